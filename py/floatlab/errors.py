@@ -1,0 +1,33 @@
+"""The failures that a user can mend. Each message is one line that names the cause."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from floatlab.i18n import _
+
+T = TypeVar("T")
+
+
+class InputError(ValueError):
+    """A value, name or file that floatlab cannot use."""
+
+
+class SetupError(RuntimeError):
+    """A program, download or device that is missing or unusable."""
+
+
+def quoted(text: object) -> str:
+    """A user's text, cut to fit in a one-line message."""
+    whole = str(text)
+    return repr(whole if len(whole) <= 40 else whole[:40] + "…")
+
+
+def look_up(name: str, table: Mapping[str, T], kind: str) -> T:
+    """The entry of that name, in any letter case."""
+    try:
+        return table[str(name).strip().lower()]
+    except KeyError:
+        message = _("unknown {kind} {name}: choose from {names}")
+        raise InputError(
+            message.format(kind=kind, name=quoted(name), names=", ".join(table))
+        ) from None

@@ -1,0 +1,1 @@
+"""Formats, rounding, summation orders and closeness rules, for NumPy and CuPy arrays."""

@@ -1,0 +1,112 @@
+"""The adders of the CPU. All give the same bits; `cpu_adder` picks the fastest that applies."""
+
+import math
+import operator
+from collections.abc import Sequence
+from functools import partial, reduce
+
+import numpy as np
+
+from floatlab.floats.addition import add_in_range, addition_for, scalar_addition
+from floatlab.floats.arrays import Array
+from floatlab.floats.elementwise import BLOCK, Formula, apply
+from floatlab.floats.formats import FP16, FP32, FP64, Format
+from floatlab.floats.orders import Adder, Step, fold
+from floatlab.floats.spacing import step_near
+
+
+def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder, Array]:
+    """An adder for these terms, and the terms in the dtype that it works in."""
+    formula = addition_for(format, accumulator)
+    if accumulator.holds(format):
+        if accumulator is FP64 or accumulator is FP32:
+            return NativeAdder(), terms.astype(accumulator.dtype, copy=False)
+        # No partial sum exceeds count² times the largest term, nor Kahan's a few times that.
+        if max(terms.max(), -terms.min()) * 16 * len(terms) ** 2 < accumulator.largest:
+            formula = add_in_range
+        elif accumulator is FP16:
+            return NativeAdder(), terms.astype(np.float16)
+    return RoundingAdder(formula, format, accumulator), terms
+
+
+def is_narrow(terms: Array) -> bool:
+    """Whether a loop over each column beats a NumPy call for each row."""
+    count, width = terms.shape
+    return width == 1 or (width <= 32 and count >= 8 * width)
+
+
+class NativeAdder(Adder):
+    """For accumulators that NumPy has as a dtype."""
+
+    def __init__(self) -> None:
+        super().__init__(operator.add)
+
+    def chain(self, terms: Array) -> Array:
+        if terms.shape[1] > 256:
+            return super().chain(terms)
+        return np.add.accumulate(terms)[-1]
+
+    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+        if terms.shape[1] > 1:
+            return super().fold(step, state, terms)
+        return np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None]
+
+
+class RoundingAdder(Adder):
+    """For the others: add in float64, and round."""
+
+    STRETCH = 256  # terms taken one at a time, after a wrong guess
+
+    def __init__(self, formula: Formula, format: Format, accumulator: Format) -> None:
+        def add(a: Array, b: Array) -> Array:
+            run = partial(formula, np) if a.size <= BLOCK else partial(apply, formula)
+            return run(accumulator, a, b)
+
+        super().__init__(add)
+        self.format, self.accumulator = format, accumulator
+
+    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+        if not is_narrow(terms):
+            return super().fold(step, state, terms)
+        add = scalar_addition(self.format, self.accumulator)
+        columns = zip(np.transpose(state).tolist(), terms.T, strict=True)
+        return np.array([fold(add, step, start, column.data) for start, column in columns]).T
+
+    def chain(self, terms: Array) -> Array:
+        if not is_narrow(terms):
+            return super().chain(terms)
+        return np.array([self.chain_column(column) for column in terms.T])
+
+    def chain_column(self, terms: Array) -> float:
+        """Alternate between a stretch of single additions and guessing far ahead."""
+        add = scalar_addition(self.format, self.accumulator)
+        total, rest, stretch = float(terms[0]), terms[1:], self.STRETCH
+        while len(rest) and not math.isnan(total):
+            total, rest = reduce(add, rest[:stretch].data, total), rest[stretch:]
+            before, reach = len(rest), 4 * self.STRETCH
+            while len(rest) > self.STRETCH:
+                total, taken = self.guess_ahead(total, rest[:reach])
+                rest = rest[taken:]
+                if taken < reach:
+                    break
+                reach = min(2 * reach, BLOCK)
+            # Guess less and less often while guessing does not pay.
+            stretch = self.STRETCH if before - len(rest) > self.STRETCH else min(2 * stretch, 2048)
+        return total
+
+    def guess_ahead(self, total: float, terms: Array) -> tuple[float, int]:
+        """The running total some terms later, and how many terms that is.
+
+        While the total stays between two powers of two, every addition rounds to the same step.
+        Offset so that float64's step is that step, NumPy's own running sum rounds alike. The real
+        addition then checks each guess, and only those up to the first miss are used.
+        """
+        offset = 1.5 * step_near(total, self.accumulator) / FP64.epsilon
+        guesses = np.add.accumulate(np.concatenate([[total + offset], terms]))
+        guesses -= offset
+        guesses[0] = total
+        checked = self.add(guesses[:-1], terms)
+        missed = checked.view(np.int64) != guesses[1:].view(np.int64)
+        missed[-1] = True
+        last = int(missed.argmax())
+        return float(checked[last]), last + 1

@@ -1,0 +1,78 @@
+"""One addition, rounded once to a format. The first three are formulas for `elementwise`."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from floatlab.floats.arrays import Array, Namespace
+from floatlab.floats.elementwise import Formula
+from floatlab.floats.formats import FP64, Format
+from floatlab.floats.rounding import nearest
+
+
+def add_members(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+    """a + b for values of the format. float64 has over twice its digits, so rounding first to
+    float64 never changes the outcome."""
+    if format is FP64:
+        return xp.add(a, b, out=out)
+    return nearest(xp, format, a + b, out)
+
+
+def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+    """a + b for any float64 values. An inexact float64 sum could pass for a tie, so it is moved
+    to its odd neighbour, which never is one."""
+    if format is FP64:
+        return add_members(xp, format, a, b, out)
+    total = a + b
+    error = addition_error(a, b, total)
+    truncated = total.view(np.int64) - ((error < 0) != (total < 0))
+    odd = (truncated | 1).view(np.float64)
+    return nearest(xp, format, xp.where(abs(error) > 0, odd, total), out)
+
+
+def add_in_range(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+    """`add_members` in four operations (Veltkamp's split), where overflow is out of reach.
+    A subnormal sum of members is exact, so that end needs no care."""
+    total = a + b
+    spread = total * splitter(format)
+    return xp.subtract(spread, spread - total, out=out)
+
+
+def splitter(format: Format) -> float:
+    return format.epsilon / FP64.epsilon + 1
+
+
+def addition_error(a: Array, b: Array, total: Array) -> Array:
+    """Exactly what float64's `total = a + b` lost (Knuth's two-sum)."""
+    b_kept = total - a
+    return (a - (total - b_kept)) + (b - b_kept)
+
+
+def addition_for(format: Format, accumulator: Format) -> Formula:
+    return add_members if accumulator.holds(format) else add_any
+
+
+def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, float], float]:
+    """The twin of `addition_for` on Python floats, for sums that go one term at a time."""
+    split, overflow, largest = splitter(accumulator), accumulator.overflow, accumulator.largest
+    normal, tiny = accumulator.smallest_normal, accumulator.smallest_subnormal
+
+    def add_members(a: float, b: float) -> float:
+        total = a + b
+        spread = total * split
+        rounded = spread - (spread - total)
+        return rounded if -largest <= rounded <= largest else total * overflow
+
+    def add_any(a: float, b: float) -> float:
+        total = a + b
+        error = addition_error(a, b, total)
+        if abs(error) > 0 and total / math.ulp(total) % 2 == 0:
+            total = math.nextafter(total, error * math.inf)
+        if abs(total) < normal:
+            return math.copysign(round(total / tiny) * tiny, total)
+        return add_members(total, 0.0)
+
+    if accumulator is FP64:
+        return float.__add__
+    return add_members if accumulator.holds(format) else add_any

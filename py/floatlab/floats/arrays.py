@@ -1,0 +1,81 @@
+"""Where an array lives. Arithmetic is written against `xp`, which is NumPy or CuPy."""
+
+import importlib
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from floatlab.errors import InputError, SetupError
+from floatlab.floats.formats import FP32
+from floatlab.i18n import _
+
+Array: TypeAlias = Any  # numpy.ndarray or cupy.ndarray
+Namespace: TypeAlias = Any  # the module of either
+
+DEVICES = ("cpu", "gpu")
+
+
+def namespace_for(device: str) -> Namespace:
+    """NumPy for "cpu". CuPy for "gpu", or an error: there is no falling back."""
+    if device == "cpu":
+        return np
+    try:
+        cupy = importlib.import_module("cupy")
+    except ImportError:
+        raise SetupError(
+            _("the GPU needs CuPy: install floatlab's 'gpu' extra, or CuPy for your CUDA version")
+        ) from None
+    try:
+        cupy.cuda.runtime.getDeviceCount()  # raises if there is no driver or no card
+    except RuntimeError as error:
+        reason = str(error).partition("\n")[0]
+        raise SetupError(_("CuPy found no usable GPU: {reason}").format(reason=reason)) from None
+    return cupy
+
+
+def namespace_of(*values: object) -> Namespace:
+    """CuPy if any of the values is on the GPU, and otherwise NumPy."""
+    cupy = sys.modules.get("cupy")
+    if cupy is not None and any(isinstance(value, cupy.ndarray) for value in values):
+        return cupy
+    return np
+
+
+def to_host(values: Array) -> Array:
+    xp = namespace_of(values)
+    return np.asarray(values) if xp is np else xp.asnumpy(values)
+
+
+def as_numbers(values: object) -> Array:
+    """An array of real numbers, in its own dtype and on its own device."""
+    try:
+        array: Array = values if namespace_of(values) is not np else np.asarray(values)
+        if array.dtype == object:  # integers beyond 64 bits, fractions, decimals
+            array = np.vectorize(float, otypes=[np.float64])(array)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(_("not an array of real numbers: {reason}").format(reason=error)) from None
+    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+        raise InputError(_("expected real numbers, got {dtype}").format(dtype=array.dtype))
+    if np.ma.is_masked(values) if "numpy.ma" in sys.modules else False:
+        raise InputError(_("a masked array hides values: fill or drop them first"))
+    return array
+
+
+def as_float64(values: object, xp: Namespace = None) -> Array:
+    """The same numbers as float64, on the device of `xp` (by default, where they are)."""
+    array = as_numbers(values)
+    source = namespace_of(array)
+    wide = array.astype(np.float64, copy=False)
+    if source is not np and array.dtype == np.float32:
+        # CuPy's cast flushes subnormals to zero, so read those from their bits.
+        bits = array.view(np.int32)
+        subnormal = (bits & 0x7FFFFF).astype(np.float64) * FP32.smallest_subnormal
+        signed = source.where(bits < 0, -subnormal, subnormal)
+        wide = source.where((bits & 0x7F800000) == 0, signed, wide)
+    return wide if xp is None or xp is source else xp.asarray(wide)
+
+
+def same_bits(a: Array, b: Array) -> Array:
+    """Elementwise identity of float64 values: 0 is not -0, and any NaN matches any NaN."""
+    return (a.view(np.int64) == b.view(np.int64)) | ((a != a) & (b != b))

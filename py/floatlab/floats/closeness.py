@@ -1,0 +1,136 @@
+"""What "equal" means: the rules of four libraries."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+
+import numpy as np
+
+from floatlab.errors import InputError, look_up, quoted
+from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, namespace_of
+from floatlab.floats.formats import FORMATS, FP64, Format, format_named
+from floatlab.floats.spacing import check_shapes
+from floatlab.i18n import _
+
+Tolerances = tuple[float, float]  # rtol, atol
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Passes when |actual - expected| is at most `allowed`."""
+
+    name: str
+    function: str  # the real one
+    allowed: Callable[[Namespace, Array, Array, float, float], Array]  # of |a|, |b|, rtol, atol
+    formula: str  # `allowed`, for readers
+    assertion: str
+    defaults: Tolerances
+    defaults_by_format: Mapping[str, Tolerances] = field(default_factory=dict)
+    lone_atol_turns_rtol_off: bool = False
+
+    def tolerances(self, rtol: float | None, atol: float | None, format: Format) -> Tolerances:
+        default_rtol, default_atol = self.defaults_by_format.get(format.name, self.defaults)
+        if self.lone_atol_turns_rtol_off and atol is not None:
+            default_rtol = 0.0
+        return (
+            default_rtol if rtol is None else checked_tolerance(rtol, "rtol"),
+            default_atol if atol is None else checked_tolerance(atol, "atol"),
+        )
+
+    def allowance(self, actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+        with np.errstate(all="ignore"):
+            return self.allowed(namespace_of(expected), abs(actual), abs(expected), rtol, atol)
+
+
+RULES = {
+    rule.name: rule
+    for rule in (
+        Rule(
+            "math",
+            "math.isclose",
+            lambda xp, a, b, rtol, atol: xp.fmax(rtol * xp.maximum(a, b), atol),
+            "max({rtol} × max({a}, {b}), {atol})",
+            "assert math.isclose(actual, expected, rel_tol={rtol}, abs_tol={atol})",
+            (1e-9, 0.0),
+        ),
+        Rule(
+            "numpy",
+            "numpy.isclose",
+            lambda xp, a, b, rtol, atol: atol + rtol * b,
+            "{atol} + {rtol} × {b}",
+            "assert numpy.allclose(actual, expected, rtol={rtol}, atol={atol})",
+            (1e-5, 1e-8),
+        ),
+        Rule(
+            "torch",
+            "torch.testing.assert_close",
+            lambda xp, a, b, rtol, atol: atol + rtol * b,
+            "{atol} + {rtol} × {b}",
+            "torch.testing.assert_close(actual, expected, rtol={rtol}, atol={atol})",
+            (0.0, 0.0),  # for the 8-bit formats
+            {
+                "fp64": (1e-7, 1e-7),
+                "fp32": (1.3e-6, 1e-5),
+                "tf32": (1.3e-6, 1e-5),  # PyTorch keeps TF32 in float32 tensors
+                "fp16": (1e-3, 1e-5),
+                "bf16": (1.6e-2, 1e-5),
+            },
+        ),
+        Rule(
+            "pytest",
+            "pytest.approx",
+            lambda xp, a, b, rtol, atol: xp.fmax(rtol * b, atol),
+            "max({rtol} × {b}, {atol})",
+            "assert actual == pytest.approx(expected, rel={rtol}, abs={atol})",
+            (1e-6, 1e-12),
+            lone_atol_turns_rtol_off=True,
+        ),
+    )
+}
+
+
+def isclose(
+    actual: object,
+    expected: object,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    rule: str = "math",
+    format: str | Format | None = None,
+) -> Array:
+    """Elementwise, whether `actual` is close to `expected` under a library's rule.
+
+    A tolerance of None is the rule's default, for `format` or else the narrower dtype. The values
+    are not rounded, and the inequality is worked out in float64. NaN is close to nothing, and an
+    infinity only to itself.
+    """
+    judge, xp = look_up(rule, RULES, _("rule")), namespace_of(actual, expected)
+    arrays = as_numbers(actual), as_numbers(expected)
+    check_shapes(*arrays)
+    rtol, atol = judge.tolerances(rtol, atol, format_named(format or narrower_format(*arrays)))
+    a, b = (as_float64(array, xp) for array in arrays)
+    with np.errstate(all="ignore"):
+        within = abs(a - b) <= judge.allowance(a, b, rtol, atol)
+    return (a == b) | (within & xp.isfinite(a) & xp.isfinite(b))
+
+
+def least_atol(actual: Array, expected: Array, rtol: float) -> float:
+    """The smallest atol at which every element passes the `math` rule; inf if there is none."""
+    failing = ~isclose(actual, expected, rtol=rtol, atol=0.0)
+    with np.errstate(all="ignore"):
+        gap = float(np.max(abs(actual - expected), where=failing, initial=0.0))
+    return np.inf if np.isnan(gap) else gap
+
+
+def narrower_format(*arrays: Array) -> Format:
+    dtypes = {array.dtype.name for array in arrays}
+    formats = [format for format in FORMATS.values() if format.dtype in dtypes]
+    return min(formats, key=lambda format: format.fraction_bits, default=FP64)
+
+
+def checked_tolerance(value: object, name: str) -> float:
+    number = as_numbers(value) if not isinstance(value, Real | str) else value
+    if isinstance(number, str) or np.ndim(number) or not number >= 0:  # type: ignore[arg-type]
+        message = _("{name} must be a number, 0 or more, not {value}")
+        raise InputError(message.format(name=name, value=quoted(value)))
+    return abs(float(number))

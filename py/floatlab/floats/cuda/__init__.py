@@ -1,0 +1,1 @@
+"""GPU kernels, written by running the shared formulas on symbols."""

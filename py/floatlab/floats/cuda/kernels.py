@@ -1,0 +1,47 @@
+"""The two shapes of kernel: a formula on each element, and a loop down each column."""
+
+import sys
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+from floatlab.floats.cuda.tracing import Trace
+from floatlab.floats.formats import Format
+
+
+def kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Any:
+    cupy = sys.modules["cupy"]  # loaded, since the caller holds one of its arrays
+    return cupy.ElementwiseKernel(", ".join(inputs), ", ".join(outputs), body, f"floatlab_{name}")
+
+
+def doubles(prefix: str, count: int) -> list[str]:
+    return [f"float64 {prefix}{index}" for index in range(count)]
+
+
+@cache
+def formula_kernel(formula: Callable[..., Any], format: Format, operands: int) -> Any:
+    """Call it with the operands."""
+    trace = Trace()
+    result = formula(trace, format, *(trace.read(f"in{index}") for index in range(operands)))
+    body = f"{trace}\nout0 = {result.name};"
+    return kernel(doubles("in", operands), doubles("out", 1), body, format.name)
+
+
+@cache
+def fold_kernel(
+    step: Callable[..., Any], addition: Callable[..., Any], format: Format, parts: int
+) -> Any:
+    """Call it with the state's parts, the C-contiguous terms, their count and their width."""
+    trace = Trace()
+    state = [trace.read(f"state{part}") for part in range(parts)]
+    after = step(partial(addition, trace, format), state, trace.read("terms[row * width + i]"))
+    lines = [
+        *(f"double state{part} = in{part};" for part in range(parts)),
+        "for (long long row = 0; row < count; row++) {",
+        str(trace),
+        *(f"state{part} = {symbol.name};" for part, symbol in enumerate(after)),
+        "}",
+        *(f"out{part} = state{part};" for part in range(parts)),
+    ]
+    inputs = [*doubles("in", parts), "raw float64 terms", "int64 count", "int64 width"]
+    return kernel(inputs, doubles("out", parts), "\n".join(lines), f"fold_{format.name}")

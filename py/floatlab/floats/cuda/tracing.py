@@ -1,0 +1,82 @@
+"""Turns a formula into CUDA C: run on `Symbol`s, each of its operations writes one line.
+
+CuPy's compiler flags flush FP32 subnormals and fuse multiply-adds. So the lines use only float64
+and integers, and the `_rn` intrinsics, which CUDA promises never to fuse.
+"""
+
+import struct
+from collections.abc import Callable
+
+import numpy as np
+
+DOUBLE, INTEGER, BOOL = "double", "long long", "bool"
+
+
+class Trace:
+    """The lines written so far. It also stands in for `xp`."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+    def emit(self, kind: str, template: str, *operands: object) -> "Symbol":
+        name = f"v{len(self.lines)}"
+        self.lines.append(f"const {kind} {name} = {template.format(*map(source_of, operands))};")
+        return Symbol(self, name, kind)
+
+    def read(self, expression: str) -> "Symbol":
+        return self.emit(DOUBLE, expression)
+
+    def add(self, a: "Symbol", b: "Symbol", out: None = None) -> "Symbol":
+        return a + b
+
+    def rint(self, x: "Symbol", out: None = None) -> "Symbol":
+        return self.emit(DOUBLE, "rint({})", x)
+
+    def where(self, condition: "Symbol", yes: object, no: object) -> "Symbol":
+        return self.emit(DOUBLE, "{} ? {} : {}", condition, yes, no)
+
+
+def operation(kind: str, template: str) -> Callable[..., "Symbol"]:
+    return lambda self, *others: self.trace.emit(kind, template, self, *others)
+
+
+class Symbol:
+    """One element of an array, with as much of an array's interface as the formulas use."""
+
+    def __init__(self, trace: Trace, name: str, kind: str) -> None:
+        self.trace, self.name, self.kind = trace, name, kind
+
+    __add__ = operation(DOUBLE, "__dadd_rn({}, {})")
+    __mul__ = operation(DOUBLE, "__dmul_rn({}, {})")
+    __truediv__ = operation(DOUBLE, "__ddiv_rn({}, {})")
+    __neg__ = operation(DOUBLE, "-{}")
+    __abs__ = operation(DOUBLE, "fabs({})")
+    __and__ = operation(INTEGER, "{} & {}")
+    __or__ = operation(INTEGER, "{} | {}")
+    __lt__ = operation(BOOL, "{} < {}")
+    __gt__ = operation(BOOL, "{} > {}")
+    __ne__ = operation(BOOL, "{} != {}")  # type: ignore[assignment]
+    clip = operation(DOUBLE, "fmin(fmax({}, {}), {})")
+
+    def __sub__(self, other: object) -> "Symbol":
+        template = "__dsub_rn({}, {})" if self.kind == DOUBLE else "{} - {}"
+        return self.trace.emit(self.kind, template, self, other)
+
+    def view(self, dtype: type) -> "Symbol":
+        if dtype is np.int64:
+            return self.trace.emit(INTEGER, "__double_as_longlong({})", self)
+        return self.trace.emit(DOUBLE, "__longlong_as_double({})", self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula must not branch on its values")
+
+
+def source_of(operand: object) -> str:
+    if isinstance(operand, Symbol):
+        return operand.name
+    if isinstance(operand, float):  # by its bits, so that no compiler parses a decimal
+        return f"__longlong_as_double({struct.unpack('q', struct.pack('d', operand))[0]:#x}LL)"
+    return f"{operand:#x}LL"

@@ -1,0 +1,137 @@
+"""Recovers the addition tree of a black-box sum (the idea of FPRev).
+
+Among ones, put a huge number at i and its negative at j. Every one added to either is swallowed,
+until the two meet and cancel. So the result counts the terms outside the subtree where they meet.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.errors import InputError
+from floatlab.floats import seeded
+from floatlab.floats.addition import scalar_addition
+from floatlab.floats.arrays import Array
+from floatlab.floats.formats import FP16, FP32, FP64, Format, format_named
+from floatlab.floats.rounding import round_to
+from floatlab.floats.tree import Node
+from floatlab.i18n import _
+
+MOST_TERMS = 4096
+REPLAYS = 32
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`tree` is None if the function has no fixed tree; `verdict` says so, and why."""
+
+    tree: Node | None
+    accumulator: Format | None
+    probes: int
+    verdict: str
+
+    def __str__(self) -> str:
+        return self.verdict
+
+    @property
+    def expression(self) -> str | None:
+        """The tree as text, such as "((0+1)+(2+3))", with the terms' positions."""
+        if self.tree is None:
+            return None
+        stack: list[str] = []
+        for node in self.tree.walk():
+            stack.append(f"({stack.pop(-2)}+{stack.pop()})" if node.operands else str(node.position))
+        return stack[0]
+
+
+class NoTreeError(Exception):
+    """The answers fit no tree of two-operand additions."""
+
+
+def recover_tree(
+    function: Callable[[Array], object], count: int, format: str | Format = "fp32"
+) -> Finding:
+    """Find the order in which `function` adds `count` numbers, from its answers alone.
+
+    It is called with NumPy vectors of the format's dtype (float64 where NumPy has none). The tree
+    is accepted only if replaying it on random data gives the function's results, bit for bit.
+    """
+    suspect = Suspect(function, count, format_named(format))
+    try:
+        tree = suspect.subtree(list(range(count)))
+        accumulator = suspect.confirm(tree)
+    except NoTreeError as reason:
+        verdict = _("No fixed addition tree: {reason}.").format(reason=reason)
+        return Finding(None, None, suspect.probes, verdict)
+    verdict = _(
+        "A fixed tree, found with {probes} probes. Replayed with {accumulator} additions, "
+        "it gave the same bits on {replays} random inputs."
+    ).format(probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS)
+    return Finding(tree, accumulator, suspect.probes, verdict)
+
+
+class Suspect:
+    def __init__(self, function: Callable[[Array], object], count: int, format: Format) -> None:
+        self.function, self.count, self.format, self.probes = function, count, format, 0
+        self.huge = format.top_binade
+        # Formats of little range cannot swallow real ones.
+        self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
+        most = min(MOST_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
+        if not 1 <= count <= most:
+            message = _("in {format} the detective takes 1 to {most} terms, not {count}")
+            raise InputError(message.format(format=format.label, most=most, count=count))
+
+    def ask(self, values: Array) -> float:
+        dtype = self.format.dtype if self.format in (FP32, FP16) else np.float64
+        with np.errstate(all="ignore"):
+            return float(self.function(values.astype(dtype)))  # type: ignore[arg-type]
+
+    def survivors(self, i: int, j: int) -> float:
+        """How many ones are added only after the terms at i and j have met."""
+        values = np.full(self.count, self.one)
+        values[i], values[j] = self.huge, -self.huge
+        self.probes += 1
+        return self.ask(values) / self.one
+
+    def subtree(self, positions: list[int]) -> Node:
+        """Grow the tree from one leaf: terms that meet it at the same size form one operand."""
+        # A pivot at random keeps both the probes and the recursion few, whatever the shape.
+        pivot = positions[int(seeded.integers(1, len(positions), self.probes)[0])]
+        meeting_at = defaultdict(list)
+        for other in positions:
+            if other != pivot:
+                meeting_at[self.count - self.survivors(pivot, other)].append(other)
+        node, size = Node(1, position=pivot), 1
+        for meeting_size, group in sorted(meeting_at.items()):
+            size += len(group)
+            if meeting_size != size:
+                raise NoTreeError(
+                    _(
+                        "the counts contradict each other, as they do when a sum sorts its "
+                        "terms, compensates, is exact, or changes from run to run"
+                    )
+                )
+            left, right = sorted((node, self.subtree(group)), key=lambda part: part.position)
+            node = Node(size, (left, right), left.position)
+        return node
+
+    def confirm(self, tree: Node) -> Format:
+        """The accumulator with which the tree reproduces the function."""
+        data = seeded.bell(REPLAYS * self.count, seed=0).reshape(REPLAYS, self.count)
+        trials = round_to(data, self.format)
+        answers = [self.ask(trial) for trial in trials]
+        for accumulator in dict.fromkeys((self.format, FP32, FP64)):
+            sums = [replay(tree, trial.tolist(), self.format, accumulator) for trial in trials]
+            if answers in (sums, round_to(sums, self.format).tolist()):
+                return accumulator
+        raise NoTreeError(_("the tree that fits the probes gives other results on random data"))
+
+
+def replay(tree: Node, terms: list[float], format: Format, accumulator: Format) -> float:
+    add = scalar_addition(format, accumulator)
+    stack: list[float] = []
+    for node in tree.walk():
+        stack.append(add(stack.pop(), stack.pop()) if node.operands else terms[node.position])
+    return stack[0]

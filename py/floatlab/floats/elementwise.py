@@ -1,0 +1,35 @@
+"""Runs a formula over whole arrays: in cache-sized blocks, or as one GPU kernel.
+
+A formula is a function `formula(xp, format, *arrays, out=None)` with no branch on the values.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from floatlab.floats.arrays import Array, as_float64, namespace_of
+from floatlab.floats.cuda.kernels import formula_kernel
+from floatlab.floats.formats import Format
+
+Formula = Callable[..., Array]
+
+# A block's temporaries stay in the cache, and under the size at which malloc goes to the OS.
+BLOCK = 16_000
+
+
+def apply(formula: Formula, format: Format, *arrays: Array) -> Array:
+    """The formula's float64 result for arrays of one shape."""
+    if namespace_of(arrays[0]) is not np:
+        return formula_kernel(formula, format, len(arrays))(*map(as_float64, arrays))
+    if arrays[0].size <= BLOCK:
+        return formula(np, format, *(array.astype(np.float64, copy=False) for array in arrays))
+    with np.nditer(
+        [*arrays, None],
+        flags=["external_loop", "buffered"],
+        op_dtypes=[np.float64] * (len(arrays) + 1),
+        casting="same_kind",
+        buffersize=BLOCK,
+    ) as blocks:
+        for *inputs, out in blocks:
+            formula(np, format, *inputs, out=out)
+        return blocks.operands[-1]

@@ -1,0 +1,164 @@
+"""The summation orders. Each sums the columns of `terms`, a (count, width) array with count > 0.
+
+An order says only which numbers meet. The `Adder` does the adding, so the same order computes a
+sum on either device, or draws its tree.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from floatlab.errors import look_up
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, namespace_of
+from floatlab.i18n import _
+
+Add = Callable[[Any, Any], Any]
+Step = Callable[[Add, Sequence[Any], Any], Sequence[Any]]  # (add, state, term) to the next state
+
+
+class Adder:
+    """Adds rows of numbers. Subclasses take the two loops faster, with the same result."""
+
+    def __init__(self, add: Add) -> None:
+        self.add = add
+
+    def chain(self, terms: Array) -> Array:
+        """((t0 + t1) + t2) + ..."""
+        return reduce(self.add, terms)
+
+    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+        """Carry a state through the terms."""
+        return fold(self.add, step, state, terms)
+
+
+def fold(add: Add, step: Step, state: Sequence[Any], terms: Any) -> Sequence[Any]:
+    for term in terms:
+        state = step(add, state, term)
+    return state
+
+
+def forward(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+    return adder.chain(terms)
+
+
+def pairwise(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+    while (count := len(terms)) > 1:
+        pairs = adder.add(terms[0 : count - 1 : 2], terms[1::2])
+        terms = namespace_of(terms).concatenate([pairs, terms[-1:]]) if count % 2 else pairs
+    return terms[0]
+
+
+def strided(adder: Adder, terms: Array, lanes: int) -> Array:
+    rounds, extra = divmod(len(terms), lanes)
+    if rounds == 0:
+        return pairwise(adder, terms)
+    totals = adder.chain(terms[: rounds * lanes].reshape(rounds, -1)).reshape(lanes, -1)
+    if extra:
+        topped_up = adder.add(totals[:extra], terms[-extra:])
+        totals = namespace_of(terms).concatenate([topped_up, totals[extra:]])
+    return pairwise(adder, totals)
+
+
+def kahan(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+    nothing = namespace_of(terms).zeros_like(terms[0])
+    total, _excess = adder.fold(kahan_step, (terms[0], nothing), terms[1:])
+    return total
+
+
+def kahan_step(add: Add, state: Sequence[Any], term: Any) -> Sequence[Any]:
+    """Take what the last addition got wrong out of the next term."""
+    total, excess = state
+    corrected = add(term, -excess)
+    new_total = add(total, corrected)
+    return new_total, add(add(new_total, -total), -corrected)
+
+
+def numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+    """NumPy halves the terms, at a multiple of 8, until a run has at most 128."""
+    xp = namespace_of(terms)
+
+    def sum_runs(starts: Array, lengths: Array) -> Array:
+        totals = xp.empty((len(starts), terms.shape[1]), terms.dtype)
+        for length in set(lengths[lengths <= 128].tolist()):
+            alike = np.flatnonzero(lengths == length)
+            runs = terms[xp.asarray(np.arange(length)[:, None] + starts[alike])]
+            sums = numpy_run(adder, runs.reshape(length, -1))
+            totals[xp.asarray(alike)] = sums.reshape(len(alike), -1)
+        if count := len(long := np.flatnonzero(lengths > 128)):
+            half = lengths[long] // 16 * 8
+            halves = sum_runs(
+                np.concatenate([starts[long], starts[long] + half]),
+                np.concatenate([half, lengths[long] - half]),
+            )
+            totals[xp.asarray(long)] = adder.add(halves[:count], halves[count:])
+        return totals
+
+    if len(terms) <= 128:
+        return numpy_run(adder, terms)
+    return sum_runs(np.array([0]), np.array([len(terms)]))[0]
+
+
+def numpy_run(adder: Adder, terms: Array) -> Array:
+    """Eight lanes, then whatever is left over, one at a time."""
+    whole = len(terms) // 8 * 8
+    if whole == 0:
+        return adder.chain(terms)
+    return reduce(adder.add, terms[whole:], strided(adder, terms[:whole], 8))
+
+
+def as_given(terms: Array, seed: int) -> Any:
+    return slice(None)
+
+
+def last_first(terms: Array, seed: int) -> Any:
+    return slice(None, None, -1)
+
+
+def smallest_first(terms: Array, seed: int) -> Any:
+    return sorted_by(abs(terms))
+
+
+def largest_first(terms: Array, seed: int) -> Any:
+    return sorted_by(-abs(terms))
+
+
+def sorted_by(keys: Array) -> Any:
+    xp = namespace_of(keys)
+    return xp.argsort(keys, axis=0, kind="stable"), xp.arange(keys.shape[1])
+
+
+def at_random(terms: Array, seed: int) -> Any:
+    return namespace_of(terms).asarray(seeded.permutation(len(terms), seed))
+
+
+@dataclass(frozen=True)
+class Order:
+    name: str
+    summary: str
+    combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round
+    arrange: Callable[[Array, int], Any] = as_given  # an index into the terms
+
+
+ORDERS = {
+    order.name: order
+    for order in (
+        Order("forward", _("first to last, as a plain loop does"), forward),
+        Order("reverse", _("last to first"), forward, last_first),
+        Order("ascending", _("smallest magnitude first"), forward, smallest_first),
+        Order("descending", _("largest magnitude first"), forward, largest_first),
+        Order("pairwise", _("neighbours first, level by level"), pairwise),
+        Order("strided", _("in parallel lanes, as GPU threads and SIMD do"), strided),
+        Order("shuffled", _("in a random order"), forward, at_random),
+        Order("kahan", _("first to last, carrying each loss into the next term"), kahan),
+        Order("numpy", _("in blocks of eight lanes, as numpy.sum does"), numpy_order),
+        Order("exact", _("the true sum, rounded once"), None),
+    )
+}
+
+
+def order_named(name: str) -> Order:
+    return look_up(name, ORDERS, _("order"))

@@ -1,0 +1,45 @@
+"""Rounding to a format: once, to nearest, ties to even."""
+
+import numpy as np
+
+from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers
+from floatlab.floats.elementwise import apply
+from floatlab.floats.formats import FP64, Format, format_named
+
+EXPONENT_FIELD = 0x7FF << 52
+
+
+def round_to(values: object, format: str | Format) -> Array:
+    """The format's nearest values, as float64, on the device that `values` is on.
+
+    Ties go to the even neighbour. Subnormals and the sign of zero are kept, and NaN stays NaN.
+    A value too large becomes infinite, or NaN in `e4m3`, which has no infinity.
+    """
+    format = format_named(format)
+    with np.errstate(all="ignore"):
+        if format is FP64:
+            return as_float64(values).copy()[()]
+        return apply(nearest, format, as_numbers(values))
+
+
+def step_at(format: Format, x: Array) -> Array:
+    """The distance between the format's values around x: one unit in the last place, or ULP."""
+    power_of_two = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)
+    step = power_of_two.clip(format.smallest_normal, format.top_binade)
+    step *= format.epsilon
+    return step
+
+
+def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array:
+    """Count x in steps and round the count. Steps are powers of two, so nothing else rounds."""
+    step = step_at(format, x)
+    rounded = xp.rint(x / step, out=out)
+    rounded *= step
+    if format.has_infinity:
+        # Lift the format's top to float64's, where whatever is too large overflows by itself.
+        lift = FP64.top_binade / format.top_binade
+        rounded *= lift
+        rounded *= 1 / lift
+    else:
+        rounded *= xp.where(abs(rounded) > format.largest, np.nan, 1.0)
+    return rounded

@@ -1,0 +1,49 @@
+"""Random numbers that are the same on every platform and NumPy version.
+
+They come from SplitMix64 and exact arithmetic alone: no logarithm, no library generator.
+"""
+
+from numbers import Integral
+
+import numpy as np
+
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _
+
+LARGEST_SEED = 2**64 - 1
+
+
+def checked(seed: int) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) <= LARGEST_SEED:
+        message = _("a seed is a whole number from 0 to 2**64 - 1, not {seed}")
+        raise InputError(message.format(seed=quoted(seed)))
+    return int(seed)
+
+
+def words(count: int, seed: int, stream: int = 0) -> Array:
+    """Distinct random uint64 values. A seed's streams are independent stretches of one sequence."""
+    z = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 40)
+    z = z * np.uint64(0x9E3779B97F4A7C15) + np.uint64(checked(seed))
+    z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> 31)
+
+
+def integers(count: int, below: int, seed: int, stream: int = 0) -> Array:
+    return (words(count, seed, stream) % np.uint64(below)).astype(np.int64)
+
+
+def uniform(count: int, seed: int, stream: int = 0) -> Array:
+    """In [0, 1)."""
+    return (words(count, seed, stream) >> 11).astype(np.float64) * 2.0**-53
+
+
+def bell(count: int, seed: int, stream: int = 0) -> Array:
+    """Roughly normal, with mean 0 and variance 1: three uniforms added up."""
+    first, second, third = uniform(3 * count, seed, stream).reshape(count, 3).T
+    return 2 * (first + second + third) - 3
+
+
+def permutation(count: int, seed: int, stream: int = 0) -> Array:
+    return np.argsort(words(count, seed, stream))  # no ties, so every sorting method agrees

@@ -1,0 +1,111 @@
+"""Numbers as people type and read them."""
+
+import math
+import re
+from decimal import Context, Decimal
+from fractions import Fraction
+
+import numpy as np
+
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _
+
+MOST_TERMS = 1_000_000
+MOST_CHARACTERS = 40 * MOST_TERMS
+
+FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "、": ",", "∞": "inf", "\ufeff": " "})
+SEPARATORS = str.maketrans(dict.fromkeys(",;[](){}", " "))
+THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})*,0\d\d(?:,\d{3})*(?!\d)")
+DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
+
+
+def parse_numbers(text: str) -> Array:
+    """Numbers separated by commas, semicolons, spaces or lines, with or without brackets."""
+    if len(text) > MOST_CHARACTERS:
+        raise InputError(_("more than {most:,} characters").format(most=MOST_CHARACTERS))
+    text = text.translate(TO_ASCII)
+    tokens = text.translate(SEPARATORS).split(maxsplit=MOST_TERMS)
+    if len(tokens) > MOST_TERMS:
+        raise InputError(_("more than {most:,} terms").format(most=MOST_TERMS))
+    refuse_ambiguous_commas(text[:10_000])
+    return np.array([read_token(token) for token in tokens], dtype=np.float64)
+
+
+def parse_number(text: str) -> float:
+    return read_token(single_token(text))
+
+
+def parse_exact(text: str) -> Fraction | float:
+    """One number with every typed digit; a float only for zeros, infinities and NaN."""
+    token = single_token(text)
+    value = read_token(token)
+    if value == 0 or not math.isfinite(value):
+        return value
+    if "x" not in token.lower():
+        return Fraction(Decimal(token))
+    digits, _p, power = token.lower().partition("p")
+    whole, _point, fraction = digits.partition(".")
+    return int(whole + fraction, 16) * Fraction(2) ** (int(power or 0) - 4 * len(fraction))
+
+
+def single_token(text: str) -> str:
+    if len(text) > 2000:  # the longest float64 has 1,074 decimals
+        raise InputError(_("{text} is too long for one number").format(text=quoted(text)))
+    tokens = text.translate(TO_ASCII).translate(SEPARATORS).split()
+    if len(tokens) != 1:
+        raise InputError(_("expected one number, got {text}").format(text=quoted(text)))
+    return tokens[0]
+
+
+def read_token(token: str) -> float:
+    try:
+        value = float.fromhex(token) if "0x" in token[:3].lower() else float(token)
+        if math.isinf(value) and "inf" not in token.lower():
+            raise OverflowError
+    except ValueError:
+        raise InputError(_("{token} is not a number").format(token=quoted(token))) from None
+    except OverflowError:
+        message = _("{token} is too large even for FP64; write inf if that is meant")
+        raise InputError(message.format(token=quoted(token))) from None
+    return value
+
+
+def refuse_ambiguous_commas(text: str) -> None:
+    """Commas separate numbers, so "1,000" and "1,5; 2,5" would quietly be misread."""
+    fields = text.replace(";", " ").split()
+    suspects = [field for field in fields if DECIMAL_COMMA.fullmatch(field)]
+    thousands = THOUSANDS.search(text)
+    if thousands or (len(fields) > 1 and 2 * len(suspects) > len(fields)):
+        message = _(
+            "{token} could be one number or several: write decimals with a point, "
+            "leave out thousands separators, and put a space after a separating comma"
+        )
+        raise InputError(message.format(token=quoted(thousands[0] if thousands else suspects[0])))
+
+
+def show(value: float) -> str:
+    """The shortest text that reads back as the same float64."""
+    return tidy(repr(float(value)).removesuffix(".0"))
+
+
+def brief(value: float | Fraction, digits: int = 3) -> str:
+    """A few significant digits."""
+    if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
+        rounded = Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
+        return tidy(f"{rounded.normalize():e}")
+    return tidy(f"{float(value):.{digits}g}")
+
+
+def in_full(value: float | Fraction) -> str:
+    """Every decimal digit. Sums of floats and of decimals always have finitely many."""
+    if isinstance(value, float) and (value == 0 or not math.isfinite(value)):
+        return show(value)
+    top, bottom = value.as_integer_ratio()
+    exact = Context(prec=top.bit_length() + bottom.bit_length()).divide(top, bottom)
+    return f"{exact:f}" if exact.adjusted() > -8 else tidy(f"{exact:e}")
+
+
+def tidy(text: str) -> str:
+    return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)
