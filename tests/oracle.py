@@ -129,7 +129,9 @@ def awkward(format, count, seed, kind):
     digits = random.integers(-3, 4, count) if kind == "ties" else random.uniform(-2, 2, count)
     values = np.ldexp(digits.astype(float), random.integers(*powers, count, endpoint=True))
     if kind == "special":
-        values = random.choice([0.0, -0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan][: 2 + seed % 7], count)
+        values = random.choice(
+            [0.0, -0.0, -0.0, 1.0, -1.0, np.inf, -np.inf, np.nan][: 2 + seed % 7], count
+        )
     return values
 
 

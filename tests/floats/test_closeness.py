@@ -35,7 +35,9 @@ def test_any_pair_is_judged_as_the_real_function_does(rule, a, b, rtol, atol):
 def test_the_verdict_flips_at_the_same_float_as_the_real_function(rule, b, rtol, atol):
     inside, outside = b, b + 10 * abs(b) + 10
     while inside < (middle := (inside + outside) / 2) < outside:
-        inside, outside = (middle, outside) if REAL[rule](middle, b, rtol, atol) else (inside, middle)
+        inside, outside = (
+            (middle, outside) if REAL[rule](middle, b, rtol, atol) else (inside, middle)
+        )
     for a in (inside, outside):
         assert isclose(a, b, rtol=rtol, atol=atol, rule=rule) == REAL[rule](a, b, rtol, atol)
 

@@ -66,4 +66,8 @@ def test_shown_numbers_read_back_and_full_ones_are_exact(value):
 
 
 def test_brief_numbers_reach_beyond_float64():
-    assert [brief(1.23456e-7), brief(1e8), brief(Fraction(2 * 10**400))] == ["1.23e-7", "1e8", "2e400"]
+    assert [brief(1.23456e-7), brief(1e8), brief(Fraction(2 * 10**400))] == [
+        "1.23e-7",
+        "1e8",
+        "2e400",
+    ]

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -59,8 +59,9 @@ class RoundingAdder(Adder):
 
     def __init__(self, formula: Formula, format: Format, accumulator: Format) -> None:
         def add(a: Array, b: Array) -> Array:
-            run = partial(formula, np) if a.size <= BLOCK else partial(apply, formula)
-            return run(accumulator, a, b)
+            if a.size <= BLOCK:
+                return formula(np, accumulator, a, b)
+            return apply(formula, accumulator, a, b)
 
         super().__init__(add)
         self.format, self.accumulator = format, accumulator

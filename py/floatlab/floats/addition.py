@@ -35,12 +35,8 @@ def add_in_range(xp: Namespace, format: Format, a: Array, b: Array, out: Array =
     """`add_members` in four operations (Veltkamp's split), where overflow is out of reach.
     A subnormal sum of members is exact, so that end needs no care."""
     total = a + b
-    spread = total * splitter(format)
-    return xp.subtract(spread, spread - total, out=out)
-
-
-def splitter(format: Format) -> float:
-    return format.epsilon / FP64.epsilon + 1
+    spread = total * format.splitter
+    return xp.subtract(spread, spread - total, out)
 
 
 def addition_error(a: Array, b: Array, total: Array) -> Array:
@@ -55,7 +51,7 @@ def addition_for(format: Format, accumulator: Format) -> Formula:
 
 def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, float], float]:
     """The twin of `addition_for` on Python floats, for sums that go one term at a time."""
-    split, overflow, largest = splitter(accumulator), accumulator.overflow, accumulator.largest
+    split, overflow, largest = accumulator.splitter, accumulator.overflow, accumulator.largest
     normal, tiny = accumulator.smallest_normal, accumulator.smallest_subnormal
 
     def add_members(a: float, b: float) -> float:

@@ -16,6 +16,18 @@ Tolerances = tuple[float, float]  # rtol, atol
 
 
 @dataclass(frozen=True)
+class Judgement:
+    """One pair under one rule, with the working."""
+
+    rtol: float
+    atol: float
+    size: float  # what rtol multiplies
+    gap: float
+    allowed: float
+    passed: bool
+
+
+@dataclass(frozen=True)
 class Rule:
     """Passes when |actual - expected| is at most `allowed`."""
 
@@ -36,6 +48,15 @@ class Rule:
             default_rtol if rtol is None else checked_tolerance(rtol, "rtol"),
             default_atol if atol is None else checked_tolerance(atol, "atol"),
         )
+
+    def judge(
+        self, actual: float, expected: float, rtol: float | None, atol: float | None, format: Format
+    ) -> Judgement:
+        rtol, atol = self.tolerances(rtol, atol, format)
+        size = float(self.allowance(actual, expected, rtol=1.0, atol=0.0))
+        allowed = float(self.allowance(actual, expected, rtol, atol))
+        passed = bool(isclose(actual, expected, rtol=rtol, atol=atol, rule=self.name))
+        return Judgement(rtol, atol, size, abs(actual - expected), allowed, passed)
 
     def allowance(self, actual: Array, expected: Array, rtol: float, atol: float) -> Array:
         with np.errstate(all="ignore"):

@@ -42,7 +42,9 @@ class Finding:
             return None
         stack: list[str] = []
         for node in self.tree.walk():
-            stack.append(f"({stack.pop(-2)}+{stack.pop()})" if node.operands else str(node.position))
+            stack.append(
+                f"({stack.pop(-2)}+{stack.pop()})" if node.operands else str(node.position)
+            )
         return stack[0]
 
 

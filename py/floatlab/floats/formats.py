@@ -52,6 +52,11 @@ class Format:
     def largest(self) -> float:
         return self.top_binade * (2 - self.epsilon * (1 if self.has_infinity else 2))
 
+    @cached_property
+    def splitter(self) -> float:
+        """Veltkamp's constant, which splits a float64 after this format's digits."""
+        return 2.0 ** (52 - self.fraction_bits) + 1
+
     @property
     def overflow(self) -> float:
         """What a positive value too large to hold becomes."""

@@ -132,7 +132,7 @@ def sorted_by(keys: Array) -> Any:
 
 
 def at_random(terms: Array, seed: int) -> Any:
-    return namespace_of(terms).asarray(seeded.permutation(len(terms), seed))
+    return namespace_of(terms).asarray(seeded.permutations(len(terms), [seed])[0])
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 They come from SplitMix64 and exact arithmetic alone: no logarithm, no library generator.
 """
 
+from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
@@ -23,8 +24,12 @@ def checked(seed: int) -> int:
 
 def words(count: int, seed: int, stream: int = 0) -> Array:
     """Distinct random uint64 values. A seed's streams are independent stretches of one sequence."""
+    return splitmix(count, np.uint64(checked(seed)), stream)
+
+
+def splitmix(count: int, seeds: Array, stream: int) -> Array:
     z = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 40)
-    z = z * np.uint64(0x9E3779B97F4A7C15) + np.uint64(checked(seed))
+    z = z * np.uint64(0x9E3779B97F4A7C15) + seeds
     z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
     return z ^ (z >> 31)
@@ -45,5 +50,6 @@ def bell(count: int, seed: int, stream: int = 0) -> Array:
     return 2 * (first + second + third) - 3
 
 
-def permutation(count: int, seed: int, stream: int = 0) -> Array:
-    return np.argsort(words(count, seed, stream))  # no ties, so every sorting method agrees
+def permutations(count: int, seeds: Sequence[int]) -> Array:
+    """A row for each seed. The keys have no ties, so every sorting method agrees."""
+    return np.argsort(splitmix(count, np.array(seeds, np.uint64)[:, None], stream=0))

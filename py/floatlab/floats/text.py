@@ -2,7 +2,7 @@
 
 import math
 import re
-from decimal import Context, Decimal
+from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 
 import numpy as np
@@ -12,6 +12,7 @@ from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 
 MOST_TERMS = 1_000_000
+MOST_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
 MOST_CHARACTERS = 40 * MOST_TERMS
 
 FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
@@ -23,6 +24,17 @@ DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 
 def parse_numbers(text: str) -> Array:
     """Numbers separated by commas, semicolons, spaces or lines, with or without brackets."""
+    return np.array([read_token(token) for token in tokens_of(text)], dtype=np.float64)
+
+
+def written_sum(text: str, values: Array) -> Fraction:
+    """The sum of finite `values = parse_numbers(text)` with every typed digit: 0.1 is a tenth."""
+    with localcontext(prec=MOST_DIGITS + 1500):  # and float64's range, twice over
+        pairs = zip(tokens_of(text), values.tolist(), strict=True)
+        return Fraction(sum(as_decimal(token, value) for token, value in pairs))
+
+
+def tokens_of(text: str) -> list[str]:
     if len(text) > MOST_CHARACTERS:
         raise InputError(_("more than {most:,} characters").format(most=MOST_CHARACTERS))
     text = text.translate(TO_ASCII)
@@ -30,7 +42,7 @@ def parse_numbers(text: str) -> Array:
     if len(tokens) > MOST_TERMS:
         raise InputError(_("more than {most:,} terms").format(most=MOST_TERMS))
     refuse_ambiguous_commas(text[:10_000])
-    return np.array([read_token(token) for token in tokens], dtype=np.float64)
+    return tokens
 
 
 def parse_number(text: str) -> float:
@@ -41,25 +53,30 @@ def parse_exact(text: str) -> Fraction | float:
     """One number with every typed digit; a float only for zeros, infinities and NaN."""
     token = single_token(text)
     value = read_token(token)
-    if value == 0 or not math.isfinite(value):
-        return value
+    return Fraction(as_decimal(token, value)) if value and math.isfinite(value) else value
+
+
+def as_decimal(token: str, value: float) -> Decimal:
+    if value == 0:  # what is too small even for FP64 is read as 0
+        return Decimal(0)
     if "x" not in token.lower():
-        return Fraction(Decimal(token))
+        return Decimal(token)
     digits, _p, power = token.lower().partition("p")
     whole, _point, fraction = digits.partition(".")
-    return int(whole + fraction, 16) * Fraction(2) ** (int(power or 0) - 4 * len(fraction))
+    scale = Fraction(2) ** (int(power or 0) - 4 * len(fraction))
+    return Decimal(in_full(int(whole + fraction, 16) * scale))
 
 
 def single_token(text: str) -> str:
-    if len(text) > 2000:  # the longest float64 has 1,074 decimals
-        raise InputError(_("{text} is too long for one number").format(text=quoted(text)))
-    tokens = text.translate(TO_ASCII).translate(SEPARATORS).split()
+    tokens = text.translate(TO_ASCII).translate(SEPARATORS).split(maxsplit=1)
     if len(tokens) != 1:
         raise InputError(_("expected one number, got {text}").format(text=quoted(text)))
     return tokens[0]
 
 
 def read_token(token: str) -> float:
+    if len(token) > MOST_DIGITS:
+        raise InputError(_("{token} is too long for a number").format(token=quoted(token)))
     try:
         value = float.fromhex(token) if "0x" in token[:3].lower() else float(token)
         if math.isinf(value) and "inf" not in token.lower():
@@ -88,6 +105,12 @@ def refuse_ambiguous_commas(text: str) -> None:
 def show(value: float) -> str:
     """The shortest text that reads back as the same float64."""
     return tidy(repr(float(value)).removesuffix(".0"))
+
+
+def compact(value: float) -> str:
+    """`show`, with a long run of zeros as an exponent: 1e8."""
+    text = show(value)
+    return tidy(f"{Decimal(text).normalize():e}") if text.endswith("00000") else text
 
 
 def brief(value: float | Fraction, digits: int = 3) -> str:

@@ -48,7 +48,16 @@ class Node:
         return nodes[::-1]
 
     def additions(self) -> list["Node"]:
-        return [node for node in self.walk() if node.operands]
+        """In the order that they can be done: level by level, left to right."""
+        heights = self.heights()
+        return sorted((node for node in heights if node.operands), key=heights.__getitem__)
+
+    def heights(self) -> dict["Node", int]:
+        """For every node, in `walk` order, the longest run of additions that leads to it."""
+        heights: dict[Node, int] = {}
+        for node in self.walk():
+            heights[node] = 1 + max(map(heights.__getitem__, node.operands)) if node.operands else 0
+        return heights
 
 
 def addition_tree(values: Array, summation: Summation) -> Node:

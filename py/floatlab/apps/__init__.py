@@ -1,0 +1,23 @@
+"""One Panel app per page. `floatlab.apps.NAME.PAGE` goes with the prose in `site/LANGUAGE/NAME.md`."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from floatlab.i18n import _
+
+if TYPE_CHECKING:
+    from floatlab.apps.kit.page import Page
+
+CONTENTS = {
+    "order": _("Numbers"),
+    "bits": _("Numbers"),
+    "tolerance": _("Numbers"),
+    "hardware": _("Numbers"),
+    "mutants": _("Tests"),
+}
+PAGES = ("home", *CONTENTS)
+
+
+def page_class(name: str) -> type["Page"]:
+    page: type[Page] = importlib.import_module(f"floatlab.apps.{name}").PAGE
+    return page

@@ -1,0 +1,1 @@
+"""Drawings. Each takes results from the library and gives markup."""

@@ -1,0 +1,194 @@
+"""The mutation table's frame, the evidence behind a cell, and the map of tolerances."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from markupsafe import Markup
+
+from floatlab.apps.kit.markup import (
+    about,
+    badge,
+    fold,
+    join,
+    note,
+    number,
+    say,
+    sentence,
+    table,
+    tag,
+)
+from floatlab.apps.kit.plot import Axis, Plot, text_at
+from floatlab.floats.arrays import Array
+from floatlab.floats.text import brief, show
+from floatlab.i18n import _
+from floatlab.mutation import analysis
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.styles import OUTCOMES, SANE_LOGIT, STYLES, UNIT_ULPS, Evidence, Style
+from floatlab.mutation.versions import VERSIONS, Version
+
+RTOL_AXIS = Axis(-8, 0.5, "rtol", log=True, zero=True)
+ATOL_AXIS = Axis(-8, 1.5, "atol", log=True, zero=True)
+RTOLS = np.array([0, *np.logspace(-8, -3, 11), *np.logspace(-2.9, 0.5, 35)])
+
+
+def matrix(cell: Callable[[str], Markup]) -> Markup:
+    def heading(entry: Version | Style) -> Markup:
+        return join(tag("b", entry.name), tag("small", entry.summary))
+
+    rows = [[heading(v), *(cell(f"{v.name}:{s}") for s in STYLES)] for v in VERSIONS.values()]
+    return table(["", *map(heading, STYLES.values())], rows, "matrix")
+
+
+def diff(version: Version) -> Markup:
+    colours = {"+": "good", "-": "bad", "@": "faint"}
+    lines = (tag("span", line, class_=colours.get(line[:1])) for line in version.diff)
+    return tag("pre", tag("code", lines), class_="diff", tabindex=0)
+
+
+def explanation(version: Version, style: Style, setup: Setup) -> Markup:
+    evidence = style.run(version, setup)
+    outcome = badge(evidence.passed != version.is_bug, OUTCOMES[version.is_bug, evidence.passed])
+    title = say(
+        _("{version} under {test}: {outcome}"),
+        version=version.name,
+        test=style.name,
+        outcome=outcome,
+    )
+    if evidence.experts:
+        body = unit_evidence(version, evidence, setup)
+    elif evidence.tolerances:
+        body = differential_evidence(version, evidence, setup, evidence.tolerances)
+    else:
+        message = _(
+            "The test feeds the prompt {prompt}, and expects only that all {n} logits lie within ±{limit}. The largest is {largest}."
+        )
+        largest = about(float(abs(evidence.actual).max()))
+        body = sentence(
+            say(
+                message,
+                prompt=setup.prompt,
+                n=evidence.actual.size,
+                limit=brief(SANE_LOGIT),
+                largest=largest,
+            )
+        )
+    return join(tag("h3", title), body, version.is_bug and fold(_("The patch"), diff(version)))
+
+
+def unit_evidence(version: Version, evidence: Evidence, setup: Setup) -> Markup:
+    inputs = " + ".join(f"{show(output)} × {show(weight)}" for output, weight in evidence.experts)
+    actual, expected = float(evidence.actual), float(evidence.expected)
+    if not evidence.passed:
+        reason = _("That is more than the {n} ULPs that rounding could explain.")
+    elif not version.is_bug:
+        reason = _("That is within {n} ULPs.")
+    elif not analysis.patches_the_merge(version):
+        reason = _(
+            "The bug is in the loop over layers, which a test of this one function never runs."
+        )
+    else:
+        reason = _("The faulty line ran, but at this weight it happens to give the right answer.")
+    return join(
+        table(
+            [_("Output × weight"), _("Expected"), _("Actual")],
+            [(inputs, number(expected), number(actual, expected))],
+        ),
+        sentence(
+            say(
+                _("The test calls {function} alone, with stand-in experts."),
+                function=tag("code", "mix_experts"),
+            ),
+            say(reason, n=UNIT_ULPS),
+        ),
+    )
+
+
+def differential_evidence(
+    version: Version, evidence: Evidence, setup: Setup, tolerances: tuple[float, float]
+) -> Markup:
+    actual, expected = evidence.actual, evidence.expected
+    rows = [
+        (
+            _("position {t}, token {v}").format(t=at[0], v=at[1]),
+            number(float(expected[at]), float(actual[at])),
+            number(float(actual[at]), float(expected[at])),
+        )
+        for at in analysis.worst_elements(actual, expected, evidence.agrees, count=3)
+    ]
+    broken = analysis.first_broken_layer(version, setup, tolerances)
+    rerouted = analysis.changed_routes(version, setup)
+    errors = analysis.layer_errors(version, setup)
+    layers = np.arange(len(errors))
+    ticks = {float(layer): str(layer) for layer in layers[::8]}
+    y = Axis.covering(
+        [*errors, tolerances[1]], _("largest difference from the reference"), zero=not errors.all()
+    )
+    plot = Plot(Axis(0, len(errors) - 1, _("layer"), ticks=ticks), y)
+    if atol := tolerances[1]:
+        plot.line([0, len(errors)], atol, "ink thin dashed")
+        plot.label(len(errors), atol, "atol", "ink", dy=-5)
+    plot.line(layers, errors, "a")
+    plot.dots(rerouted, errors[rerouted], "b square")
+    if broken is not None:
+        plot.mark(
+            broken,
+            errors[broken],
+            _("first broken: layer {n}").format(n=broken),
+            "bad",
+            dy=20 if y.percent(errors[broken]) > 25 else -12,
+        )
+    return join(
+        sentence(
+            say(
+                _(
+                    "For the prompt {prompt}, {failed} of {n} logits fail at rtol {rtol}, atol {atol}. The largest difference is {largest}."
+                ),
+                prompt=setup.prompt,
+                failed=tag("b", int((~evidence.agrees).sum())),
+                n=actual.size,
+                rtol=brief(tolerances[0]),
+                atol=brief(tolerances[1]),
+                largest=tag("b", about(analysis.largest_error(version, setup), 2)),
+            ),
+            _("No layer is out of tolerance.")
+            if broken is None
+            else say(_("The first layer out of tolerance is layer {n}."), n=broken),
+        ),
+        plot.draw(_("The difference from the reference after each layer"), "short"),
+        rerouted
+        and note(
+            say(
+                _("{square} marks a layer where some token went to other experts."),
+                square=tag("b", "■", class_="tint b"),
+            )
+        )
+        or None,
+        table([_("Worst logits"), _("Expected"), _("Actual")], rows, "cards"),
+    )
+
+
+@lru_cache(maxsize=8)
+def windows(setup: Setup) -> Array:
+    return np.array([analysis.atol_window(setup, rtol) for rtol in RTOLS]).T
+
+
+def tolerance_map(setup: Setup) -> Markup:
+    lows, highs = windows(replace(setup, tolerances=(0, 0), weak_weight=1))
+    plot = Plot(RTOL_AXIS, ATOL_AXIS)
+    plot.band(RTOLS, np.zeros_like(lows), lows, "b")
+    plot.band(RTOLS, highs, np.full_like(highs, np.inf), "bad")
+    plot.band(RTOLS, np.minimum(lows, highs), highs, "good")
+    plot.line(RTOLS, lows, "b thin")
+    plot.line(RTOLS, highs, "bad thin")
+    plot.marks.append(text_at(2, 0, _("a bug is missed"), "strong bad", "start", dy=15))
+    if lows[0]:
+        plot.marks.append(text_at(2, 100, _("false alarm"), "strong b", "start", dy=-8))
+    if lows[0] < highs[0]:
+        middle = 100 - float(ATOL_AXIS.percent([lows[0], highs[0]]).mean())
+        plot.marks.append(text_at(2, middle, _("just right"), "strong good", "start", dy=4))
+    plot.mark(*setup.tolerances, _("your tolerance"), "ink", dy=21)
+    return plot.draw(
+        _("Where over rtol and atol every bug is caught with no false alarm"), "tall", "place"
+    )

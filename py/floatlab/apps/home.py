@@ -1,0 +1,58 @@
+"""The home page: four numbers that add up two ways."""
+
+from markupsafe import Markup
+
+from floatlab.apps.figures.sums import explain_tree, movable, moved, result_line
+from floatlab.apps.figures.trees import sum_tree
+from floatlab.apps.kit.controls import row
+from floatlab.apps.kit.fields import field
+from floatlab.apps.kit.markup import join, number, say, sentence, tag, tinted
+from floatlab.apps.kit.page import Page, figure
+from floatlab.errors import InputError
+from floatlab.experiments.presets import Terms
+from floatlab.experiments.sums import result_of, tree_of
+from floatlab.floats.summation import Summation
+from floatlab.i18n import _
+
+WAYS = {"a": Summation.of("fp32", "forward"), "b": Summation.of("fp32", "pairwise")}
+
+
+def four_terms(text: str) -> Terms:
+    terms = Terms.typed(text)
+    if len(terms.values) != 4:
+        raise InputError(_("this page adds four numbers"))
+    return terms
+
+
+class HomePage(Page):
+    values = field("1e8, 1, -1e8, 1", four_terms)
+
+    def do_move(self, move: str) -> None:
+        self.enter("values", moved(self.values.values.tolist(), move))
+
+    @figure("values")
+    def puzzle(self) -> Markup:
+        terms = self.values
+        a, b = (result_of(terms, way, self.xp) for way in WAYS.values())
+        sides = (
+            tag(
+                "div",
+                tinted(title, colour),
+                sum_tree(tree_of(terms, WAYS[colour]), None, colour),
+                result_line(result, result),
+                class_=f"side {colour}",
+            )
+            for title, colour, result in ((_("Left to right"), "a", a), (_("In pairs"), "b", b))
+        )
+        label = tag("span", _("Four FP32 numbers. Drag to rearrange"), class_="label")
+        return join(
+            row(tag("div", label, movable(terms.values.tolist()), class_="control")),
+            tag("div", sides, class_="sides narrow"),
+            sentence(
+                say(_("The true sum is {total}."), total=tinted(number(terms.total), "truth")),
+                explain_tree(tree_of(terms, WAYS["a"]), WAYS["a"], "a"),
+            ),
+        )
+
+
+PAGE = HomePage

@@ -1,0 +1,1 @@
+"""What the apps share: state, controls, markup and plots."""

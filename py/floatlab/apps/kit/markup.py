@@ -1,0 +1,136 @@
+"""HTML from Python. Whatever is not already `Markup` is escaped, so users' text stays text."""
+
+import html
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from os.path import commonprefix
+
+from markupsafe import Markup
+
+from floatlab.floats.text import brief, compact, in_full, show
+from floatlab.i18n import _
+
+VOID = {"input", "br"}
+
+
+def join(*children: object) -> Markup:
+    """Children may be nested in lists and generators; None and False stand for nothing."""
+    return Markup(flatten(children))
+
+
+def flatten(child: object) -> str:
+    if isinstance(child, str):
+        return child if isinstance(child, Markup) else html.escape(child)
+    if isinstance(child, Iterable):
+        return "".join(map(flatten, child))
+    return "" if child is None or child is False else html.escape(str(child))
+
+
+def tag(element: str, /, *children: object, **attributes: object) -> Markup:
+    """`class_="x"` gives class="x", and `aria_label` gives aria-label."""
+    opening = element + "".join(
+        f' {name.rstrip("_").replace("_", "-")}="{"" if value is True else html.escape(str(value))}"'
+        for name, value in attributes.items()
+        if value is not None and value is not False
+    )
+    return Markup(
+        f"<{opening}>" if element in VOID else f"<{opening}>{flatten(children)}</{element}>"
+    )
+
+
+def say(template: str, **parts: object) -> Markup:
+    """A translated sentence, whose parts may be markup."""
+    return Markup.escape(template).format(**parts)
+
+
+def sentence(*parts: object) -> Markup:
+    """What happened, and why."""
+    return tag("p", ([part, " "] for part in parts if part), class_="says", role="status")
+
+
+def note(*parts: object) -> Markup:
+    return tag("p", ([part, " "] for part in parts if part), class_="note")
+
+
+def tinted(text: object, colour: str) -> Markup:
+    return tag("b", text, class_=f"tint {colour}")
+
+
+def badge(good: bool, text: str) -> Markup:
+    return tag("span", "✓ " if good else "✗ ", text, class_=f"badge {'good' if good else 'bad'}")
+
+
+def number(value: float | Fraction, against: float | None = None) -> Markup:
+    """In full, with the digits that differ from `against` marked."""
+    text = exactly(value) if isinstance(value, Fraction) else grouped(value)
+    if against is not None and text != grouped(against):
+        same = len(commonprefix([text, grouped(against)]))  # noqa: RUF071
+        return tag("span", text[:same], text[same:] and tag("mark", text[same:]), class_="number")
+    return tag("span", text, class_="number")
+
+
+def grouped(value: float) -> str:
+    whole = math.isfinite(value) and 1e4 <= abs(value) < 1e16 and value == int(value)
+    return minus(f"{value:,.0f}" if whole else show(value))
+
+
+def exactly(value: Fraction) -> str:
+    """All the digits if they are few; if not, as many as float64 has."""
+    if abs(value) < 1e300 and float(value) == value:
+        return grouped(float(value))
+    text = in_full(value)
+    return minus(text) if len(text) <= 20 else about(value, 17)
+
+
+def about(value: float | Fraction, digits: int = 3) -> str:
+    """A short form, marked with ≈ unless it is exact."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return minus(show(value))
+    if abs(value) < 10 ** (digits + 2) and value == int(value):
+        return minus(str(int(value)))
+    text = brief(value, digits)
+    return minus(text) if Fraction(text) == value else "≈" + minus(text)
+
+
+def minus(text: str) -> str:
+    return "−" + text[1:] if text.startswith("-") else text
+
+
+def table(head: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:
+    """Each row starts with its heading. On a phone, cells show their column's name."""
+    names = [Markup(flatten(name)).striptags() for name in head]
+    body = (
+        tag(
+            "tr",
+            tag("th", row[0], scope="row"),
+            (
+                tag("td", cell, data_column=name)
+                for name, cell in zip(names[1:], row[1:], strict=True)
+            ),
+        )
+        for row in rows
+    )
+    heading = tag("thead", tag("tr", (tag("th", name, scope="col") for name in head)))
+    return tag("table", heading, tag("tbody", body), class_=kind)
+
+
+def fold(summary: object, *children: object, kind: str = "more") -> Markup:
+    return tag("details", tag("summary", summary), tag("div", children), class_=kind)
+
+
+def copyable(code: str, kind: str = "") -> Markup:
+    button = tag("button", _("Copy"), type="button", data_copy=_("Copied"))
+    return tag("div", tag("pre", tag("code", code), class_=kind), button, class_="copyable")
+
+
+def snippet(*lines: str) -> Markup:
+    """The library code behind a figure."""
+    return fold(_("The code"), copyable("\n".join(lines), "python"), kind="code")
+
+
+def literal(value: float) -> str:
+    """A float as Python source."""
+    if not math.isfinite(value):
+        return f'float("{value}")'
+    return "-0.0" if show(value) == "-0" else compact(value)

@@ -1,0 +1,211 @@
+"""The base of every app: state in params, a pane for each figure, and work done in slices.
+
+A figure is a method that returns markup, and names the params that it depends on. A slow one is a
+generator: it yields its progress, and new input is taken up between yields. `site/wire.js` carries
+the reader's input here and copies each pane into the pre-rendered page.
+"""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Callable, Generator, Iterable
+from functools import partial
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, quote, urlencode
+
+import numpy as np
+import panel as pn
+import param
+from markupsafe import Markup
+
+from floatlab.apps.kit.fields import Field
+from floatlab.apps.kit.markup import tag
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import Namespace
+from floatlab.i18n import _
+
+# It yields the fraction done, perhaps with a picture of the work so far.
+Slow = Generator[float | tuple[float, Markup], None, Markup]
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+SLICE_SECONDS = 0.04
+LONGEST_LINK = 8000
+
+
+def figure(*params: str) -> Callable[[Method], Method]:
+    def mark(method: Method) -> Method:
+        method.figure_params = params  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+class Page(pn.viewable.Viewer):
+    entries: Any = param.Event(doc="Fires on every entry, good or bad: controls depend on it.")
+
+    def __init__(self, xp: Namespace = np) -> None:
+        super().__init__()
+        self.xp = xp
+        members = [item for cls in type(self).__mro__[::-1] for item in vars(cls).items()]
+        self.fields = {name: item for name, item in members if isinstance(item, Field)}
+        self.texts = {name: field.text for name, field in self.fields.items()}  # the last good ones
+        self.refused: dict[str, tuple[str, str]] = {}  # what was typed, and what is wrong with it
+        self.notices: list[str] = []
+
+        figures = {
+            name: item.figure_params for name, item in members if hasattr(item, "figure_params")
+        }
+        self.panes = {name: pn.pane.HTML(tags=["figure", name]) for name in figures}
+        self.status = pn.pane.HTML(tags=["status"])
+        self.inbox = pn.widgets.TextInput(tags=["inbox"])
+        self.jobs: dict[str, Slow | None] = dict.fromkeys(figures)  # None: not started
+        self.progress: dict[str, float] = {}
+        self.serial, self.working = 0, False
+        for name, params in figures.items():
+            self.param.watch(partial(self.mark_stale, name), list(params), onlychanged=False)
+        self.inbox.param.watch(self.on_message, "value")
+
+    def __panel__(self) -> pn.Column:
+        return pn.Column(self.inbox, self.status, *self.panes.values())
+
+    # Input
+
+    async def on_message(self, event: Any) -> None:
+        message = json.loads(event.new)
+        self.receive(message["events"])
+        self.serial = message["serial"]
+        self.work()
+        if not self.working:
+            self.working = True
+            while self.jobs:
+                await asyncio.sleep(0.001)  # lets the next message in
+                self.work()
+            self.working = False
+
+    def receive(self, events: Iterable[tuple[str, str]]) -> None:
+        """Each event is a field and its text, a slider and its stop, or an action."""
+        self.notices = []
+        for target, text in events:
+            name, _colon, detail = target.partition(":")
+            try:
+                if name not in self.fields:
+                    getattr(self, f"do_{name}")(text, *([detail] if detail else []))
+                elif detail == "stop":
+                    self.enter(name, self.fields[name].stops[int(text)])
+                else:
+                    self.enter(name, text)
+            except InputError as error:
+                self.notices.append(str(error))
+            except Exception as error:  # a fault of ours must not take the page down
+                self.notices.append(apology(error))
+
+    def enter(self, name: str, text: str) -> None:
+        """Set a field from text. If the text is bad, keep it on show, and keep the old value."""
+        try:
+            value = self.fields[name].read(text)
+        except InputError as error:
+            self.refused[name] = text, str(error)
+        else:
+            self.refused.pop(name, None)
+            if text != self.texts[name]:
+                self.texts[name] = text
+                setattr(self, name, value)
+            self.entered(name)
+        self.entries = True
+
+    def entered(self, name: str) -> None:
+        """A page overrides this where setting one field implies another."""
+
+    def do_link(self, fragment: str) -> None:
+        """Take the state of a link: the defaults, then whatever it names."""
+        for name, field in self.fields.items():
+            self.enter(name, field.text)
+        for name, field in self.fields.items():  # undo what `entered` implied
+            if self.texts[name] != field.text:
+                self.enter(name, field.text)
+        self.do_set(fragment)
+
+    def do_set(self, fragment: str) -> None:
+        # A bare "+" in a hand-written link belongs to a number, such as 1e+8.
+        pairs = parse_qsl(fragment.lstrip("#").replace("+", "%2B"), keep_blank_values=True)
+        given = {name.strip().lower(): text for name, text in pairs}
+        for name in [name for name in given if name not in self.fields][:5]:
+            self.notices.append(_("The link's field {name} is unknown.").format(name=quoted(name)))
+        for name in filter(given.__contains__, self.fields):
+            self.enter(name, given[name])
+            if name in self.refused:
+                message = _("The link's field {name} was not used: {reason}.")
+                self.notices.append(message.format(name=quoted(name), reason=self.refused[name][1]))
+
+    def linked_texts(self) -> dict[str, str]:
+        return {name: text for name, text in self.texts.items() if text != self.fields[name].text}
+
+    @property
+    def link(self) -> str:
+        texts = self.linked_texts()
+        return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
+
+    # Output
+
+    def mark_stale(self, name: str, *events: Any) -> None:
+        self.jobs[name] = None
+
+    def work(self) -> None:
+        """Draw every quick figure, then go on with the slow ones for one slice of time."""
+        deadline = time.perf_counter() + SLICE_SECONDS
+        fresh = [name for name in self.panes if name in self.jobs and self.jobs[name] is None]
+        for name in fresh:
+            self.advance(name)
+        for name in self.panes:
+            while name in self.jobs and time.perf_counter() < deadline:
+                self.advance(name)
+        progress = {name: self.progress.get(name, 0) for name in self.jobs}
+        self.status.object = json.dumps(
+            {
+                "serial": self.serial,
+                "link": self.link,
+                "notices": self.notices,
+                "progress": progress,
+            }
+        )
+
+    def advance(self, name: str) -> None:
+        try:
+            if (job := self.jobs[name]) is None:
+                drawn = getattr(self, name)()
+                if isinstance(drawn, Generator):
+                    self.jobs[name], self.progress[name] = drawn, 0
+                    return
+            else:
+                step = next(job)
+                self.progress[name] = step[0] if isinstance(step, tuple) else step
+                if isinstance(step, tuple):
+                    self.panes[name].object = str(step[1])
+                return
+        except StopIteration as finished:
+            drawn = finished.value
+        except Exception as error:  # the other figures go on, and so does this one, next time
+            drawn = tag("p", apology(error), class_="problem fault", role="alert")
+        self.panes[name].object = str(drawn)
+        del self.jobs[name]
+
+    def render(self) -> dict[str, str]:
+        """Finish all work, and give every figure's markup."""
+        while self.jobs:
+            self.work()
+        return {name: pane.object for name, pane in self.panes.items()}
+
+
+def fragment_of(**texts: object) -> str:
+    return urlencode(texts, safe=",:", quote_via=quote)
+
+
+def fits_link(text: str) -> bool:
+    return len(text) <= LONGEST_LINK and len(quote(text, safe=",:")) <= LONGEST_LINK
+
+
+def apology(error: Exception) -> str:
+    logging.getLogger("floatlab").error("an update failed", exc_info=error)
+    message = _("This update failed, by a fault in floatlab ({kind}: {error}). Try other input.")
+    return message.format(kind=type(error).__name__, error=error)

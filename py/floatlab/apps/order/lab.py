@@ -1,0 +1,167 @@
+"""The opening experiment: the numbers, two trees, and what happened."""
+
+import numpy as np
+from markupsafe import Markup
+
+from floatlab.apps.figures import sums as words
+from floatlab.apps.figures.trees import sum_tree
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.markup import (
+    fold,
+    join,
+    note,
+    number,
+    say,
+    sentence,
+    tag,
+    tinted,
+)
+from floatlab.apps.kit.page import figure, fits_link
+from floatlab.apps.order.state import SUMS, OrderState
+from floatlab.experiments import sums
+from floatlab.floats.formats import FORMATS
+from floatlab.floats.rounding import round_to
+from floatlab.floats.text import show
+from floatlab.i18n import _, ngettext
+
+
+class Lab(OrderState):
+    @figure("entries")
+    def settings(self) -> Markup:
+        others = [name for name in FORMATS if name not in ui.MAIN_FORMATS]
+        return join(
+            ui.row(self.preset_choice(), self.format_choice()),
+            fold(
+                _("More: other formats, accumulator, lanes"),
+                ui.row(
+                    ui.radios(
+                        "format:other",
+                        _("Other formats"),
+                        {name: FORMATS[name].label for name in others},
+                        self.format.name,
+                        "segments",
+                    ),
+                    ui.accumulator_menu(self),
+                    ui.entry(self, "lanes", _("Lanes of strided")),
+                ),
+            ),
+            self.preset == "random"
+            and ui.row(
+                ui.slider(self, "size", _("Terms")),
+                ui.slider(self, "spread", _("Spread, in powers of ten")),
+                ui.entry(self, "seed", _("Seed")),
+            ),
+        )
+
+    @figure("entries")
+    def numbers(self) -> Markup:
+        terms, count = self.terms, len(self.terms.values)
+        text = self.refused["values"][0] if "values" in self.refused else terms.text or ""
+        too_long = self.preset == "own" and not fits_link(self.texts["values"])
+        box = tag(
+            "textarea",
+            "\n",  # HTML drops a first newline; this keeps it from being the reader's
+            text,
+            name="values",
+            rows=1,
+            spellcheck="false",
+            placeholder=_("Type or paste your own numbers"),
+            data_keep=too_long,
+            aria_invalid="values" in self.refused and "true",
+        )
+        label = ngettext("{n:,} term. Type your own", "{n:,} terms. Type your own", count)
+        drag = tag("span", _("Drag to rearrange"), class_="label")
+        return join(
+            ui.row(
+                ui.labelled(label.format(n=count), box, ui.problem(self, "values"), kind="wide"),
+                1 < count <= words.MOST_MOVABLE
+                and tag("div", drag, words.movable(terms.values.tolist()), class_="control"),
+            ),
+            too_long
+            and note(_("These numbers are too long for a link, so they stay on this page.")),
+        )
+
+    @figure(*SUMS, "step")
+    def trees(self) -> Markup:
+        terms, results, count = self.terms, self.results, len(self.terms.values)
+        sides = []
+        for (colour, way), result, other in zip(
+            self.ways.items(), results, results[::-1], strict=True
+        ):
+            tree = sums.tree_of(terms, way) if count else None
+            stepping = tree is not None and self.step is not None
+            menu = ui.menu(
+                self, colour, _("Order {name}").format(name=colour.upper()), ui.ORDER_NAMES
+            )
+            sides.append(
+                tag(
+                    "div",
+                    tag(
+                        "div",
+                        menu,
+                        tag("p", way.order.summary, class_="note summary"),
+                        class_="heading",
+                    ),
+                    tree and sum_tree(tree, self.step, colour),
+                    words.result_line(result, other),
+                    tree and stepping and note(words.explain_step(tree, self.step, way)),
+                    class_=f"side {colour}",
+                )
+            )
+        return tag("div", sides, class_="sides narrow" if count <= 4 or count > 8 else "sides")
+
+    @figure(*SUMS, "step")
+    def story(self) -> Markup:
+        terms, (a, b), count = self.terms, self.results, len(self.terms.values)
+        at = self.last_step if self.step is None else min(self.step, self.last_step)
+        stepper = tag(
+            "div",
+            ui.button("‹", "advance", -1, aria_label=_("Previous step")),
+            ui.button(_("Step through ›") if self.step is None else _("Next step ›"), "advance", 1),
+            tag(
+                "input",
+                type="range",
+                name="step",
+                min=0,
+                max=self.last_step,
+                value=at,
+                aria_label=_("Step"),
+            ),
+            tag("span", _("step {at:,} of {last:,}").format(at=at, last=self.last_step)),
+            class_="stepper",
+        )
+        if show(a) == show(b):
+            verdict = say(_("Both orders give {a}."), a=number(a))
+        else:
+            verdict = say(_("The orders disagree."))
+        truth = say(_("The true sum is {total}."), total=tinted(number(terms.total), "truth"))
+        cut = _("The trees are those of the first {n:,} terms; the results are those of all.")
+        return join(
+            stepper,
+            sentence(verdict, truth, *self.reasons()),
+            count > 8
+            and note(
+                _("Each red dot is an addition that rounded."),
+                count > sums.MOST_DRAWN and cut.format(n=sums.MOST_DRAWN),
+            ),
+            self.code("print(a, b)"),
+        )
+
+    def reasons(self) -> list[Markup]:
+        values = self.terms.values
+        if spoiled := words.explain_overflowing_input(
+            values, round_to(values, self.format), self.format
+        ):
+            return [spoiled]
+        if not np.isfinite(values).all():
+            return [say(_("An infinity or NaN among the terms decides the sum."))]
+        if not 1 < len(values) <= sums.MOST_DRAWN:
+            return []
+        reasons = []
+        for (colour, way), result in zip(self.ways.items(), self.results, strict=True):
+            tree = sums.tree_of(self.terms, way)
+            reasons.append(words.explain_tree(tree, way, colour))
+            if show(tree.value) != show(result):
+                message = _("Its total, {total}, was then rounded to {format}.")
+                reasons.append(say(message, total=number(tree.value), format=self.format.label))
+        return reasons

@@ -1,0 +1,1 @@
+"""Turns `site/` and `apps/` into the static site, and serves it."""

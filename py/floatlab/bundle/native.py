@@ -1,0 +1,62 @@
+"""The same apps on a native Panel server, computing on the CPU or the GPU. Loopback only.
+
+A page sends this server the text of fields, and nothing that it sends is run as code.
+"""
+
+import tempfile
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from bokeh.util.token import generate_jwt_token, generate_session_id
+from panel.io.server import get_server
+from tornado.web import RequestHandler, StaticFileHandler
+
+from floatlab.apps import PAGES, page_class
+from floatlab.bundle.browser import SCRIPTS
+from floatlab.bundle.pages import site_files
+from floatlab.bundle.static import LOOPBACK, announce, file_server, write_site
+from floatlab.floats.arrays import Namespace
+from floatlab.floats.text import MOST_CHARACTERS
+
+
+class TokenHandler(RequestHandler):
+    """A page asks for a token, and opens its session with it."""
+
+    def get(self) -> None:
+        request = {"headers": {}, "cookies": {}, "arguments": {}}
+        self.set_header("Cache-Control", "no-store")
+        self.set_header("Content-Type", "text/plain")
+        self.write(generate_jwt_token(generate_session_id(), extra_payload=request))
+
+
+def serve(port: int, xp: Namespace, device: str) -> None:
+    with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
+        port = probe.server_port
+    figures = {name: page_class(name)(xp).render() for name in PAGES}
+    scripts = {name: installed_file(path) for name, path in SCRIPTS.items()}
+
+    def app(name: str) -> Any:
+        return lambda: page_class(name)(xp)
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_site(site_files(figures, scripts, device), Path(folder))
+        site = {"path": folder, "default_filename": "index.html"}
+        server = get_server(
+            {f"live/{name}": app(name) for name in PAGES},
+            port=port,
+            address=LOOPBACK,
+            websocket_origin=[f"{LOOPBACK}:{port}", f"localhost:{port}"],
+            websocket_max_message_size=4 * MOST_CHARACTERS,
+            location=False,
+            use_index=False,
+            extra_patterns=[("/token", TokenHandler), ("/(?!live/)(.*)", StaticFileHandler, site)],
+        )
+        server.start()
+        announce(port)
+        server.io_loop.start()
+
+
+def installed_file(path: str) -> bytes:
+    package, _slash, rest = path.partition("/")
+    return (files(package) / rest).read_bytes()

@@ -1,0 +1,96 @@
+"""Runs inside Pyodide at build time, so pages are pre-rendered by the very runtime that readers get.
+
+It then packs, compiled, only the modules and files that running the pages used.
+"""
+
+import asyncio
+import importlib
+import io
+import json
+import logging
+import marshal
+import sys
+import tarfile
+import zipfile
+from importlib.util import MAGIC_NUMBER, cache_from_source
+from pathlib import Path
+
+WORK = Path("/work")
+PACKAGES = WORK / "packages"
+
+# Imported only by some input or some error.
+ALSO_IMPORTED = ["traceback", "_colorize", "unicodedata", "encodings.utf_8_sig", "encodings.cp437"]
+
+
+async def main() -> None:
+    sys.dont_write_bytecode = True
+    sys.path.append(str(PACKAGES))
+    opened: set[str] = set()
+    sys.addaudithook(lambda event, args: opened.add(str(args[0])) if event == "open" else None)
+    figures = await run_every_page()
+    for name in ALSO_IMPORTED:
+        importlib.import_module(name)
+    loaded = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
+    (WORK / "figures.json").write_text(json.dumps(figures))
+    pack_packages(loaded | opened)
+    pack_stdlib(loaded)
+
+
+async def run_every_page() -> dict[str, dict[str, str]]:
+    """As the worker would: connect, take a message, and answer it."""
+    from floatlab.apps import PAGES, page_class
+    from floatlab.apps.kit.worker import connect_page
+
+    figures = {}
+    for name in PAGES:
+        page = page_class(name)()
+        receive = connect_page(page, lambda message: None)
+        ((model, _parent),) = page.inbox._models.values()
+        message = json.dumps({"serial": 1, "events": [["link", ""]]})
+        change = {
+            "kind": "ModelChanged",
+            "model": {"id": model.id},
+            "attr": "value",
+            "new": message,
+        }
+        receive(json.dumps({"events": [change]}))
+        async with asyncio.timeout(120):
+            while page.serial == 0 or page.jobs:
+                await asyncio.sleep(0.01)
+        figures[name] = page.render()
+    logging.Formatter().formatException((ValueError, ValueError(), None))
+    return figures
+
+
+def compiled(source: bytes, name: str) -> bytes:
+    unchecked = (1).to_bytes(4, "little") + bytes(8)  # PEP 552: never compared with a source
+    return (
+        MAGIC_NUMBER + unchecked + marshal.dumps(compile(source, name, "exec", dont_inherit=True))
+    )
+
+
+def pack_packages(used: set[str]) -> None:
+    paths = {Path(path) for path in used if path.startswith(str(PACKAGES))}
+    paths |= {*PACKAGES.glob("floatlab/**/*"), *PACKAGES.glob("panel/theme/css/*")}  # Panel looks
+    with tarfile.open(WORK / "packages.tar", "w", format=tarfile.GNU_FORMAT) as archive:
+        for path in sorted(filter(Path.is_file, paths)):
+            name, content = str(path.relative_to(PACKAGES)), path.read_bytes()
+            files = {name: content}
+            if name.startswith("floatlab/"):  # pages show and patch their source, so it stays
+                if path.suffix == ".py":
+                    files[cache_from_source(name)] = compiled(content, name)
+            elif path.suffix == ".py":
+                files = {name + "c": compiled(content, name)}
+            for name, content in files.items():
+                entry = tarfile.TarInfo(name)
+                entry.size = len(content)
+                archive.addfile(entry, io.BytesIO(content))
+
+
+def pack_stdlib(used: set[str]) -> None:
+    whole = next(path for path in sys.path if path.endswith(".zip"))
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(WORK / "stdlib.zip", "w") as archive:
+        for name in source.namelist():
+            needed = f"{whole}/{name}" in used or name.startswith(("pyodide/", "_pyodide/"))
+            if name.endswith(".py") and needed:
+                archive.writestr(zipfile.ZipInfo(name + "c"), compiled(source.read(name), name))

@@ -1,0 +1,1 @@
+"""`floatlab gpu`: the same-bits promise, what a GPU does when left alone, and its speed."""

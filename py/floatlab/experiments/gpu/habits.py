@@ -1,0 +1,61 @@
+"""What CuPy and the card do with FP32 when nothing holds them to an order."""
+
+import numpy as np
+
+from floatlab.experiments.gpu.record import Habits
+from floatlab.experiments.kernels import telling_operands
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace, to_host
+from floatlab.floats.detective import recover_tree
+from floatlab.floats.formats import FP32
+from floatlab.floats.orders import ORDERS
+from floatlab.floats.summation import ordered_sum
+
+TERMS = 100_000
+PROBED_TERMS = 64
+ATOMIC_RUNS = 20
+ROW_LENGTH = 2048
+BATCHES = (2, 4, 16, 64, 256, 1024)
+MULTIPLY_ADD = "float32 a, float32 b, float32 c", "float32 out", "out = a * b + c;", "multiply_add"
+
+
+def observe(cupy: Namespace) -> Habits:
+    def data(*shape: int, seed: int) -> Array:
+        return seeded.bell(int(np.prod(shape)), seed).astype(np.float32).reshape(shape)
+
+    def number(array: Array) -> float:
+        return float(to_host(array).ravel()[0])
+
+    values = data(TERMS, seed=0)
+    on_card = cupy.asarray(values)
+    finding = recover_tree(lambda probe: number(cupy.sum(cupy.asarray(probe))), PROBED_TERMS)
+
+    def atomic_sum() -> float:
+        total = cupy.zeros(1, np.float32)
+        cupy.add.at(total, cupy.zeros(TERMS, np.int32), on_card)  # one atomicAdd a term
+        return number(total)
+
+    rows = cupy.asarray(data(BATCHES[-1], ROW_LENGTH, seed=1))
+    matrix = cupy.asarray(data(ROW_LENGTH, ROW_LENGTH, seed=2))
+    first_row = {size: to_host((rows[:size] @ matrix)[0]) for size in (1, *BATCHES)}
+
+    tiny = FP32.smallest_normal / 2
+    a, b, c, subnormal, one = (
+        cupy.asarray(np.array([value], np.float32)) for value in (*telling_operands(FP32), tiny, 1)
+    )
+    return Habits(
+        terms=TERMS,
+        cupy_sum=number(cupy.sum(on_card)),
+        cpu_sums={order: float(ordered_sum(values, FP32, order)) for order in ORDERS},
+        cupy_sum_verdict=finding.verdict,
+        cupy_sum_tree=finding.expression or "",
+        atomic_sums=[atomic_sum() for _run in range(ATOMIC_RUNS)],
+        changed_by_batch={
+            str(size): int((first_row[size] != first_row[1]).sum()) for size in BATCHES
+        },
+        row_length=ROW_LENGTH,
+        fused=number(cupy.ElementwiseKernel(*MULTIPLY_ADD)(a, b, c)),
+        unfused=number(a * b + c),  # two kernels, with the product rounded in between
+        subnormal=tiny,
+        subnormal_times_one=number(subnormal * one),
+    )

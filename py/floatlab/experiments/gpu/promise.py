@@ -1,0 +1,111 @@
+"""Checks that the GPU gives the CPU's bits."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+
+from floatlab.experiments.converters import CONVERTERS
+from floatlab.experiments.gpu.record import Check
+from floatlab.experiments.sweep import KINDS, sweep
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace, same_bits, to_host
+from floatlab.floats.closeness import RULES, isclose
+from floatlab.floats.formats import FORMATS, FP32, Format
+from floatlab.floats.orders import ORDERS
+from floatlab.floats.rounding import round_to
+from floatlab.floats.spacing import ulp_distance
+from floatlab.floats.summation import ordered_sum
+from floatlab.i18n import _
+from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
+from floatlab.mutation.styles import mutation_table
+from floatlab.mutation.versions import VERSIONS
+
+Case = tuple[str, Callable[[Namespace], Array]]  # a name, and how to compute it on a device
+
+
+def hard_rows(format: Format, length: int) -> Array:
+    """Ordinary, subnormal, nearly overflowing, full of ties, all -0, with infinity, with NaN."""
+    bell = seeded.bell(length, seed=length)
+    scales = [1, 4 * format.smallest_subnormal, format.smallest_normal, format.largest / 4]
+    ties = np.rint(bell) * np.where(np.arange(length) % 3, 1, 2 / format.epsilon)
+    spoiled = [np.append(bell[1:], last) for last in (np.inf, np.nan)]
+    return np.stack([*(bell * scale for scale in scales), ties, np.full(length, -0.0), *spoiled])
+
+
+def on_device(
+    function: Callable[..., Array], *arrays: Array, **options: object
+) -> Callable[[Namespace], Array]:
+    return lambda xp: function(*map(xp.asarray, arrays), **options)
+
+
+def elementwise_cases() -> Iterator[Case]:
+    narrow = hard_rows(FP32, 1000).astype(np.float32)
+    for name, format in FORMATS.items():
+        rows = hard_rows(format, 1000)
+        yield f"round_to {name}", on_device(round_to, rows, format=name)
+        yield f"round_to {name} from float32", on_device(round_to, narrow, format=name)
+        yield f"ulp_distance {name}", on_device(ulp_distance, rows, rows[:, ::-1], format=name)
+    for rule in RULES:
+        yield (
+            f"isclose {rule}",
+            on_device(isclose, narrow, narrow[:, ::-1], rule=rule, rtol=0.5, atol=0),
+        )
+
+
+def sum_cases() -> Iterator[Case]:
+    for format, order, accumulator, length in product(
+        FORMATS, ORDERS, (None, "fp32", "bf16"), (1, 301)
+    ):
+        rows = hard_rows(FORMATS[format], length)
+        name = f"{format} {order}, {length} terms, accumulator {accumulator or format}"
+        yield (
+            name,
+            on_device(ordered_sum, rows, format=format, order=order, accumulator=accumulator),
+        )
+
+
+def model_cases() -> Iterator[Case]:
+    def logits(format: str) -> Callable[[Namespace], Array]:
+        programs = [None, *VERSIONS.values()]
+        return lambda xp: np.stack(
+            [Setup.of(format, xp=xp).output(each).logits for each in programs]
+        )
+
+    def table(format: str) -> Callable[[Namespace], Array]:
+        return lambda xp: np.array(
+            [list(row.values()) for row in mutation_table(Setup.of(format, xp=xp)).values()]
+        )
+
+    for format in DEFAULT_TOLERANCES:
+        yield f"logits {format}", logits(format)
+        yield f"mutation table {format}", table(format)
+
+
+def sweep_cases() -> Iterator[Case]:
+    def counts(name: str) -> Callable[[Namespace], Array]:
+        def run(xp: Namespace) -> Array:
+            *_earlier, tally = sweep(CONVERTERS[name].convert, xp)
+            return np.array([tally.tested, *(tally.wrong[kind] for kind in KINDS)])
+
+        return run
+
+    return ((name, counts(name)) for name in CONVERTERS)
+
+
+GROUPS = {
+    _("rounding and closeness"): elementwise_cases,
+    _("sums"): sum_cases,
+    _("the model"): model_cases,
+    _("the exhaustive check"): sweep_cases,
+}
+
+
+def check(group: str, cupy: Namespace) -> Check:
+    cases, failures = list(GROUPS[group]()), []
+    for name, compute in cases:
+        cpu, gpu = np.asarray(compute(np)), to_host(compute(cupy))
+        alike = same_bits if cpu.dtype == np.float64 else np.equal
+        if (cpu.shape, cpu.dtype) != (gpu.shape, gpu.dtype) or not alike(cpu, gpu).all():
+            failures.append(name)
+    return Check(group, len(cases), failures)

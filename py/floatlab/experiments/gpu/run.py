@@ -1,0 +1,104 @@
+"""The whole hardware check, and its findings in words."""
+
+import platform
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import numpy as np
+
+from floatlab import __version__
+from floatlab.experiments.gpu import habits, promise, speed
+from floatlab.experiments.gpu.record import Record
+from floatlab.floats.arrays import Namespace
+from floatlab.floats.text import brief, show
+from floatlab.i18n import _
+
+
+def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
+    checks = []
+    for group in promise.GROUPS:
+        report(_("Comparing bits: {group}").format(group=group))
+        checks.append(promise.check(group, cupy))
+    report(_("Watching the card when it is left alone"))
+    observed = habits.observe(cupy)
+    report(_("Timing"))
+    bandwidth, timings = speed.benchmark(cupy)
+    runtime = cupy.cuda.runtime
+    versions = {
+        "floatlab": __version__,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "CuPy": cupy.__version__,
+        "CUDA runtime": str(runtime.runtimeGetVersion()),
+        "CUDA driver": str(runtime.driverGetVersion()),
+    }
+    device = runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
+    today = datetime.now(UTC).date().isoformat()
+    return Record(today, device, versions, checks, observed, bandwidth, timings)
+
+
+def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
+    """Sections of (subject, finding), for the terminal and the page alike."""
+    seen, nothing = record.habits, _("none")
+    matching = ", ".join(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
+    batches = ", ".join(f"{size}: {count}" for size, count in seen.changed_by_batch.items())
+    return {
+        _("The same bits as the CPU"): [
+            (
+                check.name,
+                _("DIFFERENT in {cases}").format(cases="; ".join(check.failures))
+                if check.failures
+                else _("the same in all {n} cases").format(n=check.cases),
+            )
+            for check in record.checks
+        ],
+        _("Left alone, in FP32"): [
+            (
+                "cupy.sum",
+                _("{total} for {n:,} terms; CPU orders that give the same: {orders}").format(
+                    total=show(seen.cupy_sum), n=seen.terms, orders=matching or nothing
+                ),
+            ),
+            (
+                _("the CPU's orders"),
+                ", ".join(f"{order} {show(x)}" for order, x in seen.cpu_sums.items()),
+            ),
+            (_("its tree"), f"{seen.cupy_sum_verdict} {seen.cupy_sum_tree}"),
+            (
+                _("atomic adds"),
+                _("different results in {runs} runs of one sum: {n}").format(
+                    n=len(set(seen.atomic_sums)), runs=len(seen.atomic_sums)
+                ),
+            ),
+            (
+                _("batch size"),
+                _(
+                    "elements of one row, of {n}, that differ from a batch of 1, by batch size: {counts}"
+                ).format(n=seen.row_length, counts=batches),
+            ),
+            (
+                "a × b + c",
+                _("{fused} in one kernel, {unfused} in two").format(
+                    fused=show(seen.fused), unfused=show(seen.unfused)
+                ),
+            ),
+            (_("subnormals"), f"{brief(seen.subnormal)} × 1 = {brief(seen.subnormal_times_one)}"),
+        ],
+        _("Speed, with copies at {n} GB/s").format(
+            n=brief(record.copy_bytes_per_second / 1e9, 4)
+        ): [
+            (
+                timing.name,
+                _("GPU {gpu} ms, CPU {cpu} ms{share}; target {target}: {met}").format(
+                    gpu=brief(1000 * timing.gpu_seconds, 4),
+                    cpu=brief(1000 * timing.cpu_seconds, 5),
+                    share=_(", {n:.0%} of copy bandwidth").format(n=timing.share_of_copy)
+                    if timing.share_of_copy
+                    else "",
+                    target=timing.target,
+                    met=_("met") if timing.met else _("MISSED"),
+                ),
+            )
+            for timing in record.timings
+        ],
+    }

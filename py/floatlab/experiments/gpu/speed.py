@@ -1,0 +1,62 @@
+"""The GPU against the CPU, and against the card's own copy bandwidth. Every time is synchronised."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from floatlab.experiments.converters import right
+from floatlab.experiments.gpu.record import Timing
+from floatlab.experiments.sweep import sweep
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace
+from floatlab.floats.rounding import round_to
+from floatlab.floats.summation import ordered_sum
+from floatlab.i18n import _
+from floatlab.stats.timing import median_seconds
+
+ELEMENTS = 2**27  # 1 GiB of float64
+ROW_LENGTH = 256
+
+
+def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
+    """The copy bandwidth in bytes a second, counting reads and writes; and the timings."""
+    on_host = np.resize(seeded.bell(min(ELEMENTS, 1_000_003), seed=0), ELEMENTS)
+    on_card, size = cupy.asarray(on_host), on_host.nbytes
+
+    def finished(run: Callable[[], object]) -> Callable[[], object]:
+        return lambda: (run(), cupy.cuda.Device().synchronize())
+
+    bandwidth = 2 * size / median_seconds({"copy": finished(on_card.copy)})["copy"]
+
+    def timed(name: str, job: Callable[[Array], object], traffic: int, target: str) -> Timing:
+        rivals = {"gpu": finished(partial(job, on_card)), "cpu": partial(job, on_host)}
+        gpu, cpu = median_seconds(rivals, rounds=3).values()
+        share = traffic / gpu / bandwidth
+        wording, met = {
+            "bandwidth": (_("half of copy bandwidth"), share >= 0.5),
+            "speedup": (_("50 times the CPU"), cpu / gpu >= 50),
+            "second": (_("under 1 s"), gpu < 1),
+        }[target]
+        return Timing(name, gpu, cpu, share, wording, met)
+
+    def batch(order: str) -> Callable[[Array], object]:
+        return lambda values: ordered_sum(values.reshape(-1, ROW_LENGTH), "bf16", order)
+
+    def exhaustive(values: Array) -> object:
+        return deque(sweep(right, np if values is on_host else cupy), maxlen=1)
+
+    return bandwidth, [
+        timed(_("round to BF16"), partial(round_to, format="bf16"), 2 * size, "bandwidth"),
+        timed(_("round to E4M3"), partial(round_to, format="e4m3"), 2 * size, "bandwidth"),
+        timed(
+            _("one pairwise BF16 sum"),
+            partial(ordered_sum, format="bf16", order="pairwise"),
+            size,
+            "bandwidth",
+        ),
+        timed(_("a batch of pairwise BF16 sums"), batch("pairwise"), size, "speedup"),
+        timed(_("a batch of forward BF16 sums"), batch("forward"), size, "speedup"),
+        timed(_("all 2^32 patterns"), exhaustive, 0, "second"),
+    ]

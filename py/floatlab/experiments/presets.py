@@ -1,0 +1,117 @@
+"""The lists of numbers that the order chapter adds up."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array
+from floatlab.floats.exact import true_sum
+from floatlab.floats.formats import FP16, FP32, FP64, Format
+from floatlab.floats.rounding import round_to
+from floatlab.floats.text import brief, compact, parse_numbers, show, written_sum
+from floatlab.i18n import _
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    values: Array  # float64
+    total: Fraction | float  # as written, before any rounding
+    text: str | None = None  # None for generated data
+
+    @classmethod
+    def typed(cls, text: str) -> "Terms":
+        values = parse_numbers(text)
+        finite = np.isfinite(values).all()
+        return cls(values, written_sum(text, values) if finite else true_sum(values), text)
+
+    @classmethod
+    def generated(cls, values: Array) -> "Terms":
+        return cls(values, true_sum(values))
+
+
+def listed(*values: float) -> Terms:
+    return Terms.typed(", ".join(map(compact, values)))
+
+
+def stalling_point(format: Format) -> float:
+    """From here on, adding 1 changes nothing."""
+    return 2 / format.epsilon
+
+
+def lost_one(format: Format) -> Terms:
+    if big := {FP32: 1e8, FP64: 1e17}.get(format):
+        return listed(big, 1, -big, 1)
+    # At the stalling point only a 1 that grows the total is lost, so both ones come early.
+    return listed(stalling_point(format), 1, 1, -stalling_point(format))
+
+
+def tenths(format: Format) -> Terms:
+    return Terms.typed(", ".join(["0.1"] * 1000))
+
+
+def near_zero(format: Format) -> Terms:
+    small = float(brief(format.epsilon / 6, digits=1))
+    return listed(1, small, -1, small)
+
+
+def ones(format: Format) -> Terms:
+    limit = stalling_point(format)
+    count = 100 if limit < 100 else 3000 if limit == stalling_point(FP16) else 1000
+    head_start = 1 if limit < count else limit - 256  # millions of ones would be too many to draw
+    return Terms.typed(show(head_start) + ", 1" * (count - 1))
+
+
+def overflow(format: Format) -> Terms:
+    digit, _point, rest = f"{format.largest:e}".partition(".")
+    big = float(digit + rest[rest.index("e") :])
+    return listed(big, big, -big)
+
+
+def dot_product(format: Format) -> Terms:
+    return Terms.generated(products(format, (256,), seed=1))
+
+
+def factors(format: Format, shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
+    a, b = (seeded.bell(math.prod(shape), seed, stream).reshape(shape) for stream in (1, 2))
+    return round_to(a, format), round_to(b, format)
+
+
+def products(format: Format, shape: tuple[int, ...], seed: int) -> Array:
+    """The terms of dot products of random vectors."""
+    a, b = factors(format, shape, seed)
+    return a * b
+
+
+@lru_cache(maxsize=2)
+def random_terms(size: int, spread: int, seed: int) -> Terms:
+    """Both signs, with magnitudes spread over about that many powers of ten."""
+    octaves = spread * 10 // 3
+    powers = seeded.integers(size, octaves + 1, seed, stream=2) - octaves // 2
+    return Terms.generated(np.ldexp(seeded.bell(size, seed, stream=1), powers.astype(np.int32)))
+
+
+@dataclass(frozen=True)
+class Preset:
+    label: str
+    build: Callable[[Format], Terms]
+    rival: str = "pairwise"  # the order that disagrees with forward
+
+
+PRESETS = {
+    "lost-one": Preset(_("A lost 1"), lost_one),
+    "tenths": Preset(_("1000 × 0.1"), tenths),
+    "near-zero": Preset(_("Near zero"), near_zero, "reverse"),
+    "ones": Preset(_("Counting ones"), ones),
+    "overflow": Preset(_("Overflow"), overflow, "reverse"),
+    "dot": Preset(_("Dot product"), dot_product, "strided"),
+}
+
+
+@lru_cache(maxsize=64)
+def preset_terms(name: str, format: Format) -> Terms:
+    return PRESETS[name].build(format)

@@ -1,0 +1,120 @@
+"""Tests a converter on every FP32 pattern, against a rule that uses no bit tricks.
+
+The rule is `round_to` on the pattern's value. Every multiple of 0x8000 is a landmark: a BF16 value
+or the tie between two. Rounding is monotonic, so one answer is right for the whole run of patterns
+between two landmarks. The converter is run on all of them; the rule only at each run's two ends.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace, namespace_of, same_bits, to_host
+from floatlab.floats.formats import BF16
+from floatlab.floats.rounding import round_to
+from floatlab.floats.spacing import rung
+from floatlab.i18n import _
+
+PATTERNS = 2**32
+RUN = 0x8000
+EXAMPLES_PER_KIND = 3
+SAMPLES = 1000
+
+KINDS = {
+    "not-nearest": _("not the nearest value"),
+    "tie": _("a tie went to the odd side"),
+    "overflow": _("should have overflowed"),
+    "nan-to-inf": _("NaN became infinite"),
+    "nan-to-number": _("NaN became a number"),
+}
+
+Convert = Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    kind: str
+    pattern: int
+    value: float
+    actual: float
+    expected: float
+
+
+@dataclass
+class Tally:
+    tested: int = 0
+    wrong: Counter[str] = field(default_factory=Counter)
+    examples: list[Counterexample] = field(default_factory=list)
+
+    def wants_example(self, kind: str) -> bool:
+        return self.wrong[kind] < EXAMPLES_PER_KIND
+
+    def check(self, convert: Convert, patterns: Array) -> None:
+        """The plain way, with the rule applied to each pattern."""
+        xp = namespace_of(patterns)
+        expected = round_to(patterns.view(np.float32), BF16)
+        actual = round_to((convert(patterns) << 16).view(np.float32), BF16)
+        unexplained = ~same_bits(actual, expected)
+        self.tested += patterns.size
+        for kind, applies in (
+            ("nan-to-inf", xp.isnan(expected) & xp.isinf(actual)),
+            ("nan-to-number", xp.isnan(expected)),
+            ("overflow", xp.isinf(expected)),
+            ("tie", (patterns & 0xFFFF) == RUN),
+            ("not-nearest", True),
+        ):
+            found = unexplained & applies
+            unexplained &= ~found
+            if count := int(to_host(xp.count_nonzero(found))):
+                first = xp.flatnonzero(found)[: max(0, EXAMPLES_PER_KIND - self.wrong[kind])]
+                picked = to_host(patterns[first])
+                columns = picked, picked.view(np.float32), actual[first], expected[first]
+                rows = zip(*(to_host(column).tolist() for column in columns), strict=True)
+                self.examples += [Counterexample(kind, *row) for row in rows]
+                self.wrong[kind] += count
+
+
+def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> Tally:
+    """What a usual test does: a thousand ordinary random numbers."""
+    tally = Tally()
+    tally.check(convert, xp.asarray(seeded.bell(SAMPLES, seed).astype(np.float32).view(np.uint32)))
+    return tally
+
+
+def sweep(convert: Convert, xp: Namespace = np) -> Iterator[Tally]:
+    """Yields the running tally as it goes; the last has all 2**32 patterns."""
+    tally = Tally()
+    landmarks = np.arange(0, PATTERNS, RUN, dtype=np.int64).astype(np.uint32)
+    tally.check(convert, xp.asarray(landmarks))
+    yield tally
+
+    low, high = (round_to((landmarks + end).view(np.float32), BF16) for end in (1, RUN - 1))
+    if not same_bits(low, high).all():
+        raise AssertionError("the rule changes its answer inside a run")
+    ordinary, inside = np.isfinite(low), xp.arange(1, RUN, dtype=np.uint32)
+    rows = 2 if xp is np else 2048  # a block fits the CPU's cache, or fills the GPU
+
+    # The runs that overflow or are NaN are few, and first: that is where converters go wrong.
+    rare = xp.asarray(landmarks[~ordinary])[:, None]
+    for start in range(0, len(rare), rows):
+        tally.check(convert, (rare[start : start + rows] + inside).ravel())
+        yield tally
+
+    answers = rung(BF16, abs(low[ordinary])) + 0x8000 * np.signbit(low[ordinary])
+    starts = xp.asarray(landmarks[ordinary])[:, None]
+    expected = xp.asarray(answers.astype(np.uint32))[:, None]
+    for start in range(0, len(starts), rows):
+        patterns = starts[start : start + rows] + inside
+        wrong = int(to_host(xp.count_nonzero(convert(patterns) != expected[start : start + rows])))
+        if wrong and tally.wants_example("not-nearest"):
+            tally.check(convert, patterns.ravel())
+        else:
+            tally.tested += patterns.size
+            if wrong:
+                tally.wrong["not-nearest"] += wrong
+        if start % 256 == 0:
+            yield tally
+    yield tally

@@ -1,0 +1,1 @@
+"""Planted bugs, five styles of test, and the table of which catches which."""

@@ -1,0 +1,57 @@
+"""Why a differential test said what it did."""
+
+import inspect
+
+import numpy as np
+
+from floatlab.floats.arrays import Array
+from floatlab.floats.closeness import Tolerances, isclose, least_atol
+from floatlab.model.engine import mix_experts
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.versions import VERSIONS, Version
+
+
+def patches_the_merge(version: Version) -> bool:
+    """Whether the bug lies in `mix_experts`, the one function that the unit tests call."""
+    function = inspect.getsource(mix_experts)
+    return any(old in function for old, _new in version.edits)
+
+
+def largest_error(version: Version, setup: Setup) -> float:
+    return least_atol(setup.output(version).logits, setup.output(None).logits, rtol=0.0)
+
+
+def layer_errors(version: Version, setup: Setup) -> Array:
+    """The largest difference from the reference after each layer."""
+    return abs(setup.output(version).hidden - setup.output(None).hidden).max(axis=(1, 2))
+
+
+def first_broken_layer(version: Version, setup: Setup, tolerances: Tolerances) -> int | None:
+    actual, expected = setup.output(version).hidden, setup.output(None).hidden
+    close = isclose(actual, expected, rtol=tolerances[0], atol=tolerances[1]).all(axis=(1, 2))
+    return None if close.all() else int(close.argmin())
+
+
+def changed_routes(version: Version, setup: Setup) -> list[int]:
+    """The layers in which some token went to other experts than in the reference."""
+    actual, expected = (np.sort(setup.output(each).routes) for each in (version, None))
+    layers: list[int] = np.flatnonzero((actual != expected).any(axis=(1, 2))).tolist()
+    return layers
+
+
+def atol_window(setup: Setup, rtol: float) -> tuple[float, float]:
+    """From the first atol up there is no false alarm; below the second, every bug is caught."""
+    expected = setup.output(None).logits
+    needed = {v: least_atol(setup.output(v).logits, expected, rtol) for v in VERSIONS.values()}
+    return (
+        max(atol for version, atol in needed.items() if not version.is_bug),
+        min(atol for version, atol in needed.items() if version.is_bug),
+    )
+
+
+def worst_elements(
+    actual: Array, expected: Array, agrees: Array, count: int
+) -> list[tuple[int, ...]]:
+    """The indices of the largest differences, those that failed first."""
+    ranked = np.lexsort((-abs(actual - expected).ravel(), agrees.ravel()))[:count]
+    return [tuple(map(int, np.unravel_index(index, actual.shape))) for index in ranked]

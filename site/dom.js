@@ -1,0 +1,107 @@
+// The page's side of the wire: controls become events, and new markup updates the page in place.
+
+export function watchInput(send, follow) {
+  const report = async (control, waits) => {
+    if (control.type === "file") {
+      const [file] = control.files;
+      // One byte past the limit is enough for Python to refuse it.
+      if (file) send(control.name, await file.slice(0, Number(control.dataset.limit) + 1).text());
+      control.value = "";
+    } else if (control.name) {
+      const value = control.type === "checkbox" && !control.checked ? "" : control.value;
+      send(control.name, value, { replaces: control.name !== "set", waits });
+    }
+  };
+  const isText = (control) => ["text", "textarea"].includes(control.type);
+
+  // Whatever the reader changed before this script ran.
+  for (const control of document.querySelectorAll("input, textarea, select")) {
+    const changed = control.options
+      ? !control.selectedOptions[0].defaultSelected
+      : ["radio", "checkbox"].includes(control.type)
+        ? control.checked && !control.defaultChecked
+        : control.value !== control.defaultValue;
+    if (changed) report(control, false);
+  }
+  addEventListener("input", ({ target }) => report(target, isText(target)));
+  addEventListener("submit", (event) => event.preventDefault());
+
+  addEventListener("click", async (event) => {
+    const target = event.target.closest("button[name], [data-copy], [data-pick], a[href^='#']");
+    if (target?.matches("a")) {
+      event.preventDefault();
+      if ("adds" in target.dataset) send("set", target.hash);
+      else follow(target.hash);
+      document.getElementById(target.dataset.shows)?.scrollIntoView();
+    } else if (target?.dataset.pick) {
+      const { left, bottom, width, height } = target.getBoundingClientRect();
+      send(target.dataset.pick, `${(event.x - left) / width},${(bottom - event.y) / height}`);
+    } else if (target?.dataset.copy) {
+      getSelection().selectAllChildren(target.previousElementSibling);
+      await navigator.clipboard?.writeText(target.previousElementSibling.textContent);
+      target.classList.toggle("copied", Boolean(navigator.clipboard));
+      setTimeout(() => target.classList.remove("copied"), 1500);
+    } else if (target) {
+      send(target.name, target.value);
+    }
+  });
+
+  const move = (chip, place) => {
+    const other = chip.parentElement.children[place];
+    if (!other || other === chip) return;
+    send("move", `${chip.dataset.move},${place}`);
+    other.focus();
+  };
+  addEventListener("keydown", (event) => {
+    const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!by || !event.target.matches("[data-move]")) return;
+    event.preventDefault();
+    move(event.target, Number(event.target.dataset.move) + by);
+  });
+  addEventListener("pointerdown", (down) => {
+    const chip = down.target.closest("[data-move]");
+    if (!chip || down.button) return;
+    const places = [...chip.parentElement.children].map((each) => each.getBoundingClientRect());
+    chip.setPointerCapture(down.pointerId);
+    chip.onpointermove = ({ x, y }) => (chip.style.translate = `${x - down.x}px ${y - down.y}px`);
+    chip.onpointerup = chip.onpointercancel = ({ type, x, y }) => {
+      chip.onpointermove = chip.onpointerup = chip.onpointercancel = chip.style.translate = null;
+      const away = places.map((at) => Math.hypot(at.x + at.width / 2 - x, at.y + at.height / 2 - y));
+      if (type === "pointerup") move(chip, away.indexOf(Math.min(...away)));
+    };
+  });
+}
+
+// Elements are kept and updated, so focus, carets, drags and open folds survive a repaint.
+export function morph(slot, markup, hasUnsentInput) {
+  const template = document.createElement("template");
+  template.innerHTML = markup;
+  morphChildren(slot, template.content);
+
+  function morphChildren(parent, model) {
+    const [have, want] = [[...parent.childNodes], [...model.childNodes]];
+    want.forEach((node, index) => {
+      const old = have[index];
+      if (!old) parent.append(node);
+      else if (old.nodeName !== node.nodeName || old.type !== node.type) old.replaceWith(node);
+      else if (old.nodeType === Node.TEXT_NODE) old.data = node.data;
+      else morphElement(old, node);
+    });
+    have.slice(want.length).forEach((node) => node.remove());
+  }
+
+  function morphElement(old, node) {
+    const isControl = old.matches("input, select, textarea") && old.type !== "file";
+    const keeps = isControl && hasUnsentInput(old);
+    const { value, checked } = keeps ? old : node;
+    for (const { name } of [...old.attributes]) {
+      if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+    }
+    for (const { name, value } of node.attributes) {
+      if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    }
+    morphChildren(old, node);
+    if (isControl && old.value !== value && old.type !== "radio") old.value = value;
+    if (isControl && checked !== undefined) old.checked = checked;
+  }
+}

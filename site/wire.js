@@ -1,0 +1,102 @@
+// Wires the pre-rendered page to its Panel app: input goes to Python, and panes come back.
+import { connect } from "./connect.js";
+import { morph, watchInput } from "./dom.js";
+
+const root = document.documentElement;
+const config = JSON.parse(document.getElementById("config").textContent);
+const element = (id) => document.getElementById(id);
+const TYPING_PAUSE = 250;
+
+let queue = [["link", location.hash]]; // input that Python has not been sent, in order
+let inbox = null; // the app's TextInput, once it is running
+let sent = 0;
+let status = { serial: 0, progress: {} };
+let typing = null;
+
+function send(name, value, { replaces = false, waits = false } = {}) {
+  if (replaces && queue.at(-1)?.[0] === name) queue.pop();
+  queue.push([name, value]);
+  clearTimeout(typing);
+  typing = waits ? setTimeout(() => ((typing = null), flush()), TYPING_PAUSE) : null;
+  flush();
+}
+
+// One message is in flight at a time; what comes meanwhile waits in the queue.
+function flush() {
+  if (!inbox) return;
+  if (queue.length && !typing && status.serial === sent) {
+    inbox.value = JSON.stringify({ serial: ++sent, events: queue });
+    queue = [];
+  }
+  const idle = !queue.length && status.serial === sent && !Object.keys(status.progress).length;
+  if (status.serial) root.dataset.lab = idle ? "live" : "busy";
+}
+
+function onStatus(text) {
+  status = JSON.parse(text);
+  for (const slot of document.querySelectorAll("[data-figure]")) {
+    const done = status.progress[slot.dataset.figure];
+    slot.ariaBusy = done === undefined ? null : "true";
+    slot.style.setProperty("--done", done ?? 0);
+  }
+  const notices = status.notices.join(" ");
+  if (element("notices").textContent !== notices) {
+    element("notices").textContent = notices;
+    element("notice").hidden = !notices;
+  }
+  if (!queue.length && status.serial === sent) keepLink();
+  root.classList.remove("linked");
+  flush();
+}
+
+function keepLink() {
+  if (location.hash.slice(1) === status.link) return;
+  try {
+    history.replaceState(null, "", status.link ? `#${status.link}` : location.pathname + location.search);
+  } catch {
+    setTimeout(keepLink, 1000); // Safari limits how often the address may change
+  }
+}
+
+function onFigure(name, markup) {
+  const unsent = (control) => queue.some(([target]) => target === control.name);
+  morph(document.querySelector(`[data-figure="${name}"]`), markup, unsent);
+}
+
+async function start() {
+  root.dataset.lab = "loading";
+  root.classList.toggle("linked", location.hash.length > 1);
+  const app = await connect(config, (fraction) => (element("loaded").value = fraction), fail);
+  for (const model of app.all_models) {
+    const [role, name] = model.tags ?? [];
+    // Panel sends a pane's markup escaped.
+    const text = () => new DOMParser().parseFromString(model.text, "text/html").body.textContent;
+    if (role === "figure") model.properties.text.change.connect(() => onFigure(name, text()));
+    if (role === "status") model.properties.text.change.connect(() => onStatus(text()));
+    if (role === "inbox") inbox = model;
+  }
+  flush();
+}
+
+function fail(error) {
+  if (status.serial) {
+    // The next Python starts from nothing: give it the link, and any input too long for one.
+    const long = [...document.querySelectorAll("[data-keep]")].map((box) => [box.name, box.value]);
+    queue.unshift(["link", location.hash], ...long);
+  }
+  [inbox, sent, status] = [null, 0, { serial: 0, progress: {} }];
+  element("reason").textContent = String(error.message ?? error).trim().split("\n").at(-1);
+  root.dataset.lab = "failed";
+}
+
+function follow(hash) {
+  history.pushState(null, "", hash || location.pathname + location.search);
+  send("link", hash);
+}
+
+watchInput(send, follow);
+addEventListener("hashchange", () => send("link", location.hash));
+element("reset").onclick = () => follow("");
+element("dismiss").onclick = () => (element("notice").hidden = true);
+element("retry").onclick = () => start().catch(fail);
+start().catch(fail);

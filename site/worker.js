@@ -1,0 +1,50 @@
+// Downloads and boots Pyodide, then passes messages between the page and its Panel app.
+
+const asset = (name) => new URL(name, import.meta.url).href;
+const tell = (message) => postMessage(JSON.stringify(message));
+const DOWNLOAD_SHARE = 0.8; // of the progress bar; booting is the rest
+
+async function boot({ page, sizes }) {
+  const total = Object.values(sizes).reduce((a, b) => a + b);
+  let received = 0;
+  const count = (chunk, stream) => {
+    tell({ progress: (DOWNLOAD_SHARE * (received += chunk.length)) / total });
+    stream.enqueue(chunk);
+  };
+  // The files are gzipped by the build, so a host needs no compression and no MIME types.
+  const download = async (name) => {
+    try {
+      const response = await fetch(asset(name));
+      if (!response.ok) throw new Error(`HTTP ${response.status}`);
+      const counted = response.body.pipeThrough(new TransformStream({ transform: count }));
+      return await new Response(counted.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+    } catch (error) {
+      throw new Error(`${name} could not be downloaded (${error.message})`);
+    }
+  };
+  const downloads = ["wasm.bin", "stdlib.bin", "packages.bin"].map(download);
+  Promise.all(downloads).catch(fail);
+  const [{ loadPyodide }, emscripten, wasm, stdlib] = await Promise.all([
+    import(asset("pyodide.js")),
+    import(asset("pyodide.asm.js")),
+    ...downloads.slice(0, 2),
+  ]);
+
+  // Pyodide fetches these two by address; it is handed the copies above.
+  const held = { "pyodide.asm.wasm": wasm, "python_stdlib.zip": stdlib };
+  const headers = { "Content-Type": "application/wasm" };
+  self.fetch = async (address) => new Response(held[String(address).split("/").at(-1)], { headers });
+  const pyodide = await loadPyodide({
+    indexURL: asset("."),
+    createPyodideModule: emscripten.default,
+    lockFileContents: (await import(asset("pyodide-lock.js"))).default,
+  });
+  pyodide.unpackArchive(await downloads[2], "tar", { extractDir: pyodide.runPython("import site; site.getsitepackages()[0]") });
+  tell({ progress: 0.9 });
+
+  const receive = pyodide.pyimport("floatlab.apps.kit.worker").connect(page, (text) => postMessage(text));
+  self.onmessage = ({ data }) => receive(data);
+}
+
+const fail = (error) => tell({ error: error.message });
+self.onmessage = ({ data }) => boot(data).catch(fail);
