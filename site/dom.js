@@ -24,6 +24,14 @@ export function watchInput(send, follow) {
     if (changed) report(control, false);
   }
   addEventListener("input", ({ target }) => report(target, isText(target)));
+  // A browser needs seconds and a gigabyte to lay out a million numbers, so they skip the box.
+  addEventListener("paste", (event) => {
+    const [box, pasted] = [event.target, event.clipboardData.getData("text")];
+    if (!(pasted.length > Number(box.dataset.longest))) return;
+    event.preventDefault();
+    send(box.name, box.value.slice(0, box.selectionStart) + pasted + box.value.slice(box.selectionEnd));
+    box.value = "";
+  });
   addEventListener("submit", (event) => event.preventDefault());
 
   addEventListener("click", async (event) => {
@@ -92,7 +100,8 @@ export function morph(slot, markup, hasUnsentInput) {
 
   function morphElement(old, node) {
     const isControl = old.matches("input, select, textarea") && old.type !== "file";
-    const keeps = isControl && hasUnsentInput(old);
+    const tooLongToResend = "withheld" in node.dataset && old.value.length > Number(old.dataset.longest);
+    const keeps = isControl && (hasUnsentInput(old) || tooLongToResend);
     const { value, checked } = keeps ? old : node;
     for (const { name } of [...old.attributes]) {
       if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name);

@@ -12,10 +12,12 @@ let inbox = null; // the app's TextInput, once it is running
 let sent = 0;
 let status = { serial: 0, progress: {} };
 let typing = null;
+const latest = {}; // the last input to each control
 
 function send(name, value, { replaces = false, waits = false } = {}) {
   if (replaces && queue.at(-1)?.[0] === name) queue.pop();
   queue.push([name, value]);
+  latest[name] = value;
   clearTimeout(typing);
   typing = waits ? setTimeout(() => ((typing = null), flush()), TYPING_PAUSE) : null;
   flush();
@@ -81,8 +83,7 @@ async function start() {
 function fail(error) {
   if (status.serial) {
     // The next Python starts from nothing: give it the link, and any input too long for one.
-    const long = [...document.querySelectorAll("[data-keep]")].map((box) => [box.name, box.value]);
-    queue.unshift(["link", location.hash], ...long);
+    queue.unshift(["link", location.hash], ...status.unlinked.map((name) => [name, latest[name]]));
   }
   [inbox, sent, status] = [null, 0, { serial: 0, progress: {} }];
   element("reason").textContent = String(error.message ?? error).trim().split("\n").at(-1);

@@ -4,7 +4,7 @@ const asset = (name) => new URL(name, import.meta.url).href;
 const tell = (message) => postMessage(JSON.stringify(message));
 const DOWNLOAD_SHARE = 0.8; // of the progress bar; booting is the rest
 
-async function boot({ page, sizes }) {
+async function boot(sizes) {
   const total = Object.values(sizes).reduce((a, b) => a + b);
   let received = 0;
   const count = (chunk, stream) => {
@@ -33,18 +33,38 @@ async function boot({ page, sizes }) {
   // Pyodide fetches these two by address; it is handed the copies above.
   const held = { "pyodide.asm.wasm": wasm, "python_stdlib.zip": stdlib };
   const headers = { "Content-Type": "application/wasm" };
+  const realFetch = self.fetch;
   self.fetch = async (address) => new Response(held[String(address).split("/").at(-1)], { headers });
   const pyodide = await loadPyodide({
     indexURL: asset("."),
     createPyodideModule: emscripten.default,
     lockFileContents: (await import(asset("pyodide-lock.js"))).default,
   });
-  pyodide.unpackArchive(await downloads[2], "tar", { extractDir: pyodide.runPython("import site; site.getsitepackages()[0]") });
+  install(pyodide, new Uint8Array(await downloads[2]));
+  self.fetch = realFetch; // lets go of the copies
   tell({ progress: 0.9 });
+  return pyodide;
+}
 
-  const receive = pyodide.pyimport("floatlab.apps.kit.worker").connect(page, (text) => postMessage(text));
+// The archive is a line of JSON that lists names and sizes, then the files.
+function install({ FS, runPython }, archive) {
+  const folder = runPython("import site; site.getsitepackages()[0]");
+  let at = archive.indexOf(0x0a) + 1;
+  for (const [name, size] of JSON.parse(new TextDecoder().decode(archive.subarray(0, at)))) {
+    FS.mkdirTree(`${folder}/${name}`.replace(/\/[^/]*$/, ""));
+    FS.writeFile(`${folder}/${name}`, archive.subarray(at, (at += size)), { canOwn: true });
+  }
+}
+
+async function start({ page, sizes }) {
+  const pyodide = await boot(sizes);
+  // Imports make no garbage worth looking for.
+  const glue = pyodide.runPython(
+    "import gc; gc.disable(); from floatlab.apps.kit import worker; gc.freeze(); gc.enable(); worker",
+  );
+  const receive = glue.connect(page, (text) => postMessage(text));
   self.onmessage = ({ data }) => receive(data);
 }
 
 const fail = (error) => tell({ error: error.message });
-self.onmessage = ({ data }) => boot(data).catch(fail);
+self.onmessage = ({ data }) => start(data).catch(fail);

@@ -74,6 +74,12 @@ class HardwarePage(Page):
         self.record = None
         super().do_link(fragment)
 
+    def do_probe(self, position: str) -> None:
+        """The clicked place gets -M, and +M moves to where that was."""
+        if int(position) != self.j:
+            self.enter("i", str(self.j))
+            self.enter("j", position)
+
     def do_open(self, text: str) -> None:
         self.record = read_record(text)
 
@@ -227,10 +233,19 @@ class HardwarePage(Page):
         outside = suspect.survivors(self.i, self.j)
         huge = {self.i: tinted("+M", "b"), self.j: tinted("−M", "b")}
         message = _(
-            "The box answers {outside}: so many ones survived. If it has a fixed tree, positions {i} and {j} meet in a subtree of {inside} terms."
+            "The box answers {outside}, the number of ones that survived. If it has a fixed tree, positions {i} and {j} meet in a subtree of {inside} terms. Click a 1 to probe there."
         )
         return join(
-            tag("div", (huge.get(n) or tag("span", 1) for n in range(self.count)), class_="probe"),
+            tag(
+                "div",
+                (
+                    ui.button(
+                        huge.get(n, 1), "probe", n, aria_label=_("Probe position {n}").format(n=n)
+                    )
+                    for n in range(self.count)
+                ),
+                class_="probe",
+            ),
             sentence(
                 say(
                     message,
@@ -280,13 +295,13 @@ class HardwarePage(Page):
         else:
             shown = sentence(
                 _(
-                    "floatlab has not yet been run on a GPU, so it has no record to show. If you have one, this command makes yours."
+                    "floatlab has not yet been run on a GPU, so it has no record to show. If you have a GPU, this command makes one."
                 )
             )
         return join(
             ui.row(tag("label", chooser, _("Open your own record…"), class_="as-button")),
             shown,
-            copyable("floatlab gpu --out floatlab-gpu.json"),
+            copyable("floatlab gpu"),
         )
 
 

@@ -42,7 +42,10 @@ class HomePage(Page):
                 result_line(result, result),
                 class_=f"side {colour}",
             )
-            for title, colour, result in ((_("Left to right"), "a", a), (_("In pairs"), "b", b))
+            for title, colour, result in (
+                (_("forward: left to right"), "a", a),
+                (_("pairwise: in pairs"), "b", b),
+            )
         )
         label = tag("span", _("Four FP32 numbers. Drag to rearrange"), class_="label")
         return join(

@@ -73,6 +73,9 @@ class TolerancePage(Page):
         across = float(place.partition(",")[0])
         self.enter("threshold", brief(cloud_axis(self.clouds).value_at(across), 2))
 
+    def rule_choice(self) -> Markup:
+        return ui.choice(self, "rule", _("Rule"), {name: name for name in RULES})
+
     def call(self, rule: str) -> str:
         given = {"rtol": self.rtol, "atol": self.atol}
         options = "".join(f", {name}={literal(x)}" for name, x in given.items() if x is not None)
@@ -86,7 +89,7 @@ class TolerancePage(Page):
             ui.row(
                 ui.entry(self, "actual", _("Actual"), kind="medium"),
                 ui.entry(self, "expected", _("Expected"), kind="medium"),
-                ui.choice(self, "rule", _("Rule"), {name: name for name in RULES}),
+                self.rule_choice(),
             ),
             ui.row(
                 ui.slider(self, "rtol", _("rtol, relative"), rtol),
@@ -157,7 +160,7 @@ class TolerancePage(Page):
                     join(
                         tag("small", f"d ≤ {general}", class_="note"),
                         tag("br"),
-                        f"{gap} ≤ {filled} = ",
+                        f"{gap} {'≤' if verdict.gap <= verdict.allowed else '≰'} {filled} = ",
                         tag("b", allowed),
                     ),
                     badge(verdict.passed, _("close") if verdict.passed else _("not close")),
@@ -187,6 +190,8 @@ class TolerancePage(Page):
                 special and self.reason(verdict),
                 None in (self.rtol, self.atol)
                 and _("A blank tolerance is each rule's own default."),
+                (self.rtol is None) != (self.atol is None)
+                and _("The real torch asks for both or neither."),
             ),
             snippet(
                 "from floatlab import isclose",
@@ -262,10 +267,11 @@ class TolerancePage(Page):
                 ),
             ),
             tag("h3", _("The assertion")),
+            ui.row(self.rule_choice()),
             copyable(f"{line}  # {warning}" if alarms or misses else line, "assertion"),
             note(
                 _(
-                    "It follows the rule chosen at the top. rtol is 0 because a dot product can cancel to near zero while its error stays as large."
+                    "rtol is 0 because a dot product can cancel to near zero while its error stays as large. math.isclose takes one pair of numbers; the others take whole arrays."
                 )
             ),
             snippet(

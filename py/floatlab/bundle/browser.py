@@ -90,7 +90,7 @@ def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
     packed = {
         "wasm.bin": "package/pyodide.asm.wasm",
         "stdlib.bin": "stdlib.zip",
-        "packages.bin": "packages.tar",
+        "packages.bin": "packages.bin",
     }
     return {
         **{name: gzip.compress(read(path), 6, mtime=0) for name, path in packed.items()},

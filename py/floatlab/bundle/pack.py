@@ -5,12 +5,10 @@ It then packs, compiled, only the modules and files that running the pages used.
 
 import asyncio
 import importlib
-import io
 import json
 import logging
 import marshal
 import sys
-import tarfile
 import zipfile
 from importlib.util import MAGIC_NUMBER, cache_from_source
 from pathlib import Path
@@ -70,21 +68,21 @@ def compiled(source: bytes, name: str) -> bytes:
 
 
 def pack_packages(used: set[str]) -> None:
+    """One line of JSON with each file's size, then the files. Python's own unpackers are slow."""
     paths = {Path(path) for path in used if path.startswith(str(PACKAGES))}
-    paths |= {*PACKAGES.glob("floatlab/**/*"), *PACKAGES.glob("panel/theme/css/*")}  # Panel looks
-    with tarfile.open(WORK / "packages.tar", "w", format=tarfile.GNU_FORMAT) as archive:
-        for path in sorted(filter(Path.is_file, paths)):
-            name, content = str(path.relative_to(PACKAGES)), path.read_bytes()
-            files = {name: content}
-            if name.startswith("floatlab/"):  # pages show and patch their source, so it stays
-                if path.suffix == ".py":
-                    files[cache_from_source(name)] = compiled(content, name)
-            elif path.suffix == ".py":
-                files = {name + "c": compiled(content, name)}
-            for name, content in files.items():
-                entry = tarfile.TarInfo(name)
-                entry.size = len(content)
-                archive.addfile(entry, io.BytesIO(content))
+    # Panel checks that its themes exist, without opening them.
+    paths |= {*PACKAGES.glob("floatlab/**/*"), *PACKAGES.glob("panel/theme/css/*")}
+    files = {}
+    for path in sorted(filter(Path.is_file, paths)):
+        name, content = str(path.relative_to(PACKAGES)), path.read_bytes()
+        if path.suffix != ".py":
+            files[name] = content
+        elif name.startswith("floatlab/"):  # pages show and patch their source, so it stays
+            files |= {name: content, cache_from_source(name): compiled(content, name)}
+        else:
+            files[name + "c"] = compiled(content, name)
+    index = json.dumps([[name, len(content)] for name, content in files.items()])
+    (WORK / "packages.bin").write_bytes(b"".join([index.encode(), b"\n", *files.values()]))
 
 
 def pack_stdlib(used: set[str]) -> None:

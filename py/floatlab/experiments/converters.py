@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from floatlab.floats.arrays import Array
+from floatlab.floats.arrays import Array, namespace_of
 from floatlab.i18n import _
 
 
@@ -31,7 +31,7 @@ def ties_away(bits: Array) -> Array:
 
 
 def guard_nan(bits: Array, rounded: Array) -> Array:
-    rounded[(bits & 0x7FFFFFFF) > 0x7F800000] = 0x7FC0
+    rounded[namespace_of(bits).isnan(bits.view("float32"))] = 0x7FC0
     return rounded
 
 

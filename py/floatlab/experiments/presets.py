@@ -73,7 +73,7 @@ def overflow(format: Format) -> Terms:
 
 
 def dot_product(format: Format) -> Terms:
-    return Terms.generated(products(format, (256,), seed=1))
+    return Terms.generated(products(format, (256,), seed=2))
 
 
 def factors(format: Format, shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:

@@ -88,7 +88,7 @@ def lengths_up_to(longest: int) -> list[int]:
 @lru_cache(maxsize=1)
 def growth_data(format: Format, length: int) -> tuple[Array, Array]:
     """Rows of positive terms, small enough for FP16 to hold a million's sum, and the true sums."""
-    rows = max(1, min(8, 2000 // length))
+    rows = max(1, min(8, 30_000 // length))
     terms = round_to(seeded.uniform(rows * length, length).reshape(rows, length) / 16, format)
     return terms, np.array([true_sum(row) for row in terms], dtype=object)
 

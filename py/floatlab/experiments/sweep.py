@@ -49,9 +49,6 @@ class Tally:
     wrong: Counter[str] = field(default_factory=Counter)
     examples: list[Counterexample] = field(default_factory=list)
 
-    def wants_example(self, kind: str) -> bool:
-        return self.wrong[kind] < EXAMPLES_PER_KIND
-
     def check(self, convert: Convert, patterns: Array) -> None:
         """The plain way, with the rule applied to each pattern."""
         xp = namespace_of(patterns)
@@ -68,13 +65,13 @@ class Tally:
         ):
             found = unexplained & applies
             unexplained &= ~found
-            if count := int(to_host(xp.count_nonzero(found))):
+            if wrong := count(found):
                 first = xp.flatnonzero(found)[: max(0, EXAMPLES_PER_KIND - self.wrong[kind])]
                 picked = to_host(patterns[first])
                 columns = picked, picked.view(np.float32), actual[first], expected[first]
                 rows = zip(*(to_host(column).tolist() for column in columns), strict=True)
                 self.examples += [Counterexample(kind, *row) for row in rows]
-                self.wrong[kind] += count
+                self.wrong[kind] += wrong
 
 
 def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> Tally:
@@ -94,27 +91,29 @@ def sweep(convert: Convert, xp: Namespace = np) -> Iterator[Tally]:
     low, high = (round_to((landmarks + end).view(np.float32), BF16) for end in (1, RUN - 1))
     if not same_bits(low, high).all():
         raise AssertionError("the rule changes its answer inside a run")
-    ordinary, inside = np.isfinite(low), xp.arange(1, RUN, dtype=np.uint32)
-    rows = 2 if xp is np else 2048  # a block fits the CPU's cache, or fills the GPU
+    answers = np.where(np.isnan(low), 0x7FC0, rung(BF16, abs(low)) + 0x8000 * np.signbit(low))
+    inside = xp.arange(1, RUN, dtype=np.uint32)
+    rows = 4 if xp is np else 1024  # a block fits the CPU's cache, or fills the GPU
 
-    # The runs that overflow or are NaN are few, and first: that is where converters go wrong.
-    rare = xp.asarray(landmarks[~ordinary])[:, None]
-    for start in range(0, len(rare), rows):
-        tally.check(convert, (rare[start : start + rows] + inside).ravel())
-        yield tally
-
-    answers = rung(BF16, abs(low[ordinary])) + 0x8000 * np.signbit(low[ordinary])
-    starts = xp.asarray(landmarks[ordinary])[:, None]
-    expected = xp.asarray(answers.astype(np.uint32))[:, None]
-    for start in range(0, len(starts), rows):
-        patterns = starts[start : start + rows] + inside
-        wrong = int(to_host(xp.count_nonzero(convert(patterns) != expected[start : start + rows])))
-        if wrong and tally.wants_example("not-nearest"):
-            tally.check(convert, patterns.ravel())
-        else:
-            tally.tested += patterns.size
-            if wrong:
-                tally.wrong["not-nearest"] += wrong
-        if start % 256 == 0:
-            yield tally
+    # The runs that overflow or are NaN go first: they are few, and converters fail there.
+    for rare in (True, False):
+        runs = np.isfinite(low) != rare
+        starts = xp.asarray(landmarks[runs])[:, None]
+        expected = xp.asarray(answers[runs].astype(np.uint32))[:, None]
+        for first in range(0, len(starts), rows):
+            patterns = starts[first : first + rows] + inside
+            wrong = count(convert(patterns) != expected[first : first + rows])
+            if wrong and (rare or tally.wrong["not-nearest"] < EXAMPLES_PER_KIND):
+                tally.check(convert, patterns.ravel())  # to name the kind, and keep examples
+            else:
+                tally.tested += patterns.size
+                if wrong:
+                    tally.wrong["not-nearest"] += wrong
+            if rare or first % 128 == 0:
+                yield tally
     yield tally
+
+
+def count(flags: Array) -> int:
+    # CuPy's sum of a whole array uses the whole card; NumPy's count_nonzero reads 8 flags at once.
+    return int(np.count_nonzero(flags) if namespace_of(flags) is np else to_host(flags.sum()))

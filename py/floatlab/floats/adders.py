@@ -3,11 +3,11 @@
 import math
 import operator
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
-from floatlab.floats.addition import add_in_range, addition_for, scalar_addition
+from floatlab.floats.addition import add_in_range, addition_for, chain_in_range, scalar_addition
 from floatlab.floats.arrays import Array
 from floatlab.floats.elementwise import BLOCK, Formula, apply
 from floatlab.floats.formats import FP16, FP32, FP64, Format
@@ -55,7 +55,7 @@ class NativeAdder(Adder):
 class RoundingAdder(Adder):
     """For the others: add in float64, and round."""
 
-    STRETCH = 256  # terms taken one at a time, after a wrong guess
+    STRETCH = 384  # terms taken one at a time, after a wrong guess
 
     def __init__(self, formula: Formula, format: Format, accumulator: Format) -> None:
         def add(a: Array, b: Array) -> Array:
@@ -64,35 +64,35 @@ class RoundingAdder(Adder):
             return apply(formula, accumulator, a, b)
 
         super().__init__(add)
-        self.format, self.accumulator = format, accumulator
+        self.accumulator, self.add_floats = accumulator, scalar_addition(format, accumulator)
+        self.in_range = formula is add_in_range
 
     def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         if not is_narrow(terms):
             return super().fold(step, state, terms)
-        add = scalar_addition(self.format, self.accumulator)
         columns = zip(np.transpose(state).tolist(), terms.T, strict=True)
-        return np.array([fold(add, step, start, column.data) for start, column in columns]).T
+        return np.array([fold(self.add_floats, step, start, c.data) for start, c in columns]).T
 
     def chain(self, terms: Array) -> Array:
         if not is_narrow(terms):
             return super().chain(terms)
-        return np.array([self.chain_column(column) for column in terms.T])
+        return np.array([self.chain_column(column) for column in np.ascontiguousarray(terms.T)])
 
     def chain_column(self, terms: Array) -> float:
         """Alternate between a stretch of single additions and guessing far ahead."""
-        add = scalar_addition(self.format, self.accumulator)
-        total, rest, stretch = float(terms[0]), terms[1:], self.STRETCH
+        total, rest = float(terms[0]), terms[1:]
+        one_by_one = partial(reduce, self.add_floats)
+        if self.in_range:
+            one_by_one = partial(chain_in_range, self.accumulator)
         while len(rest) and not math.isnan(total):
-            total, rest = reduce(add, rest[:stretch].data, total), rest[stretch:]
-            before, reach = len(rest), 4 * self.STRETCH
-            while len(rest) > self.STRETCH:
+            total, rest = one_by_one(rest[: self.STRETCH].data, total), rest[self.STRETCH :]
+            reach = 4 * self.STRETCH
+            while len(rest) > 4 * self.STRETCH:
                 total, taken = self.guess_ahead(total, rest[:reach])
                 rest = rest[taken:]
                 if taken < reach:
                     break
-                reach = min(2 * reach, BLOCK)
-            # Guess less and less often while guessing does not pay.
-            stretch = self.STRETCH if before - len(rest) > self.STRETCH else min(2 * stretch, 2048)
+                reach = min(2 * reach, 16 * self.STRETCH)
         return total
 
     def guess_ahead(self, total: float, terms: Array) -> tuple[float, int]:

@@ -1,7 +1,7 @@
 """One addition, rounded once to a format. The first three are formulas for `elementwise`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -14,9 +14,8 @@ from floatlab.floats.rounding import nearest
 def add_members(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
     """a + b for values of the format. float64 has over twice its digits, so rounding first to
     float64 never changes the outcome."""
-    if format is FP64:
-        return xp.add(a, b, out=out)
-    return nearest(xp, format, a + b, out)
+    total = xp.add(a, b, out)
+    return total if format is FP64 else nearest(xp, format, total, total)
 
 
 def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
@@ -34,9 +33,19 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None
 def add_in_range(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
     """`add_members` in four operations (Veltkamp's split), where overflow is out of reach.
     A subnormal sum of members is exact, so that end needs no care."""
-    total = a + b
+    total = xp.add(a, b, out)
     spread = total * format.splitter
-    return xp.subtract(spread, spread - total, out)
+    return xp.subtract(spread, xp.subtract(spread, total, total), total)
+
+
+def chain_in_range(format: Format, terms: Iterable[float], total: float) -> float:
+    """Its twin, as a loop over Python floats."""
+    split = format.splitter
+    for term in terms:
+        total += term
+        spread = total * split
+        total = spread - (spread - total)
+    return total
 
 
 def addition_error(a: Array, b: Array, total: Array) -> Array:

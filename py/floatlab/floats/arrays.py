@@ -57,7 +57,7 @@ def as_numbers(values: object) -> Array:
         raise InputError(_("not an array of real numbers: {reason}").format(reason=error)) from None
     if not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise InputError(_("expected real numbers, got {dtype}").format(dtype=array.dtype))
-    if np.ma.is_masked(values) if "numpy.ma" in sys.modules else False:
+    if "numpy.ma" in sys.modules and np.ma.is_masked(values):
         raise InputError(_("a masked array hides values: fill or drop them first"))
     return array
 

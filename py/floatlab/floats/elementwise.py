@@ -1,6 +1,7 @@
 """Runs a formula over whole arrays: in cache-sized blocks, or as one GPU kernel.
 
 A formula is a function `formula(xp, format, *arrays, out=None)` with no branch on the values.
+It works in place where it can, since a fresh temporary costs more than a pass over one.
 """
 
 from collections.abc import Callable
@@ -13,14 +14,15 @@ from floatlab.floats.formats import Format
 
 Formula = Callable[..., Array]
 
-# A block's temporaries stay in the cache, and under the size at which malloc goes to the OS.
-BLOCK = 16_000
+BLOCK = 32_768  # elements: a block's input, output and one temporary stay in the cache
 
 
 def apply(formula: Formula, format: Format, *arrays: Array) -> Array:
     """The formula's float64 result for arrays of one shape."""
     if namespace_of(arrays[0]) is not np:
         return formula_kernel(formula, format, len(arrays))(*map(as_float64, arrays))
+    if arrays[0].ndim == 0:  # NumPy makes scalars of these, which cannot be worked on in place
+        return apply(formula, format, *(array.reshape(1) for array in arrays))[0]
     if arrays[0].size <= BLOCK:
         return formula(np, format, *(array.astype(np.float64, copy=False) for array in arrays))
     with np.nditer(

@@ -24,8 +24,8 @@ def round_to(values: object, format: str | Format) -> Array:
 
 def step_at(format: Format, x: Array) -> Array:
     """The distance between the format's values around x: one unit in the last place, or ULP."""
-    power_of_two = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)
-    step = power_of_two.clip(format.smallest_normal, format.top_binade)
+    step = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)  # the power of two below |x|
+    step = step.clip(format.smallest_normal, format.top_binade, step)
     step *= format.epsilon
     return step
 
@@ -33,7 +33,8 @@ def step_at(format: Format, x: Array) -> Array:
 def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array:
     """Count x in steps and round the count. Steps are powers of two, so nothing else rounds."""
     step = step_at(format, x)
-    rounded = xp.rint(x / step, out=out)
+    rounded = xp.divide(x, step, out)
+    rounded = xp.rint(rounded, rounded)
     rounded *= step
     if format.has_infinity:
         # Lift the format's top to float64's, where whatever is too large overflows by itself.
@@ -41,5 +42,5 @@ def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array
         rounded *= lift
         rounded *= 1 / lift
     else:
-        rounded *= xp.where(abs(rounded) > format.largest, np.nan, 1.0)
+        rounded[xp.absolute(rounded, step) > format.largest] = np.nan
     return rounded

@@ -48,7 +48,7 @@ def rung(format: Format, x: Array) -> Array:
 
 
 def step_near(value: float, format: Format) -> float:
-    return float(step_at(format, np.float64(value)))
+    return float(step_at(format, np.array([value], np.float64))[0])
 
 
 def encode(value: float, format: Format) -> int:
@@ -79,7 +79,8 @@ def neighbour(value: float, steps: int, format: Format) -> float:
     """The value that many rungs up or down; past the ends, what overflow gives."""
     target = int(rung(format, np.float64(value))) + steps
     beyond = abs(target) > encode(format.largest, format)
-    return math.copysign(format.overflow if beyond else decode(abs(target), format), target)
+    size = format.overflow if beyond else decode(abs(target), format)
+    return math.copysign(size, target or value)
 
 
 def round_exact(number: Fraction, format: Format) -> float:

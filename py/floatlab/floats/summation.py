@@ -12,7 +12,7 @@ from floatlab.floats.adders import cpu_adder
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of
 from floatlab.floats.cuda.adder import GpuAdder
 from floatlab.floats.exact import exact_sums
-from floatlab.floats.formats import Format, format_named
+from floatlab.floats.formats import FP32, FP64, Format, format_named
 from floatlab.floats.orders import Adder, Order, order_named
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
@@ -79,7 +79,13 @@ class Summation:
 
     def rows_on_cpu(self, rows: Array) -> Array:
         parts = (rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE))
-        return np.concatenate([self.columns(round_to(part, self.format).T) for part in parts])
+        return np.concatenate([self.columns(self.stored(part).T) for part in parts])
+
+    def stored(self, values: Array) -> Array:
+        """Rounded to the format; in NumPy's own dtype if the whole sum can stay in it."""
+        if self.format is self.accumulator is FP32 and self.order.combine:
+            return (values if values.dtype == np.float32 else as_float64(values)).astype(np.float32)
+        return as_float64(values) if self.format is FP64 else round_to(values, self.format)
 
     def rows_on_gpu(self, rows: Array) -> Array:
         if self.order.name != "pairwise":

@@ -24,14 +24,13 @@ DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 
 def parse_numbers(text: str) -> Array:
     """Numbers separated by commas, semicolons, spaces or lines, with or without brackets."""
-    return np.array([read_token(token) for token in tokens_of(text)], dtype=np.float64)
+    return np.fromiter(map(read_token, tokens_of(text)), np.float64)
 
 
 def written_sum(text: str, values: Array) -> Fraction:
     """The sum of finite `values = parse_numbers(text)` with every typed digit: 0.1 is a tenth."""
     with localcontext(prec=MOST_DIGITS + 1500):  # and float64's range, twice over
-        pairs = zip(tokens_of(text), values.tolist(), strict=True)
-        return Fraction(sum(as_decimal(token, value) for token, value in pairs))
+        return Fraction(sum(map(as_decimal, tokens_of(text), values.data)))
 
 
 def tokens_of(text: str) -> list[str]:

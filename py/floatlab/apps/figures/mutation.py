@@ -30,7 +30,7 @@ from floatlab.mutation.versions import VERSIONS, Version
 
 RTOL_AXIS = Axis(-8, 0.5, "rtol", log=True, zero=True)
 ATOL_AXIS = Axis(-8, 1.5, "atol", log=True, zero=True)
-RTOLS = np.array([0, *np.logspace(-8, -3, 11), *np.logspace(-2.9, 0.5, 35)])
+RTOLS = np.array([0, *np.logspace(-8, 0.5, 86)])
 
 
 def matrix(cell: Callable[[str], Markup]) -> Markup:
@@ -43,7 +43,9 @@ def matrix(cell: Callable[[str], Markup]) -> Markup:
 
 def diff(version: Version) -> Markup:
     colours = {"+": "good", "-": "bad", "@": "faint"}
-    lines = (tag("span", line, class_=colours.get(line[:1])) for line in version.diff)
+    lines = (
+        tag("span", line, class_=colours.get(line[:1])) for line in version.diff if line.strip()
+    )
     return tag("pre", tag("code", lines), class_="diff", tabindex=0)
 
 

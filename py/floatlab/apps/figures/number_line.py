@@ -34,7 +34,7 @@ def number_line(marks: Sequence[tuple[Exact, str, str]], format: Format) -> Mark
         plot.label(
             at,
             LINE,
-            _("{count} steps").format(count=about(Fraction(skipped), 2)),
+            _("{count} more").format(count=about(Fraction(skipped), 2)),
             "tick",
             18,
             "middle",

@@ -75,14 +75,17 @@ def growth(
             heights[order] = float(y.percent(drawn[-1]))
     for order, height in spaced(heights, gap=5.6).items():
         kind = f"strong {colours[order]}" if order in colours else "tick"
-        plot.marks.append(text_at(100, 100 - height, order, kind, "start", dx=7, dy=4))
+        plot.marks.append(text_at(104, 100 - height, order, kind, "start", dx=2, dy=4))
+        if not math.isnan(errors[order][-1]):
+            leader = f"M100.6 {100 - heights[order]:.2f}L103.6 {100 - height:.2f}"
+            plot.path(leader, f"line thin leader {colours.get(order, 'faint')}")
     return plot.draw(_("Relative error against the number of terms, for every order"), "named tall")
 
 
 def spaced(heights: Mapping[str, float], gap: float) -> dict[str, float]:
-    """Labels pushed apart, upwards and then back under the top."""
+    """Labels pushed apart: halfway between pushing them all up and all down."""
     names = sorted(heights, key=heights.__getitem__)
-    places: list[float] = []
-    for name in names:
-        places.append(max(heights[name], places[-1] + gap if places else 0))
-    return {name: min(places[i], 100 - gap * (len(names) - 1 - i)) for i, name in enumerate(names)}
+    room = gap * np.arange(len(names))
+    packed = np.array([heights[name] for name in names]) - room
+    middle = (np.maximum.accumulate(packed) + np.minimum.accumulate(packed[::-1])[::-1]) / 2
+    return dict(zip(names, middle.clip(0, 100 - room[-1]) + room, strict=True))

@@ -58,11 +58,11 @@ def explain_addition(node: Node, step: int, summation: Summation) -> Markup:
         return say(message, step=step, format=format.label, largest=about(format.largest))
     swallowed = [operand.value for operand in node.operands if operand.value == lost]
     if swallowed:
-        message = _("the {lost} was lost at step {step}: near {total} {format} steps by {gap}.")
+        message = _("the {lost} was lost at step {step}: near {total}, {format} steps by {gap}.")
     elif summation.order.combine is kahan:
         message = _("step {step} lost {lost}, to be carried into the next term.")
     else:
-        message = _("step {step} lost {lost}: near {total} {format} steps by {gap}.")
+        message = _("step {step} lost {lost}: near {total}, {format} steps by {gap}.")
     size = abs(node.value)
     return say(
         message,
@@ -74,15 +74,19 @@ def explain_addition(node: Node, step: int, summation: Summation) -> Markup:
     )
 
 
-def explain_tree(tree: Node, summation: Summation, colour: str) -> Markup:
+def explain_tree(tree: Node, summation: Summation, colour: str, said: str = "") -> Markup:
+    """A reason that has been `said` already is not repeated."""
     shape, order = layout(tree), tinted(summation.order.name, colour)
     if not shape.rounded:
         return say(_("In the {order} order no addition rounded."), order=order)
     first = shape.rounded[0]
     why = explain_addition(shape.additions[first], first + 1, summation)
-    if len(shape.rounded) == 1:
-        return say(_("In the {order} order {why}"), order=order, why=why)
-    message = _("In the {order} order {count:,} of {total:,} additions rounded. First, {why}")
+    if why in said:
+        message = _("In the {order} order {count:,} of {total:,} additions rounded.")
+    elif len(shape.rounded) == 1:
+        message = _("In the {order} order {why}")
+    else:
+        message = _("In the {order} order {count:,} of {total:,} additions rounded. First, {why}")
     return say(message, order=order, count=len(shape.rounded), total=len(shape.additions), why=why)
 
 

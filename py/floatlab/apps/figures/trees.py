@@ -126,4 +126,4 @@ def shape_tree(tree: Node, probed: tuple[int, int]) -> Markup:
         if len(shape.leaves) <= MOST_NUMBERED or held[leaf]
     ]
     description = _("The recovered tree of {terms} terms").format(terms=len(shape.leaves))
-    return frame(shape, shapes, marks, description, 4)
+    return tag("div", frame(shape, shapes, marks, description, 4), class_="shape")

@@ -90,7 +90,9 @@ def about(value: float | Fraction, digits: int = 3) -> str:
     if abs(value) < 10 ** (digits + 2) and value == int(value):
         return minus(str(int(value)))
     text = brief(value, digits)
-    return minus(text) if Fraction(text) == value else "≈" + minus(text)
+    return (
+        minus(text) if Fraction(text) == value else ("≈\u202f" if value < 0 else "≈") + minus(text)
+    )
 
 
 def minus(text: str) -> str:

@@ -142,6 +142,11 @@ class Page(pn.viewable.Viewer):
         return {name: text for name, text in self.texts.items() if text != self.fields[name].text}
 
     @property
+    def unlinked(self) -> list[str]:
+        """The fields whose text is too long for a link."""
+        return [name for name, text in self.linked_texts().items() if not fits_link(text)]
+
+    @property
     def link(self) -> str:
         texts = self.linked_texts()
         return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
@@ -165,6 +170,7 @@ class Page(pn.viewable.Viewer):
             {
                 "serial": self.serial,
                 "link": self.link,
+                "unlinked": self.unlinked,
                 "notices": self.notices,
                 "progress": progress,
             }

@@ -26,7 +26,7 @@ from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
 from floatlab.floats.closeness import RULES, isclose
 from floatlab.floats.orders import ORDERS
-from floatlab.floats.spacing import NO_DISTANCE, ulp_distance
+from floatlab.floats.spacing import NO_DISTANCE, neighbour, ulp_distance
 from floatlab.floats.text import show
 from floatlab.i18n import _, ngettext
 
@@ -94,7 +94,16 @@ class Evidence(OrderState):
             below, above = number(place.below, place.above), number(place.above, place.below)
             where = say(message, exact=exact, below=below, above=above, format=format.label)
         code = self.code(f'print(ulp_distance(a, b, "{format.name}"))', imports=", ulp_distance")
-        return join(number_line(marks, format), sentence(apart, where), code)
+        ticks = [
+            (
+                tinted(order.name, colour),
+                *(number(neighbour(x, by, format), x) for by in (-1, 0, 1)),
+            )
+            for x, order, colour in ((a, self.a, "a"), (b, self.b, "b"))
+            if math.isfinite(x)
+        ]
+        neighbours = table(["", _("Tick below"), _("Result"), _("Tick above")], ticks, "cards")
+        return join(number_line(marks, format), sentence(apart, where), ticks and neighbours, code)
 
     @figure("entries")
     def shuffle_settings(self) -> Markup:

@@ -16,13 +16,15 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import figure, fits_link
+from floatlab.apps.kit.page import figure
 from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import show
 from floatlab.i18n import _, ngettext
+
+LONGEST_SHOWN = 200_000  # characters in the box
 
 
 class Lab(OrderState):
@@ -57,16 +59,18 @@ class Lab(OrderState):
     def numbers(self) -> Markup:
         terms, count = self.terms, len(self.terms.values)
         text = self.refused["values"][0] if "values" in self.refused else terms.text or ""
-        too_long = self.preset == "own" and not fits_link(self.texts["values"])
+        withheld = len(text) > LONGEST_SHOWN
+        hint = _("Too many to show here") if withheld else _("Type or paste your own numbers")
         box = tag(
             "textarea",
             "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            text,
+            "" if withheld else text,
             name="values",
             rows=1,
             spellcheck="false",
-            placeholder=_("Type or paste your own numbers"),
-            data_keep=too_long,
+            placeholder=hint,
+            data_longest=LONGEST_SHOWN,
+            data_withheld=withheld,
             aria_invalid="values" in self.refused and "true",
         )
         label = ngettext("{n:,} term. Type your own", "{n:,} terms. Type your own", count)
@@ -77,7 +81,7 @@ class Lab(OrderState):
                 1 < count <= words.MOST_MOVABLE
                 and tag("div", drag, words.movable(terms.values.tolist()), class_="control"),
             ),
-            too_long
+            "values" in self.unlinked
             and note(_("These numbers are too long for a link, so they stay on this page.")),
         )
 
@@ -160,7 +164,7 @@ class Lab(OrderState):
         reasons = []
         for (colour, way), result in zip(self.ways.items(), self.results, strict=True):
             tree = sums.tree_of(self.terms, way)
-            reasons.append(words.explain_tree(tree, way, colour))
+            reasons.append(words.explain_tree(tree, way, colour, said="".join(reasons)))
             if show(tree.value) != show(result):
                 message = _("Its total, {total}, was then rounded to {format}.")
                 reasons.append(say(message, total=number(tree.value), format=self.format.label))

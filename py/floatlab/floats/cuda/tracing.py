@@ -29,10 +29,18 @@ class Trace:
     def read(self, expression: str) -> "Symbol":
         return self.emit(DOUBLE, expression)
 
-    def add(self, a: "Symbol", b: "Symbol", out: None = None) -> "Symbol":
+    # A kernel's values live in registers, so `out` means nothing here.
+
+    def add(self, a: "Symbol", b: "Symbol", out: object) -> "Symbol":
         return a + b
 
-    def rint(self, x: "Symbol", out: None = None) -> "Symbol":
+    def divide(self, a: "Symbol", b: "Symbol", out: object) -> "Symbol":
+        return self.emit(DOUBLE, "__ddiv_rn({}, {})", a, b)
+
+    def absolute(self, x: "Symbol", out: object) -> "Symbol":
+        return abs(x)
+
+    def rint(self, x: "Symbol", out: object) -> "Symbol":
         return self.emit(DOUBLE, "rint({})", x)
 
     def where(self, condition: "Symbol", yes: object, no: object) -> "Symbol":
@@ -51,7 +59,6 @@ class Symbol:
 
     __add__ = operation(DOUBLE, "__dadd_rn({}, {})")
     __mul__ = operation(DOUBLE, "__dmul_rn({}, {})")
-    __truediv__ = operation(DOUBLE, "__ddiv_rn({}, {})")
     __neg__ = operation(DOUBLE, "-{}")
     __abs__ = operation(DOUBLE, "fabs({})")
     __and__ = operation(INTEGER, "{} & {}")
@@ -59,7 +66,9 @@ class Symbol:
     __lt__ = operation(BOOL, "{} < {}")
     __gt__ = operation(BOOL, "{} > {}")
     __ne__ = operation(BOOL, "{} != {}")  # type: ignore[assignment]
-    clip = operation(DOUBLE, "fmin(fmax({}, {}), {})")
+
+    def clip(self, low: float, high: float, out: object) -> "Symbol":
+        return self.trace.emit(DOUBLE, "fmin(fmax({}, {}), {})", self, low, high)
 
     def __sub__(self, other: object) -> "Symbol":
         template = "__dsub_rn({}, {})" if self.kind == DOUBLE else "{} - {}"
@@ -69,6 +78,9 @@ class Symbol:
         if dtype is np.int64:
             return self.trace.emit(INTEGER, "__double_as_longlong({})", self)
         return self.trace.emit(DOUBLE, "__longlong_as_double({})", self)
+
+    def __setitem__(self, mask: "Symbol", value: float) -> None:
+        self.name = self.trace.where(mask, value, self).name
 
     def __bool__(self) -> bool:
         raise TypeError("a formula must not branch on its values")

@@ -1,0 +1,141 @@
+"""The library beside its peers, in one run: python tests/benchmarks/library.py [--pyodide]
+
+Every rival starts from the same float64 array, and must give the same numbers as floatlab.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import deque
+from functools import partial, reduce
+from pathlib import Path
+
+import gfloat
+import numpy as np
+from gfloat import formats as gfloat_formats
+
+from floatlab import ordered_sum, round_to
+from floatlab.experiments.converters import CONVERTERS
+from floatlab.experiments.sweep import sweep
+from floatlab.stats.timing import median_seconds
+
+NATIVE = sys.platform != "emscripten"  # ml_dtypes has no WebAssembly build
+DTYPES = {"fp32": np.float32, "fp16": np.float16}
+if NATIVE:
+    import ml_dtypes
+
+    DTYPES |= {
+        "bf16": ml_dtypes.bfloat16,
+        "e4m3": ml_dtypes.float8_e4m3fn,
+        "e5m2": ml_dtypes.float8_e5m2,
+    }
+GFLOAT = {
+    "bf16": gfloat_formats.format_info_bfloat16,
+    "e4m3": gfloat_formats.format_info_ocp_e4m3,
+    "e5m2": gfloat_formats.format_info_ocp_e5m2,
+}
+
+
+def pairwise(x):
+    while (n := x.shape[-1]) > 1:
+        pairs = x[..., 0 : n - 1 : 2] + x[..., 1::2]
+        x = np.concatenate([pairs, x[..., -1:]], axis=-1) if n % 2 else pairs
+    return x[..., 0]
+
+
+def strided(x):
+    whole = len(x) // 32 * 32
+    lanes = np.add.reduce(x[:whole].reshape(-1, 32))
+    lanes[: len(x) - whole] += x[whole:]
+    return pairwise(lanes)
+
+
+def forward(x):
+    return np.cumsum(x)[-1] if x.ndim == 1 else reduce(np.add, x.T)
+
+
+def compare(name, size, ours, peers):
+    for peer in peers.values():
+        assert np.array_equal(ours(), np.asarray(peer(), dtype=float), equal_nan=True), name
+    mine, *theirs = median_seconds(
+        {"floatlab": ours, **peers}, rounds=3 if size > 1e6 else 7
+    ).values()
+    ratios = ", ".join(f"{peer} {t / mine:.2g}x" for peer, t in zip(peers, theirs, strict=True))
+    print(
+        f"| {name} | {size:.0e} | {mine / size * 1e9:.3g} | {ratios or 'none'} |".replace(
+            "e+0", "e"
+        )
+    )
+
+
+def roundings(x):
+    for format in ("bf16", "e4m3", "e5m2"):
+        peers = {"gfloat": partial(gfloat.round_ndarray, GFLOAT[format], x)}
+        if NATIVE:
+            dtype = DTYPES[format]
+            peers["ml_dtypes"] = lambda dtype=dtype: x.astype(dtype).astype(float)
+            peers["its cast alone"] = partial(x.astype, dtype)
+        compare(f"round to {format}", x.size, partial(round_to, x, format), peers)
+
+
+def sums(x):
+    batch = x.reshape(-1, 100)
+    for format in ("bf16", "e4m3", "fp16", "fp32"):
+        cases = [(pairwise, x), (strided, x), (forward, x), (pairwise, batch), (forward, batch)]
+        for order, data in cases if format == "bf16" else cases[::2]:
+            name = f"{format} {order.__name__}" + ", rows of 100" * (data is batch)
+            peers = {}
+            if dtype := DTYPES.get(format):
+                peer = "NumPy" if format.startswith("fp") else "ml_dtypes"
+                peers[peer] = lambda f=order, data=data, dtype=dtype: f(data.astype(dtype))
+                peers["given its dtype"] = partial(order, data.astype(dtype))
+            compare(name, x.size, partial(ordered_sum, data, format, order.__name__), peers)
+
+
+def main():
+    print("| Job | Elements | ns each | Peer's time over ours |\n|---|---|---|---|")
+    random = np.random.default_rng(0)
+    for size in (10**3, 10**7):
+        x = random.normal(size=size) / 16  # small enough for FP8 to hold the sum
+        roundings(x)
+        sums(x)
+    million = {
+        "normal": random.normal(size=10**6),
+        "swinging": np.resize([3.0, -2.75, 1.5, -1.75], 10**6),
+    }
+    for name, x in million.items():
+        peers = (
+            {"ml_dtypes' loop alone": partial(forward, round_to(x, "bf16").astype(DTYPES["bf16"]))}
+            if NATIVE
+            else {}
+        )
+        compare(
+            f"bf16 forward, {name} terms", x.size, partial(ordered_sum, x, "bf16", "forward"), peers
+        )
+    for name in ("right", "no-nan-guard"):
+        start = time.perf_counter()
+        deque(sweep(CONVERTERS[name].convert), maxlen=0)
+        print(f"Sweep of all 2^32 patterns, {name}: {time.perf_counter() - start:.1f} s")
+
+
+def run_in_pyodide():
+    """The site's own runtime, under Node, with the pure-Python peer copied in."""
+    import shutil
+
+    from floatlab.bundle import browser, runtime
+
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        browser.unpack(runtime.fetch_all(), work)
+        for package in ("gfloat", "array_api_compat", "more_itertools"):
+            shutil.copytree(Path(gfloat.__file__).parents[1] / package, work / "packages" / package)
+        shutil.copy(__file__, work / "packages")
+        (work / "pack.py").write_text(
+            "import sys; sys.path.append('/work/packages')\nimport library\nasync def main(): library.main()"
+        )
+        subprocess.run([runtime.find_node(), browser.HERE / "pack.mjs", folder], check=True)
+
+
+if __name__ == "__main__":
+    run_in_pyodide() if "--pyodide" in sys.argv else main()
