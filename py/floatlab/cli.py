@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -248,7 +249,8 @@ def gpu(arguments: Arguments) -> int:
     cupy = namespace_for("gpu")
     names = (Path(f"floatlab-gpu{f'-{n}' if n > 1 else ''}.json") for n in itertools.count(1))
     path = arguments.out or next(name for name in names if not name.exists())
-    path.open("a").close()  # an unwritable path should fail before the run, not after it
+    if path.is_dir() or not os.access(path.parent, os.W_OK):  # say so before the run, not after it
+        raise InputError(_("cannot write a record to {path}").format(path=path))
     record = measure(cupy, lambda step: print(step, file=sys.stderr))
     path.write_text(record.to_json(), encoding="utf-8")
     if arguments.json:

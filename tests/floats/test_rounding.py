@@ -6,7 +6,7 @@ from fractions import Fraction
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import oracle
@@ -122,6 +122,7 @@ def test_patterns_neighbours_and_distances_follow_the_real_encoding(name):
     assert [neighbour(x, 1, format) for x in ladder[:-1:7]] == ladder[1::7].tolist()
 
 
+@example(5e-324, -np.finfo(float).max)
 @given(st.floats(allow_nan=False), st.floats(allow_nan=False))
 def test_fp64_distances_are_exact(a, b):
     def place(x):

@@ -19,6 +19,9 @@ from floatlab.bundle.static import LOOPBACK, announce, file_server, write_site
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MOST_CHARACTERS
 
+# Panel 1.9, the newest for Python 3.11, needs this script before its own.
+TABLES = "bokeh-tables.js", "bokeh/server/static/js/bokeh-tables.min.js"
+
 
 class TokenHandler(RequestHandler):
     """A page asks for a token, and opens its session with it."""
@@ -34,7 +37,8 @@ def serve(port: int, xp: Namespace, device: str) -> None:
     with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
         port = probe.server_port
     figures = {name: page_class(name)(xp).render() for name in PAGES}
-    scripts = {name: installed_file(path) for name, path in SCRIPTS.items()}
+    *first, last = SCRIPTS.items()
+    scripts = {name: installed_file(path) for name, path in (*first, TABLES, last)}
 
     def app(name: str) -> Any:
         return lambda: page_class(name)(xp)

@@ -11,7 +11,6 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from floatlab.apps import CONTENTS
-from floatlab.bundle.browser import SCRIPTS
 from floatlab.i18n import _
 
 # A wheel carries site/ inside this package; a checkout has it at the top.
@@ -65,6 +64,7 @@ def site_files(
     # Named by content, so that no browser mixes files of two builds.
     static = f"static/{hashlib.sha256(b''.join(assets.values())).hexdigest()[:12]}/"
     files = {static + name: content for name, content in assets.items()}
+    scripts = [name for name in runtime if name.startswith(("bokeh", "panel"))]
     sizes = {name: len(content) for name, content in runtime.items() if name.endswith(".bin")}
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -85,6 +85,6 @@ def site_files(
             parts=CONTENTS,
             following=following.get(name),
             device=device,
-            config={"page": name, "scripts": list(SCRIPTS), "sizes": sizes or None},
+            config={"page": name, "scripts": scripts, "sizes": sizes or None},
         ).encode()
     return files

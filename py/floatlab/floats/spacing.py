@@ -69,7 +69,7 @@ def decode(pattern: int, format: Format) -> float:
     """The value of a bit pattern."""
     sign, exponent, fraction = fields(pattern, format)
     significand = bool(exponent) + fraction * format.epsilon
-    size = significand * 2.0 ** (max(exponent, 1) - format.bias - 1) * 2
+    size = 2 * significand * 2.0 ** (max(exponent, 1) - format.bias - 1)  # 2.0**1024 would raise
     if size > format.largest:
         size = math.nan if fraction else math.inf
     return -size if sign else size

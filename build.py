@@ -1,0 +1,55 @@
+"""Sets up .venv, then: python3 build.py serve | build DIR | test [pytest options]"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def run(*command: object, folder: "Path | None" = None) -> None:
+    status = subprocess.run([str(word) for word in command], cwd=folder).returncode
+    if status:
+        sys.exit(status)
+
+
+def set_up(extras: str) -> None:
+    """Installs again only when pyproject.toml has changed, or the checkout has moved."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = VENV / f"installed{extras}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Setting up {VENV}", flush=True)
+    run(sys.executable, "-m", "venv", VENV)
+    run(PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "-e", f"{ROOT}{extras}")
+    stamp.write_text(wanted)
+
+
+def main(words: "list[str]") -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything is installed)
+        sys.exit("floatlab needs Python 3.11 or newer")
+    if not words or words[0] not in ("serve", "build", "test"):
+        print(__doc__, file=sys.stderr)
+        sys.exit(2)
+    if words[0] == "test":
+        set_up("[dev]")
+        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]):
+            run(PYTHON, "-m", *check, folder=ROOT)
+        run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *words[1:], folder=ROOT)
+    else:
+        set_up("")
+        command = [str(PYTHON), "-m", "floatlab", *words]
+        if os.name == "posix":
+            os.execv(PYTHON, command)  # so that stopping this process stops the server
+        run(*command)
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,80 @@
+import pytest
+
+import chromium
+
+
+class Tab:
+    """A page, with everything that a reader should never get collected in `faults`."""
+
+    def __init__(self, page, site):
+        self.page, self.site, self.faults = page, site, []
+        page.set_default_timeout(60_000)
+        page.on("console", lambda m: m.type in ("error", "warning") and self.faults.append(m.text))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.context.on("request", lambda r: r.url.startswith(site) or self.faults.append(r.url))
+
+    def __getattr__(self, name):
+        return getattr(self.page, name)
+
+    def open(self, path):
+        self.page.goto(self.site + path)
+        self.settle()
+
+    def settle(self):
+        self.page.wait_for_selector("html:is([data-lab=live], [data-lab=failed])")
+        assert self.page.get_attribute("html", "data-lab") == "live", self.page.text_content(
+            "#reason"
+        )
+        assert self.page.locator(".fault").count() == 0
+
+    def figure(self, name):
+        return self.page.locator(f'[data-figure="{name}"]')
+
+    def text(self, name):
+        self.settle()
+        return " ".join(self.figure(name).inner_text().split())
+
+    def results(self):
+        self.settle()
+        return self.page.locator(".result").all_inner_texts()
+
+    def choose(self, label):
+        self.page.get_by_role("radio", name=label, exact=True).first.check()
+
+    @property
+    def link(self):
+        self.settle()
+        return self.page.evaluate("location.hash")
+
+
+@pytest.fixture(scope="session")
+def site():
+    with chromium.served_site() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium.launch() as launched:
+        yield launched
+
+
+@pytest.fixture
+def new_tab(browser, request):
+    tabs = []
+
+    def make(site=None, **options):
+        context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options)
+        tabs.append(Tab(context.new_page(), site or request.getfixturevalue("site")))
+        return tabs[-1]
+
+    yield make
+    faults = [fault for tab in tabs for fault in tab.faults]
+    for tab in tabs:
+        tab.context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def tab(new_tab):
+    return new_tab()

@@ -1,0 +1,181 @@
+"""Loading, failing, links, the native server, and the same bits as native Python."""
+
+import gzip
+import json
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from floatlab.apps import PAGES, page_class
+
+pytestmark = pytest.mark.browser
+
+
+def test_pages_are_readable_with_no_script_and_show_what_native_python_computes(new_tab):
+    tab = new_tab(java_script_enabled=False)
+    for name in PAGES:
+        served = tab.goto(tab.site + ("" if name == "home" else f"{name}/")).text()
+        assert tab.locator(".says:visible").count() >= 1
+        assert all(markup in served for markup in page_class(name)().render().values())
+
+
+def test_input_made_while_python_loads_is_kept_and_applied(tab):
+    held = []
+    tab.context.route("**/packages.bin", lambda route: held.append(route))
+    tab.goto(tab.site + "order/#b=reverse")
+    tab.locator("textarea").fill("256 1 1")
+    tab.choose("BF16")
+    tab.wait_for_function("() => document.getElementById('loaded').value > 0.2")
+    assert tab.get_attribute("html", "data-lab") == "loading"
+    expect(tab.locator("#loaded")).to_be_visible()
+    held[0].continue_()
+    assert tab.results() == ["= 256", "= 258"]
+
+
+@pytest.mark.parametrize(
+    ("file", "answer"),
+    [
+        ("wasm.bin", {"status": 404}),
+        ("packages.bin", {"body": "damaged"}),
+        ("panel.js", {"status": 500}),
+    ],
+)
+def test_a_failed_load_says_why_and_a_retry_keeps_the_input(tab, file, answer):
+    tab.context.route(f"**/{file}", lambda route: route.fulfill(**answer), times=1)
+    tab.goto(tab.site + "order/")
+    tab.wait_for_selector("html[data-lab=failed]")
+    assert f"{file} could not be downloaded" in tab.inner_text("#reason")
+    tab.locator("textarea").fill("3 4")
+    tab.get_by_role("button", name="Retry").click()
+    assert tab.results() == ["= 7", "= 7"]
+    tab.faults[:] = [fault for fault in tab.faults if "Failed to load resource" not in fault]
+
+
+def test_a_damaged_link_names_the_field_and_history_works(tab):
+    tab.open("order/#values=2,3&format=fp31")
+    assert "'format' was not used" in tab.inner_text("#notice")
+    assert tab.results() == ["= 5", "= 5"]
+    tab.get_by_role("button", name="Reset").click()
+    assert tab.results() == ["= 1", "= 0"]
+    assert tab.locator("#notice").is_hidden()
+    tab.go_back()
+    expect(tab.locator(".result")).to_have_text(["= 5", "= 5"])
+
+
+def test_long_work_shows_progress_and_yields_to_new_input(tab):
+    tab.open("order/")
+    tab.evaluate("location.hash = 'preset=random&size=1000000&longest=1000000'")
+    tab.wait_for_selector("[data-figure=shuffles][aria-busy]")
+    tab.choose("A lost 1")
+    expect(tab.locator(".result")).to_have_text(["= 1", "= 0"])
+    assert tab.figure("error_growth").get_attribute("aria-busy") == "true"
+    assert "At 1,000,000 terms" in tab.text("error_growth")
+
+
+def with_python(tab, module, code):
+    """Serves the real runtime, with some code appended to one of floatlab's modules."""
+
+    def patch(route):
+        index, _newline, rest = gzip.decompress(route.fetch().body()).partition(b"\n")
+        files, at = {}, 0
+        for name, size in json.loads(index):
+            files[name], at = rest[at : at + size], at + size
+        path = Path("floatlab", module)
+        files[path.as_posix()] += f"\n{code}\n".encode()
+        del files[(path.parent / "__pycache__" / f"{path.stem}.cpython-314.pyc").as_posix()]
+        index = json.dumps([[name, len(content)] for name, content in files.items()])
+        route.fulfill(body=gzip.compress(b"".join([index.encode(), b"\n", *files.values()]), 1))
+
+    tab.context.route("**/packages.bin", patch)
+
+
+def test_an_exception_in_one_update_does_not_freeze_the_page(tab):
+    with_python(
+        tab,
+        "apps/figures/number_line.py",
+        "good = number_line\nnumber_line = lambda marks, format: good(marks, format) if format.name == 'fp32' else 1 / 0",
+    )
+    tab.open("order/")
+    tab.choose("BF16")
+    expect(tab.figure("line")).to_contain_text("ZeroDivisionError")
+    tab.wait_for_selector("html[data-lab=live]")
+    tab.choose("FP32")
+    assert "ULPs apart" in tab.text("line")
+    assert "ZeroDivisionError: division by zero" in tab.faults  # the traceback, in the console
+    tab.faults.clear()
+
+
+DIGESTS = """
+import hashlib, json
+import numpy as np
+from floatlab.experiments.gpu import promise
+
+def digests():
+    cases = [*promise.elementwise_cases(), *promise.sum_cases(), *promise.model_cases()]
+    long = promise.seeded.bell(50_000, seed=1)
+    cases += [(f"long {f} {o}", promise.on_device(promise.ordered_sum, long, format=f, order=o))
+              for f in promise.FORMATS for o in promise.ORDERS]
+    results = {name: np.asarray(compute(np)) for name, compute in cases}
+    return {name: hashlib.sha1(repr(result.tolist()).encode()).hexdigest() for name, result in results.items()}
+"""
+
+
+def test_sums_and_logits_in_the_browser_equal_the_native_ones_bit_for_bit(tab):
+    with_python(tab, "apps/home.py", DIGESTS + "print('digests', json.dumps(digests()))")
+    with tab.expect_console_message(lambda message: message.text.startswith("digests")) as printed:
+        tab.open("")
+    exec(DIGESTS, native := {})
+    expected = native["digests"]()
+    assert {"logits fp32", "logits bf16", "long e4m3 kahan"} < set(expected)
+    assert json.loads(printed.value.text.partition(" ")[2]) == expected
+
+
+@pytest.fixture
+def served(request):
+    command = [sys.executable, "-m", "floatlab", "serve", "--port", "0", *request.param]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server, re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+        finally:
+            server.terminate()
+
+
+@pytest.mark.parametrize(
+    "served", [[], ["--device", "cpu"]], indirect=True, ids=["static", "native"]
+)
+def test_serve_prints_a_loopback_address_where_the_pages_work(new_tab, served):
+    _server, address = served
+    tab = new_tab(address)
+    tab.open("order/#preset=ones&format=bf16")
+    assert tab.results() == ["= 256", "= 1000"]
+    tab.choose("FP16")
+    assert tab.results() == ["= 2048", "= 3000"]
+    with pytest.raises(OSError):  # noqa: PT011 (refused on Linux, unreachable elsewhere)
+        socket.create_connection(("127.0.0.2", int(address.split(":")[2][:-1])), timeout=2)
+
+
+@pytest.mark.parametrize("served", [["--device", "cpu"]], indirect=True)
+def test_the_native_server_runs_every_page_and_a_stop_is_noticed(new_tab, served):
+    server, address = served
+    tab = new_tab(address)
+    for path, figure, words in [
+        ("", "puzzle", "The true sum is 2"),
+        ("tolerance/#format=bf16", "assertion", "No threshold separates them"),
+        ("mutants/#format=fp16&weight=0.5&cell=weight-twice:weak-unit", "why", "caught"),
+        ("hardware/#suspect=exact", "detective", "No fixed addition tree"),
+        ("bits/#value=__import__('os')", "settings", "expected one number"),
+    ]:
+        tab.open(path)
+        assert words in tab.text(figure)
+    tab.get_by_role("button", name="Test all").click()
+    assert "131,072 are wrong" in tab.text("exhaustive")
+    assert (tab.workers, tab.faults) == ([], [])
+    server.terminate()
+    tab.wait_for_selector("html[data-lab=failed]")
+    assert "server has stopped" in tab.inner_text("#reason")
+    tab.faults.clear()

@@ -1,0 +1,97 @@
+import dataclasses
+import hashlib
+import json
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from floatlab.bundle import runtime
+from floatlab.bundle.static import MANIFEST, write_site
+from floatlab.cli import main
+from floatlab.errors import InputError, SetupError
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != MANIFEST)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def test_a_rebuild_removes_only_what_the_last_build_wrote(tmp_path):
+    write_site(
+        {"index.html": b"1", "old/a.js": b"a", "gone/b.js": b"b", "edited.js": b"c"}, tmp_path
+    )
+    (tmp_path / "old/notes.txt").write_text("mine")
+    (tmp_path / "edited.js").write_text("mine too")
+    write_site({"index.html": b"2"}, tmp_path)
+    assert contents(tmp_path) == {
+        "index.html": b"2",
+        "old/notes.txt": b"mine",
+        "edited.js": b"mine too",
+    }
+    assert not (tmp_path / "gone").exists()
+
+
+def test_someone_elses_file_is_not_overwritten_and_nothing_is_written(tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(InputError, match=r"index\.html"):
+        write_site({"a.js": b"", "index.html": b"ours"}, tmp_path)
+    assert contents(tmp_path) == {"index.html": b"mine"}
+
+
+def test_a_manifest_cannot_reach_outside_the_folder(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "outside").write_bytes(b"x")
+    (tmp_path / "site" / MANIFEST).write_text(
+        json.dumps({"../outside": hashlib.sha256(b"x").hexdigest()})
+    )
+    write_site({}, tmp_path / "site")
+    assert (tmp_path / "outside").exists()
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("FLOATLAB_CACHE", str(tmp_path))
+    return tmp_path
+
+
+def test_a_download_is_checked_and_cached(empty_cache, monkeypatch):
+    writer = [sys.executable, "-c", "open('a.tgz', 'w').write('content')"]
+    monkeypatch.setattr(runtime.Pin, "command", lambda pin: writer)
+    pin = runtime.Pin("a", "1", "a.tgz", hashlib.sha256(b"content").hexdigest())
+    with pytest.raises(SetupError, match=r"a\.tgz does not have its pinned SHA-256"):
+        runtime.fetch(dataclasses.replace(pin, sha256="0" * 64))
+    assert list(empty_cache.iterdir()) == []
+    runtime.fetch(pin)
+    writer[-1] = "raise SystemExit('ERROR: offline')"
+    assert runtime.fetch(pin).read_text() == "content"
+    with pytest.raises(SetupError, match="could not download b 1: ERROR: offline"):
+        runtime.fetch(runtime.Pin("b", "1", "b.tgz", ""))
+
+
+def test_a_missing_node_gets_one_clear_line(empty_cache, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", "")
+    assert main(["build", str(empty_cache / "site")]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "needs Node 20+" in line
+
+
+def test_a_wheel_builds_the_site_away_from_the_checkout(tmp_path):
+    root = Path(__file__).parents[2]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", tmp_path, root], check=True
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path)
+    check = "import floatlab.cli as c, os; assert os.getcwd() in c.__file__; exit(c.main(['build', 'out']))"
+    subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
+    built = contents(tmp_path / "out")
+    assert b"the 1 was lost at step 1" in built["order/index.html"]
+    for shipped in (
+        "Mozilla Public License",
+        "CPython",
+        *(pin.name for pin in runtime.pins() if pin.is_wheel),
+    ):
+        assert shipped.encode() in built["licenses.txt"]

@@ -1,0 +1,27 @@
+"""These need a card: pytest -m gpu tests/gpu"""
+
+import numpy as np
+import pytest
+
+from floatlab import ordered_sum, round_to
+from floatlab.experiments.gpu import habits, promise
+
+pytestmark = pytest.mark.gpu
+
+
+@pytest.mark.parametrize("group", promise.GROUPS)
+def test_the_card_gives_the_bits_of_the_cpu(card, group):
+    assert promise.check(group, card).failures == []
+
+
+def test_large_arrays_stay_on_the_card_and_agree(card):
+    values = np.random.default_rng(0).normal(size=3_000_001)
+    for compute in (lambda x: round_to(x, "bf16"), lambda x: ordered_sum(x, "bf16", "pairwise")):
+        result = compute(card.asarray(values))
+        assert isinstance(result, card.ndarray)
+        assert np.array_equal(result.get(), compute(values))
+
+
+def test_left_alone_it_fuses_and_flushes(card):
+    seen = habits.observe(card)
+    assert (seen.fused, seen.unfused, seen.subnormal_times_one) == (2.0**-24, 0, 0)

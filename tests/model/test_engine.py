@@ -1,0 +1,93 @@
+import math
+
+import numpy as np
+import pytest
+
+import oracle
+from floatlab.floats.arithmetic import Arithmetic
+from floatlab.floats.formats import FP64
+from floatlab.floats.summation import Summation
+from floatlab.model.engine import Engine
+from floatlab.model.reference import Reference
+from floatlab.model.session import Session
+from floatlab.model.weights import CONTEXT, seeded_prompt, seeded_weights
+
+PROMPT = seeded_prompt(10, seed=3)
+
+
+def parts(format="bf16", order="pairwise", accumulator=None):
+    summation = Summation.of(format, order, accumulator, lanes=4)
+    return seeded_weights(summation.format), Arithmetic(summation)
+
+
+@pytest.mark.parametrize(
+    ("format", "order", "accumulator"),
+    [
+        *(("bf16", order, None) for order in oracle.ORDERS),
+        *(
+            (format, order, None)
+            for format in ("fp32", "fp16")
+            for order in ("forward", "pairwise")
+        ),
+        ("fp16", "strided", "fp32"),
+        ("fp32", "reverse", "bf16"),
+    ],
+)
+def test_engine_and_reference_agree_bit_for_bit(format, order, accumulator):
+    weights, ops = parts(format, order, accumulator)
+    actual, expected = Engine(weights, ops).feed(PROMPT), Reference(weights, ops).run(PROMPT)
+    assert np.isfinite(actual.logits).all()
+    for got, wanted in zip(actual, expected, strict=True):
+        oracle.assert_same_bits(got.astype(float), wanted.astype(float))
+
+
+@pytest.mark.parametrize("order", ["forward", "pairwise", "kahan", "numpy"])
+@pytest.mark.parametrize("cuts", [[1, 2, 3, 4, 5, 6, 7, 8, 9], [3, 8]])
+def test_any_chunking_gives_the_same_bits(order, cuts):
+    engine = Engine(*parts(order=order))
+    chunks = [engine.feed(chunk.tolist()).logits for chunk in np.split(np.array(PROMPT), cuts)]
+    oracle.assert_same_bits(np.concatenate(chunks), Engine(*parts(order=order)).feed(PROMPT).logits)
+
+
+@pytest.mark.parametrize("page_size", [1, 3, 512])
+def test_pages_of_any_size_in_any_place_give_the_same_bits(page_size):
+    table = np.random.default_rng(0).permutation(math.ceil(CONTEXT / page_size))
+    engine = Engine(*parts(), Session(np, page_size, table))
+    engine.feed(PROMPT[:4])
+    oracle.assert_same_bits(
+        engine.feed(PROMPT[4:]).logits, Engine(*parts()).feed(PROMPT).logits[4:]
+    )
+
+
+def test_a_saved_session_can_be_restored_again_and_again():
+    expected = Engine(*parts()).feed(PROMPT).logits[6:]
+    engine = Engine(*parts())
+    engine.feed(PROMPT[:6])
+    saved = engine.save()
+    engine.feed([1, 2, 3])
+    for each in (engine, engine, Engine(*parts())):
+        each.restore(saved)
+        oracle.assert_same_bits(each.feed(PROMPT[6:]).logits, expected)
+
+
+@pytest.mark.parametrize("name", seeded_weights(FP64))
+def test_every_weight_matters(name):
+    weights, ops = parts("fp32")
+    changed = Engine(weights | {name: weights[name] * 2}, ops).feed(PROMPT)
+    assert abs(changed.logits - Engine(weights, ops).feed(PROMPT).logits).max() > 0.01
+
+
+@pytest.mark.parametrize("tokens", [[], [32], [-1], [0.5], [0] * (CONTEXT + 1)])
+def test_a_bad_chunk_is_refused_and_leaves_the_session_alone(tokens):
+    engine = Engine(*parts())
+    with pytest.raises(ValueError, match="tokens"):
+        engine.feed(tokens)
+    assert engine.session.history == []
+
+
+@pytest.mark.parametrize("format", ["fp32", "fp16", "bf16"])
+def test_no_rotary_angle_is_near_enough_to_a_tie_for_a_platform_to_matter(format):
+    for angle in [t / scale for t in range(CONTEXT) for scale in (1, 10)]:
+        for value in (math.cos(angle), math.sin(angle)):
+            low, high = (oracle.rounded(value * (1 + by), format) for by in (-1e-14, 1e-14))
+            assert low == high
