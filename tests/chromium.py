@@ -16,7 +16,8 @@ from floatlab.bundle.static import file_server, static_site, write_site
 NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 HOW = (
     "The browser tests need Chromium, and Playwright could not download it. Install it "
-    "(apt-get install chromium, or brew install --cask chromium), or set FLOATLAB_CHROMIUM to its path."
+    "(apt-get install chromium, or brew install --cask chromium), or set FLOATLAB_CHROMIUM "
+    "to its path."
 )
 # Any host but this machine fails to resolve, for pages and workers alike.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]

@@ -132,7 +132,8 @@ def run_in_pyodide():
             shutil.copytree(Path(gfloat.__file__).parents[1] / package, work / "packages" / package)
         shutil.copy(__file__, work / "packages")
         (work / "pack.py").write_text(
-            "import sys; sys.path.append('/work/packages')\nimport library\nasync def main(): library.main()"
+            "import sys; sys.path.append('/work/packages')\nimport library\nasync def "
+            "main(): library.main()"
         )
         subprocess.run([runtime.find_node(), browser.HERE / "pack.mjs", folder], check=True)
 

@@ -12,7 +12,8 @@ from floatlab.mutation.versions import VERSIONS
 reordered, *bugs = VERSIONS.values()
 seeds = range(int(sys.argv[1]) if sys.argv[1:] else 500)
 print(
-    "| Format | rtol, atol | Noise, median | Noise, worst | Smallest bug | Rerouted | Pattern broken |"
+    "| Format | rtol, atol | Noise, median | Noise, worst | Smallest bug | Rerouted | "
+    "Pattern broken |"
 )
 print("|---|---|---|---|---|---|---|")
 for format, (rtol, atol) in DEFAULT_TOLERANCES.items():

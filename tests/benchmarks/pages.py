@@ -18,7 +18,8 @@ import chromium
 TIMED_INPUT = """async ([selector, value]) => {
   const control = document.querySelector(selector), root = document.documentElement;
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  const change = (node, options) => new Promise((done) => new MutationObserver(done).observe(node, options));
+  const change = (node, options) =>
+    new Promise((done) => new MutationObserver(done).observe(node, options));
   const start = performance.now();
   if (value === null) control.click();
   else if (control.type === "textarea") {
@@ -98,9 +99,8 @@ with chromium.served_site() as site, chromium.launch() as browser:
         page.goto(f"{site}{name}/")
         watch_memory(browser, peak := [0])
         page.wait_for_selector("html[data-lab=live]")
-        print(
-            f"| {name} | cold load | | | {1000 * (time.perf_counter() - start):.0f} | {peak[0] or ''} |"
-        )
+        loaded = 1000 * (time.perf_counter() - start)
+        print(f"| {name} | cold load | | | {loaded:.0f} | {peak[0] or ''} |")
         for label, inputs in SCRIPTS[name].items():
             repaints, settled = zip(
                 *(page.evaluate(TIMED_INPUT, each) for each in inputs), strict=True

@@ -98,7 +98,7 @@ def test_an_exception_in_one_update_does_not_freeze_the_page(tab):
     with_python(
         tab,
         "apps/figures/number_line.py",
-        "good = number_line\nnumber_line = lambda marks, format: good(marks, format) if format.name == 'fp32' else 1 / 0",
+        "number_line = lambda marks, format: 1 / (format.name == 'fp32')",
     )
     tab.open("order/")
     tab.choose("BF16")
@@ -121,7 +121,8 @@ def digests():
     cases += [(f"long {f} {o}", promise.on_device(promise.ordered_sum, long, format=f, order=o))
               for f in promise.FORMATS for o in promise.ORDERS]
     results = {name: np.asarray(compute(np)) for name, compute in cases}
-    return {name: hashlib.sha1(repr(result.tolist()).encode()).hexdigest() for name, result in results.items()}
+    texts = {name: repr(result.tolist()).encode() for name, result in results.items()}
+    return {name: hashlib.sha1(text).hexdigest() for name, text in texts.items()}
 """
 
 

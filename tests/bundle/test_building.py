@@ -85,7 +85,10 @@ def test_a_wheel_builds_the_site_away_from_the_checkout(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path)
-    check = "import floatlab.cli as c, os; assert os.getcwd() in c.__file__; exit(c.main(['build', 'out']))"
+    check = (
+        "import floatlab.cli as c, os; assert os.getcwd() in c.__file__; exit(c.main(['build', "
+        "'out']))"
+    )
     subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
     built = contents(tmp_path / "out")
     assert b"the 1 was lost at step 1" in built["order/index.html"]

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 
 import oracle
 from floatlab import round_to, ulp_distance
-from floatlab.floats.arithmetic import portable_exp
+from floatlab.floats.arithmetic import Arithmetic, portable_exp
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.spacing import decode, encode, neighbour, round_exact
+from floatlab.floats.summation import Summation
 from oracle import assert_same_bits
 
 DTYPES = {
@@ -70,7 +71,11 @@ def test_random_fp32_patterns_round_as_in_ml_dtypes(format):
 @pytest.mark.parametrize("format", oracle.FORMATS)
 def test_the_ends_of_every_format_agree_with_mpfr(format, kind):
     values = oracle.awkward(format, 2000, 6, kind)
-    assert_same_bits(round_to(values, format), [oracle.rounded(x, format) for x in values])
+    expected = [oracle.rounded(x, format) for x in values]
+    assert_same_bits(round_to(values, format), expected)
+    if format in ("fp32", "fp16", "bf16"):
+        with np.errstate(all="ignore"):
+            assert_same_bits(Arithmetic(Summation.of(format, "forward")).round(values), expected)
 
 
 @given(st.floats(), st.sampled_from(oracle.FORMATS))

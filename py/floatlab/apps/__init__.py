@@ -1,4 +1,4 @@
-"""One Panel app per page. `floatlab.apps.NAME.PAGE` goes with the prose in `site/LANGUAGE/NAME.md`."""
+"""One Panel app per page. `floatlab.apps.NAME.PAGE` goes with `site/LANGUAGE/NAME.md`."""
 
 import importlib
 from typing import TYPE_CHECKING

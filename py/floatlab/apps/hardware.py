@@ -141,7 +141,8 @@ class HardwarePage(Page):
         }
         exact = kernels.row_sum(self.format, self.seed, "exact", xp=self.xp)
         message = _(
-            "Alone, the row has {threads} lanes and gives {baseline}. In a batch of {batch} it has {lanes}, and gives {result}."
+            "Alone, the row has {threads} lanes and gives {baseline}. In a batch of {batch} "
+            "it has {lanes}, and gives {result}."
         )
         sizes = {
             "threads": kernels.THREADS,
@@ -187,7 +188,8 @@ class HardwarePage(Page):
         else:
             why = say(
                 _(
-                    "They differ. The product was rounded to {product} before c was added; the fused operation kept all its digits."
+                    "They differ. The product was rounded to {product} before c was added; "
+                    "the fused operation kept all its digits."
                 ),
                 product=number(product),
             )
@@ -200,7 +202,8 @@ class HardwarePage(Page):
                 "from floatlab.experiments.kernels import multiply_add",
                 "from floatlab.floats.formats import FORMATS",
                 "",
-                f'product, separate, fused = multiply_add({operands}, FORMATS["{self.format.name}"])',
+                f"product, separate, fused = multiply_add({operands}, "
+                f'FORMATS["{self.format.name}"])',
                 "print(separate, fused)",
             ),
         )
@@ -233,7 +236,9 @@ class HardwarePage(Page):
         outside = suspect.survivors(self.i, self.j)
         huge = {self.i: tinted("+M", "b"), self.j: tinted("−M", "b")}
         message = _(
-            "The box answers {outside}, the number of ones that survived. If it has a fixed tree, positions {i} and {j} meet in a subtree of {inside} terms. Click a 1 to probe there."
+            "The box answers {outside}, the number of ones that survived. If it has a fixed "
+            "tree, positions {i} and {j} meet in a subtree of {inside} terms. Click a 1 to "
+            "probe there."
         )
         return join(
             tag(
@@ -295,7 +300,8 @@ class HardwarePage(Page):
         else:
             shown = sentence(
                 _(
-                    "floatlab has not yet been run on a GPU, so it has no record to show. If you have a GPU, this command makes one."
+                    "floatlab has not yet been run on a GPU, so it has no record to show. If "
+                    "you have a GPU, this command makes one."
                 )
             )
         return join(

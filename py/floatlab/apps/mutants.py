@@ -97,7 +97,10 @@ class MutantsPage(Page):
             for name, x in given.items()
             if x is not None
         )
-        setup = f'Setup.of("{self.format.name}", "{self.order}"{options}, weak_weight={literal(self.weight)}, seed={self.seed})'
+        setup = (
+            f'Setup.of("{self.format.name}", "{self.order}"{options}, '
+            f"weak_weight={literal(self.weight)}, seed={self.seed})"
+        )
         return snippet(
             "from floatlab.mutation.runs import Setup", imports, "", f"setup = {setup}", line
         )
@@ -144,7 +147,7 @@ class MutantsPage(Page):
                     aria_label=f"{name}: {outcome}",
                 ),
                 badge(good, outcome),
-                surprise and tag("small", _("surprise")) or None,
+                tag("small", _("surprise")) if surprise else None,
                 class_="good" if good else "bad",
             )
 
@@ -232,11 +235,13 @@ class MutantsPage(Page):
         low, high = atol_window(setup, setup.tolerances[0])
         if low < high:
             message = _(
-                "At this rtol, any atol from {low} up to {high} catches every bug with no false alarm."
+                "At this rtol, any atol from {low} up to {high} catches every bug with no "
+                "false alarm."
             )
         else:
             message = _(
-                "At this rtol no atol works: honest noise needs {low}, and a bug hides under {high}."
+                "At this rtol no atol works: honest noise needs {low}, and a bug hides under "
+                "{high}."
             )
         rerouted = len(changed_routes(VERSIONS["reordered"], setup))
         routes = ngettext(

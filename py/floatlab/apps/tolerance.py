@@ -235,7 +235,8 @@ class TolerancePage(Page):
         alarms, misses = clouds.mistakes(atol)
         counts = say(
             _(
-                "False alarms: {alarms} of {correct} correct runs. Misses: {misses} of {buggy} buggy runs."
+                "False alarms: {alarms} of {correct} correct runs. Misses: {misses} of "
+                "{buggy} buggy runs."
             ),
             alarms=tag("b", alarms),
             correct=len(clouds.noise),
@@ -248,11 +249,13 @@ class TolerancePage(Page):
         )
         if clouds.separable:
             message = _(
-                "Any threshold from the worst noise, {noise}, up to the smallest bug, {bug}, separates them."
+                "Any threshold from the worst noise, {noise}, up to the smallest bug, {bug}, "
+                "separates them."
             )
         else:
             message = _(
-                "{none} Honest noise reaches {noise}, and a bug can be as small as {bug}. Try a wider accumulator, or fewer terms."
+                "{none} Honest noise reaches {noise}, and a bug can be as small as {bug}. "
+                "Try a wider accumulator, or fewer terms."
             )
         line = self.rule.assertion.format(rtol=0, atol=literal(atol))
         warning = _("on this evidence: {alarms} false alarms, {misses} misses").format(
@@ -271,7 +274,9 @@ class TolerancePage(Page):
             copyable(f"{line}  # {warning}" if alarms or misses else line, "assertion"),
             note(
                 _(
-                    "rtol is 0 because a dot product can cancel to near zero while its error stays as large. math.isclose takes one pair of numbers; the others take whole arrays."
+                    "rtol is 0 because a dot product can cancel to near zero while its error "
+                    "stays as large. math.isclose takes one pair of numbers; the others take "
+                    "whole arrays."
                 )
             ),
             snippet(

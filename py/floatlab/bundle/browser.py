@@ -1,4 +1,4 @@
-"""What a browser needs to run the apps: Pyodide, the packed Python, and the pre-rendered figures."""
+"""What a browser needs: Pyodide, the packed Python, and the pre-rendered figures."""
 
 import gzip
 import hashlib

@@ -27,7 +27,7 @@ class TokenHandler(RequestHandler):
     """A page asks for a token, and opens its session with it."""
 
     def get(self) -> None:
-        request = {"headers": {}, "cookies": {}, "arguments": {}}
+        request: dict[str, Any] = {"headers": {}, "cookies": {}, "arguments": {}}
         self.set_header("Cache-Control", "no-store")
         self.set_header("Content-Type", "text/plain")
         self.write(generate_jwt_token(generate_session_id(), extra_payload=request))

@@ -1,4 +1,4 @@
-"""Runs inside Pyodide at build time, so pages are pre-rendered by the very runtime that readers get.
+"""Runs inside Pyodide at build time, so the runtime that readers get pre-renders the pages.
 
 It then packs, compiled, only the modules and files that running the pages used.
 """

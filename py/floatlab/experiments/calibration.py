@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,9 +63,7 @@ class Clouds:
         """A short number in the middle of the gap; with no gap, one with the fewest mistakes."""
         errors = np.unique(np.concatenate([self.noise, self.bugs]))
         errors = errors[np.isfinite(errors)].tolist()
-        low, high = min(
-            zip(errors, errors[1:], strict=False), key=lambda gap: sum(self.mistakes(gap[0]))
-        )
+        low, high = min(pairwise(errors), key=lambda gap: sum(self.mistakes(gap[0])))
         middle = math.sqrt(low * high) or high / 10
         roundings = (float(brief(middle, digits)) for digits in range(1, 18))
         return next((atol for atol in roundings if low < atol < high), low)

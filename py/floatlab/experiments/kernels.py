@@ -1,4 +1,4 @@
-"""Why one formula gives different bits on different machines: lanes, batches and fused operations."""
+"""Why machines disagree on one formula: lanes, batches and fused operations."""
 
 import math
 from collections.abc import Callable

@@ -32,7 +32,7 @@ def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder,
 def is_narrow(terms: Array) -> bool:
     """Whether a loop over each column beats a NumPy call for each row."""
     count, width = terms.shape
-    return width == 1 or (width <= 32 and count >= 8 * width)
+    return bool(width == 1 or (width <= 32 and count >= 8 * width))
 
 
 class NativeAdder(Adder):
@@ -46,7 +46,7 @@ class NativeAdder(Adder):
             return super().chain(terms)
         return np.add.accumulate(terms)[-1]
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Array:
         if terms.shape[1] > 1:
             return super().fold(step, state, terms)
         return np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None]
@@ -67,7 +67,7 @@ class RoundingAdder(Adder):
         self.accumulator, self.add_floats = accumulator, scalar_addition(format, accumulator)
         self.in_range = formula is add_in_range
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Array:
         if not is_narrow(terms):
             return super().fold(step, state, terms)
         columns = zip(np.transpose(state).tolist(), terms.T, strict=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 
@@ -58,6 +59,7 @@ def addition_for(format: Format, accumulator: Format) -> Formula:
     return add_members if accumulator.holds(format) else add_any
 
 
+@cache
 def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, float], float]:
     """The twin of `addition_for` on Python floats, for sums that go one term at a time."""
     split, overflow, largest = accumulator.splitter, accumulator.overflow, accumulator.largest

@@ -10,7 +10,7 @@ import numpy as np
 
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import BLOCK, apply
-from floatlab.floats.formats import FP32
+from floatlab.floats.formats import FP16, FP32
 from floatlab.floats.rounding import nearest
 from floatlab.floats.summation import Summation
 
@@ -26,8 +26,8 @@ class Arithmetic:
         """`round_to` without its checks, which would cost more than a small array's rounding."""
         if self.xp is not np or x.size > BLOCK:
             return apply(nearest, self.format, x)
-        if self.format is FP32:
-            return x.astype(np.float32).astype(np.float64)
+        if self.format is FP32 or self.format is FP16:
+            return x.astype(self.format.dtype).astype(np.float64)
         return nearest(np, self.format, x)
 
     def sum(self, terms: Array) -> Array:

@@ -150,8 +150,7 @@ def narrower_format(*arrays: Array) -> Format:
 
 
 def checked_tolerance(value: object, name: str) -> float:
-    number = as_numbers(value) if not isinstance(value, Real | str) else value
-    if isinstance(number, str) or np.ndim(number) or not number >= 0:  # type: ignore[arg-type]
+    if not isinstance(value, Real) or not float(value) >= 0:
         message = _("{name} must be a number, 0 or more, not {value}")
         raise InputError(message.format(name=name, value=quoted(value)))
-    return abs(float(number))
+    return abs(float(value))

@@ -40,7 +40,7 @@ class Node:
         return self.value - a.value != b.value or self.value - b.value != a.value
 
     def walk(self) -> list["Node"]:
-        """Every node, with operands before their sum, left to right. A chain is too deep to recurse."""
+        """Operands before their sum, left to right. A chain is too deep for recursion."""
         nodes, pending = [], [self]
         while pending:
             nodes.append(pending.pop())

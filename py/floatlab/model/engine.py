@@ -1,6 +1,6 @@
 """The engine: a decoder that takes its prompt in any chunks, layer by layer.
 
-Arrays have the axis to be summed first and the tokens last. `fl(...)` is one rounding to the format.
+Arrays have the axis to be summed first and the tokens last. `fl(...)` rounds to the format.
 """
 
 import copy

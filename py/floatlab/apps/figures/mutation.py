@@ -64,7 +64,8 @@ def explanation(version: Version, style: Style, setup: Setup) -> Markup:
         body = differential_evidence(version, evidence, setup, evidence.tolerances)
     else:
         message = _(
-            "The test feeds the prompt {prompt}, and expects only that all {n} logits lie within ±{limit}. The largest is {largest}."
+            "The test feeds the prompt {prompt}, and expects only that all {n} logits lie "
+            "within ±{limit}. The largest is {largest}."
         )
         largest = about(float(abs(evidence.actual).max()))
         body = sentence(
@@ -145,7 +146,8 @@ def differential_evidence(
         sentence(
             say(
                 _(
-                    "For the prompt {prompt}, {failed} of {n} logits fail at rtol {rtol}, atol {atol}. The largest difference is {largest}."
+                    "For the prompt {prompt}, {failed} of {n} logits fail at rtol {rtol}, "
+                    "atol {atol}. The largest difference is {largest}."
                 ),
                 prompt=setup.prompt,
                 failed=tag("b", int((~evidence.agrees).sum())),
@@ -165,8 +167,7 @@ def differential_evidence(
                 _("{square} marks a layer where some token went to other experts."),
                 square=tag("b", "■", class_="tint b"),
             )
-        )
-        or None,
+        ),
         table([_("Worst logits"), _("Expected"), _("Actual")], rows, "cards"),
     )
 

@@ -21,8 +21,8 @@ LINE = 0.42
 
 
 def number_line(marks: Sequence[tuple[Exact, str, str]], format: Format) -> Markup | None:
-    """Each mark is a number, its label and its colour. Those off the format's range are left out."""
-    placed = [(at.rung, label, colour) for x, label, colour in marks if (at := place_of(x, format))]
+    """Each mark is a number, its label and its colour. Those out of range are left out."""
+    placed = [(p.rung, label, colour) for x, label, colour in marks if (p := place_of(x, format))]
     if not placed:
         return None
     ticks, cuts = lay_out(sorted(rung for rung, _label, _colour in placed), format)

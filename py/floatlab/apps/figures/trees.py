@@ -40,6 +40,10 @@ def layout(tree: Node) -> Layout:
     return Layout(places, leaves, additions, depth, edges, rounded)
 
 
+def lines(edges: list[str], kind: str) -> str:
+    return f'<path class="line {kind}" d="{"".join(edges)}"/>'
+
+
 def dots(shape: Layout, nodes: list[Node], kind: str) -> str:
     points = "".join(["M{:.2f} {:.1f}h0".format(*shape.places[node]) for node in nodes])
     return f'<path class="dots {kind}" d="{points}"/>'
@@ -58,10 +62,7 @@ def sum_tree(tree: Node, step: int | None, colour: str) -> Markup:
     shape = layout(tree)
     done = len(shape.additions) if step is None else min(step, len(shape.additions))
     lossy = [shape.additions[index] for index in shape.rounded if index < done]
-    shapes = [
-        f'<path class="line waiting" d="{"".join(shape.edges[done:])}"/>',
-        f'<path class="line {colour}" d="{"".join(shape.edges[:done])}"/>',
-    ]
+    shapes = [lines(shape.edges[done:], "waiting"), lines(shape.edges[:done], colour)]
     latest = shape.additions[done - 1 : done] if step else []
     marks = []
     if len(shape.leaves) <= MOST_LABELLED:
@@ -110,7 +111,7 @@ def shape_tree(tree: Node, probed: tuple[int, int]) -> Markup:
     inside = set(meeting.walk()) if meeting else set()
     edges = dict(zip(shape.additions, shape.edges, strict=True))
     shapes = [
-        f'<path class="line {kind}" d="{"".join(edges[n] for n in edges if (n in inside) == wanted)}"/>'
+        lines([edge for node, edge in edges.items() if (node in inside) == wanted], kind)
         for kind, wanted in (("ink", False), ("b", True))
     ]
     shapes.append(dots(shape, [meeting] if meeting else [], "large b"))

@@ -30,7 +30,7 @@ def flatten(child: object) -> str:
 def tag(element: str, /, *children: object, **attributes: object) -> Markup:
     """`class_="x"` gives class="x", and `aria_label` gives aria-label."""
     opening = element + "".join(
-        f' {name.rstrip("_").replace("_", "-")}="{"" if value is True else html.escape(str(value))}"'
+        f' {name.rstrip("_").replace("_", "-")}="{"" if value is True else flatten(str(value))}"'
         for name, value in attributes.items()
         if value is not None and value is not False
     )

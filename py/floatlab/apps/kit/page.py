@@ -45,7 +45,7 @@ class Page(pn.viewable.Viewer):
     entries: Any = param.Event(doc="Fires on every entry, good or bad: controls depend on it.")
 
     def __init__(self, xp: Namespace = np) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.xp = xp
         members = [item for cls in type(self).__mro__[::-1] for item in vars(cls).items()]
         self.fields = {name: item for name, item in members if isinstance(item, Field)}

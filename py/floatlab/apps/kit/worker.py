@@ -10,6 +10,8 @@ from bokeh.document import Document
 from floatlab.apps import page_class
 from floatlab.apps.kit.page import Page
 
+THE_PAGE: Any = object()  # marks the changes that came from it, so that they are not sent back
+
 
 def connect(name: str, send: Callable[[str], object]) -> Callable[[str], None]:
     return connect_page(page_class(name)(), send)
@@ -22,9 +24,9 @@ def connect_page(page: Page, send: Callable[[str], object]) -> Callable[[str], N
     send(json.dumps({"document": document.to_json(deferred=False)}))
 
     def forward(event: Any) -> None:
-        if event.setter != "page":
+        if event.setter is not THE_PAGE:
             serializer = Serializer(references=document.models.synced_references, deferred=False)
             send(json.dumps({"patch": {"events": [serializer.encode(event)]}}))
 
     document.on_change(forward)
-    return lambda patch: document.apply_json_patch(json.loads(patch), setter="page")
+    return lambda patch: document.apply_json_patch(json.loads(patch), setter=THE_PAGE)

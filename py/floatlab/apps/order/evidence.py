@@ -177,7 +177,8 @@ class Evidence(OrderState):
                 "from floatlab.experiments.sums import relative_error",
                 "from floatlab.floats.summation import Summation",
                 "",
-                f"print(relative_error(Summation.of({self.arguments(self.a.name)}), {self.longest}))",
+                f"print(relative_error(Summation.of({self.arguments(self.a.name)}), "
+                f"{self.longest}))",
             ),
         )
 

@@ -161,7 +161,7 @@ class Lab(OrderState):
             return [say(_("An infinity or NaN among the terms decides the sum."))]
         if not 1 < len(values) <= sums.MOST_DRAWN:
             return []
-        reasons = []
+        reasons: list[Markup] = []
         for (colour, way), result in zip(self.ways.items(), self.results, strict=True):
             tree = sums.tree_of(self.terms, way)
             reasons.append(words.explain_tree(tree, way, colour, said="".join(reasons)))

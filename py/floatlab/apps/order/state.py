@@ -79,7 +79,7 @@ class OrderState(Page):
 
     def linked_texts(self) -> dict[str, str]:
         texts = super().linked_texts()
-        # Numbers imply "own". If they are too long, "own" alone opens an empty box, not other numbers.
+        # Numbers imply "own". If they are too long, "own" alone opens an empty box.
         own = self.preset == "own"
         if not own or (texts.get("values") and fits_link(texts["values"])):
             texts.pop("preset" if own else "values", None)
@@ -119,7 +119,10 @@ class OrderState(Page):
             source = "from floatlab.experiments.presets import random_terms"
             data = f"random_terms({self.size}, spread={self.spread}, seed={self.seed}).values"
         else:
-            source = "from floatlab.experiments.presets import preset_terms\nfrom floatlab.floats.formats import FORMATS"
+            source = (
+                "from floatlab.experiments.presets import preset_terms\nfrom "
+                "floatlab.floats.formats import FORMATS"
+            )
             data = f'preset_terms("{self.preset}", FORMATS["{self.format.name}"]).values'
         a, b = (f"ordered_sum(values, {self.arguments(order.name)})" for order in (self.a, self.b))
         heading = filter(None, [f"from floatlab import ordered_sum{imports}", source])

@@ -73,7 +73,8 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
             (
                 _("batch size"),
                 _(
-                    "elements of one row, of {n}, that differ from a batch of 1, by batch size: {counts}"
+                    "elements of one row, of {n}, that differ from a batch of 1, by batch "
+                    "size: {counts}"
                 ).format(n=seen.row_length, counts=batches),
             ),
             (
