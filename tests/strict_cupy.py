@@ -25,7 +25,6 @@ typedef union { double real; long long bits; } Pun;
 #define __dadd_rn(a, b) ((a) + (b))
 #define __dsub_rn(a, b) ((a) - (b))
 #define __dmul_rn(a, b) ((a) * (b))
-#define __ddiv_rn(a, b) ((a) / (b))
 #define __double_as_longlong(x) ((Pun){.real = (x)}.bits)
 #define __longlong_as_double(x) ((Pun){.bits = (x)}.real)
 """
@@ -38,8 +37,8 @@ class HostTransferError(TypeError):
 
 
 def flushed(value):
-    if isinstance(value, np.ndarray | np.generic) and value.dtype == np.float32:
-        return np.where(abs(value) < 2.0**-126, value * np.float32(0), value)
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.name in ("float32", "bfloat16"):
+        return np.where(abs(value) < 2.0**-126, value * value.dtype.type(0), value)
     return value
 
 

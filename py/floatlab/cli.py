@@ -26,7 +26,7 @@ from floatlab.mutation.styles import OUTCOMES, STYLES, mutation_table
 from floatlab.mutation.versions import VERSIONS
 
 Arguments = argparse.Namespace
-NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan)", re.IGNORECASE)
+NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,7 +35,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # argparse takes -1e8 for an option, unless it starts with a space.
         arguments = parser().parse_args([f" {w}" if NEGATIVE_NUMBER.match(w) else w for w in words])
         status: int | None = arguments.run(arguments)
-    except (InputError, SetupError, OSError, UnicodeError) as error:
+    except UnicodeDecodeError:
+        print(_("floatlab: the input is not UTF-8 text; save it as that"), file=sys.stderr)
+        return 2
+    except (InputError, SetupError, OSError) as error:
         print(f"floatlab: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -143,9 +146,11 @@ def build(arguments: Arguments) -> None:
 
 def add_up(arguments: Arguments) -> None:
     xp, format = namespace_for(arguments.device), format_named(arguments.format)
-    orders = [order_named(arguments.order).name] if arguments.order else list(ORDERS)
+    orders = [order_named(arguments.order).name] if arguments.order is not None else list(ORDERS)
     options = {name: getattr(arguments, name) for name in ("accumulator", "lanes", "seed")}
-    values = xp.asarray(parse_numbers(numbers_text(arguments)))
+    if not (text := numbers_text(arguments)).strip():
+        raise InputError(_("no numbers were given; try: floatlab sum 1e8 1 -1e8 1"))
+    values = xp.asarray(parse_numbers(text))
     sums = {
         order: float(to_host(ordered_sum(values, format, order, **options))) for order in orders
     }
@@ -166,9 +171,7 @@ def numbers_text(arguments: Arguments) -> str:
     if arguments.file:
         with arguments.file.open(encoding="utf-8") as file:
             return str(file.read(MOST_CHARACTERS + 1))
-    if not arguments.numbers and sys.stdin.isatty():
-        raise InputError(_("give some numbers, as in: floatlab sum 1e8 1 -1e8 1"))
-    if arguments.numbers in ([], ["-"]):
+    if arguments.numbers == ["-"] or not (arguments.numbers or sys.stdin.isatty()):
         return sys.stdin.read(MOST_CHARACTERS + 1)
     return " ".join(arguments.numbers)
 

@@ -51,6 +51,21 @@ def try_links(name):
         ("order", "preset=tenths", "ledger", "99.9990463256836"),
         ("order", "preset=tenths", "ledger", "1.49012e-6"),
         ("order", "preset=near-zero&b=reverse", "equal", "only an absolute tolerance"),
+        ("order", "preset=near-zero&b=reverse&format=bf16", "equal", "only an absolute tolerance"),
+        ("order", "preset=dot&format=fp16&b=strided", "equal", "needs a looser"),
+        (
+            "order",
+            "values=1e-50,1e-50",
+            "story",
+            "Rounding the inputs to FP32 changed their sum by −2e-50",
+        ),
+        ("order", "values=0.1,0.2&format=fp64", "line", "exact ≈0.300000000000000017"),
+        (
+            "order",
+            "values=256,1,1&format=bf16&b=kahan&step=2",
+            "trees",
+            "(1 + 1 carried) gives 258",
+        ),
         ("order", "preset=ones&format=bf16", "trees", "= 256"),
         ("order", "preset=ones&format=bf16&accumulator=fp32", "story", "Both orders give 1000"),
         ("order", "preset=overflow&format=fp16&b=reverse", "story", "step 1 overflowed"),
@@ -187,6 +202,10 @@ def test_numbers_too_long_for_a_link_stay_on_the_page():
     page = opened("order", "", ("values", "0.5 " * 5000))
     assert "too long for a link" in text_of(page, "numbers")
     assert (page.results, page.link) == ([2500, 2500], "preset=own")
+    page.receive([("link", "longest=100000")])
+    assert (page.results, page.link) == ([1, 0], "longest=100000")
+    page.receive([("link", "preset=own")])
+    assert page.results == [2500, 2500]
 
 
 numbers = st.floats().map(repr) | st.sampled_from(
@@ -260,9 +279,9 @@ def test_a_fault_in_one_figure_leaves_the_rest_working_and_clears(monkeypatch):
 
 def test_a_sweep_can_be_stopped_and_keeps_what_it_found():
     page = opened("bits", "", ("sweep", "1"))
-    while not page.tally or len(page.tally.wrong) < 2:
+    while not any(len(tally.wrong) == 2 for tally in page.tallies.values()):
         page.work()
-    page.receive([("sweep", "")])
+    page.receive([("sweep", ""), ("link", "value=65519")])
     assert re.search("Stopped after.*NaN became infinite.*0x7F80", text_of(page, "exhaustive"))
 
 

@@ -1,6 +1,7 @@
 import math
 import random
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -37,6 +38,11 @@ def test_the_real_numpy_sum_has_the_tree_of_the_numpy_order(count):
 
 def test_a_wider_accumulator_is_noticed():
     assert recover_tree(np.sum, 40, "fp16").accumulator.name == "fp32"
+
+
+def test_a_narrower_accumulator_is_noticed():
+    finding = recover_tree(lambda x: x.astype(ml_dtypes.bfloat16).sum(keepdims=True), 20)
+    assert finding.accumulator.name == "bf16"
 
 
 def test_a_long_chain_takes_few_probes():

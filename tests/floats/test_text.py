@@ -15,6 +15,7 @@ from oracle import assert_same_bits
     [
         "1e8,1,-1e8,0.5",
         "1e8, 1; -1e8\r\n\r\n.5,\n",
+        '"1e8","1","-1e8","0.5"',
         "[1E+8 1. -1e8\t+0.5]",
         "(1e8，1，−1e8，０.５)",
         "\ufeff[[100_000_000, 0x1p0], [-1e8, 0X.8P0]]",
@@ -27,6 +28,7 @@ def test_lists_as_people_type_them(text):
 def test_special_values_and_plain_integer_lists():
     assert_same_bits(parse_numbers("Inf -∞ NaN -0"), [math.inf, -math.inf, math.nan, -0.0])
     assert parse_numbers("1,200,3;4 5").tolist() == [1, 200, 3, 4, 5]
+    assert parse_numbers("100,200,300").tolist() == [100, 200, 300]
     assert parse_numbers("  ").tolist() == []
 
 
@@ -39,6 +41,10 @@ def test_special_values_and_plain_integer_lists():
         ("1 - 2", "'-' is not a number"),
         ("1e400", "'1e400' is too large"),
         ("0x1p9999", "too large"),
+        ("0.01e-400", "too small"),
+        ("1 16,777,216", "'16,777,216' could be one"),
+        ("1 000", "'1 000' could be one"),
+        ("1.5,(2.25),3", "could be negative"),
         ("1,000,000", "'1,000,000' could be one number or several"),
         ("1,5; 2,25; 3", "'1,5' could be one number or several"),
         pytest.param("1 " * 1_000_001, "more than 1,000,000 terms", id="too many"),
@@ -56,7 +62,7 @@ def test_a_million_terms_are_accepted():
 def test_exact_parsing_keeps_every_digit():
     assert parse_exact("0.1") == Fraction(1, 10)
     assert parse_exact("-0x1.00000000000000001p4") == -16 - Fraction(1, 16**16)
-    assert parse_exact("1e-999999999") == 0
+    assert parse_exact("0e-999999999") == 0
 
 
 @given(st.floats(allow_nan=False))
@@ -66,6 +72,7 @@ def test_shown_numbers_read_back_and_full_ones_are_exact(value):
 
 
 def test_brief_numbers_reach_beyond_float64():
+    assert brief(Fraction(0.1) + Fraction(0.2), 17) == "0.30000000000000002"
     assert [brief(1.23456e-7), brief(1e8), brief(Fraction(2 * 10**400))] == [
         "1.23e-7",
         "1e8",

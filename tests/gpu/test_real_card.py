@@ -1,5 +1,6 @@
 """These need a card: pytest -m gpu tests/gpu"""
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -20,6 +21,11 @@ def test_large_arrays_stay_on_the_card_and_agree(card):
         result = compute(card.asarray(values))
         assert isinstance(result, card.ndarray)
         assert np.array_equal(result.get(), compute(values))
+
+
+def test_bfloat16_subnormals_are_read(card):
+    tiny = np.array([1e-39, -1e-40], ml_dtypes.bfloat16)
+    assert round_to(card.asarray(tiny), "bf16").tolist() == tiny.astype(float).tolist()
 
 
 def test_left_alone_it_fuses_and_flushes(card):

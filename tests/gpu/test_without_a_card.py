@@ -3,6 +3,7 @@
 import json
 from itertools import islice
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -57,8 +58,9 @@ def test_device_arrays_in_give_device_arrays_out(stand_in):
     ]
 
 
-def test_fp32_subnormals_survive_a_cast_that_flushes(stand_in):
-    tiny = stand_in.asarray(np.array([1e-45, -1e-40, -0.0, 1.5], np.float32))
+@pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16])
+def test_subnormals_survive_a_cast_that_flushes(stand_in, dtype):
+    tiny = stand_in.asarray(np.array([1e-39, -1e-40, -0.0, 1.5], dtype))
     assert not stand_in.asnumpy(tiny.astype(np.float64))[:2].any()
     oracle.assert_same_bits(
         stand_in.asnumpy(round_to(tiny, "fp32")), stand_in.asnumpy(tiny).astype(float)
@@ -95,7 +97,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
     assert main(["gpu"]) == 0
     record = read_record((tmp_path / "floatlab-gpu-2.json").read_text())
     assert [(check.cases, check.failures) for check in record.checks] == [
-        (25, []),
+        (39, []),
         (420, []),
         (6, []),
         (4, []),

@@ -31,6 +31,11 @@ def test_each_setting_moves_the_cell_that_it_should():
     assert mutation_table(Setup.of(atol=10))["stale-input"]["diff-tolerant"]
 
 
+def test_a_narrow_accumulator_does_not_fail_the_unit_tests():
+    table = mutation_table(Setup.of("bf16", accumulator="e5m2"))
+    assert [row["strong-unit"] for row in table.values()] == [True, False, False, True]
+
+
 def test_a_new_tolerance_does_not_run_the_model_again():
     mutation_table(Setup.of())
     before = runs.run_model.cache_info().misses

@@ -1,9 +1,11 @@
 """bits/: what a format can hold, and that a small function can be tested on every input."""
 
 import inspect
+import math
 import time
 from typing import Any
 
+import numpy as np
 import param
 from markupsafe import Markup
 
@@ -28,6 +30,7 @@ from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.inspector import flipped, read_typed, store
 from floatlab.experiments.sweep import KINDS, PATTERNS, SAMPLES, Tally, sample, sweep
+from floatlab.floats.arrays import Namespace
 from floatlab.floats.formats import BF16, FORMATS, FP16
 from floatlab.i18n import _
 
@@ -47,12 +50,11 @@ class BitsPage(Page):
     seed = seed_field()
     converter = field("no-nan-guard", one_of(list(CONVERTERS)))
     sweeping: Any = param.Boolean(doc="Not a field: opening a link never starts a long job.")
-    tally: Tally | None = None
 
-    def entered(self, name: str) -> None:
-        if name == "converter":
-            self.tally = None
-            self.sweeping = False
+    def __init__(self, xp: Namespace = np) -> None:
+        super().__init__(xp)
+        self.tallies: dict[str, Tally] = {}  # by converter: a sweep takes too long to throw away
+        self.param.watch(lambda event: self.do_sweep(""), "converter")
 
     def do_flip(self, bit: str, format: str) -> None:
         self.enter("value", flipped(self.value, FORMATS[format], int(bit)))
@@ -80,6 +82,8 @@ class BitsPage(Page):
             if exact
             else _("No format holds it exactly: each stores its nearest value.")
         ]
+        if math.isnan(stored[0].value):
+            parts = [_("This is NaN. Every format has one, and most have many patterns for it.")]
         for fate, message in (
             ("overflow", _("It overflows {formats}.")),
             ("underflow", _("It becomes zero in {formats}.")),
@@ -116,6 +120,8 @@ class BitsPage(Page):
         if half.step and brain.step:
             message = _("At your number {fp16} steps by {half}, and {bf16} by {brain}.")
             here = say(message, **names, half=about(half.step), brain=about(brain.step))
+        elif math.isnan(half.value):
+            here = say(_("NaN has no size, and so no step."))
         else:
             here = say(_("Your number is beyond {fp16}."), **names)
         ends = say(
@@ -195,8 +201,8 @@ class BitsPage(Page):
     def exhaustive(self) -> Slow:
         if self.sweeping:
             shown = 0.0
-            for self.tally in sweep(CONVERTERS[self.converter].convert, self.xp):  # noqa: B020
-                done = self.tally.tested / PATTERNS
+            for tally in sweep(CONVERTERS[self.converter].convert, self.xp):
+                self.tallies[self.converter], done = tally, tally.tested / PATTERNS
                 if time.perf_counter() < shown + REPAINT_SECONDS:
                     yield done
                 else:
@@ -206,7 +212,7 @@ class BitsPage(Page):
         return self.report()
 
     def report(self) -> Markup:
-        tally = self.tally or Tally()
+        tally = self.tallies.get(self.converter, Tally())
         counts = {
             "tested": tag("b", f"{tally.tested:,}"),
             "wrong": tag("b", f"{tally.wrong.total():,}"),

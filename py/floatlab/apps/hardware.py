@@ -122,7 +122,7 @@ class HardwarePage(Page):
             lanes: self.row_sum(lanes) for lanes in sorted({*kernels.POWERS_OF_TWO, self.lanes})
         }
         exact = kernels.row_sum(self.format, self.seed, "exact", xp=self.xp)
-        message = _("One lane gives {baseline}, and {lanes} give {result}.")
+        message = _("With one lane the row gives {baseline}; with {lanes}, {result}.")
         return join(
             by_power_of_two(results, exact, self.lanes, self.format, _("lanes")),
             self.compare(message, results[self.lanes], results[1], lanes=self.lanes),

@@ -47,13 +47,15 @@ class HomePage(Page):
                 (_("pairwise: in pairs"), "b", b),
             )
         )
+        first = explain_tree(tree_of(terms, WAYS["a"]), WAYS["a"], "a")
         label = tag("span", _("Four FP32 numbers. Drag to rearrange"), class_="label")
         return join(
             row(tag("div", label, movable(terms.values.tolist()), class_="control")),
             tag("div", sides, class_="sides narrow"),
             sentence(
                 say(_("The true sum is {total}."), total=tinted(number(terms.total), "truth")),
-                explain_tree(tree_of(terms, WAYS["a"]), WAYS["a"], "a"),
+                first,
+                explain_tree(tree_of(terms, WAYS["b"]), WAYS["b"], "b", said=first),
             ),
         )
 

@@ -15,7 +15,7 @@ from floatlab.apps.kit.fields import (
     tolerance_field,
 )
 from floatlab.apps.kit.markup import about, badge, fold, join, literal, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.page import Page, Slow, fields_of, figure
 from floatlab.errors import InputError, quoted
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.text import brief, parse_number
@@ -66,9 +66,16 @@ class MutantsPage(Page):
             self.xp,
         )
 
-    def entered(self, name: str) -> None:
-        if name in (*SETUP, "cell"):
+    def do_link(self, fragment: str) -> None:
+        """A link to some setting or cell is a link to its results."""
+        super().do_link(fragment)
+        given = fields_of(fragment)
+        if "ran" not in given and given.keys() & {*SETUP, "cell"}:
             self.enter("ran", "1")
+
+    def linked_texts(self) -> dict[str, str]:
+        texts = super().linked_texts()
+        return texts | {"ran": self.texts["ran"]} if texts else texts
 
     def do_guess(self, ticked: str, cell: str) -> None:
         guesses = self.guesses | {cell} if ticked else self.guesses - {cell}

@@ -44,7 +44,7 @@ DISPUTES = {
     _("10 against 9"): ("10", "9", "0.1", "0"),
     _("Sum or max"): ("1.15", "1", "0.1", "0.1"),
     _("Tiny numbers"): ("1e-9", "9e-9", "", ""),
-    _("Almost zero"): ("1e-300", "0", "", ""),
+    _("Almost zero"): ("1e-15", "0", "", ""),
     _("One FP32 step"): ("100000008", "1e8", "", ""),
     _("Only atol given"): ("1000.0001", "1000", "", "1e-6"),
     "NaN": ("nan", "nan", "", ""),
@@ -123,11 +123,17 @@ class TolerancePage(Page):
             return say(
                 _("They differ by {gap}, and here the rule allows no difference at all."), gap=gap
             )
+        causes = {
+            "rtol": _("At this size rtol decides."),
+            "atol": _("At this size atol decides."),
+            "both": _("At this size both count."),
+        }
+        message = _("They differ by {gap}, and {allowed} is allowed. {cause}")
         return say(
-            _("They differ by {gap}, and {allowed} is allowed. At this size {tolerance} decides."),
+            message,
             gap=tag("b", gap),
             allowed=tinted(allowed, "a"),
-            tolerance="rtol" if verdict.rtol * verdict.size > verdict.atol else "atol",
+            cause=causes[verdict.decided_by],
         )
 
     @figure("entries")
@@ -143,6 +149,7 @@ class TolerancePage(Page):
     @figure(*PAIR)
     def rules(self) -> Markup:
         rows, passing = [], []
+        special = not (math.isfinite(self.actual) and math.isfinite(self.expected))
         for rule in RULES.values():
             verdict = self.judged(rule)
             gap, allowed = inequality(verdict)
@@ -154,14 +161,14 @@ class TolerancePage(Page):
             }
             filled = rule.formula.format(**{name: brief(x, 7) for name, x in sizes.items()})
             general = rule.formula.format(a="|actual|", b="|expected|", rtol="rtol", atol="atol")
+            working = f"{gap} {'≤' if verdict.passed else '≰'} {filled} = ", tag("b", allowed)
             rows.append(
                 (
                     tag("code", rule.function),
                     join(
                         tag("small", f"d ≤ {general}", class_="note"),
                         tag("br"),
-                        f"{gap} {'≤' if verdict.gap <= verdict.allowed else '≰'} {filled} = ",
-                        tag("b", allowed),
+                        _("not used: a side is not finite") if special else working,
                     ),
                     badge(verdict.passed, _("close") if verdict.passed else _("not close")),
                 )
@@ -181,7 +188,6 @@ class TolerancePage(Page):
             a=number(self.actual, self.expected),
             b=number(self.expected, self.actual),
         )
-        special = not (math.isfinite(self.actual) and math.isfinite(self.expected))
         return join(
             table([_("Rule"), _("Passes when"), ""], rows, "cards"),
             sentence(
@@ -258,7 +264,7 @@ class TolerancePage(Page):
                 "Try a wider accumulator, or fewer terms."
             )
         line = self.rule.assertion.format(rtol=0, atol=literal(atol))
-        warning = _("on this evidence: {alarms} false alarms, {misses} misses").format(
+        warning = _("measured false alarms: {alarms}, misses: {misses}").format(
             alarms=alarms, misses=misses
         )
         accumulator = f'FORMATS["{self.accumulator.name}"]' if self.accumulator else None

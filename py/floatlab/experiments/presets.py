@@ -21,7 +21,7 @@ from floatlab.i18n import _
 class Terms:
     values: Array  # float64
     total: Fraction | float  # as written, before any rounding
-    text: str | None = None  # None for generated data
+    text: str | None = None  # None for long generated data
 
     @classmethod
     def typed(cls, text: str) -> "Terms":
@@ -31,7 +31,8 @@ class Terms:
 
     @classmethod
     def generated(cls, values: Array) -> "Terms":
-        return cls(values, true_sum(values))
+        text = ", ".join(map(show, values.tolist())) if len(values) <= 256 else None
+        return cls(values, true_sum(values), text)
 
 
 def listed(*values: float) -> Terms:

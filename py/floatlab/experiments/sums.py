@@ -17,6 +17,7 @@ from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import neighbour, round_exact, rung
 from floatlab.floats.summation import Summation
+from floatlab.floats.text import brief
 from floatlab.floats.tree import Node, addition_tree
 
 Exact = Fraction | float  # a float only if infinite or NaN
@@ -66,6 +67,11 @@ def place_of(number: Exact, format: Format) -> Place | None:
     above = nearest if nearest >= number else neighbour(nearest, 1, format)
     between = (Fraction(number) - Fraction(below)) / (Fraction(above - below) or 1)
     return Place(below, above, int(rung(format, np.float64(below))) + between)
+
+
+def snug_tolerance(format: Format) -> float:
+    """About two of the format's steps at 1, as a short number."""
+    return float(brief(2 * format.epsilon, digits=1))
 
 
 def shuffle_count(terms: Terms) -> int:

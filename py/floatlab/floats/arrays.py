@@ -66,7 +66,10 @@ def as_float64(values: object, xp: Namespace = None) -> Array:
     """The same numbers as float64, on the device of `xp` (by default, where they are)."""
     array = as_numbers(values)
     source = namespace_of(array)
-    wide = array.astype(np.float64, copy=False)
+    if source is not np and array.dtype.name == "bfloat16":  # the top half of a float32
+        array = (array.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        wide = array.astype(np.float64, copy=False)
     if source is not np and array.dtype == np.float32:
         # CuPy's cast flushes subnormals to zero, so read those from their bits.
         bits = array.view(np.int32)

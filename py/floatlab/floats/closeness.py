@@ -1,13 +1,13 @@
 """What "equal" means: the rules of four libraries."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from numbers import Real
 
 import numpy as np
 
 from floatlab.errors import InputError, look_up, quoted
-from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, namespace_of
+from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, namespace_of, to_host
 from floatlab.floats.formats import FORMATS, FP64, Format, format_named
 from floatlab.floats.spacing import check_shapes
 from floatlab.i18n import _
@@ -25,6 +25,12 @@ class Judgement:
     gap: float
     allowed: float
     passed: bool
+
+    @property
+    def decided_by(self) -> str:
+        """The tolerance that gives nine tenths of what is allowed, or "both"."""
+        shares = {"rtol": self.rtol * self.size, "atol": self.atol}
+        return next((name for name, share in shares.items() if share >= 0.9 * self.allowed), "both")
 
 
 @dataclass(frozen=True)
@@ -122,8 +128,8 @@ def isclose(
     """Elementwise, whether `actual` is close to `expected` under a library's rule.
 
     A tolerance of None is the rule's default, for `format` or else the narrower dtype. The values
-    are not rounded, and the inequality is worked out in float64. NaN is close to nothing, and an
-    infinity only to itself.
+    are not rounded, and the inequality is worked out in float64 whatever their dtype.
+    NaN is close to nothing, and an infinity only to itself.
     """
     judge, xp = look_up(rule, RULES, _("rule")), namespace_of(actual, expected)
     arrays = as_numbers(actual), as_numbers(expected)
@@ -150,7 +156,9 @@ def narrower_format(*arrays: Array) -> Format:
 
 
 def checked_tolerance(value: object, name: str) -> float:
-    if not isinstance(value, Real) or not float(value) >= 0:
-        message = _("{name} must be a number, 0 or more, not {value}")
-        raise InputError(message.format(name=name, value=quoted(value)))
-    return abs(float(value))
+    with suppress(InputError):
+        number = to_host(as_float64(value))
+        if number.ndim == 0 and number >= 0:
+            return abs(float(number))
+    message = _("{name} must be a number, 0 or more, not {value}")
+    raise InputError(message.format(name=name, value=quoted(value)))

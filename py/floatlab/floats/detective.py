@@ -7,14 +7,15 @@ until the two meet and cancel. So the result counts the terms outside the subtre
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 
 import numpy as np
 
 from floatlab.errors import InputError
 from floatlab.floats import seeded
 from floatlab.floats.addition import scalar_addition
-from floatlab.floats.arrays import Array
-from floatlab.floats.formats import FP16, FP32, FP64, Format, format_named
+from floatlab.floats.arrays import Array, as_float64, to_host
+from floatlab.floats.formats import FORMATS, FP16, FP32, Format, format_named
 from floatlab.floats.rounding import round_to
 from floatlab.floats.tree import Node
 from floatlab.i18n import _
@@ -65,10 +66,10 @@ def recover_tree(
         tree = suspect.subtree(list(range(count)))
         accumulator = suspect.confirm(tree)
     except NoTreeError as reason:
-        verdict = _("No fixed addition tree: {reason}.").format(reason=reason)
+        verdict = _("No fixed addition tree was found: {reason}.").format(reason=reason)
         return Finding(None, None, suspect.probes, verdict)
     verdict = _(
-        "A fixed tree, found with {probes} probes. Replayed with {accumulator} additions, "
+        "A fixed tree (probes used: {probes}). Replayed with {accumulator} additions, "
         "it gave the same bits on {replays} random inputs."
     ).format(probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS)
     return Finding(tree, accumulator, suspect.probes, verdict)
@@ -81,14 +82,19 @@ class Suspect:
         # Formats of little range cannot swallow real ones.
         self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
         most = min(MOST_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
-        if not 1 <= count <= most:
+        if not isinstance(count, Integral) or not 1 <= count <= most:
             message = _("in {format} the detective takes 1 to {most} terms, not {count}")
             raise InputError(message.format(format=format.label, most=most, count=count))
 
     def ask(self, values: Array) -> float:
         dtype = self.format.dtype if self.format in (FP32, FP16) else np.float64
         with np.errstate(all="ignore"):
-            return float(self.function(values.astype(dtype)))  # type: ignore[arg-type]
+            answer = to_host(as_float64(self.function(values.astype(dtype))))
+        if answer.size != 1:
+            raise InputError(
+                _("the function must return one number, not {n}").format(n=answer.size)
+            )
+        return float(answer.item())
 
     def survivors(self, i: int, j: int) -> float:
         """How many ones are added only after the terms at i and j have met."""
@@ -112,7 +118,8 @@ class Suspect:
                 raise NoTreeError(
                     _(
                         "the counts contradict each other, as they do when a sum sorts its "
-                        "terms, compensates, is exact, or changes from run to run"
+                        "terms, compensates, changes from run to run, or adds too precisely to "
+                        "swallow anything that the format holds"
                     )
                 )
             left, right = sorted((node, self.subtree(group)), key=lambda part: part.position)
@@ -124,11 +131,14 @@ class Suspect:
         data = seeded.bell(REPLAYS * self.count, seed=0).reshape(REPLAYS, self.count)
         trials = round_to(data, self.format)
         answers = [self.ask(trial) for trial in trials]
-        for accumulator in dict.fromkeys((self.format, FP32, FP64)):
-            sums = [replay(tree, trial.tolist(), self.format, accumulator) for trial in trials]
-            if answers in (sums, round_to(sums, self.format).tolist()):
-                return accumulator
-        raise NoTreeError(_("the tree that fits the probes gives other results on random data"))
+        for accumulator in dict.fromkeys((self.format, FP32, *FORMATS.values())):
+            for terms in (trials, round_to(trials, accumulator)):  # it may cast them first
+                sums = [replay(tree, trial, self.format, accumulator) for trial in terms.tolist()]
+                if answers in (sums, round_to(sums, self.format).tolist()):
+                    return accumulator
+        raise NoTreeError(
+            _("one fits the probes, but no single format of addition makes it fit random data")
+        )
 
 
 def replay(tree: Node, terms: list[float], format: Format, accumulator: Format) -> float:

@@ -17,9 +17,16 @@ MOST_CHARACTERS = 40 * MOST_TERMS
 
 FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
 TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "、": ",", "∞": "inf", "\ufeff": " "})
-SEPARATORS = str.maketrans(dict.fromkeys(",;[](){}", " "))
-THOUSANDS = re.compile(r"(?<![\d.])\d{1,3}(?:,\d{3})*,0\d\d(?:,\d{3})*(?!\d)")
-DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
+SEPARATORS = str.maketrans(dict.fromkeys(',;[](){}"', " "))
+NOT_ZERO = re.compile(r"[-+]?(0x[0._]*[1-9a-f]|[0._]*[1-9])", re.IGNORECASE)
+
+# Text that is valid as a list, but that a spreadsheet would have meant otherwise.
+DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d+([eE][-+]?\d+)?")
+GROUPED = re.compile(r"[-+]?[1-9]\d?(,\d{3})+(\.\d+)?,?")  # 100,200,300 is taken for a list
+ZERO_GROUP = re.compile(
+    r"(?<![\d.])\d{1,3}([, \xa0\u202f]\d{3})*[, \xa0\u202f]0\d\d(,\d{3})*(?!\d)"
+)
+ACCOUNTANTS_MINUS = re.compile(r"\([\d.]+\)")
 
 
 def parse_numbers(text: str) -> Array:
@@ -40,7 +47,7 @@ def tokens_of(text: str) -> list[str]:
     tokens = text.translate(SEPARATORS).split(maxsplit=MOST_TERMS)
     if len(tokens) > MOST_TERMS:
         raise InputError(_("more than {most:,} terms").format(most=MOST_TERMS))
-    refuse_ambiguous_commas(text[:10_000])
+    refuse_ambiguous(text[:10_000])  # a file keeps to one style
     return tokens
 
 
@@ -56,7 +63,7 @@ def parse_exact(text: str) -> Fraction | float:
 
 
 def as_decimal(token: str, value: float) -> Decimal:
-    if value == 0:  # what is too small even for FP64 is read as 0
+    if value == 0:  # it may be written with any exponent
         return Decimal(0)
     if "x" not in token.lower():
         return Decimal(token)
@@ -85,20 +92,30 @@ def read_token(token: str) -> float:
     except OverflowError:
         message = _("{token} is too large even for FP64; write inf if that is meant")
         raise InputError(message.format(token=quoted(token))) from None
+    if value == 0 and NOT_ZERO.match(token):
+        message = _("{token} is too small even for FP64; write 0 if that is meant")
+        raise InputError(message.format(token=quoted(token)))
     return value
 
 
-def refuse_ambiguous_commas(text: str) -> None:
-    """Commas separate numbers, so "1,000" and "1,5; 2,5" would quietly be misread."""
-    fields = text.replace(";", " ").split()
-    suspects = [field for field in fields if DECIMAL_COMMA.fullmatch(field)]
-    thousands = THOUSANDS.search(text)
-    if thousands or (len(fields) > 1 and 2 * len(suspects) > len(fields)):
+def refuse_ambiguous(text: str) -> None:
+    """Commas and brackets separate numbers, so "65,504" or "1,5; 2,5" would quietly be misread."""
+    fields = text.replace(";", " ").replace('"', " ").split()
+    decimals = [field for field in fields if DECIMAL_COMMA.fullmatch(field)]
+    suspects = [
+        match[0] for match in (*map(GROUPED.fullmatch, fields), ZERO_GROUP.search(text)) if match
+    ]
+    if len(fields) > 1 and 2 * len(decimals) > len(fields):
+        suspects += decimals
+    if suspects:
         message = _(
             "{token} could be one number or several: write decimals with a point, "
             "leave out thousands separators, and put a space after a separating comma"
         )
-        raise InputError(message.format(token=quoted(thousands[0] if thousands else suspects[0])))
+        raise InputError(message.format(token=quoted(suspects[0])))
+    if (match := ACCOUNTANTS_MINUS.search(text)) and match[0] != text.strip():
+        message = _("{token} could be negative: write it with a minus, or without the brackets")
+        raise InputError(message.format(token=quoted(match[0])))
 
 
 def show(value: float) -> str:
@@ -114,9 +131,9 @@ def compact(value: float) -> str:
 
 def brief(value: float | Fraction, digits: int = 3) -> str:
     """A few significant digits."""
-    if isinstance(value, Fraction) and value and not 1e-300 < abs(value) < 1e300:
-        rounded = Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
-        return tidy(f"{rounded.normalize():e}")
+    if isinstance(value, Fraction) and value and (digits > 15 or not 1e-300 < abs(value) < 1e300):
+        context = Context(prec=digits)
+        return tidy(f"{context.normalize(context.divide(*value.as_integer_ratio())):g}")
     return tidy(f"{float(value):.{digits}g}")
 
 

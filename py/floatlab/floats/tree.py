@@ -20,6 +20,7 @@ class Node:
     value: float
     operands: tuple["Node", ...] = ()
     position: int = -1
+    carried: float = 0.0  # in a Kahan sum, what goes on to be added to the next term
 
     @property
     def lost(self) -> Fraction | float:
@@ -72,7 +73,7 @@ def addition_tree(values: Array, summation: Summation) -> Node:
         root, excess = leaves[0], 0.0
         for leaf in leaves[1:]:
             total, excess = kahan_step(add, (root.value, excess), leaf.value)
-            root = Node(total, (root, leaf))
+            root = Node(total, (root, leaf), carried=-excess)
         return root
     join = np.frompyfunc(lambda a, b: Node(add(a.value, b.value), (a, b)), 2, 1)
     arranged = np.array(leaves, dtype=object)[:, None][order.arrange(terms, summation.seed)]

@@ -50,8 +50,9 @@ def unit(
         ops, lambda x: outputs[:, None, None], None, shares[:, None]
     )
     actual = to_host(merged)[0, 0]
+    coarsest = max(ops.format, ops.summation.accumulator, key=lambda format: format.epsilon)
     return Evidence(
-        actual, expected, ulp_distance(actual, expected, ops.format) <= UNIT_ULPS, experts
+        actual, expected, ulp_distance(actual, expected, coarsest) <= UNIT_ULPS, experts
     )
 
 

@@ -24,12 +24,13 @@ def allowance_plot(rule: Rule, verdict: Judgement) -> Markup:
     y = Axis.covering([2e-13, 500, verdict.gap, atol], _("difference"), zero=True)
     knee = atol / rtol if rtol and atol else math.nan
     knees = [knee] if 10.0**x.low < knee < 10.0**x.high else []
-    sizes = np.sort([0, *knees, *np.logspace(x.low, x.high, 90)])
+    sizes = np.sort([0, *knees, *np.logspace(x.low, x.high, 150)])
     allowed = rule.allowance(sizes, sizes, rtol, atol)
 
     plot = Plot(x, y)
     plot.band(sizes, np.zeros_like(sizes), allowed, "a")
-    plot.line(sizes, allowed, "a")
+    on_scale = (allowed >= 10.0**y.low) & (allowed <= 10.0**y.high)
+    plot.line(sizes[on_scale], allowed[on_scale], "a")
     plot.marks.append(text_at(99, 100, _("close"), "strong a", "end", dy=-8))
     plot.marks.append(text_at(1, 0, _("not close"), "strong", "start", dy=14))
     for size in knees:

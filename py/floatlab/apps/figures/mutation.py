@@ -156,7 +156,11 @@ def differential_evidence(
                 atol=brief(tolerances[1]),
                 largest=tag("b", about(analysis.largest_error(version, setup), 2)),
             ),
-            _("No layer is out of tolerance.")
+            (
+                _("No layer is out of tolerance.")
+                if evidence.passed
+                else _("No layer is out of tolerance: the output head magnified the difference.")
+            )
             if broken is None
             else say(_("The first layer out of tolerance is layer {n}."), n=broken),
         ),

@@ -45,7 +45,7 @@ def number_line(marks: Sequence[tuple[Exact, str, str]], format: Format) -> Mark
         plot.line(at, [LINE - 0.045, LINE + 0.045], "ink thin")
     for rung, label, colour in placed:
         at, height = ticks[math.floor(rung)] + float(rung % 1), HEIGHTS[colour]
-        plot.line(at, [LINE, height], f"{colour} thin")
+        plot.line(at, [LINE, height if label else LINE], f"{colour} thin")
         plot.dots(at, LINE, f"marker {colour}")
         side = (
             "start" if plot.x.percent(at) < 35 else "end" if plot.x.percent(at) > 65 else "middle"

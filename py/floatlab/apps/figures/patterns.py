@@ -12,7 +12,7 @@ from floatlab.experiments.sweep import KINDS, Tally
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, FP64, TF32
 from floatlab.floats.rounding import step_at
 from floatlab.floats.spacing import fields
-from floatlab.floats.text import in_full, show
+from floatlab.floats.text import brief, in_full, show
 from floatlab.i18n import _
 
 
@@ -82,11 +82,11 @@ def step_plot(size: float) -> Markup:
         tint, ends = colour.split()[0].replace("faint", ""), high == format.largest
         if ends:
             plot.dots(high, steps[-1], tint)
-        dy = 15 if format is FP16 else 18 if not ends and format is not BF16 else -7
+        dy = 15 if format is FP16 else 26 if not ends and format is not BF16 else -7
         plot.label(
             high,
             steps[-1],
-            format.label,
+            format.label if ends else f"{format.label} → {brief(format.largest, 2)}",
             f"strong {tint}",
             dy,
             "start" if format is FP16 else "end",

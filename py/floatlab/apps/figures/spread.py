@@ -43,9 +43,15 @@ def histogram(results: Array, marks: Sequence[tuple[float, str, str]]) -> Markup
         ),
         17,
     )
+    ticks = {along(end): brief(end, digits) for end in (low, high)}
+    if (
+        len(places) <= 5
+        and np.diff([0, *places[(places > 0) & (places < 1)], 1]).min() > 0.05 * digits
+    ):
+        ticks |= {along(x): brief(x, digits) for x in np.unique(finite).tolist()}
     tallest = int(counts.max())
     plot = Plot(
-        Axis(-0.1, 1.1, _("result"), ticks={along(end): brief(end, digits) for end in (low, high)}),
+        Axis(-0.1, 1.1, _("result"), ticks=ticks),
         Axis(0, 1.55 * tallest, _("orders that gave it"), ticks={0: "0", tallest: str(tallest)}),
     )
     for index, (x, _label, colour) in enumerate(marks):

@@ -1,5 +1,6 @@
 """Two sums side by side, and the words for what happened to them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from floatlab.floats.formats import Format
 from floatlab.floats.orders import kahan
 from floatlab.floats.spacing import step_near
 from floatlab.floats.summation import Summation
-from floatlab.floats.text import compact, show
+from floatlab.floats.text import brief, compact, show
 from floatlab.floats.tree import Node
 from floatlab.i18n import _
 
@@ -59,16 +60,16 @@ def explain_addition(node: Node, step: int, summation: Summation) -> Markup:
     swallowed = [operand.value for operand in node.operands if operand.value == lost]
     if swallowed:
         message = _("the {lost} was lost at step {step}: near {total}, {format} steps by {gap}.")
-    elif summation.order.combine is kahan:
-        message = _("step {step} lost {lost}, to be carried into the next term.")
+    elif lost < 0:
+        message = _("step {step} rounded up by {lost}: near {total}, {format} steps by {gap}.")
     else:
         message = _("step {step} lost {lost}: near {total}, {format} steps by {gap}.")
     size = abs(node.value)
     return say(
         message,
         step=step,
-        lost=about(lost),
-        total=grouped(size) if size.is_integer() and size < 1e16 else about(size).lstrip("≈"),
+        lost=about(lost if swallowed else abs(lost)),
+        total=grouped(size) if size.is_integer() and size < 1e16 else brief(size),
         format=format.label,
         gap=about(step_near(node.value, format)),
     )
@@ -79,9 +80,14 @@ def explain_tree(tree: Node, summation: Summation, colour: str, said: str = "") 
     shape, order = layout(tree), tinted(summation.order.name, colour)
     if not shape.rounded:
         return say(_("In the {order} order no addition rounded."), order=order)
+    if summation.order.combine is kahan and math.isfinite(tree.value):
+        message = _(
+            "In the {order} order each loss was carried into the next term, with {x} left over."
+        )
+        return say(message, order=order, x=about(tree.carried))
     first = shape.rounded[0]
     why = explain_addition(shape.additions[first], first + 1, summation)
-    if why in said:
+    if why in said and len(shape.rounded) > 1:
         message = _("In the {order} order {count:,} of {total:,} additions rounded.")
     elif len(shape.rounded) == 1:
         message = _("In the {order} order {why}")
@@ -96,6 +102,19 @@ def explain_step(tree: Node, step: int, summation: Summation) -> Markup:
         return say(_("No addition yet.") if step == 0 else _("Finished."))
     node = additions[step - 1]
     operands = [grouped(operand.value) for operand in node.operands]
+    if summation.order.combine is kahan:
+        message = _(
+            "{total} + ({term} + {before} carried) gives {value}, and {after} is carried on."
+        )
+        before, after = about(node.operands[0].carried), about(node.carried)
+        return say(
+            message,
+            total=operands[0],
+            term=operands[1],
+            before=before,
+            value=number(node.value),
+            after=after,
+        )
     left = " + ".join(operands) if len(operands) == 2 else _("all terms at once")
     why = explain_addition(node, step, summation) if node.rounded else _("nothing was lost.")
     return say(_("{left} gives {total}; {why}"), left=left, total=number(node.value), why=why)

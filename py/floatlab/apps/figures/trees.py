@@ -83,13 +83,17 @@ def sum_tree(tree: Node, step: int | None, colour: str) -> Markup:
 def box(shape: Layout, node: Node, kind: str) -> Markup:
     x, y = shape.places[node]
     lost = node.lost
-    caption = _("overflow") if isinstance(lost, float) else _("lost {x}").format(x=about(lost, 2))
+    digits = 3 if len(shape.leaves) <= 5 else 2
+    caption = _("lost {x}") if lost > 0 else _("gained {x}")
+    caption = (
+        _("overflow") if isinstance(lost, float) else caption.format(x=about(abs(lost), digits - 1))
+    )
     return Markup(
         tag(
             "foreignObject",
             tag(
                 "div",
-                tag("span", about(node.value, 3), title=repr(node.value)),
+                tag("span", about(node.value, digits), title=repr(node.value)),
                 tag("small", caption) if lost else None,
                 class_=f"node {kind}",
             ),
@@ -121,7 +125,7 @@ def shape_tree(tree: Node, probed: tuple[int, int]) -> Markup:
             str(leaf.position),
             "strong b" if held[leaf] else "tick",
             "middle",
-            dy=-7,
+            dy=-20 if leaf.position == probed[1] and len(shape.leaves) > MOST_NUMBERED else -7,
         )
         for leaf in shape.leaves
         if len(shape.leaves) <= MOST_NUMBERED or held[leaf]

@@ -71,8 +71,9 @@ def number(value: float | Fraction, against: float | None = None) -> Markup:
 
 
 def grouped(value: float) -> str:
-    whole = math.isfinite(value) and 1e4 <= abs(value) < 1e16 and value == int(value)
-    return minus(f"{value:,.0f}" if whole else show(value))
+    return minus(
+        f"{float(value):,}".removesuffix(".0") if 1e4 <= abs(value) < 1e16 else show(value)
+    )
 
 
 def exactly(value: Fraction) -> str:
@@ -80,15 +81,15 @@ def exactly(value: Fraction) -> str:
     if abs(value) < 1e300 and float(value) == value:
         return grouped(float(value))
     text = in_full(value)
-    return minus(text) if len(text) <= 20 else about(value, 17)
+    return minus(text) if len(text) <= 20 else about(value, 18)
 
 
 def about(value: float | Fraction, digits: int = 3) -> str:
     """A short form, marked with ≈ unless it is exact."""
     if isinstance(value, float) and not math.isfinite(value):
         return minus(show(value))
-    if abs(value) < 10 ** (digits + 2) and value == int(value):
-        return minus(str(int(value)))
+    if abs(value) < 10 ** min(max(digits + 2, 5), 15) and value == int(value):
+        return grouped(int(value))
     text = brief(value, digits)
     return (
         minus(text) if Fraction(text) == value else ("≈\u202f" if value < 0 else "≈") + minus(text)

@@ -100,7 +100,7 @@ class Page(pn.viewable.Viewer):
             except Exception as error:  # a fault of ours must not take the page down
                 self.notices.append(apology(error))
 
-    def enter(self, name: str, text: str) -> None:
+    def enter(self, name: str, text: str, implying: bool = True) -> None:
         """Set a field from text. If the text is bad, keep it on show, and keep the old value."""
         try:
             value = self.fields[name].read(text)
@@ -111,25 +111,24 @@ class Page(pn.viewable.Viewer):
             if text != self.texts[name]:
                 self.texts[name] = text
                 setattr(self, name, value)
-            self.entered(name)
+            if implying:
+                self.entered(name)
         self.entries = True
 
     def entered(self, name: str) -> None:
         """A page overrides this where setting one field implies another."""
 
     def do_link(self, fragment: str) -> None:
-        """Take the state of a link: the defaults, then whatever it names."""
+        """Take the state of a link: what it names, and the defaults for the rest."""
+        given = fields_of(fragment)
         for name, field in self.fields.items():
-            self.enter(name, field.text)
-        for name, field in self.fields.items():  # undo what `entered` implied
-            if self.texts[name] != field.text:
-                self.enter(name, field.text)
+            # Text too long for a link is kept, since no link could bring it back.
+            if name not in given and fits_link(self.texts[name]):
+                self.enter(name, field.text, implying=False)
         self.do_set(fragment)
 
     def do_set(self, fragment: str) -> None:
-        # A bare "+" in a hand-written link belongs to a number, such as 1e+8.
-        pairs = parse_qsl(fragment.lstrip("#").replace("+", "%2B"), keep_blank_values=True)
-        given = {name.strip().lower(): text for name, text in pairs}
+        given = fields_of(fragment)
         for name in [name for name in given if name not in self.fields][:5]:
             self.notices.append(_("The link's field {name} is unknown.").format(name=quoted(name)))
         for name in filter(given.__contains__, self.fields):
@@ -205,6 +204,12 @@ class Page(pn.viewable.Viewer):
 
 def fragment_of(**texts: object) -> str:
     return urlencode(texts, safe=",:", quote_via=quote)
+
+
+def fields_of(fragment: str) -> dict[str, str]:
+    # A bare "+" in a hand-written link belongs to a number, such as 1e+8.
+    pairs = parse_qsl(fragment.lstrip("#").replace("+", "%2B"), keep_blank_values=True)
+    return {name.strip().lower(): text for name, text in pairs}
 
 
 def fits_link(text: str) -> bool:

@@ -93,7 +93,7 @@ class Plot:
         """Unless a side is given, a label near an edge turns inwards."""
         across, up = float(self.x.percent(x)), float(self.y.percent(y))
         if not math.isnan(across + up):
-            side = side or ("start" if across < 18 else "end" if across > 82 else "middle")
+            side = side or inwards(across)
             self.marks.append(text_at(across, 100 - up, text, kind, side, dy=dy))
 
     def mark(self, x: float, y: float, text: str, kind: str, dy: int = -12) -> None:
@@ -107,7 +107,8 @@ class Plot:
         for value, text in self.x.tick_labels(7).items():
             across = float(self.x.percent(value))
             grid.append(f"M{across:.2f} 0V100")
-            ticks.append(text_at(across, 100, minus(text), "tick", "middle", dy=18))
+            side = "middle" if len(text) < 10 else inwards(across)
+            ticks.append(text_at(across, 100, minus(text), "tick", side, dy=18))
         for value, text in self.y.tick_labels(6).items():
             down = 100 - float(self.y.percent(value))
             grid.append(f"M0 {down:.2f}H100")
@@ -124,6 +125,10 @@ class Plot:
             self.x.label and tag("div", self.x.label, " →", class_="x-label"),
             class_=f"plot {kind}",
         )
+
+
+def inwards(across: float) -> str:
+    return "start" if across < 18 else "end" if across > 82 else "middle"
 
 
 def canvas(shapes: Sequence[str], marks: Sequence[Markup], description: str) -> Markup:

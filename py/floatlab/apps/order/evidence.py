@@ -24,7 +24,7 @@ from floatlab.apps.kit.markup import (
 from floatlab.apps.kit.page import Slow, figure, fragment_of
 from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
-from floatlab.floats.closeness import RULES, isclose
+from floatlab.floats.closeness import isclose
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.spacing import NO_DISTANCE, neighbour, ulp_distance
 from floatlab.floats.text import show
@@ -70,6 +70,8 @@ class Evidence(OrderState):
             (b, f"{self.b.name} {grouped(b)}", "b"),
             (truth, _("exact {sum}").format(sum=number(truth).striptags()), "truth"),
         ]
+        if show(a) == show(b):
+            marks[:2] = [(a, "", "a"), (b, _("both orders {sum}").format(sum=grouped(b)), "b")]
         distance = int(ulp_distance(a, b, format))
         if distance == NO_DISTANCE:
             apart = say(_("NaN has no place on the line, and no distance from anything."))
@@ -79,7 +81,9 @@ class Evidence(OrderState):
             )
             apart = say(message, n=tag("b", f"{distance:,}"))
         place, exact = sums.place_of(truth, format), tinted(_("exact sum"), "truth")
-        if place is None:
+        if isinstance(truth, float):
+            where = say(_("Once rounded, the inputs have no finite sum."))
+        elif place is None:
             where = say(
                 _("The {exact} is not within {format}'s range."), exact=exact, format=format.label
             )
@@ -185,7 +189,7 @@ class Evidence(OrderState):
     @figure(*SUMS)
     def equal(self) -> Markup:
         (a, b), format = self.results, self.format
-        rtol, atol = RULES["torch"].tolerances(None, None, format)
+        rtol = atol = sums.snug_tolerance(format)
         tests = {
             "a == b": (0.0, 0.0),
             f"math.isclose(a, b, rel_tol={show(rtol)})": (rtol, 0.0),
@@ -202,6 +206,10 @@ class Evidence(OrderState):
             _("This near zero, only an absolute tolerance can call them equal."),
             _("They are too far apart: a tolerance cannot bring back what a sum has lost."),
         ]
+        if isclose(a, b, rtol=0.25):
+            reasons[-1] = _(
+                "Both orders are correct, so a fair test of this sum needs a looser tolerance."
+            )
         if math.isnan(a) or math.isnan(b):
             reasons[-1] = _("NaN is equal to nothing, and close to nothing, not even itself.")
         link = fragment_of(

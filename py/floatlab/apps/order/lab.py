@@ -7,6 +7,7 @@ from floatlab.apps.figures import sums as words
 from floatlab.apps.figures.trees import sum_tree
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import (
+    about,
     fold,
     join,
     note,
@@ -159,9 +160,17 @@ class Lab(OrderState):
             return [spoiled]
         if not np.isfinite(values).all():
             return [say(_("An infinity or NaN among the terms decides the sum."))]
-        if not 1 < len(values) <= sums.MOST_DRAWN:
-            return []
         reasons: list[Markup] = []
+        if self.preset == "ones" and values[0] != 1:
+            message = _("{format} counts too far to draw, so the first term is a head start.")
+            reasons.append(say(message, format=self.format.label))
+        if change := sums.loss(sums.rounded_total(self.terms, self.format), self.terms.total):
+            message = _("Rounding the inputs to {format} changed their sum by {change}.")
+            reasons.append(say(message, format=self.format.label, change=about(change, 2)))
+        if len(values) > sums.MOST_DRAWN:
+            return [*reasons, say(_("Any other difference built up in the additions."))]
+        if len(values) < 2:
+            return reasons
         for (colour, way), result in zip(self.ways.items(), self.results, strict=True):
             tree = sums.tree_of(self.terms, way)
             reasons.append(words.explain_tree(tree, way, colour, said="".join(reasons)))

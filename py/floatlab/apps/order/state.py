@@ -77,6 +77,10 @@ class OrderState(Page):
         if name in ("preset", "size"):
             self.enter("step", "")
 
+    def do_link(self, fragment: str) -> None:
+        self.refused.pop("values", None)
+        super().do_link(fragment)
+
     def linked_texts(self) -> dict[str, str]:
         texts = super().linked_texts()
         # Numbers imply "own". If they are too long, "own" alone opens an empty box.

@@ -11,7 +11,7 @@ from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, same_bits, to_host
 from floatlab.floats.closeness import RULES, isclose
-from floatlab.floats.formats import FORMATS, FP32, Format
+from floatlab.floats.formats import FORMATS, FP16, FP32, Format
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
@@ -41,7 +41,13 @@ def on_device(
 
 def elementwise_cases() -> Iterator[Case]:
     narrow = hard_rows(FP32, 1000).astype(np.float32)
+    half = hard_rows(FP16, 1000).astype(np.float16)
     for name, format in FORMATS.items():
+        yield f"round_to {name} from float16", on_device(round_to, half, format=name)
+        yield (
+            f"sum {name} from float32",
+            on_device(ordered_sum, narrow, format=name, order="pairwise"),
+        )
         rows = hard_rows(format, 1000)
         yield f"round_to {name}", on_device(round_to, rows, format=name)
         yield f"round_to {name} from float32", on_device(round_to, narrow, format=name)

@@ -9,6 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from floatlab.floats.formats import FP64
+
 DOUBLE, INTEGER, BOOL = "double", "long long", "bool"
 
 
@@ -34,8 +36,10 @@ class Trace:
     def add(self, a: "Symbol", b: "Symbol", out: object) -> "Symbol":
         return a + b
 
-    def divide(self, a: "Symbol", b: "Symbol", out: object) -> "Symbol":
-        return self.emit(DOUBLE, "__ddiv_rn({}, {})", a, b)
+    def divide(self, a: "Symbol", step: "Symbol", out: object) -> "Symbol":
+        """Formulas divide only by powers of two, whose reciprocal is the exponent negated."""
+        negated = self.emit(INTEGER, "{} - {}", 2 * FP64.bias << 52, step.view(np.int64))
+        return a * negated.view(np.float64)
 
     def absolute(self, x: "Symbol", out: object) -> "Symbol":
         return abs(x)
