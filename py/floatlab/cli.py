@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -126,6 +127,7 @@ def parser() -> Parser:
 def serve(arguments: Arguments) -> None:
     if not 0 <= arguments.port < 2**16:
         raise InputError(_("a port is from 0 to 65535, not {port}").format(port=arguments.port))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the served folder is removed
     if arguments.device:
         xp = namespace_for(arguments.device)
         from floatlab.bundle import native  # only here is Panel needed

@@ -63,7 +63,7 @@ def try_links(name):
         (
             "order",
             "values=256,1,1&format=bf16&b=kahan&step=2",
-            "trees",
+            "story",
             "(1 + 1 carried) gives 258",
         ),
         ("order", "preset=ones&format=bf16", "trees", "= 256"),

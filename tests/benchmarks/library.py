@@ -102,6 +102,8 @@ def main():
         sums(x)
     million = {
         "normal": random.normal(size=10**6),
+        "uniform": random.uniform(-1, 1, 10**6),
+        "positive": random.uniform(0, 1, 10**6),
         "swinging": np.resize([3.0, -2.75, 1.5, -1.75], 10**6),
     }
     for name, x in million.items():

@@ -30,7 +30,7 @@ def test_home_adds_four_numbers_two_ways_and_leads_to_the_chapters(tab):
 def test_order_from_presets_to_the_link_to_tolerance(tab):
     tab.open("order/")
     tab.get_by_role("button", name="Step through").click()
-    assert "100,000,000 + 1 gives 100,000,000; the 1 was lost at step 1" in tab.text("trees")
+    assert "100,000,000 + 1 gives 100,000,000; the 1 was lost at step 1" in tab.text("story")
     tab.get_by_role("button", name="Next step").click()
     assert "step 2 of 3" in tab.text("story")
 
@@ -39,7 +39,7 @@ def test_order_from_presets_to_the_link_to_tolerance(tab):
     expect(tab.locator("[data-move]").nth(1)).to_be_focused()
     assert tab.link == "#values=1e8,%20-1e8,%201,%201"
 
-    tab.choose("Counting ones")
+    tab.choose("Ones")
     tab.choose("BF16")
     assert tab.results() == ["= 256", "= 1000"]
     tab.get_by_text("More: other formats").click()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from floatlab.bundle import runtime
-from floatlab.bundle.static import MANIFEST, write_site
+from floatlab.bundle.static import MANIFEST, file_server, write_site
 from floatlab.cli import main
 from floatlab.errors import InputError, SetupError
 
@@ -76,6 +76,13 @@ def test_a_missing_node_gets_one_clear_line(empty_cache, monkeypatch, capsys):
     assert main(["build", str(empty_cache / "site")]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert "needs Node 20+" in line
+
+
+def test_a_port_that_is_taken_gets_one_clear_line(tmp_path, capsys):
+    with file_server(tmp_path, 0) as other:
+        assert main(["serve", "--port", str(other.server_port)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "choose another with --port" in line
 
 
 def test_a_wheel_builds_the_site_away_from_the_checkout(tmp_path):

@@ -44,7 +44,7 @@ def browser_files() -> dict[str, bytes]:
             (work / "build.zip").replace(cached)
         builds = sorted(cached.parent.glob("build-*.zip"), key=lambda path: path.stat().st_mtime)
         for old in builds[:-BUILDS_KEPT]:
-            old.unlink()
+            old.unlink(missing_ok=True)
     with zipfile.ZipFile(cached) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from floatlab.bundle.browser import browser_files
 from floatlab.bundle.pages import site_files
-from floatlab.errors import InputError
+from floatlab.errors import InputError, SetupError
 from floatlab.i18n import _
 
 LOOPBACK = "127.0.0.1"
@@ -72,7 +72,11 @@ class QuietHandler(SimpleHTTPRequestHandler):
 
 
 def file_server(folder: Path, port: int) -> ThreadingHTTPServer:
-    return ThreadingHTTPServer((LOOPBACK, port), partial(QuietHandler, directory=str(folder)))
+    try:
+        return ThreadingHTTPServer((LOOPBACK, port), partial(QuietHandler, directory=str(folder)))
+    except OSError as error:
+        message = _("cannot use port {port} ({reason}): choose another with --port")
+        raise SetupError(message.format(port=port, reason=error.strerror)) from None
 
 
 def announce(port: int) -> None:

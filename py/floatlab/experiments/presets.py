@@ -107,7 +107,7 @@ PRESETS = {
     "lost-one": Preset(_("A lost 1"), lost_one),
     "tenths": Preset(_("1000 × 0.1"), tenths),
     "near-zero": Preset(_("Near zero"), near_zero, "reverse"),
-    "ones": Preset(_("Counting ones"), ones),
+    "ones": Preset(_("Ones"), ones),
     "overflow": Preset(_("Overflow"), overflow, "reverse"),
     "dot": Preset(_("Dot product"), dot_product, "strided"),
 }

@@ -12,7 +12,6 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.elementwise import BLOCK, Formula, apply
 from floatlab.floats.formats import FP16, FP32, FP64, Format
 from floatlab.floats.orders import Adder, Step, fold
-from floatlab.floats.spacing import step_near
 
 
 def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder, Array]:
@@ -102,7 +101,7 @@ class RoundingAdder(Adder):
         Offset so that float64's step is that step, NumPy's own running sum rounds alike. The real
         addition then checks each guess, and only those up to the first miss are used.
         """
-        offset = 1.5 * step_near(total, self.accumulator) / FP64.epsilon
+        offset = math.ldexp(0.75 * self.accumulator.epsilon / FP64.epsilon, math.frexp(total)[1])
         guesses = np.add.accumulate(np.concatenate([[total + offset], terms]))
         guesses -= offset
         guesses[0] = total

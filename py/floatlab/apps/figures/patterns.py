@@ -12,7 +12,7 @@ from floatlab.experiments.sweep import KINDS, Tally
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, FP64, TF32
 from floatlab.floats.rounding import step_at
 from floatlab.floats.spacing import fields
-from floatlab.floats.text import brief, in_full, show
+from floatlab.floats.text import in_full, show
 from floatlab.i18n import _
 
 
@@ -82,19 +82,15 @@ def step_plot(size: float) -> Markup:
         tint, ends = colour.split()[0].replace("faint", ""), high == format.largest
         if ends:
             plot.dots(high, steps[-1], tint)
-        dy = 15 if format is FP16 else 26 if not ends and format is not BF16 else -7
-        plot.label(
-            high,
-            steps[-1],
-            format.label if ends else f"{format.label} → {brief(format.largest, 2)}",
-            f"strong {tint}",
-            dy,
-            "start" if format is FP16 else "end",
-        )
+            dy, side = (15, "start") if format is FP16 else (-7, "end")
+            plot.label(high, steps[-1], format.label, f"strong {tint}", dy, side)
+        else:
+            dy = 0 if format is BF16 else 6
+            plot.label(high, steps[-1], f"\xa0{format.label} →", f"strong {tint}", dy, "start")
     if 10.0**x.low <= size <= 10.0**x.high:
         plot.upright(size, "ink thin dashed")
         plot.label(size, math.inf, _("your number"), "ink", dy=-4)
-    return plot.draw(_("The step between values against their size, for each format"), "tall")
+    return plot.draw(_("The step between values against their size, for each format"), "tall named")
 
 
 def counterexamples(tally: Tally) -> Markup:

@@ -94,7 +94,6 @@ class Lab(OrderState):
             self.ways.items(), results, results[::-1], strict=True
         ):
             tree = sums.tree_of(terms, way) if count else None
-            stepping = tree is not None and self.step is not None
             menu = ui.menu(
                 self, colour, _("Order {name}").format(name=colour.upper()), ui.ORDER_NAMES
             )
@@ -109,7 +108,6 @@ class Lab(OrderState):
                     ),
                     tree and sum_tree(tree, self.step, colour),
                     words.result_line(result, other),
-                    tree and stepping and note(words.explain_step(tree, self.step, way)),
                     class_=f"side {colour}",
                 )
             )
@@ -143,6 +141,7 @@ class Lab(OrderState):
         cut = _("The trees are those of the first {n:,} terms; the results are those of all.")
         return join(
             stepper,
+            self.steps() if count and self.step is not None else None,
             sentence(verdict, truth, *self.reasons()),
             count > 8
             and note(
@@ -151,6 +150,17 @@ class Lab(OrderState):
             ),
             self.code("print(a, b)"),
         )
+
+    def steps(self) -> Markup:
+        told = (
+            tag(
+                "p",
+                words.explain_step(sums.tree_of(self.terms, way), self.step, way),
+                class_=f"told {colour}",
+            )
+            for colour, way in self.ways.items()
+        )
+        return tag("div", told, class_="sides", role="status")
 
     def reasons(self) -> list[Markup]:
         values = self.terms.values

@@ -102,9 +102,7 @@ class OrderState(Page):
         options = {
             fragment_of(preset=name, a="forward", b=preset.rival): preset.label
             for name, preset in PRESETS.items()
-        } | {fragment_of(preset="random"): _("Random")}
-        if self.preset == "own" or self.texts["values"]:
-            options[fragment_of(preset="own")] = _("Your own")
+        } | {fragment_of(preset="random"): _("Random"), fragment_of(preset="own"): _("Yours")}
         lit = next(key for key in options if key.split("&")[0] == f"preset={self.preset}")
         return ui.radios("set", _("Numbers to add"), options, lit, "chips")
 
