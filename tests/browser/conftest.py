@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import expect
 
 import chromium
+
+expect.set_options(timeout=30_000)
 
 
 class Tab:

@@ -1,6 +1,7 @@
 """Loading, failing, links, the native server, and the same bits as native Python."""
 
 import gzip
+import http.client
 import json
 import re
 import socket
@@ -180,3 +181,25 @@ def test_the_native_server_runs_every_page_and_a_stop_is_noticed(new_tab, served
     tab.wait_for_selector("html[data-lab=failed]")
     assert "server has stopped" in tab.inner_text("#reason")
     tab.faults.clear()
+
+
+@pytest.mark.parametrize("served", [["--device", "cpu"]], indirect=True)
+def test_the_native_server_talks_only_to_its_own_pages(served):
+    host = served[1].split("/")[2]
+
+    def get(path, **headers):
+        connection = http.client.HTTPConnection(host, timeout=30)
+        connection.request(
+            "GET", path, headers={k.replace("_", "-"): v for k, v in headers.items()}
+        )
+        return connection.getresponse()
+
+    handshake = {
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec_WebSocket_Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+        "Sec_WebSocket_Version": "13",
+        "Sec_WebSocket_Protocol": f"bokeh, {get('/token').read().decode()}",
+    }
+    origins = [f"http://{host}", "http://elsewhere.invalid"]
+    assert [get("/live/home/ws", Origin=each, **handshake).status for each in origins] == [101, 403]

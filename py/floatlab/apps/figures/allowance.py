@@ -58,7 +58,7 @@ def cloud_plot(clouds: Clouds, atol: float) -> Markup:
         heights = row + np.linspace(-0.25, 0.25, len(errors))
         mistaken = (errors <= atol) == is_bug
         plot.dots(errors[~mistaken], heights[~mistaken], f"cloud {colour}")
-        plot.dots(errors[mistaken], heights[mistaken], f"ringed {colour} mistake")
+        plot.dots(errors[mistaken], heights[mistaken], f"ringed {colour}")
         plot.dots(errors[mistaken], heights[mistaken], "hole")
         plot.marks.append(
             text_at(0, 100 - float(plot.y.percent(row)), name, colour, "end", dx=-9, dy=4)
