@@ -53,6 +53,7 @@ def test_known_disagreements():
     assert passing(math.inf, 1e308, rtol=10) == []
     assert passing(math.inf, math.inf) == list(RULES)
     assert not isclose(5e-324, 0)
+    assert passing(1e-6, 9e-6, rtol=0, atol=1e-5) == list(RULES)
 
 
 @pytest.mark.parametrize(
