@@ -63,7 +63,7 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
                 _("the CPU's orders"),
                 ", ".join(f"{order} {show(x)}" for order, x in seen.cpu_sums.items()),
             ),
-            (_("its tree"), f"{seen.cupy_sum_verdict} {seen.cupy_sum_tree}"),
+            (_("cupy.sum's tree"), f"{seen.cupy_sum_verdict} {seen.cupy_sum_tree}"),
             (
                 _("atomic adds"),
                 _("different results in {runs} runs of one sum: {n}").format(
