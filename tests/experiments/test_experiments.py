@@ -171,6 +171,7 @@ def test_a_record_of_format_1_opens_whole():
         ("", "not JSON"),
         pytest.param("[" * 100_000, "not JSON", id="deep"),
         ("[1]", "not a record"),
+        (json.dumps(RECORD | {"floatlab_gpu_record": "1"}), "wrong type"),
         (json.dumps(RECORD | {"floatlab_gpu_record": 2}), "format '2'"),
         (json.dumps(RECORD | {"checks": [{"name": "x"}]}), r"record.checks\[0\].cases"),
         pytest.param(" " * 1_000_001, "at most 1,000,000 bytes", id="large"),

@@ -69,6 +69,9 @@ class Rule:
             return self.allowed(namespace_of(expected), abs(actual), abs(expected), rtol, atol)
 
 
+# NumPy and PyTorch build the same bound, and differ only in their defaults.
+BOTH_ADDED = (lambda xp, a, b, rtol, atol: atol + rtol * b), "{atol} + {rtol} × {b}"
+
 RULES = {
     rule.name: rule
     for rule in (
@@ -83,16 +86,14 @@ RULES = {
         Rule(
             "numpy",
             "numpy.isclose",
-            lambda xp, a, b, rtol, atol: atol + rtol * b,
-            "{atol} + {rtol} × {b}",
+            *BOTH_ADDED,
             "assert numpy.allclose(actual, expected, rtol={rtol}, atol={atol})",
             (1e-5, 1e-8),
         ),
         Rule(
             "torch",
             "torch.testing.assert_close",
-            lambda xp, a, b, rtol, atol: atol + rtol * b,
-            "{atol} + {rtol} × {b}",
+            *BOTH_ADDED,
             "torch.testing.assert_close(actual, expected, rtol={rtol}, atol={atol})",
             (0.0, 0.0),  # for the 8-bit formats
             {

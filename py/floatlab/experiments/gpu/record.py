@@ -74,7 +74,7 @@ def read_record(text: str) -> Record:
         raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
     if not isinstance(data, dict) or VERSION_KEY not in data:
         raise InputError(_("this is not a record saved by 'floatlab gpu'"))
-    if data[VERSION_KEY] != VERSION:
+    if build(int, data[VERSION_KEY], VERSION_KEY) != VERSION:
         message = _("this record has format {found}, and this floatlab reads format {known}")
         raise InputError(message.format(found=quoted(data[VERSION_KEY]), known=VERSION))
     record: Record = build(Record, data, "record")
