@@ -1,4 +1,5 @@
-// Starts the page's Panel app, in a worker or on the local server, and gives its Bokeh document.
+// Starts the page's Panel app, in a worker or on the local server, and gives its Bokeh document
+// with a way to hand it a file.
 
 const asset = (name) => new URL(name, import.meta.url);
 
@@ -22,6 +23,10 @@ function inWorker({ page, sizes }, scripts, onProgress, onFailure) {
   worker.postMessage({ page, sizes });
   scripts?.catch(stop);
 
+  const upload = async (id, file) => {
+    const bytes = await file.arrayBuffer();
+    worker.postMessage({ id, bytes }, [bytes]);
+  };
   return new Promise((resolve) => {
     let app;
     const receive = async (message) => {
@@ -35,7 +40,7 @@ function inWorker({ page, sizes }, scripts, onProgress, onFailure) {
         if (event.model?.tags?.[0] !== "inbox") return;
         worker.postMessage(JSON.stringify(app.create_json_patch([event])));
       });
-      resolve(app);
+      resolve({ app, upload });
     };
     worker.onmessage = ({ data }) => receive(JSON.parse(data)).catch(stop);
   });
@@ -47,5 +52,5 @@ async function onServer({ page }, scripts, onProgress, onFailure) {
   const address = `ws://${location.host}/live/${page}/ws`;
   const { document: app } = await Bokeh.require("client/connection").pull_session(address, token);
   app.on_event("connection_lost", () => onFailure(new Error("the local server has stopped")));
-  return app;
+  return { app, upload: (id, body) => fetch(`/upload/${id}`, { method: "PUT", body }) };
 }

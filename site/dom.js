@@ -1,11 +1,13 @@
 // The page's side of the wire: controls become events, and new markup updates the page in place.
 
-export function watchInput(send, follow) {
+export function watchInput(send, follow, sendBytes) {
   const report = async (control, waits) => {
     if (control.type === "file") {
       const [file] = control.files;
+      const limit = Number(control.dataset.limit);
+      if (file && "bytes" in control.dataset) sendBytes(control.name, file, limit);
       // One byte past the limit is enough for Python to refuse it.
-      if (file) send(control.name, await file.slice(0, Number(control.dataset.limit) + 1).text());
+      else if (file) send(control.name, await file.slice(0, limit + 1).text());
       control.value = "";
     } else if (control.name) {
       const value = control.type === "checkbox" && !control.checked ? "" : control.value;

@@ -9,6 +9,8 @@ const TYPING_PAUSE = 250;
 
 let queue = [["link", location.hash]]; // input that Python has not been sent, in order
 let inbox = null; // the app's TextInput, once it is running
+let python = null; // resolves to the connection
+let [uploads, uploading] = [Promise.resolve(), 0];
 let sent = 0;
 let status = { serial: 0, progress: {} };
 let typing = null;
@@ -23,6 +25,19 @@ function send(name, value, { replaces = false, waits = false } = {}) {
   flush();
 }
 
+// A file's bytes go beside the messages, to where Python can open them. Its event follows.
+function sendBytes(name, file, limit) {
+  const id = [...crypto.getRandomValues(new Uint32Array(4))].join("");
+  uploading++;
+  flush();
+  uploads = uploads.then(async () => {
+    if (file.size <= limit) await (await python).upload(id, file);
+  }).catch(() => {}).then(() => {
+    uploading--; // if the bytes did not arrive, Python says so
+    send(name, JSON.stringify({ name: file.name, size: file.size, id }));
+  });
+}
+
 // One message is in flight at a time; what comes meanwhile waits in the queue.
 function flush() {
   if (!inbox) return;
@@ -30,7 +45,7 @@ function flush() {
     inbox.value = JSON.stringify({ serial: ++sent, events: queue });
     queue = [];
   }
-  const idle = !queue.length && status.serial === sent && !Object.keys(status.progress).length;
+  const idle = !queue.length && !uploading && status.serial === sent && !Object.keys(status.progress).length;
   if (status.serial) root.dataset.lab = idle ? "live" : "busy";
 }
 
@@ -68,8 +83,8 @@ function onFigure(name, markup) {
 async function start() {
   root.dataset.lab = "loading";
   root.classList.toggle("linked", location.hash.length > 1);
-  const app = await connect(config, (fraction) => (element("loaded").value = fraction), fail);
-  for (const model of app.all_models) {
+  python = connect(config, (fraction) => (element("loaded").value = fraction), fail);
+  for (const model of (await python).app.all_models) {
     const [role, name] = model.tags ?? [];
     // Panel sends a pane's markup escaped.
     const text = () => new DOMParser().parseFromString(model.text, "text/html").body.textContent;
@@ -95,7 +110,7 @@ function follow(hash) {
   send("link", hash);
 }
 
-watchInput(send, follow);
+watchInput(send, follow, sendBytes);
 addEventListener("hashchange", () => send("link", location.hash));
 element("reset").onclick = () => follow("");
 element("dismiss").onclick = () => (element("notice").hidden = true);

@@ -63,7 +63,11 @@ async function start({ page, sizes }) {
     "import gc; gc.disable(); from floatlab.apps.kit import worker; gc.freeze(); gc.enable(); worker",
   );
   const receive = glue.connect(page, (text) => postMessage(text));
-  self.onmessage = ({ data }) => receive(data);
+  pyodide.FS.mkdir("/uploads");
+  self.onmessage = ({ data }) => {
+    if (!data.bytes) return receive(data);
+    pyodide.FS.writeFile(`/uploads/${data.id}`, new Uint8Array(data.bytes), { canOwn: true });
+  };
 }
 
 const fail = (error) => tell({ error: error.message });

@@ -98,7 +98,7 @@ def test_computing_needs_numpy_alone():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-LAYERS = "cli bundle apps experiments mutation model floats stats errors i18n".split()  # noqa: SIM905
+LAYERS = "cli bundle apps experiments mutation model compare floats stats errors i18n".split()  # noqa: SIM905
 PACKAGE = Path(floatlab.__file__).parent
 
 

@@ -1,6 +1,7 @@
 """One Panel app per page. `floatlab.apps.NAME.PAGE` goes with `site/LANGUAGE/NAME.md`."""
 
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floatlab.i18n import _
@@ -14,8 +15,22 @@ CONTENTS = {
     "tolerance": _("Numbers"),
     "hardware": _("Numbers"),
     "mutants": _("Tests"),
+    "flips": _("Tests"),
+    "oracles": _("Tests"),
+    "sampling": _("Measurements"),
+    "timing": _("Measurements"),
+    "scoring": _("Measurements"),
+    "compare": _("Workbench"),
+}
+_HERE = Path(__file__).parent  # SCAFFOLD
+_ONLY = (_HERE / "only.json").read_text() if (_HERE / "only.json").exists() else str(CONTENTS)
+CONTENTS = {
+    n: part
+    for n, part in CONTENTS.items()
+    if n in _ONLY and ((_HERE / f"{n}.py").exists() or (_HERE / n / "__init__.py").exists())
 }
 PAGES = ("home", *CONTENTS)
+MODEL_PAGES = ("mutants", "flips", "oracles")  # only these download the weights
 
 
 def page_class(name: str) -> type["Page"]:

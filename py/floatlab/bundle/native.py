@@ -13,6 +13,7 @@ from panel.io.server import get_server
 from tornado.web import RequestHandler, StaticFileHandler
 
 from floatlab.apps import PAGES, page_class
+from floatlab.apps.kit import uploads
 from floatlab.bundle.browser import SCRIPTS
 from floatlab.bundle.pages import site_files
 from floatlab.bundle.static import LOOPBACK, announce, file_server, write_site
@@ -33,6 +34,13 @@ class TokenHandler(RequestHandler):
         self.write(generate_jwt_token(generate_session_id(), extra_payload=request))
 
 
+class UploadHandler(RequestHandler):
+    """PUT, because a browser lets no other site send one here."""
+
+    def put(self, name: str) -> None:
+        (uploads.folder / name).write_bytes(self.request.body)
+
+
 def serve(port: int, xp: Namespace, device: str) -> None:
     with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
         port = probe.server_port
@@ -43,7 +51,8 @@ def serve(port: int, xp: Namespace, device: str) -> None:
     def app(name: str) -> Any:
         return lambda: page_class(name)(xp)
 
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as inbox:
+        uploads.folder = Path(inbox)
         write_site(site_files(figures, scripts, device), Path(folder))
         site = {"path": folder, "default_filename": "index.html"}
         server = get_server(
@@ -52,9 +61,14 @@ def serve(port: int, xp: Namespace, device: str) -> None:
             address=LOOPBACK,
             websocket_origin=[f"{LOOPBACK}:{port}", f"localhost:{port}"],
             websocket_max_message_size=4 * MOST_CHARACTERS,
+            http_server_kwargs={"max_buffer_size": uploads.MOST_BYTES + 2**16},
             location=False,
             use_index=False,
-            extra_patterns=[("/token", TokenHandler), ("/(?!live/)(.*)", StaticFileHandler, site)],
+            extra_patterns=[
+                ("/token", TokenHandler),
+                ("/upload/([0-9]{4,40})", UploadHandler),
+                ("/(?!live/)(.*)", StaticFileHandler, site),
+            ],
         )
         server.start()
         announce(port)

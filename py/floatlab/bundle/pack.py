@@ -28,6 +28,7 @@ async def main() -> None:
     figures = await run_every_page()
     for name in ALSO_IMPORTED:
         importlib.import_module(name)
+    importlib.import_module("floatlab.apps.kit.remembered").save()
     loaded = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
     (WORK / "figures.json").write_text(json.dumps(figures))
     pack_packages(loaded | opened)
@@ -56,6 +57,8 @@ async def run_every_page() -> dict[str, dict[str, str]]:
             while page.serial == 0 or page.jobs:
                 await asyncio.sleep(0.01)
         figures[name] = page.render()
+        for module in page.also_imports:
+            importlib.import_module(module)
     logging.Formatter().formatException((ValueError, ValueError(), None))
     return figures
 

@@ -85,6 +85,7 @@ def site_files(
             parts=CONTENTS,
             following=following.get(name),
             device=device,
+            own_style=f"{name}.css" in own,
             config={"page": name, "scripts": scripts, "sizes": sizes or None},
         ).encode()
     return files

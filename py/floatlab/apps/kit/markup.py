@@ -1,5 +1,6 @@
 """HTML from Python. Whatever is not already `Markup` is escaped, so users' text stays text."""
 
+import base64
 import html
 import math
 from collections.abc import Iterable, Sequence
@@ -125,6 +126,12 @@ def fold(summary: object, *children: object, kind: str = "more") -> Markup:
 def copyable(code: str, kind: str = "") -> Markup:
     button = tag("button", _("Copy"), type="button", data_copy=_("Copied"))
     return tag("div", tag("pre", tag("code", code), class_=kind), button, class_="copyable")
+
+
+def download(label: str, filename: str, text: str) -> Markup:
+    """A button that saves the text as a file."""
+    address = f"data:application/octet-stream;base64,{base64.b64encode(text.encode()).decode()}"
+    return tag("a", label, href=address, download=filename, class_="as-button")
 
 
 def snippet(*lines: str) -> Markup:

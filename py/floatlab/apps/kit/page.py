@@ -43,6 +43,7 @@ def figure(*params: str) -> Callable[[Method], Method]:
 
 class Page(pn.viewable.Viewer):
     entries: Any = param.Event(doc="Fires on every entry, good or bad: controls depend on it.")
+    also_imports: tuple[str, ...] = ()  # modules that only some input needs, for the build to ship
 
     def __init__(self, xp: Namespace = np) -> None:
         super().__init__()  # type: ignore[no-untyped-call]

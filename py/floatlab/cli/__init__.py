@@ -1,0 +1,55 @@
+"""The `floatlab` command. It exits 0 when good, 1 when a comparison failed, 2 on bad input."""
+
+import argparse
+import importlib.util
+import re
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from floatlab import __version__
+from floatlab.cli.kit import Commands
+from floatlab.errors import InputError, SetupError
+from floatlab.i18n import _
+
+GROUPS = (
+    "site",
+    "numbers",
+    "mutants",
+    "compare",
+    "speedup",
+    "timing",
+)  # modules, each with `add_commands`
+NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    try:
+        # argparse takes -1e8 for an option, unless it starts with a space.
+        arguments = parser().parse_args([f" {w}" if NEGATIVE_NUMBER.match(w) else w for w in words])
+        status: int | None = arguments.run(arguments)
+    except UnicodeDecodeError:
+        print(_("floatlab: the input is not UTF-8 text; save it as that"), file=sys.stderr)
+        return 2
+    except (InputError, SetupError, OSError) as error:
+        print(f"floatlab: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status or 0
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def parser() -> Parser:
+    top = Parser(prog="floatlab", description=_("Is that difference rounding or a bug?"))
+    top.add_argument("--version", action="version", version=__version__)
+    commands = Commands(top)
+    for group in GROUPS:
+        if importlib.util.find_spec(f"floatlab.cli.{group}"):  # SCAFFOLD
+            importlib.import_module(f"floatlab.cli.{group}").add_commands(commands)
+    return top

@@ -1,0 +1,140 @@
+"""`floatlab sum`, `floatlab sweep` and `floatlab gpu`."""
+
+import itertools
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from floatlab.cli.kit import Arguments, Commands, print_json, print_table
+from floatlab.errors import InputError
+from floatlab.experiments.converters import CONVERTERS
+from floatlab.experiments.sweep import KINDS, sweep
+from floatlab.floats.arrays import namespace_for, to_host
+from floatlab.floats.formats import FORMATS, format_named
+from floatlab.floats.orders import ORDERS, order_named
+from floatlab.floats.summation import ordered_sum
+from floatlab.floats.text import MOST_CHARACTERS, brief, parse_numbers, show
+from floatlab.i18n import _
+
+
+def add_commands(commands: Commands) -> None:
+    option = commands.add(
+        "sum", add_up, _("add numbers in a format and order"), json=True, device=True
+    )
+    option("numbers", nargs="*", help=_("by default, read from standard input"))
+    option("--file", type=Path, help=_("read the numbers from a UTF-8 text file"))
+    option(
+        "--format", default="fp32", help=_("{names}; default fp32").format(names=", ".join(FORMATS))
+    )
+    option("--order", help=_("{names}; default all").format(names=", ".join(ORDERS)))
+    option("--accumulator", help=_("the format of the additions; default --format"))
+    option("--lanes", type=int, default=32, help=_("of the strided order; default 32"))
+    option("--seed", type=int, default=0, help=_("of the shuffled order"))
+
+    option = commands.add(
+        "sweep",
+        exhaustive,
+        _("test an FP32-to-BF16 converter on all 2^32 inputs"),
+        json=True,
+        device=True,
+    )
+    option("converter", nargs="?", type=str.lower, choices=CONVERTERS, default="right")
+
+    option = commands.add(
+        "gpu", gpu, _("check a GPU's bits, watch its habits, time it, and save a record")
+    )
+    option(
+        "--out", type=Path, help=_("default floatlab-gpu.json, or a numbered name if that exists")
+    )
+    option("--json", action="store_true", help=_("print the record"))
+
+
+def add_up(arguments: Arguments) -> None:
+    xp, format = namespace_for(arguments.device), format_named(arguments.format)
+    orders = [order_named(arguments.order).name] if arguments.order is not None else list(ORDERS)
+    options = {name: getattr(arguments, name) for name in ("accumulator", "lanes", "seed")}
+    if not (text := numbers_text(arguments)).strip():
+        raise InputError(_("no numbers were given; try: floatlab sum 1e8 1 -1e8 1"))
+    values = xp.asarray(parse_numbers(text))
+    sums = {
+        order: float(to_host(ordered_sum(values, format, order, **options))) for order in orders
+    }
+    if arguments.json:
+        accumulator = format_named(arguments.accumulator or format).name
+        print_json(
+            {"format": format.name, "accumulator": accumulator, "count": len(values), "sums": sums}
+        )
+    elif arguments.order:
+        print(show(*sums.values()))
+    else:
+        print_table([[order, show(total)] for order, total in sums.items()])
+
+
+def numbers_text(arguments: Arguments) -> str:
+    if arguments.file and arguments.numbers:
+        raise InputError(_("give numbers or --file, not both"))
+    if arguments.file:
+        with arguments.file.open(encoding="utf-8") as file:
+            return str(file.read(MOST_CHARACTERS + 1))
+    if arguments.numbers == ["-"] or not (arguments.numbers or sys.stdin.isatty()):
+        return sys.stdin.read(MOST_CHARACTERS + 1)
+    return " ".join(arguments.numbers)
+
+
+def exhaustive(arguments: Arguments) -> int:
+    *_earlier, tally = sweep(
+        CONVERTERS[arguments.converter].convert, namespace_for(arguments.device)
+    )
+    if arguments.json:
+        by_kind = {kind: tally.wrong[kind] for kind in KINDS}
+        examples = [asdict(example) for example in tally.examples]
+        print_json(
+            {
+                "converter": arguments.converter,
+                "tested": tally.tested,
+                "wrong": tally.wrong.total(),
+                "by_kind": by_kind,
+                "examples": examples,
+            }
+        )
+    else:
+        print(
+            _("{tested:,} inputs tested, {wrong:,} wrong").format(
+                tested=tally.tested, wrong=tally.wrong.total()
+            )
+        )
+        for kind, count in tally.wrong.items():
+            print(f"\n{count:,}: {KINDS[kind]}")
+            line = _("  0x{pattern:08X} ({value}) gave {actual}, not {expected}")
+            for each in (example for example in tally.examples if example.kind == kind):
+                print(
+                    line.format(
+                        pattern=each.pattern,
+                        value=brief(each.value, 9),
+                        actual=show(each.actual),
+                        expected=show(each.expected),
+                    )
+                )
+    return 1 if tally.wrong else 0
+
+
+def gpu(arguments: Arguments) -> int:
+    from floatlab.experiments.gpu.run import findings, measure
+
+    cupy = namespace_for("gpu")
+    names = (Path(f"floatlab-gpu{f'-{n}' if n > 1 else ''}.json") for n in itertools.count(1))
+    path = arguments.out or next(name for name in names if not name.exists())
+    if path.is_dir() or not os.access(path.parent, os.W_OK):  # say so before the run, not after it
+        raise InputError(_("cannot write a record to {path}").format(path=path))
+    record = measure(cupy, lambda step: print(step, file=sys.stderr))
+    path.write_text(record.to_json(), encoding="utf-8")
+    if arguments.json:
+        print(record.to_json(), end="")
+    else:
+        print(record.device)
+        for section, rows in findings(record).items():
+            print(f"\n{section}")
+            print_table([["", *row] for row in rows])
+    print(_("Saved {path}").format(path=path), file=sys.stderr)
+    return 0 if record.promise_kept else 1
