@@ -1,0 +1,1 @@
+"""Two outputs, side by side: how far apart they are, why, and whether that is rounding."""

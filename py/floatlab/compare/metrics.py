@@ -1,0 +1,90 @@
+"""How far apart two arrays are, added up a block at a time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.floats.arrays import Array, as_float64, namespace_of
+
+
+def quotient(top: float, bottom: float) -> float:
+    """Nothing out of nothing is 0, and something out of nothing is infinite."""
+    return top / bottom if bottom else math.inf if top else 0.0
+
+
+def length(values: Array, largest: float) -> float:
+    """The L2 norm of a flat array, also where its squares would overflow or vanish."""
+    if 1e-140 < largest < 1e140:
+        return math.sqrt(values.dot(values))
+    if largest in (0, math.inf):
+        return largest
+    return largest * length(values / largest, 1.0)
+
+
+@dataclass
+class Errors:
+    """The errors of the pairs in which both values are finite. The others are left out."""
+
+    count: int = 0
+    max_abs: float = 0.0
+    max_rel: float = 0.0  # of |actual - expected| / |expected|, where expected is not 0
+    largest: float = 0.0  # of |expected|
+    total_abs: float = 0.0
+    error_length: float = 0.0
+    expected_length: float = 0.0
+
+    @classmethod
+    def between(cls, actual: Array, expected: Array) -> "Errors":
+        errors = cls()
+        errors.add(actual, expected)
+        return errors
+
+    def add(self, actual: Array, expected: Array) -> None:
+        """Takes in two blocks of one shape, of any dtype, on either device."""
+        xp = namespace_of(actual, expected)
+        a, b = (as_float64(values, xp).ravel() for values in (actual, expected))
+        finite = xp.isfinite(a) & xp.isfinite(b)
+        if not finite.all():
+            a, b = a[finite], b[finite]
+        with np.errstate(over="ignore"):
+            self.add_gaps(abs(a - b), abs(b))
+
+    def add_gaps(self, gaps: Array, sizes: Array) -> None:
+        """Takes in |actual - expected| and |expected| of finite pairs, as flat float64 arrays."""
+        if not len(gaps):
+            return
+        max_abs, largest = float(gaps.max()), float(sizes.max())
+        with np.errstate(all="ignore"):
+            relative = gaps / sizes
+            max_rel = float(relative.max())
+            if not max_rel < math.inf:
+                max_rel = float(namespace_of(gaps).where(sizes > 0, relative, 0.0).max())
+            self.total_abs += float(gaps.sum())
+        self.count += len(gaps)
+        self.max_abs, self.max_rel = max(self.max_abs, max_abs), max(self.max_rel, max_rel)
+        self.largest = max(self.largest, largest)
+        self.error_length = math.hypot(self.error_length, length(gaps, max_abs))
+        self.expected_length = math.hypot(self.expected_length, length(sizes, largest))
+
+    @property
+    def mean_abs(self) -> float:
+        return quotient(self.total_abs, self.count)
+
+    @property
+    def rms(self) -> float:
+        """The root of the mean squared error."""
+        return quotient(self.error_length, math.sqrt(self.count))
+
+    @property
+    def mean_squared(self) -> float:
+        return self.rms * self.rms
+
+    @property
+    def normalised_l2(self) -> float:
+        """The length of the error over the length of expected: one relative error for the lot."""
+        return quotient(self.error_length, self.expected_length)
+
+    def to_json(self) -> dict[str, float]:
+        names = ("max_abs", "mean_abs", "max_rel", "mean_squared", "normalised_l2")
+        return {name: getattr(self, name) for name in names}
