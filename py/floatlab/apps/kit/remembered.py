@@ -5,7 +5,8 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any, TypeVar
 
-Progress, Result = TypeVar("Progress"), TypeVar("Result")
+Progress = TypeVar("Progress")
+Result = TypeVar("Result")
 
 FILE = Path(__file__).with_suffix(".json")  # only a built site has it
 MOST_KEPT = 256
