@@ -1,1 +1,1 @@
-"""Measuring time."""
+"""Percentiles, intervals and paired timing."""

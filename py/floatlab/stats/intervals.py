@@ -1,0 +1,90 @@
+"""Confidence intervals for proportions and means."""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+from floatlab.errors import InputError
+from floatlab.i18n import _
+
+LEVEL = 0.95
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+def tail(level: float) -> float:
+    """The chance that a two-sided interval of that level leaves on each side."""
+    if not 0 < level < 1:
+        message = _("a confidence level lies between 0 and 1, not at {level}")
+        raise InputError(message.format(level=level))
+    return (1 - level) / 2
+
+
+def wilson(successes: int, trials: int, level: float = LEVEL) -> Interval:
+    """For a proportion. Unlike "plus or minus two errors", it stays sound at 0 and at 1."""
+    if trials < 1 or not 0 <= successes <= trials:
+        message = _("{successes} of {trials} is not a proportion")
+        raise InputError(message.format(successes=successes, trials=trials))
+    z = -NormalDist().inv_cdf(tail(level))
+    failures = trials - successes
+    middle = (successes + z * z / 2) / (trials + z * z)
+    reach = z * math.sqrt(successes * failures / trials + z * z / 4) / (trials + z * z)
+    return Interval(middle - reach if successes else 0.0, middle + reach if failures else 1.0)
+
+
+def proportion_difference(
+    first: tuple[int, int], second: tuple[int, int], level: float = LEVEL
+) -> Interval:
+    """For the first proportion less the second, each (successes, trials) of its own sample.
+
+    This is Newcombe's interval, which joins the two Wilson intervals.
+    """
+    (low_a, high_a), (low_b, high_b) = wilson(*first, level), wilson(*second, level)
+    a, b = first[0] / first[1], second[0] / second[1]
+    return Interval(
+        a - b - math.hypot(a - low_a, high_b - b), a - b + math.hypot(high_a - a, b - low_b)
+    )
+
+
+def t_quantile(probability: float, degrees: float) -> float:
+    """The value that Student's t stays under with that probability. Degrees may be fractional."""
+    if not (0 < probability < 1 and 1 <= degrees < math.inf):
+        message = _("Student's t needs a probability between 0 and 1, and 1 or more degrees")
+        raise InputError(message)
+    beyond = min(probability, 1 - probability)
+    # The normal's quantile is too small and the tail is convex, so Newton's steps never overshoot.
+    t, step = -NormalDist().inv_cdf(beyond), math.inf
+    while step > 1e-10 * t > 0:
+        step = (t_tail(t, degrees) - beyond) / t_density(t, degrees)
+        t += step
+    return math.copysign(t, probability - 0.5)
+
+
+def t_density(t: float, degrees: float) -> float:
+    scale = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2)
+    decay = (degrees + 1) / 2 * math.log1p(t * t / degrees)
+    return math.exp(scale - decay) / math.sqrt(degrees * math.pi)
+
+
+def t_tail(t: float, degrees: float) -> float:
+    """The chance that Student's t exceeds a positive `t`: an incomplete beta function."""
+    edge, whole = t * t_density(t, degrees), degrees + t * t
+    if t * t < 3:  # each fraction converges quickly on its own side
+        return 0.5 - edge * beta_fraction(0.5, degrees / 2, t * t / whole)
+    return edge / degrees * beta_fraction(degrees / 2, 0.5, degrees / whole)
+
+
+def beta_fraction(a: float, b: float, x: float, depth: int = 100) -> float:
+    """The incomplete beta function's continued fraction, worked from the inside out."""
+    rest = 1.0
+    for m in range(depth, -1, -1):
+        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
+        even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2))
+        rest = 1 + odd / (1 + even / rest)
+    return 1 / rest
