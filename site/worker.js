@@ -2,6 +2,7 @@
 
 const asset = (name) => new URL(name, import.meta.url).href;
 const tell = (message) => postMessage(JSON.stringify(message));
+const RUNTIME = ["wasm.bin", "stdlib.bin"];
 const DOWNLOAD_SHARE = 0.8; // of the progress bar; booting is the rest
 
 async function boot(sizes) {
@@ -22,7 +23,8 @@ async function boot(sizes) {
       throw new Error(`${name} could not be downloaded (${error.message})`);
     }
   };
-  const downloads = ["wasm.bin", "stdlib.bin", "packages.bin"].map(download);
+  const archives = Object.keys(sizes).filter((name) => !RUNTIME.includes(name));
+  const downloads = [...RUNTIME, ...archives].map(download);
   Promise.all(downloads).catch(fail);
   const [{ loadPyodide }, emscripten, wasm, stdlib] = await Promise.all([
     import(asset("pyodide.js")),
@@ -40,7 +42,7 @@ async function boot(sizes) {
     createPyodideModule: emscripten.default,
     lockFileContents: (await import(asset("pyodide-lock.js"))).default,
   });
-  install(pyodide, new Uint8Array(await downloads[2]));
+  for (const archive of downloads.slice(2)) install(pyodide, new Uint8Array(await archive));
   self.fetch = realFetch; // lets go of the copies
   tell({ progress: 0.9 });
   return pyodide;

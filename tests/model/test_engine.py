@@ -10,14 +10,15 @@ from floatlab.floats.summation import Summation
 from floatlab.model.engine import Engine
 from floatlab.model.reference import Reference
 from floatlab.model.session import Session
-from floatlab.model.weights import CONTEXT, seeded_prompt, seeded_weights
+from floatlab.model.text import encode
+from floatlab.model.weights import CONTEXT, trained_weights
 
-PROMPT = seeded_prompt(10, seed=3)
+PROMPT = encode("The old ship")[:10]
 
 
 def parts(format="bf16", order="pairwise", accumulator=None):
     summation = Summation.of(format, order, accumulator, lanes=4)
-    return seeded_weights(summation.format), Arithmetic(summation)
+    return trained_weights(summation.format), Arithmetic(summation)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_any_chunking_gives_the_same_bits(order, cuts):
 @pytest.mark.parametrize("page_size", [1, 3, 512])
 def test_pages_of_any_size_in_any_place_give_the_same_bits(page_size):
     table = np.random.default_rng(0).permutation(math.ceil(CONTEXT / page_size))
-    engine = Engine(*parts(), Session(np, page_size, table))
+    engine = Engine(*parts(), Session(parts()[1], page_size, table))
     engine.feed(PROMPT[:4])
     oracle.assert_same_bits(
         engine.feed(PROMPT[4:]).logits, Engine(*parts()).feed(PROMPT).logits[4:]
@@ -70,19 +71,19 @@ def test_a_saved_session_can_be_restored_again_and_again():
         oracle.assert_same_bits(each.feed(PROMPT[6:]).logits, expected)
 
 
-@pytest.mark.parametrize("name", seeded_weights(FP64))
+@pytest.mark.parametrize("name", trained_weights(FP64))
 def test_every_weight_matters(name):
     weights, ops = parts("fp32")
     changed = Engine(weights | {name: weights[name] * 2}, ops).feed(PROMPT)
     assert abs(changed.logits - Engine(weights, ops).feed(PROMPT).logits).max() > 0.01
 
 
-@pytest.mark.parametrize("tokens", [[], [32], [-1], [0.5], [0] * (CONTEXT + 1)])
+@pytest.mark.parametrize("tokens", [[], [96], [-1], [0.5], [0] * (CONTEXT + 1)])
 def test_a_bad_chunk_is_refused_and_leaves_the_session_alone(tokens):
     engine = Engine(*parts())
     with pytest.raises(ValueError, match="tokens"):
         engine.feed(tokens)
-    assert engine.session.history == []
+    assert (engine.session.position, engine.session.history) == (0, [])
 
 
 @pytest.mark.parametrize("format", ["fp32", "fp16", "bf16"])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from markupsafe import Markup
 
 from floatlab.apps.figures import mutation as draw
+from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import (
     accumulator_field,
@@ -23,11 +24,11 @@ from floatlab.i18n import _, ngettext
 from floatlab.mutation.analysis import atol_window, changed_routes
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import OUTCOMES, STYLES, mutation_table
-from floatlab.mutation.versions import VERSIONS
+from floatlab.mutation.versions import FIRST_VERSIONS
 
 MODEL = ("format", "accumulator", "order", "seed")
 SETUP = (*MODEL, "rtol", "atol", "weight")
-CELLS = {f"{v.name}:{s.name}": (v, s) for v in VERSIONS.values() for s in STYLES.values()}
+CELLS = {f"{v.name}:{s.name}": (v, s) for v in FIRST_VERSIONS.values() for s in STYLES.values()}
 
 
 def read_weight(text: str) -> float:
@@ -88,7 +89,7 @@ class MutantsPage(Page):
 
     def run_models(self) -> Iterator[float]:
         """One at a time, so that new input gets a turn. Each run is remembered."""
-        setup, programs = self.setup, [None, *VERSIONS.values()]
+        setup, programs = self.setup, [None, *FIRST_VERSIONS.values()]
         for done, version in enumerate(programs):
             yield done / len(programs)
             setup.output(version)
@@ -159,7 +160,7 @@ class MutantsPage(Page):
             )
 
         perfect = [
-            s for s in STYLES if all(passed[v.name][s] != v.is_bug for v in VERSIONS.values())
+            s for s in STYLES if all(passed[v.name][s] != v.is_bug for v in FIRST_VERSIONS.values())
         ]
         right = len(CELLS) - len(self.guesses ^ failing)
         summary = sentence(
@@ -226,8 +227,8 @@ class MutantsPage(Page):
     @figure()
     def patches(self) -> Markup:
         return join(
-            [tag("h3", v.name), tag("p", v.summary, class_="note"), draw.diff(v)]
-            for v in VERSIONS.values()
+            [tag("h3", v.name), tag("p", v.summary, class_="note"), diff(v.patch)]
+            for v in FIRST_VERSIONS.values()
             if v.is_bug
         )
 
@@ -250,7 +251,7 @@ class MutantsPage(Page):
                 "At this rtol no atol works: honest noise needs {low}, and a bug hides under "
                 "{high}."
             )
-        rerouted = len(changed_routes(VERSIONS["reordered"], setup))
+        rerouted = len(changed_routes(FIRST_VERSIONS["reordered"], setup))
         routes = ngettext(
             "Rounding alone sent a token to another expert in {n} layer.",
             "Rounding alone sent a token to another expert in {n} layers.",
@@ -270,7 +271,9 @@ class MutantsPage(Page):
 
     @figure()
     def source(self) -> Markup:
-        return fold(_("Read the engine"), tag("pre", tag("code", VERSIONS["reordered"].source)))
+        return fold(
+            _("Read the engine"), tag("pre", tag("code", FIRST_VERSIONS["reordered"].patch.source))
+        )
 
 
 PAGE = MutantsPage

@@ -50,7 +50,7 @@ def browser_files() -> dict[str, bytes]:
 
 
 def source_files() -> list[Path]:
-    suffixes = {".py", ".mjs", ".toml", ".json", ".mo"}
+    suffixes = {".py", ".mjs", ".toml", ".json", ".mo", ".npz"}
     return sorted(path for path in PACKAGE.rglob("*") if path.suffix in suffixes)
 
 
@@ -91,6 +91,7 @@ def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
         "wasm.bin": "package/pyodide.asm.wasm",
         "stdlib.bin": "stdlib.zip",
         "packages.bin": "packages.bin",
+        "weights.bin": "weights.bin",
     }
     return {
         **{name: gzip.compress(read(path), 6, mtime=0) for name, path in packed.items()},

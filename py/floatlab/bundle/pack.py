@@ -15,6 +15,7 @@ from pathlib import Path
 
 WORK = Path("/work")
 PACKAGES = WORK / "packages"
+WEIGHTS = "floatlab/model/weights.npz"
 
 # Imported only by some input or some error.
 ALSO_IMPORTED = ["traceback", "_colorize", "unicodedata", "encodings.utf_8_sig", "encodings.cp437"]
@@ -71,7 +72,6 @@ def compiled(source: bytes, name: str) -> bytes:
 
 
 def pack_packages(used: set[str]) -> None:
-    """One line of JSON with each file's size, then the files. Python's own unpackers are slow."""
     paths = {Path(path) for path in used if path.startswith(str(PACKAGES))}
     # Panel checks that its themes exist, without opening them.
     paths |= {*PACKAGES.glob("floatlab/**/*"), *PACKAGES.glob("panel/theme/css/*")}
@@ -84,8 +84,14 @@ def pack_packages(used: set[str]) -> None:
             files |= {name: content, cache_from_source(name): compiled(content, name)}
         else:
             files[name + "c"] = compiled(content, name)
+    write_archive("weights.bin", {WEIGHTS: files.pop(WEIGHTS)})  # not every page needs them
+    write_archive("packages.bin", files)
+
+
+def write_archive(archive: str, files: dict[str, bytes]) -> None:
+    """One line of JSON with each file's size, then the files. Python's own unpackers are slow."""
     index = json.dumps([[name, len(content)] for name, content in files.items()])
-    (WORK / "packages.bin").write_bytes(b"".join([index.encode(), b"\n", *files.values()]))
+    (WORK / archive).write_bytes(b"".join([index.encode(), b"\n", *files.values()]))
 
 
 def pack_stdlib(used: set[str]) -> None:

@@ -10,7 +10,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from floatlab.apps import CONTENTS
+from floatlab.apps import CONTENTS, MODEL_PAGES
 from floatlab.i18n import _
 
 # A wheel carries site/ inside this package; a checkout has it at the top.
@@ -72,6 +72,9 @@ def site_files(
     chapters = {name: Prose.of(name) for name in CONTENTS}
     following = dict(zip(CONTENTS, list(CONTENTS)[1:], strict=False))
     for name, drawn in figures.items():
+        needed = {
+            file: n for file, n in sizes.items() if file != "weights.bin" or name in MODEL_PAGES
+        }
         prose, root = Prose.of(name), "" if name == "home" else "../"
         files["index.html" if name == "home" else f"{name}/index.html"] = template.render(
             _=_,
@@ -86,6 +89,6 @@ def site_files(
             following=following.get(name),
             device=device,
             own_style=f"{name}.css" in own,
-            config={"page": name, "scripts": scripts, "sizes": sizes or None},
+            config={"page": name, "scripts": scripts, "sizes": needed or None},
         ).encode()
     return files

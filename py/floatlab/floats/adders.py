@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder,
             formula = add_in_range
         elif accumulator is FP16:
             return NativeAdder(), terms.astype(np.float16)
-    return RoundingAdder(formula, format, accumulator), terms
+    return rounding_adder(formula, format, accumulator), terms
 
 
 def is_narrow(terms: Array) -> bool:
@@ -41,6 +41,9 @@ class NativeAdder(Adder):
         super().__init__(operator.add)
 
     def chain(self, terms: Array) -> Array:
+        if terms.shape[1] > 1 and terms.flags.c_contiguous and terms.dtype != np.float16:
+            # NumPy reorders a sum only along the axis that is contiguous in memory.
+            return np.add.reduce(terms, axis=0, initial=-0.0)
         if terms.shape[1] > 256:
             return super().chain(terms)
         return np.add.accumulate(terms)[-1]
@@ -110,3 +113,6 @@ class RoundingAdder(Adder):
         missed[-1] = True
         last = int(missed.argmax())
         return float(checked[last]), last + 1
+
+
+rounding_adder = cache(RoundingAdder)

@@ -55,6 +55,7 @@ def addition_error(a: Array, b: Array, total: Array) -> Array:
     return (a - (total - b_kept)) + (b - b_kept)
 
 
+@cache
 def addition_for(format: Format, accumulator: Format) -> Formula:
     return add_members if accumulator.holds(format) else add_any
 

@@ -2,58 +2,110 @@
 
 Values travel as float64, where one +, -, ×, ÷ or square root of narrow operands, rounded to the
 format, is the correctly rounded result. So `round(a * b)` is the format's multiplication.
+On a CPU, FP32 travels as itself, and rounding it costs nothing.
 """
 
 import math
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
+from floatlab.floats.adders import NativeAdder
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import BLOCK, apply
-from floatlab.floats.formats import FP16, FP32
+from floatlab.floats.formats import BF16, E5M2, FP16, FP32, FP64, Format
 from floatlab.floats.rounding import nearest
 from floatlab.floats.summation import Summation
 
-LN2 = 0.6931471805599453
-EXP_SERIES = [1 / math.factorial(power) for power in range(10, -1, -1)]
+FLOAT32 = np.dtype(np.float32)
+FEW = 1024  # elements: below this, two slow casts beat a dozen quick calls
+
+
+def carrier(format: Format, xp: Namespace) -> type:
+    """The dtype that values travel in. A GPU's float32 would flush subnormals."""
+    return np.float32 if format is FP32 and xp is np else np.float64
 
 
 class Arithmetic:
     def __init__(self, summation: Summation, xp: Namespace = np) -> None:
         self.summation, self.format, self.xp = summation, summation.format, xp
+        self.dtype = carrier(self.format, xp)
+        native = self.dtype is np.float32 and summation.accumulator is FP32
+        self.native_adder = NativeAdder() if native else None
+
+    def narrower(self) -> "Arithmetic":
+        """The same, with an accumulator of fewer digits."""
+        accumulator = BF16 if self.format.fraction_bits > BF16.fraction_bits else E5M2
+        return Arithmetic(replace(self.summation, accumulator=accumulator), self.xp)
 
     def round(self, x: Array) -> Array:
         """`round_to` without its checks, which would cost more than a small array's rounding."""
+        if self.dtype is np.float32:
+            return x if x.dtype is FLOAT32 else x.astype(FLOAT32)
         if self.xp is not np or x.size > BLOCK:
             return apply(nearest, self.format, x)
-        if self.format is FP32 or self.format is FP16:
-            return x.astype(self.format.dtype).astype(np.float64)
-        return nearest(np, self.format, x)
+        if self.format is FP16 and x.size < FEW:
+            return x.astype(np.float16).astype(np.float64)
+        return nearest(np, self.format, x.astype(np.float64, copy=False))
 
     def sum(self, terms: Array) -> Array:
         """Over the first axis, in the chosen order."""
         if len(terms) == 0:
-            return self.xp.zeros(terms.shape[1:])
-        return self.summation.columns(terms.reshape(len(terms), -1)).reshape(terms.shape[1:])
+            return self.xp.zeros(terms.shape[1:], self.dtype)
+        columns, how = terms.reshape(len(terms), -1), self.summation
+        if self.native_adder and how.order.combine:
+            columns = self.round(columns[how.order.arrange(columns, how.seed)])
+            return how.order.combine(self.native_adder, columns, how.lanes).reshape(terms.shape[1:])
+        sums = how.columns(columns.astype(np.float64, copy=False))
+        return sums.astype(self.dtype, copy=False).reshape(terms.shape[1:])
+
+    def causal_sum(self, terms: Array) -> Array:
+        """For (positions, ..., tokens): each token's sum over the positions up to its own."""
+        xp, how, (positions, *_rest, tokens) = self.xp, self.summation, terms.shape
+        if tokens > 1 and how.order.ignores_padding and how.accumulator.holds(self.format):
+            return self.sum(self.hide_future(terms, -0.0))  # adding -0 changes nothing, not even -0
+        first = positions - tokens + 1
+        return xp.stack([self.sum(terms[: first + t, ..., t]) for t in range(tokens)], axis=-1)
+
+    def hide_future(self, values: Array, filler: float) -> Array:
+        """For (positions, ..., tokens), where the tokens are the last of the positions."""
+        order = self.xp.arange(len(values))
+        future = order.reshape(-1, *[1] * (values.ndim - 1)) > order[-values.shape[-1] :]
+        return self.xp.where(future, filler, values)
 
     def dot(self, a: Array, b: Array) -> Array:
         """Round every product, then sum over the first axis."""
-        return self.sum(self.round(a * b))
+        return self.sum(self.multiply(a, b))
+
+    def multiply(self, a: Array, b: Array) -> Array:
+        # Laid out row by row, the terms of a sum need no copy.
+        return self.round(np.multiply(a, b, order="C") if self.xp is np else a * b)
 
     def sqrt(self, x: Array) -> Array:
         return self.round(self.xp.sqrt(x))
 
     def exp(self, x: Array) -> Array:
+        if self.xp is np and x.size > BLOCK and len(x) > 1:  # in parts that stay in the cache
+            return np.concatenate([self.exp(half) for half in np.array_split(x, 2)])
         return self.round(portable_exp(self.xp, x))
 
 
 def portable_exp(xp: Namespace, x: Array) -> Array:
     """e**x to 12 digits from + and × alone, since each platform's own differs in the last bit."""
-    x = x.clip(-700.0, 700.0)
-    halvings = xp.rint(x * (1 / LN2))
-    rest = x - halvings * LN2
-    series = EXP_SERIES[0] * rest + EXP_SERIES[1]
-    for coefficient in EXP_SERIES[2:]:
+    limit, ln2, *coefficients = exp_constants(xp)
+    x = xp.minimum(xp.maximum(x.astype(np.float64, copy=False), -limit), limit)
+    halvings = xp.rint(x / ln2)
+    rest = x - halvings * ln2
+    series = coefficients[0] * rest + coefficients[1]
+    for coefficient in coefficients[2:]:
         series *= rest
         series += coefficient
-    return xp.ldexp(series, halvings.astype(np.int32))
+    return series * ((halvings.astype(np.int64) + FP64.bias) << 52).view(np.float64)
+
+
+@cache
+def exp_constants(xp: Namespace) -> list[Array]:
+    """As arrays, since converting a Python float costs as much as a small array's arithmetic."""
+    series = [1 / math.factorial(power) for power in range(10, -1, -1)]
+    return [xp.asarray(value) for value in (700.0, 0.6931471805599453, *series)]

@@ -8,7 +8,7 @@ from floatlab.errors import look_up
 from floatlab.i18n import _
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     """A sign bit, an exponent and a fraction, with subnormals and signed zeros."""
 
@@ -64,7 +64,7 @@ class Format:
 
     def holds(self, other: "Format") -> bool:
         """Whether every value of `other` is a value of this format too."""
-        return (
+        return self is other or (
             self.fraction_bits >= other.fraction_bits
             and self.largest >= other.largest
             and self.smallest_subnormal <= other.smallest_subnormal

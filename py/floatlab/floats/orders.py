@@ -141,6 +141,7 @@ class Order:
     summary: str
     combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round
     arrange: Callable[[Array, int], Any] = as_given  # an index into the terms
+    ignores_padding: bool = True  # whether zeros after the last term leave the sum as it is
 
 
 ORDERS = {
@@ -152,9 +153,19 @@ ORDERS = {
         Order("descending", _("largest magnitude first"), forward, largest_first),
         Order("pairwise", _("neighbours first, level by level"), pairwise),
         Order("strided", _("in parallel lanes, as GPU threads and SIMD do"), strided),
-        Order("shuffled", _("in a random order"), forward, at_random),
-        Order("kahan", _("first to last, carrying each loss into the next term"), kahan),
-        Order("numpy", _("in blocks of eight lanes, as numpy.sum does"), numpy_order),
+        Order("shuffled", _("in a random order"), forward, at_random, ignores_padding=False),
+        Order(
+            "kahan",
+            _("first to last, carrying each loss into the next term"),
+            kahan,
+            ignores_padding=False,
+        ),
+        Order(
+            "numpy",
+            _("in blocks of eight lanes, as numpy.sum does"),
+            numpy_order,
+            ignores_padding=False,
+        ),
         Order("exact", _("the true sum, rounded once"), None),
     )
 }

@@ -1,12 +1,14 @@
 """Rounding to a format: once, to nearest, ties to even."""
 
+from functools import cache
+
 import numpy as np
 
 from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers
 from floatlab.floats.elementwise import apply
 from floatlab.floats.formats import FP64, Format, format_named
 
-EXPONENT_FIELD = 0x7FF << 52
+EXPONENT_FIELD = np.array(0x7FF << 52, np.int64)
 
 
 def round_to(values: object, format: str | Format) -> Array:
@@ -22,11 +24,20 @@ def round_to(values: object, format: str | Format) -> Array:
         return apply(nearest, format, as_numbers(values))
 
 
+@cache
+def constants(format: Format) -> tuple[Array, ...]:
+    """As arrays, since converting a Python number costs as much as a small array's arithmetic."""
+    lift = FP64.top_binade / format.top_binade
+    numbers = format.smallest_normal, format.top_binade, format.epsilon, lift, 1 / lift
+    return tuple(map(np.array, numbers))
+
+
 def step_at(format: Format, x: Array) -> Array:
     """The distance between the format's values around x: one unit in the last place, or ULP."""
+    lowest, highest, epsilon, _lift, _drop = constants(format)
     step = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)  # the power of two below |x|
-    step = step.clip(format.smallest_normal, format.top_binade, step)
-    step *= format.epsilon
+    step = step.clip(lowest, highest, step)
+    step *= epsilon
     return step
 
 
@@ -38,9 +49,9 @@ def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array
     rounded *= step
     if format.has_infinity:
         # Lift the format's top to float64's, where whatever is too large overflows by itself.
-        lift = FP64.top_binade / format.top_binade
+        lift, drop = constants(format)[3:]
         rounded *= lift
-        rounded *= 1 / lift
+        rounded *= drop
     else:
         rounded[xp.absolute(rounded, step) > format.largest] = np.nan
     return rounded

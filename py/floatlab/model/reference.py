@@ -22,7 +22,7 @@ class Reference:
         """The logits, the vectors after each layer, and the experts chosen in each."""
         w, fl, xp = self.w, self.fl, self.xp
         rows = [
-            sum((token + 1) * 32**age for age, token in enumerate(prompt[t::-1][:3])) % 127
+            sum((token + 1) * 96**age for age, token in enumerate(prompt[t::-1][:3])) % 8191
             for t in range(len(prompt))
         ]
         x = fl(w["embedding"][xp.asarray(prompt)] + w["ngram"][xp.asarray(rows)])
@@ -44,13 +44,16 @@ class Reference:
         """p: (tokens, 40), which is 2 query heads, 2 key heads, 4 value heads and 8 gates."""
         fl, xp = self.fl, self.xp
         qk = xp.repeat(self.norm(p[:, :16].reshape(-1, 4, 4), 1), 2, axis=1)
-        q, k, v = qk[:, :4, None], qk[:, 4:, None], p[:, 16:32].reshape(-1, 4, 4)
-        gates = self.logistic(p[:, 32:])
+        q, k, v = qk[:, :4, None], qk[:, 4:], p[:, 16:32].reshape(-1, 4, 4)
+        gates = self.logistic(p[:, 32:])[..., None, None]
+        alpha, beta_k = gates[:, :4], fl(gates[:, 4:] * k[:, :, None])
+        # memory = alpha * memory @ (I - beta k k') + beta v k'
+        transition = fl(alpha * fl(xp.eye(4) - fl(beta_k.swapaxes(2, 3) * k[:, :, None])))
+        news = fl(v[..., None] * beta_k)
         memories = [xp.zeros((4, 4, 4))]  # (head, value, key)
         for t in range(len(p)):
-            faded = fl(gates[t, :4, None, None] * memories[-1])
-            correction = fl(gates[t, 4:, None] * fl(v[t] - self.inner(faded, k[t])))
-            memories.append(fl(faded + fl(correction[:, :, None] * k[t])))
+            carried = self.inner(memories[-1][:, :, None], transition[t, :, None])
+            memories.append(fl(carried + news[t]))
         return self.inner(xp.stack(memories[1:]), q).reshape(-1, 16)
 
     def attention(self, p: Array) -> Array:

@@ -1,6 +1,7 @@
 """Why a differential test said what it did."""
 
 import inspect
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -8,13 +9,14 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import Tolerances, isclose, least_atol
 from floatlab.model.engine import mix_experts
 from floatlab.mutation.runs import Setup
-from floatlab.mutation.versions import VERSIONS, Version
+from floatlab.mutation.versions import FIRST_VERSIONS, Version
 
 
 def patches_the_merge(version: Version) -> bool:
     """Whether the bug lies in `mix_experts`, the one function that the unit tests call."""
     function = inspect.getsource(mix_experts)
-    return any(old in function for old, _new in version.edits)
+    replaced = (version.patch.original[start:end] for start, end, _new in version.patch.edits)
+    return any(old in function for old in replaced)
 
 
 def largest_error(version: Version, setup: Setup) -> float:
@@ -39,13 +41,22 @@ def changed_routes(version: Version, setup: Setup) -> list[int]:
     return layers
 
 
-def atol_window(setup: Setup, rtol: float) -> tuple[float, float]:
-    """From the first atol up there is no false alarm; below the second, every bug is caught."""
+def atol_window(
+    setup: Setup, rtol: float, versions: Iterable[Version] = FIRST_VERSIONS.values()
+) -> tuple[float, float]:
+    """From the first atol up there is no false alarm; below the second, every bug is caught.
+
+    A bug that changes no logit is left out: it is no matter of tolerance.
+    """
     expected = setup.output(None).logits
-    needed = {v: least_atol(setup.output(v).logits, expected, rtol) for v in VERSIONS.values()}
+    needed = {v: least_atol(setup.output(v).logits, expected, rtol) for v in versions}
     return (
         max(atol for version, atol in needed.items() if not version.is_bug),
-        min(atol for version, atol in needed.items() if version.is_bug),
+        min(
+            atol
+            for version, atol in needed.items()
+            if version.is_bug and largest_error(version, setup)
+        ),
     )
 
 

@@ -1,27 +1,38 @@
-"""Runs the model. Runs are remembered, so a change of tolerance only judges them again."""
+"""The conditions of a run of the model. Runs are remembered, so a new tolerance costs little."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from floatlab.errors import InputError
+from floatlab.floats import seeded
 from floatlab.floats.arithmetic import Arithmetic
-from floatlab.floats.arrays import Namespace, to_host
+from floatlab.floats.arrays import Namespace
 from floatlab.floats.closeness import RULES, Tolerances
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
 from floatlab.i18n import _
 from floatlab.model.engine import Output
 from floatlab.model.reference import Reference
-from floatlab.model.weights import seeded_prompt, seeded_weights
-from floatlab.mutation.versions import Version
+from floatlab.model.session import Session
+from floatlab.model.text import HELD_OUT, encode
+from floatlab.model.weights import trained_weights
+from floatlab.mutation.versions import Subject, on_host
 
 PROMPT_LENGTH = 8
 LANES = 4  # of the strided order: with 32, these short sums would all be pairwise
 
 # (rtol, atol) for each format that the model runs in. docs/model.md has the noise behind them.
 DEFAULT_TOLERANCES = {"fp32": (1e-5, 1e-4), "fp16": (1e-3, 0.25), "bf16": (1.6e-2, 0.3)}
+
+_TEXT = "".join(HELD_OUT.values())
+PROMPTS = [  # one from the start of each word
+    _TEXT[at : at + PROMPT_LENGTH]
+    for at in range(len(_TEXT) - PROMPT_LENGTH)
+    if _TEXT[at - 1].isspace() and not _TEXT[at].isspace()
+]
 
 
 @dataclass(frozen=True)
@@ -31,7 +42,7 @@ class Setup:
     summation: Summation  # of `reordered`; the reference and the mutants add forward
     tolerances: Tolerances
     weak_weight: float
-    seed: int  # of the prompt
+    seed: int  # picks the prompt
     xp: Namespace
 
     @classmethod
@@ -53,27 +64,30 @@ class Setup:
         tolerances = replace(RULES["math"], defaults=defaults).tolerances(
             rtol, atol, summation.format
         )
-        return cls(summation, tolerances, weak_weight, seed, xp)
+        return cls(summation, tolerances, weak_weight, seeded.checked(seed), xp)
 
     @property
     def prompt(self) -> list[int]:
-        return seeded_prompt(PROMPT_LENGTH, self.seed)
+        return encode(PROMPTS[self.seed % len(PROMPTS)])
 
-    def arithmetic(self, version: Version | None) -> Arithmetic:
-        reordered = version is not None and not version.is_bug
-        order = self.summation.order if reordered else ORDERS["forward"]
+    def arithmetic(self, subject: Subject | None) -> Arithmetic:
+        name = subject.order if subject else "forward"
+        order = ORDERS[name] if name else self.summation.order
         return Arithmetic(replace(self.summation, order=order), self.xp)
 
-    def output(self, version: Version | None) -> Output:
-        """What a version gives for the prompt; None is the reference."""
-        return run_model(version, self.arithmetic(version).summation, tuple(self.prompt), self.xp)
+    def engine(self, subject: Subject, **pages: Any) -> Any:
+        """A fresh one. `pages` are the options of its `Session`."""
+        ops = self.arithmetic(subject)
+        weights = trained_weights(ops.format, self.xp)
+        return subject.module.Engine(weights, ops, Session(ops, **pages))
+
+    def output(self, subject: Subject | None) -> Output:
+        """What an engine gives for the prompt; None is the reference."""
+        run = subject.run if subject else run_reference
+        return run(self.arithmetic(subject).summation, tuple(self.prompt), self.xp)
 
 
-@lru_cache(maxsize=64)
-def run_model(
-    version: Version | None, summation: Summation, prompt: tuple[int, ...], xp: Namespace
-) -> Output:
-    ops, weights = Arithmetic(summation, xp), seeded_weights(summation.format, xp)
-    if version is None:
-        return Output(*map(to_host, Reference(weights, ops).run(prompt)))
-    return Output(*map(to_host, version.module.Engine(weights, ops).feed(prompt)))
+@lru_cache(maxsize=16)
+def run_reference(summation: Summation, prompt: tuple[int, ...], xp: Namespace) -> Output:
+    weights = trained_weights(summation.format, xp)
+    return on_host(Reference(weights, Arithmetic(summation, xp)).run(prompt))

@@ -1,14 +1,18 @@
-"""Five styles of test. Each runs a version, and returns its evidence with the verdict."""
+"""The styles of test. Each runs an engine, and returns its evidence with the verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+
+import numpy as np
 
 from floatlab.floats.arrays import Array, to_host
 from floatlab.floats.closeness import Tolerances, isclose
 from floatlab.floats.spacing import ulp_distance
+from floatlab.floats.text import brief
 from floatlab.i18n import _
+from floatlab.mutation import relations
 from floatlab.mutation.runs import Setup
-from floatlab.mutation.versions import VERSIONS, Version
+from floatlab.mutation.versions import FIRST_VERSIONS, Subject, Version
 
 SANE_LOGIT = 100.0
 UNIT_ULPS = 2  # the weights, the products and the sum each round
@@ -26,27 +30,49 @@ class Evidence:
     def passed(self) -> bool:
         return bool(self.agrees.all())
 
+    def check(self) -> None:
+        """As an assertion that says why."""
+        if self.passed:
+            return
+        if self.expected is None:
+            message, worst = _("{wrong} of {n} logits are not sane, such as {worst}"), self.actual
+        elif np.shape(self.actual) != np.shape(self.expected):
+            message = _("the shape is {actual}, not {expected}")
+            raise AssertionError(
+                message.format(actual=np.shape(self.actual), expected=np.shape(self.expected))
+            )
+        else:
+            message = _("{wrong} of {n} values differ, by up to {worst}")
+            worst = self.actual - self.expected
+        wrong, largest = np.sum(~self.agrees), float(np.max(abs(worst)))
+        raise AssertionError(
+            message.format(wrong=wrong, n=self.agrees.size, worst=brief(largest, 2))
+        )
 
-def smoke(version: Version, setup: Setup) -> Evidence:
-    logits = setup.output(version).logits
+
+Run = Callable[[Subject, Setup], Evidence]
+
+
+def smoke(subject: Subject, setup: Setup) -> Evidence:
+    logits = setup.output(subject).logits
     return Evidence(logits, None, abs(logits) < SANE_LOGIT)
 
 
-def weak_unit(version: Version, setup: Setup) -> Evidence:
-    return unit(version, setup, ((2.0, setup.weak_weight),), expected=2 * setup.weak_weight)
+def weak_unit(subject: Subject, setup: Setup) -> Evidence:
+    return unit(subject, setup, ((2.0, setup.weak_weight),), expected=2 * setup.weak_weight)
 
 
-def strong_unit(version: Version, setup: Setup) -> Evidence:
-    return unit(version, setup, ((1.0, 0.7), (3.0, 0.3)), expected=1.6)
+def strong_unit(subject: Subject, setup: Setup) -> Evidence:
+    return unit(subject, setup, ((1.0, 0.7), (3.0, 0.3)), expected=1.6)
 
 
 def unit(
-    version: Version, setup: Setup, experts: tuple[tuple[float, float], ...], expected: float
+    subject: Subject, setup: Setup, experts: tuple[tuple[float, float], ...], expected: float
 ) -> Evidence:
     """Call `mix_experts` alone, with stand-in experts that give fixed outputs."""
-    ops = setup.arithmetic(version)
+    ops = setup.arithmetic(subject)
     outputs, shares = ops.round(ops.xp.asarray(experts)).T
-    merged = version.module.mix_experts(
+    merged = subject.module.mix_experts(
         ops, lambda x: outputs[:, None, None], None, shares[:, None]
     )
     actual = to_host(merged)[0, 0]
@@ -56,25 +82,40 @@ def unit(
     )
 
 
-def diff_exact(version: Version, setup: Setup) -> Evidence:
-    return differential(version, setup, 0.0, 0.0)
+def diff_exact(subject: Subject, setup: Setup) -> Evidence:
+    return differential(subject, setup, 0.0, 0.0)
 
 
-def diff_tolerant(version: Version, setup: Setup) -> Evidence:
-    return differential(version, setup, *setup.tolerances)
+def diff_tolerant(subject: Subject, setup: Setup) -> Evidence:
+    return differential(subject, setup, *setup.tolerances)
 
 
-def differential(version: Version, setup: Setup, rtol: float, atol: float) -> Evidence:
-    actual, expected = setup.output(version).logits, setup.output(None).logits
-    agrees = isclose(actual, expected, rtol=rtol, atol=atol)
-    return Evidence(actual, expected, agrees, tolerances=(rtol, atol))
+def differential(subject: Subject, setup: Setup, rtol: float, atol: float) -> Evidence:
+    actual, expected = setup.output(subject).logits, setup.output(None).logits
+    return Evidence(actual, expected, close(actual, expected, rtol, atol), tolerances=(rtol, atol))
+
+
+def metamorphic(relation: Callable[[Subject, Setup], relations.Pair]) -> Run:
+    def run(subject: Subject, setup: Setup) -> Evidence:
+        actual, expected = relation(subject, setup)
+        # NaN both ways is for the other tests to mind.
+        agrees = close(np.nan_to_num(actual), np.nan_to_num(expected), 0.0, 0.0)
+        return Evidence(actual, expected, agrees)
+
+    return run
+
+
+def close(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+    if actual.shape != expected.shape:  # broadcasting would let a wrong shape pass
+        return np.False_
+    return isclose(actual, expected, rtol=rtol, atol=atol)
 
 
 @dataclass(frozen=True)
 class Style:
     name: str
     summary: str
-    run: Callable[[Version, Setup], Evidence]
+    run: Run
 
 
 STYLES = {
@@ -88,6 +129,16 @@ STYLES = {
     )
 }
 
+RELATIONS = {
+    style.name: style
+    for style in (
+        Style("pages", _("any page size and table gives the same"), metamorphic(relations.pages)),
+        Style("chunks", _("any chunking gives the same"), metamorphic(relations.chunks)),
+        Style("restore", _("a restored session goes on the same"), metamorphic(relations.restore)),
+        Style("drafts", _("verified drafts equal greedy decoding"), metamorphic(relations.drafts)),
+    )
+}
+
 OUTCOMES = {  # by (is a bug, passed)
     (False, True): _("pass"),
     (False, False): _("false alarm"),
@@ -96,9 +147,13 @@ OUTCOMES = {  # by (is a bug, passed)
 }
 
 
-def mutation_table(setup: Setup) -> dict[str, dict[str, bool]]:
+def mutation_table(
+    setup: Setup,
+    versions: Iterable[Version] = FIRST_VERSIONS.values(),
+    styles: Collection[Style] = STYLES.values(),
+) -> dict[str, dict[str, bool]]:
     """Whether each version passed each test."""
     return {
-        version.name: {style.name: style.run(version, setup).passed for style in STYLES.values()}
-        for version in VERSIONS.values()
+        version.name: {style.name: style.run(version, setup).passed for style in styles}
+        for version in versions
     }

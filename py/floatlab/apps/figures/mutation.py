@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 from markupsafe import Markup
 
+from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import (
     about,
     badge,
@@ -26,7 +27,7 @@ from floatlab.i18n import _
 from floatlab.mutation import analysis
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.styles import OUTCOMES, SANE_LOGIT, STYLES, UNIT_ULPS, Evidence, Style
-from floatlab.mutation.versions import VERSIONS, Version
+from floatlab.mutation.versions import FIRST_VERSIONS, Version
 
 RTOL_AXIS = Axis(-8, 0.5, "rtol", log=True, zero=True)
 ATOL_AXIS = Axis(-8, 1.5, "atol", log=True, zero=True)
@@ -37,16 +38,8 @@ def matrix(cell: Callable[[str], Markup]) -> Markup:
     def heading(entry: Version | Style) -> Markup:
         return join(tag("b", entry.name), tag("small", entry.summary))
 
-    rows = [[heading(v), *(cell(f"{v.name}:{s}") for s in STYLES)] for v in VERSIONS.values()]
+    rows = [[heading(v), *(cell(f"{v.name}:{s}") for s in STYLES)] for v in FIRST_VERSIONS.values()]
     return table(["", *map(heading, STYLES.values())], rows, "matrix")
-
-
-def diff(version: Version) -> Markup:
-    colours = {"+": "good", "-": "bad", "@": "faint"}
-    lines = (
-        tag("span", line, class_=colours.get(line[:1])) for line in version.diff if line.strip()
-    )
-    return tag("pre", tag("code", lines), class_="diff", tabindex=0)
 
 
 def explanation(version: Version, style: Style, setup: Setup) -> Markup:
@@ -77,7 +70,9 @@ def explanation(version: Version, style: Style, setup: Setup) -> Markup:
                 largest=largest,
             )
         )
-    return join(tag("h3", title), body, version.is_bug and fold(_("The patch"), diff(version)))
+    return join(
+        tag("h3", title), body, version.is_bug and fold(_("The patch"), diff(version.patch))
+    )
 
 
 def unit_evidence(version: Version, evidence: Evidence, setup: Setup) -> Markup:

@@ -19,7 +19,7 @@ from floatlab.floats.summation import ordered_sum
 from floatlab.i18n import _
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import mutation_table
-from floatlab.mutation.versions import VERSIONS
+from floatlab.mutation.versions import FIRST_VERSIONS
 
 Case = tuple[str, Callable[[Namespace], Array]]  # a name, and how to compute it on a device
 
@@ -73,7 +73,7 @@ def sum_cases() -> Iterator[Case]:
 
 def model_cases() -> Iterator[Case]:
     def logits(format: str) -> Callable[[Namespace], Array]:
-        programs = [None, *VERSIONS.values()]
+        programs = [None, *FIRST_VERSIONS.values()]
         return lambda xp: np.stack(
             [Setup.of(format, xp=xp).output(each).logits for each in programs]
         )

@@ -93,6 +93,8 @@ class Symbol:
 def source_of(operand: object) -> str:
     if isinstance(operand, Symbol):
         return operand.name
+    if isinstance(operand, np.ndarray):
+        operand = operand.item()
     if isinstance(operand, float):  # by its bits, so that no compiler parses a decimal
         return f"__longlong_as_double({struct.unpack('q', struct.pack('d', operand))[0]:#x}LL)"
     return f"{operand:#x}LL"

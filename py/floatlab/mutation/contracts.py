@@ -1,0 +1,69 @@
+"""Where a bug first shows: the earliest operator to give other bits than in the correct engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from floatlab.floats.arrays import Array, to_host
+from floatlab.i18n import _
+from floatlab.model.weights import LAYERS
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.versions import UNCHANGED, Subject, Version
+
+CONTRACTS = {  # what each operator owes
+    "embed": _("a token's own vector, plus that of its n-gram"),
+    "recur": _("the gated delta rule, with unit keys, each head on its own key"),
+    "attend": _("attention over the earlier tokens, each turned by its own position"),
+    "route": _("the two best experts, with weights that add up to 1"),
+    "mix_experts": _("each chosen expert run on this layer's input, and weighted once"),
+    "restore": _("the session exactly as it was saved"),
+}
+
+
+@dataclass(frozen=True)
+class Breach:
+    operator: str
+    layer: int | None  # None outside the layers
+
+
+@lru_cache(maxsize=64)
+def first_breach(version: Version, setup: Setup) -> Breach | None:
+    """Over a short session: feed half of the prompt, save, restore, and feed the rest."""
+    layer = 0
+    for (operator, right), (_name, got) in zip(
+        trace(UNCHANGED, setup), trace(version, setup), strict=True
+    ):
+        if not all(map(np.array_equal, right, got)):
+            return Breach(operator, None if operator in ("embed", "restore") else layer % LAYERS)
+        layer += operator == "mix_experts"
+    return None
+
+
+@lru_cache(maxsize=2)
+def trace(version: Version, setup: Setup) -> list[tuple[str, list[Array]]]:
+    """Every call of an operator, with its results. It watches a private copy of the module."""
+    calls = []
+
+    def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            result = function(*arguments)
+            parts = result if isinstance(result, tuple) else [result]
+            if name == "restore":
+                parts = vars(arguments[0].session).values()
+            calls.append((name, [to_host(part).copy() for part in parts]))
+            return result
+
+        return call
+
+    module = version.load()
+    for name in CONTRACTS:
+        owner = module if hasattr(module, name) else module.Engine
+        setattr(owner, name, watched(name, getattr(owner, name)))
+    engine, half = setup.engine(Subject(module)), len(setup.prompt) // 2
+    engine.feed(setup.prompt[:half])
+    engine.restore(engine.save())
+    engine.feed(setup.prompt[half:])
+    return calls

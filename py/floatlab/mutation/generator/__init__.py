@@ -1,0 +1,57 @@
+"""Makes mutants of any Python source. An operator looks at a node, and proposes changes."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from floatlab.mutation.generator import numerical, usual
+from floatlab.mutation.generator.text import Operator, Text
+from floatlab.mutation.patches import Mutant
+
+OPERATORS: dict[str, Operator] = {
+    "axis": numerical.wrong_axis,
+    "slice": numerical.slice_off_by_one,
+    "epsilon": numerical.dropped_guard,
+    "accumulator": numerical.narrower_accumulator,
+    "update": numerical.swapped_update,
+    "operator": usual.other_operator,
+    "condition": usual.other_condition,
+    "function": usual.other_function,
+    "constant": usual.other_constant,
+    "statement": usual.dropped_statement,
+}
+PRAGMA = "pragma: no mutate"
+
+
+def generate(source: str, operators: Mapping[str, Operator] = OPERATORS) -> list[Mutant]:
+    """In the order of the source. A mutant's name is its line, and a count within that line."""
+    text = Text(source)
+    nodes = list(mutable_nodes(text.tree))
+    found: dict[tuple[int, int, str], tuple[str, str]] = {}
+    for kind, operator in operators.items():  # the first to propose a change names it
+        for node in nodes:
+            for edit, summary in operator(node, text):
+                found.setdefault(edit, (summary, kind))
+    mutants, counts = [], Counter[int]()
+    for edit, (summary, kind) in sorted(found.items()):
+        line = text.line_at(edit[0])
+        if PRAGMA not in text.lines[line - 1]:
+            counts[line] += 1
+            mutants.append(Mutant(f"{line}.{counts[line]}", summary, source, (edit,), kind))
+    return mutants
+
+
+def mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """Leaves out what computes nothing, or what no test of the results could notice."""
+    if isinstance(node, ast.JoinedStr | ast.Assert | ast.pattern):
+        return
+    if isinstance(node, ast.If) and any(
+        word in ast.unparse(node.test) for word in ("__name__", "TYPE_CHECKING")
+    ):
+        return
+    yield node
+    for field, value in ast.iter_fields(node):
+        if field not in ("annotation", "returns", "exc", "decorator_list"):
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, ast.AST):
+                    yield from mutable_nodes(child)

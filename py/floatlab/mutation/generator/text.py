@@ -1,0 +1,52 @@
+"""Source text beside its syntax tree. Changes are made to the text, so a diff shows only them."""
+
+import ast
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import Any
+
+from floatlab.mutation.patches import Edit
+
+Changes = Iterator[tuple[Edit, str]]  # each with its summary
+Operator = Callable[[Any, "Text"], Changes]
+
+SYMBOL = re.compile(r"(?:[\s()\\]|#.*)*([^\s()#\\\w'\"\[{.~]+|\w+)")
+
+
+class Text:
+    def __init__(self, source: str) -> None:
+        self.source, self.tree, self.lines = source, ast.parse(source), source.split("\n")
+        self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+
+    def span(self, node: Any) -> tuple[int, int]:
+        def offset(line: int, column: int) -> int:  # the tree counts columns in bytes
+            return self.starts[line - 1] + len(self.lines[line - 1].encode()[:column].decode())
+
+        return offset(node.lineno, node.col_offset), offset(node.end_lineno, node.end_col_offset)
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset)
+
+    def of(self, node: ast.AST) -> str:
+        return self.source[slice(*self.span(node))]
+
+    def operand(self, node: ast.AST) -> str:
+        """Its text, fit to stand anywhere."""
+        plain = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant)
+        return self.of(node) if plain and "\n" not in self.of(node) else f"({self.of(node)})"
+
+    def replace(self, node: ast.AST, new: str) -> Edit:
+        return (*self.span(node), new)
+
+    def replace_symbol(self, left: ast.AST, old: str, new: str) -> tuple[Edit, str]:
+        """The operator that follows `left`, past any brackets and comments."""
+        symbol = SYMBOL.match(self.source, self.span(left)[1])
+        assert symbol
+        return (symbol.start(1), symbol.start(1) + len(old), new), f"{old} → {new}"
+
+
+def name_of(node: ast.AST) -> str:
+    """The last word of `name` or `some.name`."""
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")

@@ -1,0 +1,67 @@
+"""Metamorphic relations: two ways through one engine that must agree, with no reference.
+
+Each gives (what the roundabout way gave, what the plain way gave). Both do the same operations
+in the same order, so they owe each other equal bits.
+"""
+
+import numpy as np
+
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, to_host
+from floatlab.model.generation import greedy
+from floatlab.model.weights import CONTEXT, VOCABULARY
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.versions import Subject
+
+Pair = tuple[Array, Array]
+
+
+def pages(subject: Subject, setup: Setup, sizes: tuple[int, ...] = (1, 4, CONTEXT)) -> Pair:
+    """KV pages of each size, in shuffled places."""
+
+    def logits(size: int) -> Array:
+        table = seeded.permutations(-(-CONTEXT // size), [setup.seed])[0]
+        engine = setup.engine(subject, page_size=size, page_table=table)
+        return to_host(engine.feed(setup.prompt).logits)
+
+    plain = setup.output(subject).logits
+    return np.concatenate([logits(size) for size in sizes]), np.tile(plain, (len(sizes), 1))
+
+
+def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Pair:
+    """The prompt fed in pieces."""
+    engine = setup.engine(subject)
+    pieces = [
+        engine.feed(piece.tolist()).logits for piece in np.split(np.array(setup.prompt), cuts)
+    ]
+    return np.concatenate([to_host(piece) for piece in pieces]), setup.output(subject).logits
+
+
+def restore(subject: Subject, setup: Setup, at: int = 4) -> Pair:
+    """Save, go on, go back, and go on again."""
+    engine = setup.engine(subject)
+    engine.feed(setup.prompt[:at])
+    saved = engine.save()
+    plain = to_host(engine.feed(setup.prompt[at:]).logits)
+    engine.restore(saved)
+    return to_host(engine.feed(setup.prompt[at:]).logits), plain
+
+
+def drafts(subject: Subject, setup: Setup, count: int = 5, wrong: int = 1) -> Pair:
+    """Tokens by greedy decoding, and by verifying a draft with one wrong guess in it.
+
+    The logits that follow are compared too, since a spoilt session may still pick the same tokens.
+    """
+    plain_engine, engine = setup.engine(subject), setup.engine(subject)
+    plain = list(greedy(plain_engine, setup.prompt, count))
+    draft = [(token + (at == wrong)) % VOCABULARY for at, token in enumerate(plain[:-1])]
+    engine.feed(setup.prompt[:-1])
+    tokens = engine.verify(setup.prompt[-1], draft)
+    if len(tokens) < count:
+        tokens += engine.verify(tokens[-1], plain[len(tokens) : -1])
+
+    def ending(tokens: list[int], logits: Array) -> Array:
+        return np.concatenate([(tokens + [-1] * count)[:count], to_host(logits)[0]])
+
+    last = plain[-1:]
+    return ending(tokens, engine.feed(last).logits), ending(plain, plain_engine.feed(last).logits)

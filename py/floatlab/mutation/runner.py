@@ -1,0 +1,128 @@
+"""Runs mutants through tests, and says which test killed which, and why."""
+
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+
+from floatlab.errors import InputError
+from floatlab.i18n import _
+from floatlab.mutation.budget import STEP, Budget, OutOfSteps, allowance, compile_counted
+from floatlab.mutation.patches import Mutant
+
+Test = Callable[[ModuleType], object]  # it is given the module under test, and asserts
+
+PASSED, ASSERTION, ERROR, HANG = "passed", "assertion", "error", "hang"
+LONGEST_MESSAGE = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kind: str = PASSED
+    message: str = ""
+    file: str = ""  # with `line`: the innermost place in the code under test, or in its tests
+    line: int = 0
+
+    @property
+    def failed(self) -> bool:
+        return self.kind != PASSED
+
+    @classmethod
+    def of(cls, error: BaseException, files: Collection[str]) -> "Outcome":
+        frames = traceback.walk_tb(error.__traceback__)
+        places = [(frame.f_code.co_filename, line) for frame, line in frames]
+        text = str(error)
+        if isinstance(error, SyntaxError):
+            places, text = [*places, (error.filename or "", error.lineno or 0)], error.msg
+        place = next((place for place in reversed(places) if place[0] in files), ("", 0))
+        text = " ".join(text[: 4 * LONGEST_MESSAGE].split())[:LONGEST_MESSAGE]
+        if isinstance(error, OutOfSteps):
+            return cls(HANG, _("it ran out of steps"), *place)
+        if isinstance(error, AssertionError):
+            return cls(ASSERTION, text, *place)
+        return cls(ERROR, f"{type(error).__name__}: {text}".removesuffix(": "), *place)
+
+
+@dataclass(frozen=True)
+class Row:
+    mutant: Mutant
+    outcomes: Mapping[str, Outcome]  # by test; one that was not run is left out
+
+    @property
+    def killers(self) -> list[str]:
+        return [test for test, outcome in self.outcomes.items() if outcome.failed]
+
+
+@dataclass
+class Matrix:
+    tests: Sequence[str]
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def survivors(self) -> list[Row]:
+        return [row for row in self.rows if not row.killers]
+
+    def kills(self, test: str, kinds: Collection[str] = (ASSERTION, ERROR, HANG)) -> int:
+        return sum(row.outcomes[test].kind in kinds for row in self.rows if test in row.outcomes)
+
+    def sole_kills(self, test: str) -> int:
+        return sum(row.killers == [test] for row in self.rows)
+
+    def redundant_tests(self) -> list[str]:
+        """Tests that could all go at once, the weakest first, with every kill still made."""
+        killers = [set(row.killers) for row in self.rows]
+        redundant = []
+        for test in sorted(self.tests, key=self.kills):
+            if {test} not in killers:
+                redundant.append(test)
+                for names in killers:
+                    names.discard(test)
+        return redundant
+
+
+def attempt(action: Callable[[], object], files: Collection[str]) -> Outcome:
+    try:
+        with np.errstate(all="ignore"):  # mutants divide by zero all the time
+            action()
+    except (Exception, SystemExit, OutOfSteps) as error:
+        return Outcome.of(error, files)
+    return Outcome()
+
+
+def refusal(test: str, outcome: Outcome) -> InputError:
+    message = _("{test} fails on the unmutated code, so no kill would mean anything: {reason}")
+    return InputError(message.format(test=test, reason=outcome.message or outcome.kind))
+
+
+def kill_matrix(
+    source: str,
+    mutants: Iterable[Mutant],
+    tests: Mapping[str, Test],
+    filename: str = "mutant.py",
+    test_file: str = "",
+) -> Iterator[Row]:
+    """A row for each mutant, run in this process. `mutate` is for code that needs its own."""
+    budget, files = Budget(), (filename, test_file)
+
+    def trials(text: str, limit: float) -> Iterator[tuple[str, Outcome]]:
+        module = ModuleType(filename.removesuffix(".py"))
+        setattr(module, STEP, budget.step)
+        budget.reset(limit)
+        loading = attempt(lambda: exec(compile_counted(text, filename), vars(module)), files)
+        for name, test in tests.items():
+            if loading.failed:
+                yield name, loading
+            else:
+                yield name, attempt(partial(test, module), files)
+                budget.reset(limit)
+
+    usual_steps = 0
+    for name, outcome in trials(source, np.inf):
+        if outcome.failed:
+            raise refusal(name, outcome)
+        usual_steps = max(usual_steps, budget.used)  # one for all, since tests may share work
+    for mutant in mutants:
+        yield Row(mutant, dict(trials(mutant.source, allowance(usual_steps))))

@@ -1,0 +1,44 @@
+"""Every generated mutant of the engine, through the table's tests."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from types import ModuleType
+from typing import Any
+
+from floatlab.i18n import _
+from floatlab.mutation.generator import OPERATORS, generate
+from floatlab.mutation.generator.text import Changes, Text, name_of
+from floatlab.mutation.patches import Mutant
+from floatlab.mutation.runner import Row, Test, kill_matrix
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.styles import Style
+from floatlab.mutation.versions import ENGINE, ENGINE_FILE, Subject
+
+
+def narrower_arithmetic(node: Any, text: Text) -> Changes:
+    """The engine's sums go through `ops`, and not through NumPy's."""
+    summing = isinstance(node, ast.Attribute) and node.attr in ("sum", "dot", "causal_sum")
+    if summing and name_of(node.value) == "ops":
+        yield text.replace(node.value, "ops.narrower()"), _("it adds in a narrower format")
+
+
+@cache
+def engine_mutants() -> list[Mutant]:
+    return generate(ENGINE, OPERATORS | {"accumulator": narrower_arithmetic})
+
+
+def as_tests(styles: Iterable[Style], setup: Setup) -> dict[str, Test]:
+    subject_of = lru_cache(maxsize=1)(Subject)  # so that a module's tests share its run
+
+    def as_test(style: Style) -> Test:
+        def test(module: ModuleType) -> None:
+            style.run(subject_of(module), setup).check()
+
+        return test
+
+    return {style.name: as_test(style) for style in styles}
+
+
+def sweep_engine(styles: Iterable[Style], setup: Setup) -> Iterator[Row]:
+    return kill_matrix(ENGINE, engine_mutants(), as_tests(styles, setup), ENGINE_FILE)
