@@ -1,0 +1,92 @@
+"""A logits report, for the chapter and the workbench alike. It needs only the shared styles."""
+
+import numpy as np
+from markupsafe import Markup
+
+from floatlab.apps.kit.markup import fold, join, minus, note, sentence, table, tag
+from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.compare import logits_words as words
+from floatlab.compare.logits import LogitsReport
+from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _
+
+LOOKS = {ROUNDING: ("good", "✓"), BUG: ("bad", "✗"), CANNOT_TELL: ("ink", "?")}
+
+
+def logits_report(report: LogitsReport) -> Markup:
+    """All of it: the verdict, the figures, and the flips against their margins."""
+    return join(verdict(report), figures(report), margins(report))
+
+
+def verdict(report: LogitsReport) -> Markup:
+    colour, sign = LOOKS[report.verdict.answer]
+    label = tag("span", f"{sign} {report.verdict.label}.", class_=f"badge {colour}")
+    return sentence(label, *report.verdict.evidence)
+
+
+def figures(report: LogitsReport) -> Markup:
+    rows = (
+        tag(
+            "tr",
+            tag("th", name, scope="row"),
+            tag("td", tag("b", minus(value)), tag("div", detail, class_="note")),
+        )
+        for name, value, detail in words.figures(report)
+    )
+    return join(
+        tag("table", tag("tbody", rows), class_="cards record"), map(note, words.remarks(report))
+    )
+
+
+def margins(report: LogitsReport) -> Markup:
+    """A dot for each position. Only above the diagonal is the error large enough for a flip."""
+    positions = report.positions
+    shown = np.isfinite(positions.margin) & np.isfinite(positions.swing)
+    margin, swing, flipped = (
+        positions.margin[shown],
+        positions.swing[shown],
+        positions.flipped[shown],
+    )
+    plot = Plot(
+        covering(margin, _("margin between expected's top two logits")),
+        covering(swing, _("how far the error moved that margin")),
+    )
+    ends = [10.0 ** max(plot.x.low, plot.y.low), 10.0 ** min(plot.x.high, plot.y.high)]
+    if ends[0] < ends[1]:
+        plot.line(ends, ends, "thin dashed ink")
+        plot.label(ends[1], ends[1], _("error = margin"), "ink", dy=-5, side="end")
+    scatter(plot, margin[~flipped], swing[~flipped], "cloud a")
+    scatter(plot, margin[flipped], swing[flipped], "ringed square loss")
+    rows = [
+        [words.band_name(band), f"{band.positions:,}", f"{band.flips:,}"]
+        for band in report.bands
+        if band.positions
+    ]
+    return join(
+        plot.draw(
+            _("Each position's error against its top-two margin. The table below counts them.")
+        ),
+        note(
+            tag("span", "●", class_="tint a"),
+            _("same token"),
+            tag("span", "■", class_="tint loss"),
+            _("flip"),
+        ),
+        fold(
+            _("Flips by margin, as a table"), table([_("Margin"), _("Positions"), _("Flips")], rows)
+        ),
+    )
+
+
+def covering(values: Array, label: str) -> Axis:
+    positive = values[values > 0]
+    ends = [positive.min(), positive.max()] if len(positive) else []
+    return Axis.covering(ends, label, zero=len(positive) < len(values))
+
+
+def scatter(plot: Plot, xs: Array, ys: Array, kind: str) -> None:
+    """Of dots that would cover each other, only the first is drawn."""
+    cells = np.rint(2 * plot.x.percent(xs)) * 101 + np.rint(plot.y.percent(ys))
+    first = list({cell: at for at, cell in reversed(list(enumerate(cells.tolist())))}.values())
+    plot.dots(xs[first], ys[first], kind)

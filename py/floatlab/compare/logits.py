@@ -1,0 +1,193 @@
+"""Two models' logits for one text: the same tokens, the same quality, and is it rounding?"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from floatlab.compare import logits_words
+from floatlab.compare.logits_rows import NO_TOKEN, Positions, measure
+from floatlab.compare.logits_summary import Band, Divergence, Perplexity, Routes, bands
+from floatlab.compare.logits_verdict import judge
+from floatlab.compare.metrics import Errors
+from floatlab.compare.verdict import Verdict
+from floatlab.errors import InputError
+from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of, to_host
+from floatlab.floats.formats import BF16, FP16, FP32, FP64, Format, format_named
+from floatlab.floats.rounding import round_to
+from floatlab.i18n import _
+
+MOST_POSITIONS = 1_000_000
+BLOCK = 32_768  # logits at a time, or one row if that is longer: the temporaries stay in the cache
+IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
+FEW = 16  # logits: so few may fit a narrow format by chance
+
+
+@dataclass(frozen=True, eq=False)
+class LogitsReport:
+    positions: Positions
+    vocabulary: int
+    errors: Errors  # of the logits that neither side masks
+    format: Format  # the narrowest that either side ran in
+    format_is_stated: bool  # if not, it is the narrowest that holds a side's logits
+    routes: Routes | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.positions.kl)
+
+    @property
+    def compared(self) -> int:
+        """The positions at which both sides have a distribution."""
+        return int(self.positions.compared.sum())
+
+    @property
+    def flips(self) -> int:
+        return int(self.positions.flipped.sum())
+
+    @property
+    def top1_agreement(self) -> float:
+        """Over all positions: one without a distribution agrees with nothing."""
+        return (self.compared - self.flips) / self.rows
+
+    @cached_property
+    def kl(self) -> Divergence:
+        return Divergence.of(self.positions)
+
+    @cached_property
+    def perplexity(self) -> Perplexity | None:
+        return Perplexity.of(self.positions)
+
+    @property
+    def impossible_targets(self) -> tuple[int, int]:
+        """How many targets actual, and expected, give probability 0."""
+        losses = self.positions.actual_loss, self.positions.expected_loss
+        return int(np.isinf(losses[0]).sum()), int(np.isinf(losses[1]).sum())
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        return bands(self.positions)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self)
+
+    def to_json(self) -> dict[str, Any]:
+        """Its floats may be infinite or NaN, as those of `Errors.to_json` may."""
+        return {
+            "positions": self.rows,
+            "vocabulary": self.vocabulary,
+            "compared_positions": self.compared,
+            "top1_agreement": self.top1_agreement,
+            "flips": self.flips,
+            "tied_flips": int((self.positions.flipped & self.positions.tied).sum()),
+            "flips_by_margin": [band._asdict() for band in self.bands],
+            **{f"kl_{name}": value for name, value in self.kl._asdict().items()},
+            "perplexity": self.perplexity and self.perplexity.to_json(),
+            "impossible_targets": dict(
+                zip(("actual", "expected"), self.impossible_targets, strict=True)
+            ),
+            "unmatched_masks": int(self.positions.unmatched_masks.sum()),
+            "logit_errors": self.errors.to_json(),
+            "routes": self.routes and self.routes._asdict(),
+            "logits_format": self.format.name,
+            "logits_verdict": self.verdict.to_json(),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(logits_words.lines(self))
+
+
+class LogitsTally:
+    """Takes blocks of whole rows, in order, and keeps a dozen numbers for each row."""
+
+    def __init__(self, format: str | Format | None = None) -> None:
+        """`format` is the narrowest that either side computed in. Leave it out unless it is known:
+        a file's dtype says only how the logits were stored, and the values show that anyway.
+        """
+        self.stated = None if format is None else format_named(format)
+        self.fitting = [[BF16, FP16, FP32], [BF16, FP16, FP32]]  # each side's logits, so far
+        self.parts: list[Positions] = []
+        self.errors = Errors()
+        self.rows = self.vocabulary = 0
+
+    def add(self, actual: Array, expected: Array, targets: Array = None) -> None:
+        """The last axis is the vocabulary, and `targets` has the right next token for each row."""
+        actual, expected = self.as_rows(as_numbers(actual), as_numbers(expected))
+        xp = namespace_of(actual, expected)
+        tokens = xp.asarray(as_targets(targets, len(actual), self.vocabulary))
+        step = max(1, BLOCK // self.vocabulary)
+        for start in range(0, len(actual), step):
+            rows = slice(start, start + step)
+            a, b = as_float64(actual[rows], xp), as_float64(expected[rows], xp)
+            self.parts.append(measure(a, b, tokens[rows], self.errors))
+            if not self.stated:
+                self.fitting = list(map(holding, self.fitting, (a, b)))
+        self.rows += len(actual)
+
+    def as_rows(self, actual: Array, expected: Array) -> tuple[Array, Array]:
+        if actual.shape != expected.shape:
+            message = _("the logits have different shapes: {actual} and {expected}")
+            raise InputError(message.format(actual=actual.shape, expected=expected.shape))
+        width = actual.shape[-1] if actual.ndim else 1
+        if width < 2:
+            message = _(
+                "logits need 2 or more tokens along their last axis, but the shape is {shape}"
+            )
+            raise InputError(message.format(shape=actual.shape))
+        if self.vocabulary not in (0, width):
+            message = _("these rows have {width:,} logits, and the earlier ones had {earlier:,}")
+            raise InputError(message.format(width=width, earlier=self.vocabulary))
+        if self.rows + actual.size // width > MOST_POSITIONS:
+            raise InputError(
+                _("more than {most:,} positions of logits").format(most=MOST_POSITIONS)
+            )
+        self.vocabulary = width
+        return actual.reshape(-1, width), expected.reshape(-1, width)
+
+    def report(self, routes: Routes | None = None) -> LogitsReport:
+        """On the rows so far. More may be added afterwards."""
+        if not self.rows:
+            raise InputError(_("there are no logits to compare"))
+        self.parts = [Positions(*map(np.concatenate, zip(*self.parts, strict=True)))]
+        fitting = [*self.fitting[0], *self.fitting[1]] if self.errors.count >= FEW else [FP32]
+        format = self.stated or max([FP64, *fitting], key=lambda each: each.epsilon)
+        errors = Errors(**vars(self.errors))
+        return LogitsReport(
+            self.parts[0], self.vocabulary, errors, format, bool(self.stated), routes
+        )
+
+
+def holding(formats: list[Format], logits: Array) -> list[Format]:
+    """Those that hold every logit. A few logits from each row tell as much as all would."""
+    sample = to_host(logits[:, :: math.ceil(logits.shape[1] / 256)])
+    sample = sample[abs(sample) < 5000]  # a mask may have been added in a wider format
+    return [format for format in formats if (round_to(sample, format) == sample).all()]
+
+
+def as_targets(targets: Array, rows: int, vocabulary: int) -> Array:
+    if targets is None:
+        return np.full(rows, NO_TOKEN)
+    tokens = to_host(as_float64(targets)).ravel()
+    if len(tokens) != rows:
+        message = _("there are {targets:,} targets for {rows:,} positions: give one for each")
+        raise InputError(message.format(targets=len(tokens), rows=rows))
+    ignored = (tokens[:, None] == IGNORED_TARGETS).any(axis=1)
+    known = (tokens >= 0) & (tokens < vocabulary) & (tokens == np.floor(tokens))
+    if len(wrong := tokens[~(known | ignored)]):
+        message = _(
+            "the target {token:g} is not a token from 0 to {last:,}, nor -1 or -100 for none"
+        )
+        raise InputError(message.format(token=wrong[0], last=vocabulary - 1))
+    return np.where(ignored, NO_TOKEN, tokens).astype(np.intp)
+
+
+def compare_logits(
+    actual: Array, expected: Array, targets: Array = None, *, format: str | Format | None = None
+) -> LogitsReport:
+    """The report on two whole arrays, whose last axis is the vocabulary."""
+    tally = LogitsTally(format)
+    tally.add(actual, expected, targets)
+    return tally.report()

@@ -1,0 +1,136 @@
+"""The figures of a logits report, from its positions."""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from floatlab.compare.logits_rows import Positions
+from floatlab.floats.arrays import Array
+from floatlab.stats.intervals import Interval, t_quantile
+from floatlab.stats.percentiles import percentile
+
+MARGIN_EDGES = (0, 0.001, 0.01, 0.1, 0.5, 1, 2, math.inf)
+
+
+def exponential(x: float) -> float:
+    return math.inf if x > 709.78 else math.exp(x)
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """Of both sides, over the same targets: those that neither side gives probability 0."""
+
+    targets: int
+    actual_loss: float  # the mean of -log probability, in nats
+    expected_loss: float
+    loss_difference: float  # actual less expected
+    loss_standard_error: float  # of that difference, paired by position; NaN with one target
+    loss_unpaired_error: float  # what it would be for two different texts
+
+    @classmethod
+    def of(cls, positions: Positions) -> "Perplexity | None":
+        scored = np.isfinite(positions.actual_loss) & np.isfinite(positions.expected_loss)
+        if not scored.any():
+            return None
+        a, b = positions.actual_loss[scored], positions.expected_loss[scored]
+        with np.errstate(all="ignore"):  # a target under a mask of -1e308 overflows
+            unpaired = math.hypot(standard_error(a), standard_error(b))
+            means = (float(losses.mean()) for losses in (a, b, a - b))
+            return cls(
+                len(a), next(means), next(means), next(means), standard_error(a - b), unpaired
+            )
+
+    @property
+    def actual(self) -> float:
+        return exponential(self.actual_loss)
+
+    @property
+    def expected(self) -> float:
+        return exponential(self.expected_loss)
+
+    @property
+    def difference(self) -> float:
+        return self.actual - self.expected
+
+    @property
+    def standard_error(self) -> float:
+        """Of `difference`, to first order: perplexity moves by itself times the loss's move."""
+        return self.actual * self.loss_standard_error
+
+    @property
+    def unpaired_error(self) -> float:
+        return self.actual * self.loss_unpaired_error
+
+    def loss_interval(self, level: float = 0.95) -> Interval:
+        if self.targets < 2:
+            return Interval(-math.inf, math.inf)
+        reach = t_quantile((1 + level) / 2, self.targets - 1) * self.loss_standard_error
+        return Interval(self.loss_difference - reach, self.loss_difference + reach)
+
+    def to_json(self) -> dict[str, float]:
+        names = ("targets", "actual", "expected", "difference", "standard_error")
+        return {
+            name: getattr(self, name) for name in (*names, "loss_difference", "loss_standard_error")
+        }
+
+
+def standard_error(values: Array) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+
+
+class Divergence(NamedTuple):
+    """KL(expected || actual) over the positions, in nats."""
+
+    mean: float
+    median: float
+    p99: float  # by nearest rank: under 100 positions, that is the maximum
+    max: float
+    worst_position: int
+
+    @classmethod
+    def of(cls, positions: Positions) -> "Divergence":
+        places = np.flatnonzero(positions.compared)
+        if not len(places):
+            return cls(math.nan, math.nan, math.nan, math.nan, 0)
+        kl = positions.kl[places]
+        with np.errstate(over="ignore"):
+            mean = float(kl.mean())
+        worst = int(places[kl.argmax()])
+        return cls(mean, percentile(kl, 50), percentile(kl, 99), float(kl.max()), worst)
+
+
+class Band(NamedTuple):
+    """The positions whose top-two margin is at least `low`, and under `high`."""
+
+    low: float
+    high: float
+    positions: int
+    flips: int
+
+
+def bands(positions: Positions) -> list[Band]:
+    index = np.digitize(positions.margin, MARGIN_EDGES[1:-1])
+    counts = [
+        np.bincount(index[chosen], minlength=len(MARGIN_EDGES) - 1).tolist()
+        for chosen in (positions.compared, positions.flipped)
+    ]
+    return [
+        Band(*edges, *each) for edges, *each in zip(pairwise(MARGIN_EDGES), *counts, strict=True)
+    ]
+
+
+class Routes(NamedTuple):
+    """A route is the set of experts that one layer chose for one position."""
+
+    total: int
+    changed: int
+    positions: int  # with a changed route in any layer
+
+    @classmethod
+    def between(cls, actual: Array, expected: Array) -> "Routes":
+        """For (layers, positions, chosen experts). The order of the chosen does not count."""
+        changed = (np.sort(actual, axis=-1) != np.sort(expected, axis=-1)).any(axis=-1)
+        return cls(changed.size, int(changed.sum()), int(changed.any(axis=0).sum()))
