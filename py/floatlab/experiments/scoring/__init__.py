@@ -1,0 +1,1 @@
+"""Reading a decision from `top_logprobs`, and how that goes wrong."""

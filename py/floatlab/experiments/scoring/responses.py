@@ -1,0 +1,154 @@
+"""Finds the candidates for one token in a server's response, in either OpenAI-style shape.
+
+chat    "content": [{"token": "B", "logprob": -0.1, "top_logprobs": [{"token": ..., "logprob": ...
+legacy  "tokens": ["B"], "token_logprobs": [-0.1], "top_logprobs": [{"B": -0.1, "A": -2.4}]
+"""
+
+import math
+from collections.abc import Iterator
+from itertools import zip_longest
+from numbers import Real
+from typing import Any, NamedTuple
+
+from floatlab.errors import InputError, quoted
+from floatlab.experiments.scoring.pasted import parse
+from floatlab.i18n import _, ngettext
+
+IMPOSSIBLE = -9999.0  # JSON has no -inf, so servers write this, something lower, or null
+NUMBER = (float, Real)  # Real covers NumPy's scalars, but is slow to check
+ROUNDED_ZERO = 1e-3  # rounding can leave the logprob of a certain token a little over 0
+
+
+class Candidate(NamedTuple):
+    token: str
+    logprob: float
+
+    @property
+    def probability(self) -> float:
+        return math.exp(self.logprob)
+
+
+class Step(NamedTuple):
+    """One generated token and its rivals, not yet checked."""
+
+    token: Any
+    logprob: Any
+    top: Any
+
+
+def candidates_in(response: object, position: int = 0) -> list[Candidate]:
+    """Likeliest first. `position` is that of the generated token to read, as a list index."""
+    return candidates_at(steps_in(response), position)
+
+
+def steps_in(response: object) -> list[Step]:
+    """A response may be text, parsed JSON or an SDK's object, whole or cut down to its logprobs."""
+    if isinstance(response, str | bytes):
+        response = parse(response)
+    else:
+        response = list(map(dumped, response)) if isinstance(response, list) else dumped(response)
+    if is_bare_list(response):
+        return [Step(None, None, response)]
+    if isinstance(response, list) and response and all(map(is_bare_list, response)):
+        return [Step(None, None, top) for top in response]
+    if steps := list(search(response)):
+        return steps
+    raise InputError(
+        _(
+            "the response holds no top_logprobs: ask for them with logprobs=true and "
+            "top_logprobs=20, or on the legacy endpoint with logprobs=5"
+        )
+    )
+
+
+def dumped(item: Any) -> Any:
+    return item.model_dump() if hasattr(item, "model_dump") else item
+
+
+def is_bare_list(data: object) -> bool:
+    """Is it the value of one `top_logprobs`, with nothing around it?"""
+    if isinstance(data, dict):
+        numbers = [isinstance(value, NUMBER) for value in data.values() if value is not None]
+        return bool(numbers) and all(numbers)
+    return (
+        isinstance(data, list)
+        and bool(data)
+        and all(isinstance(x, dict) and "token" in x and "top_logprobs" not in x for x in data)
+    )
+
+
+def search(data: object) -> Iterator[Step]:
+    """By what it holds, not by `object`: some servers send one shape from the other's endpoint."""
+    if isinstance(data, dict):
+        refuse_unreadable(data)
+        top = data.get("top_logprobs")
+        if "token" in data and "logprob" in data:
+            yield Step(data["token"], data["logprob"], top)
+            return
+        if isinstance(top, list | dict):
+            yield from steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
+            return
+        data = list(data.values())
+    if isinstance(data, list):
+        for item in data:
+            if isinstance(item, dict | list):
+                yield from search(item)
+
+
+def steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[Step]:
+    if is_bare_list(top) and not isinstance(tokens, list):
+        return [Step(None, None, top)]
+    lists = [each if isinstance(each, list) else [] for each in (tokens, logprobs, top)]
+    return [Step(*step) for step in zip_longest(*lists)]
+
+
+def refuse_unreadable(data: dict[str, Any]) -> None:
+    if error := data.get("error"):
+        said = error.get("message", error) if isinstance(error, dict) else error
+        raise InputError(_("the response is an error: {message}").format(message=quoted(said)))
+    match data.get("choices"):
+        # A stream sends its choices one at a time, told apart only by their index.
+        case [{"index": 0}]:
+            pass
+        case [_, _, *_] | [{"index": int()}]:
+            raise InputError(_('the response has several "choices": give one of them alone'))
+
+
+def candidates_at(steps: list[Step], position: int) -> list[Candidate]:
+    if not -len(steps) <= position < len(steps):
+        message = ngettext(
+            "there is no position {position}: the response has {n:,} token, at position 0",
+            "there is no position {position}: the response has {n:,} tokens, counted from 0",
+            len(steps),
+        )
+        raise InputError(message.format(position=position, n=len(steps)))
+    token, logprob, top = steps[position]
+    if not (top and isinstance(top, dict | list)):
+        message = _(
+            "position {position} has no top_logprobs: ask for some, or if the prompt was echoed, "
+            "give the position of the answer"
+        )
+        raise InputError(message.format(position=position))
+    pairs = top.items() if isinstance(top, dict) else map(pair_of, top)
+    # Some servers leave the generated token out of its own list. It goes first, to win a tie.
+    generated = [] if token is None else [(token, logprob)]
+    listed = dict.fromkeys(checked(*pair) for pair in (*generated, *pairs))
+    return sorted((c for c in listed if c.logprob > IMPOSSIBLE), key=lambda c: -c.logprob)
+
+
+def pair_of(entry: object) -> tuple[Any, Any]:
+    if not (isinstance(entry, dict) and "token" in entry and "logprob" in entry):
+        message = _('the entry {entry} of top_logprobs needs a "token" and a "logprob"')
+        raise InputError(message.format(entry=quoted(entry)))
+    return entry["token"], entry["logprob"]
+
+
+def checked(token: object, logprob: Any) -> Candidate:
+    if not isinstance(token, str):
+        raise InputError(_("the token {token} is not text").format(token=quoted(token)))
+    if logprob is None:
+        return Candidate(token, IMPOSSIBLE)
+    if isinstance(logprob, bool) or not (isinstance(logprob, NUMBER) and logprob <= ROUNDED_ZERO):
+        message = _("the token {token} has {value}, but a logprob is a number, 0 or less")
+        raise InputError(message.format(token=quoted(token), value=quoted(logprob)))
+    return Candidate(token, float(min(max(logprob, IMPOSSIBLE), 0.0)))
