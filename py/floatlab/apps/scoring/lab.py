@@ -1,0 +1,222 @@
+"""The opening experiment: one response, recorded or pasted, and the decision read from it."""
+
+import json
+
+from markupsafe import Markup
+
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import counter, field, one_of, optional
+from floatlab.apps.kit.markup import badge, copyable, fold, join, note, say, sentence, snippet, tag
+from floatlab.apps.kit.page import Page, figure, fits_link
+from floatlab.apps.scoring import drawing as draw
+from floatlab.errors import InputError
+from floatlab.experiments.scoring.pasted import MOST_CHARACTERS, parse_labels
+from floatlab.experiments.scoring.reader import Decision, checked_labels, choose, plain
+from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
+from floatlab.experiments.scoring.responses import Candidate, candidates_at, candidates_in, steps_in
+from floatlab.i18n import _
+
+EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
+LONGEST_SHOWN = 50_000  # characters in the box
+OWN = ("response", "labels", "position")
+
+
+class Lab(Page):
+    response = field(EXAMPLE, optional(steps_in))
+    labels = field("A, B, C, D", lambda text: checked_labels(parse_labels(text)))
+    position = counter("0", 0, 10**6)
+    question = counter("3", 1, len(recording().replies))
+    order = field("written", one_of(["written", "reversed"]))
+    shape = field("chat", one_of(SHAPES))
+    source = field("recorded", one_of(["recorded", "own"]))  # last, so that a link's choice holds
+
+    def entered(self, name: str) -> None:
+        if name in (*OWN, "question"):
+            self.enter("source", "own" if name in OWN else "recorded")
+
+    def linked_texts(self) -> dict[str, str]:
+        texts = super().linked_texts()
+        implied = texts.keys() & {*OWN, "question"}
+        return texts | {"source": self.source} if implied else texts
+
+    def do_open(self, text: str) -> None:
+        self.enter("response", text)
+
+    @property
+    def reply(self) -> Reply:
+        replies: tuple[Reply, ...] = recording().replies[self.question - 1]
+        return replies[-1 if self.order == "reversed" else 0]
+
+    @figure("entries")
+    def settings(self) -> Markup:
+        sources = {"recorded": _("Recorded"), "own": _("Your own")}
+        source = ui.choice(self, "source", _("Response"), sources)
+        if self.source == "own":
+            return self.own_settings(source)
+        orders = {"written": _("As written"), "reversed": _("Reversed")}
+        return ui.row(
+            source,
+            self.question_menu(),
+            bool(self.reply.question.orders[1:]) and ui.choice(self, "order", _("Options"), orders),
+        )
+
+    def question_menu(self) -> Markup:
+        def item(reply: Reply) -> Markup:
+            chosen = reply.number == self.question
+            return tag("option", reply.question.text, value=reply.number, selected=chosen)
+
+        groups = (
+            tag(
+                "optgroup", (item(r) for r in recording().about(topic) if not r.reverse), label=name
+            )
+            for topic, name in draw.TOPIC_NAMES.items()
+        )
+        return ui.labelled(_("Question"), tag("select", groups, name="question"), kind="wide")
+
+    def own_settings(self, source: Markup) -> Markup:
+        text = self.refused["response"][0] if "response" in self.refused else self.texts["response"]
+        withheld = len(text) > LONGEST_SHOWN
+        box = tag(
+            "textarea",
+            "\n",  # HTML drops a first newline; this keeps it from being the reader's
+            "" if withheld else text,
+            name="response",
+            spellcheck="false",
+            placeholder=withheld and _("Too long to show here"),
+            data_longest=LONGEST_SHOWN,
+            data_withheld=withheld,
+            aria_invalid="response" in self.refused and "true",
+        )
+        # The limit is in bytes, and a character takes up to four.
+        file = tag("input", type="file", name="open", data_limit=4 * MOST_CHARACTERS)
+        hint = _("Paste a response, in the chat or the legacy shape")
+        return join(
+            ui.row(
+                source,
+                ui.entry(self, "labels", _("Labels"), kind="wide"),
+                ui.entry(self, "position", _("Token, from 0")),
+                tag(
+                    "div",
+                    tag("label", file, _("Open a file"), class_="as-button"),
+                    class_="control unlabelled",
+                ),
+            ),
+            ui.row(ui.labelled(hint, box, ui.problem(self, "response"), kind="wide")),
+            "response" in self.unlinked
+            and note(_("This response is too long for a link, so it stays on this page.")),
+        )
+
+    @figure("entries")
+    def reading(self) -> Markup:
+        if self.source == "own":
+            return self.own_reading()
+        reply = self.reply
+        candidates = candidates_in(reply.top)
+        decision, said = read(candidates, reply.labels)
+        wrote = say(
+            _("Greedy decoding wrote {text}."),
+            text=tag("b", reply.text),
+        )
+        return join(
+            stages(candidates, reply.choices, decision, draw.prompt(reply)),
+            sentence(said, decision and marked(reply, decision), wrote),
+            fold(
+                _("The response"),
+                ui.row(ui.choice(self, "shape", _("Shape"), {shape: shape for shape in SHAPES})),
+                copyable(json.dumps(reply.response(self.shape), ensure_ascii=False)),
+                note(
+                    _("Measured with {model}, and put in the shape that a server sends.").format(
+                        model=recording().model
+                    )
+                ),
+            ),
+            code(repr(reply.top), reply.labels, 0, decision),
+        )
+
+    def own_reading(self) -> Markup:
+        if self.refused.keys() & OWN:
+            return sentence(badge(False, _("No decision.")), _("Mend the box that is marked red."))
+        if self.response is None:
+            return sentence(_("Paste a response above, or open a file. It stays on this page."))
+        try:
+            candidates = candidates_at(self.response, self.position)
+        except InputError as error:
+            return sentence(raised(error))
+        decision, said = read(candidates, self.labels)
+        text = self.texts["response"]
+        which = _("The response has {n:,} tokens. This is token {at:,}, counted from 0.")
+        return join(
+            stages(candidates, {label: label for label in self.labels}, decision),
+            sentence(said, decision and against_greedy(candidates[0], decision)),
+            len(self.response) > 1 and note(which.format(n=len(self.response), at=self.position)),
+            fits_link(text) and code(repr(text), self.labels, self.position, decision),
+        )
+
+
+def read(candidates: list[Candidate], labels: list[str]) -> tuple[Decision | None, Markup]:
+    try:
+        decision = choose(candidates, labels)
+    except InputError as error:
+        return None, raised(error)
+    return decision, say(
+        _("The reader picks {label}, with {confidence} of the labels' probability."),
+        label=tag("b", decision.label, class_="tint a"),
+        confidence=draw.percent(decision.confidence, 1),
+    )
+
+
+def raised(error: InputError) -> Markup:
+    message = _("{outcome} The reader raises an error: {reason}.")
+    return say(message, outcome=badge(False, _("No decision.")), reason=str(error))
+
+
+def stages(
+    candidates: list[Candidate], options: dict[str, str], decision: Decision | None, *first: Markup
+) -> Markup:
+    return draw.stages(
+        first,
+        draw.stage(_("Its top_logprobs"), draw.token_table(candidates, list(options), decision)),
+        draw.stage(_("The decision"), draw.decision_bars(decision, options)),
+    )
+
+
+def marked(reply: Reply, decision: Decision) -> Markup | None:
+    answer = reply.question.answer
+    if answer is None:
+        return None
+    if reply.choices[decision.label] == answer:
+        return badge(True, _("That is right."))
+    return badge(False, _("The right answer is “{answer}”.").format(answer=answer))
+
+
+def against_greedy(likeliest: Candidate, decision: Decision) -> Markup:
+    if plain(likeliest.token) == plain(decision.label):
+        return say(_("That is the likeliest token, so greedy decoding would write it too."))
+    message = _(
+        "{warning} Its likeliest token is {token}, and the tokens read as labels hold only {mass} "
+        "of its probability."
+    )
+    return say(
+        message,
+        warning=badge(False, _("The model wanted to say something else.")),
+        token=draw.token(likeliest.token),
+        mass=draw.percent(decision.mass, 1),
+    )
+
+
+def code(response: str, labels: list[str], position: int, decision: Decision | None) -> Markup:
+    call = f"decide(response, {labels!r}{f', position={position}' if position else ''})"
+    if decision:
+        names, lines = (
+            "decide",
+            [f"decision = {call}", "print(decision.label, decision.confidence)"],
+        )
+    else:
+        names = "NoLabelError, decide"
+        lines = ["try:", f"    {call}", "except NoLabelError as error:", "    print(error)"]
+    return snippet(
+        f"from floatlab.experiments.scoring.reader import {names}",
+        "",
+        f"response = {response}",
+        *lines,
+    )

@@ -1,0 +1,64 @@
+"""scoring/, used as a reader would, in Chromium with real Pyodide."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.browser
+SERVED = Path(__file__).parents[1] / "experiments/scoring/served"
+
+
+def test_from_a_recorded_flip_to_the_queue(tab):
+    tab.open("scoring/")
+    assert "picks C, with 94.6%" in tab.text("reading")
+    tab.get_by_role("link", name="What is 17 + 26?").click()
+    assert "D 53" in tab.text("reading")
+    expect(tab.locator("#settings")).to_be_in_viewport()
+    tab.choose("Reversed")
+    assert "D 33" in tab.text("reading")
+    tab.get_by_text("The response", exact=True).click()
+    tab.choose("legacy")
+    assert '"token_logprobs"' in tab.text("reading")
+    tab.select_option("[name=question]", "85")
+    assert "raises an error" in tab.text("reading")
+    assert tab.link == "#question=85&order=reversed&shape=legacy&source=recorded"
+
+    tab.choose("prefix")
+    assert "wrote 1, and this reader picks 10" in tab.text("witness")
+    tab.get_by_role("link", name="See the correct reader").click()
+    assert "picks 1, with" in tab.text("reading")
+    tab.get_by_label("in % slider").press("End")
+    assert "at least 99% confident" in tab.text("confidence")
+    tab.choose("A fifth as many")
+    assert "Could be noise" in tab.text("bias")
+    tab.locator("[name=public]").fill("7 of 3")
+    assert "from 0 to 3" in tab.text("scores")
+    tab.get_by_label("Clients at once", exact=True).fill("64")
+    assert "64 ÷ 51.0 a second = 1,256 ms" in tab.text("queue")
+
+
+def test_a_readers_own_responses_good_and_bad(tab):
+    tab.open("scoring/")
+    tab.choose("Your own")
+    tab.get_by_label("Labels").fill("yes / no")
+    assert "no label is among" in tab.text("reading")
+    box = tab.locator("textarea")
+    for name in ("printed.txt", "stream.txt"):
+        box.fill((SERVED / name).read_text())
+        assert "picks yes, with 61.6%" in tab.text("reading")
+    for text, cause in [
+        ('{"choices": [', "not JSON, at line 1"),
+        ("{'choices", "cannot be read"),
+        ("[" * 40_000, "nested more than 50 deep"),
+        ("{'a': " + "-" * 40_000 + "1}", "not JSON"),
+    ]:
+        box.fill(text)
+        assert cause in tab.text("settings")
+        assert (box.input_value(), "No decision" in tab.text("reading")) == (text, True)
+
+    tab.set_input_files("[type=file]", SERVED / "completions.json")
+    expect(tab.figure("reading")).to_contain_text("wanted to say something else")
+    large = {"name": "r.json", "mimeType": "application/json", "buffer": b"[" * (2**24 + 1)}
+    tab.set_input_files("[type=file]", large)
+    expect(tab.figure("settings")).to_contain_text("over 16,777,216 characters")
