@@ -42,7 +42,7 @@ def run_snippet(page, figure, capsys):
         ("question=63", "reading", "D 53"),
         ("question=63&order=reversed", "reading", "picks D"),
         ("question=20", "reading", "✗ The right answer is “negative”"),
-        ("question=87&order=reversed", "reading", "raises an error: no label is among"),
+        ("question=87&order=reversed", "reading", "raises an error: no label is listed"),
         ("source=own", "reading", "B−0.00→ B␣B−9.25passed over"),
         ("response=", "reading", "Paste a response"),
         ("labels=yes no", "reading", "No decision"),
@@ -119,7 +119,7 @@ def test_a_pasted_token_stays_text(capsys):
     ("link", "figure", "printed"),
     [
         ("", "reading", "C 0.94"),
-        ("question=85", "reading", "no label is among"),
+        ("question=85", "reading", "no label is listed"),
         (fragment_of(response=f'[{WORDY}, {{"A": 0}}]', position=1), "reading", "A 1.0"),
         ("sure=80", "confidence", "79 8"),
         ("clients=4&batch=2", "queue", "throughput=22.2"),

@@ -8,6 +8,7 @@ import json
 from floatlab.experiments.scoring.queueing import Server, simulate
 from floatlab.experiments.scoring.reader import decide
 from floatlab.experiments.scoring.recordings import recording
+from floatlab.floats.text import brief
 from floatlab.stats.timing import median_seconds
 
 
@@ -19,7 +20,7 @@ def times(response, labels):
         "text": lambda: decide(text, labels),
         "json": lambda: json.loads(text),
     }
-    return " | ".join(f"{1000 * seconds:.3g}" for seconds in median_seconds(rivals).values())
+    return " | ".join(brief(1000 * seconds, 2) for seconds in median_seconds(rivals).values())
 
 
 reply = recording().replies[0][0]

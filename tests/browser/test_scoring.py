@@ -42,7 +42,7 @@ def test_a_readers_own_responses_good_and_bad(tab):
     tab.open("scoring/")
     tab.choose("Your own")
     tab.get_by_label("Labels").fill("yes / no")
-    assert "no label is among" in tab.text("reading")
+    assert "no label is listed" in tab.text("reading")
     box = tab.locator("textarea")
     for name in ("printed.txt", "stream.txt"):
         box.fill((SERVED / name).read_text())

@@ -137,7 +137,7 @@ def test_logprobs_too_small_to_exponentiate_still_give_their_ratio():
 @pytest.mark.parametrize(
     ("top", "labels", "cause"),
     [
-        ({"The": -0.1, "I": -3}, ["A", "B"], "no label is among .* 'The', 'I'"),
+        ({"The": -0.1, "I": -3}, ["A", "B"], "no label is listed: .* 'The', 'I'"),
         ({"A": -9999}, ["A", "B"], "marked as impossible"),
         ({"Neg": -0.1, "Positive": -7}, ["Positive", "Negative"], "'Neg', may .* 'Negative'"),
         ({"B": -0.1, "a": -7}, ["a", "b"], "'B', may .* 'b'"),

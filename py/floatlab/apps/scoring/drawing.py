@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import join, minus, note, table, tag
 from floatlab.apps.kit.page import fragment_of
+from floatlab.errors import quoted
 from floatlab.experiments.scoring.judging import Tally
 from floatlab.experiments.scoring.reader import Decision, plain
 from floatlab.experiments.scoring.recordings import Reply, recording
@@ -103,7 +104,7 @@ def decision_bars(
     decision: Decision | None, options: Mapping[str, str], colour: str = "a"
 ) -> Markup:
     if decision is None:
-        return note(_("There is none."))
+        return note(_("None. The labels are {labels}.").format(labels=quoted(", ".join(options))))
     shares = decision.probabilities
     shown = sorted(shares, key=lambda label: (label != decision.label, -shares[label]))[
         :MOST_LABELS

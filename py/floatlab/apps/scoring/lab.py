@@ -135,7 +135,7 @@ class Lab(Page):
 
     def own_reading(self) -> Markup:
         if self.refused.keys() & OWN:
-            return sentence(badge(False, _("No decision.")), _("Mend the box that is marked red."))
+            return sentence(badge(False, _("No decision.")), _("A box above says what to mend."))
         if self.response is None:
             return sentence(_("Paste a response above, or open a file. It stays on this page."))
         try:

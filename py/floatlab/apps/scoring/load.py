@@ -25,7 +25,12 @@ LEVELS = (1, 2, 4, 8, 16, 32, 64, 128)
 STOPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 CLIENTS = Axis(-0.1, 2.2, _("clients at once"), log=True, ticks={n: str(n) for n in LEVELS})
 
-simulated = lru_cache(maxsize=256)(simulate)
+remembering = lru_cache(maxsize=256)(simulate)
+
+
+def simulated(clients: int, server: Server) -> Load:
+    """Spare room in a pass changes nothing, so those runs are shared as the slider moves."""
+    return remembering(clients, server._replace(batch=min(clients, server.batch)))
 
 
 class Queue(Page):
@@ -65,7 +70,8 @@ class Queue(Page):
                 class_="key",
             ),
             explanation(here, server),
-            fold(_("The numbers"), numbers(curve), note(method())),
+            note(method()),
+            fold(_("The numbers"), numbers(curve)),
             snippet(
                 "from floatlab.experiments.scoring.queueing import Server, simulate",
                 "",
@@ -76,7 +82,7 @@ class Queue(Page):
 
 def method() -> str:
     message = _(
-        "Each row times at least {n:,} requests, mostly short and a few long. The default costs "
+        "Each run times at least {n:,} requests, mostly short and a few long. The default costs "
         "are fitted to the reported throughput."
     )
     return message.format(n=REQUESTS)
@@ -127,9 +133,10 @@ def numbers(curve: list[Load]) -> Markup:
         rate, p50 = REPORTED.get(load.clients, (None, None))
         law = littles_law_ms(load.clients, load.throughput)
         times = map(ms, (load.mean_ms, law, load.p50_ms, load.p99_ms))
-        rows.append((load.clients, f"{load.throughput:,.1f}", *times, rate, p50 and ms(p50)))
-    head = [_("Clients"), _("A second"), _("Mean"), _("Little's law"), "P50", "P99"]
-    return table([*head, _("Reported, a second"), _("Reported P50")], rows, "cards loads")
+        clients = ngettext("{n} client", "{n} clients", load.clients).format(n=load.clients)
+        rows.append((clients, f"{load.throughput:,.1f}", *times, rate, p50 and ms(p50)))
+    head = ["", _("Per second"), _("Mean"), _("Little's law"), "P50", "P99"]
+    return table([*head, _("Reported rate"), _("Reported P50")], rows, "cards loads")
 
 
 def throughput_plot(curve: list[Load], here: Load) -> Markup:

@@ -74,7 +74,7 @@ def none_listed(candidates: Sequence[Candidate]) -> str:
     if not candidates:
         return _("no label is listed: every token in the list is marked as impossible")
     likeliest = ", ".join(quoted(token) for token, _logprob in candidates[:3])
-    return _("no label is among the listed tokens, which start {tokens}").format(tokens=likeliest)
+    return _("no label is listed: the likeliest tokens are {tokens}").format(tokens=likeliest)
 
 
 def checked_labels(given: Iterable[str]) -> list[str]:
