@@ -20,7 +20,9 @@ def times(response, labels):
         "text": lambda: decide(text, labels),
         "json": lambda: json.loads(text),
     }
-    return " | ".join(brief(1000 * seconds, 2) for seconds in median_seconds(rivals).values())
+    return " | ".join(
+        f"{float(brief(1000 * seconds, 2)):g}" for seconds in median_seconds(rivals).values()
+    )
 
 
 reply = recording().replies[0][0]
