@@ -1,16 +1,19 @@
 """The model's sizes and its weights. A matrix is stored (inputs, outputs)."""
 
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from floatlab.errors import InputError
 from floatlab.floats import seeded
 from floatlab.floats.arithmetic import carrier
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.formats import Format
 from floatlab.floats.rounding import round_to
+from floatlab.i18n import _
 from floatlab.model.text import ALPHABET
 
 LAYERS = 48
@@ -40,18 +43,43 @@ MATRICES = {  # shape, and before training the size of an output when the inputs
     "head": ((WIDTH, VOCABULARY), 1),
 }
 TABLES = {"embedding": ((VOCABULARY, WIDTH), 1.0), "ngram": ((NGRAM_ROWS, WIDTH), 0.05)}
+SHAPES = {name: shape for name, (shape, _size) in (MATRICES | TABLES).items()}
 
 
 @lru_cache(maxsize=6)
 def trained_weights(format: Format, xp: Namespace = np) -> Weights:
     """The one model, rounded to a format, on a device."""
-    with np.load(FILE) as file:
-        # A quantised tensor is 8-bit codes, with a scale for each row.
-        stored = {
-            name: file[name].astype(np.float64) * file.get(f"{name}_scale", 1)
-            for name in MATRICES | TABLES
-        }
-    return placed(stored, format, xp)
+    return placed(read_weights(FILE), format, xp)
+
+
+def read_weights(path: Path) -> Weights:
+    """As float64. A quantised tensor is stored as integer codes, with a scale for each row."""
+    with np.load(path) as file:
+        stored = dict(file)
+    scales = {
+        f"{name}_scale": (*shape[:-1], 1)
+        for name, shape in SHAPES.items()
+        if name in stored and np.issubdtype(stored[name].dtype, np.integer)
+    }
+    check_shapes(stored, SHAPES | scales)
+    return {
+        name: stored[name].astype(np.float64) * stored.get(f"{name}_scale", 1) for name in SHAPES
+    }
+
+
+def check_shapes(tensors: Weights, required: Mapping[str, tuple[int, ...]]) -> None:
+    """Later is too late: indexing and broadcasting accept many wrong shapes without a word."""
+    for name in [*required, *tensors]:
+        if name not in tensors:
+            message = _("the tensor {name} is missing, and {required} is required")
+        elif name not in required:
+            message = _("the tensor {name} has the shape {shape}, and nothing reads it")
+        elif tensors[name].shape != required[name]:
+            message = _("the tensor {name} has the shape {shape}, and {required} is required")
+        else:
+            continue
+        shape = np.shape(tensors.get(name, ()))
+        raise InputError(message.format(name=name, shape=shape, required=required.get(name)))
 
 
 def seeded_weights(format: Format, xp: Namespace = np) -> Weights:

@@ -20,12 +20,15 @@ def pages(subject: Subject, setup: Setup, sizes: tuple[int, ...] = (1, 4, CONTEX
     """KV pages of each size, in shuffled places."""
 
     def logits(size: int) -> Array:
-        table = seeded.permutations(-(-CONTEXT // size), [setup.seed])[0]
-        engine = setup.engine(subject, page_size=size, page_table=table)
+        engine = setup.engine(subject, page_size=size, page_table=page_table(size, setup.seed))
         return to_host(engine.feed(setup.prompt).logits)
 
     plain = setup.output(subject).logits
     return np.concatenate([logits(size) for size in sizes]), np.tile(plain, (len(sizes), 1))
+
+
+def page_table(size: int, seed: int) -> Array:
+    return seeded.permutations(-(-CONTEXT // size), [seed])[0]
 
 
 def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Pair:
@@ -40,23 +43,23 @@ def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Pa
 def restore(subject: Subject, setup: Setup, at: int = 4) -> Pair:
     """Save, go on, go back, and go on again."""
     engine = setup.engine(subject)
-    engine.feed(setup.prompt[:at])
+    if at:
+        engine.feed(setup.prompt[:at])
     saved = engine.save()
     plain = to_host(engine.feed(setup.prompt[at:]).logits)
     engine.restore(saved)
     return to_host(engine.feed(setup.prompt[at:]).logits), plain
 
 
-def drafts(subject: Subject, setup: Setup, count: int = 5, wrong: int = 1) -> Pair:
-    """Tokens by greedy decoding, and by verifying a draft with one wrong guess in it.
+def drafts(subject: Subject, setup: Setup, count: int = 5, wrong: int | None = 1) -> Pair:
+    """Tokens by greedy decoding, and by verifying a draft whose guess `wrong` is wrong.
 
     The logits that follow are compared too, since a spoilt session may still pick the same tokens.
     """
     plain_engine, engine = setup.engine(subject), setup.engine(subject)
     plain = list(greedy(plain_engine, setup.prompt, count))
-    draft = [(token + (at == wrong)) % VOCABULARY for at, token in enumerate(plain[:-1])]
     engine.feed(setup.prompt[:-1])
-    tokens = engine.verify(setup.prompt[-1], draft)
+    tokens = engine.verify(setup.prompt[-1], draft_of(plain, wrong))
     if len(tokens) < count:
         tokens += engine.verify(tokens[-1], plain[len(tokens) : -1])
 
@@ -65,3 +68,8 @@ def drafts(subject: Subject, setup: Setup, count: int = 5, wrong: int = 1) -> Pa
 
     last = plain[-1:]
     return ending(tokens, engine.feed(last).logits), ending(plain, plain_engine.feed(last).logits)
+
+
+def draft_of(tokens: list[int], wrong: int | None) -> list[int]:
+    """Guesses at all but the last, which verifying gives for free."""
+    return [(token + (at == wrong)) % VOCABULARY for at, token in enumerate(tokens[:-1])]

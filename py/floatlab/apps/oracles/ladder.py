@@ -1,0 +1,183 @@
+"""The ladder of tests, and the two heads that are blind to a wrong pairing."""
+
+from collections.abc import Generator, Sequence
+
+from markupsafe import Markup
+
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import counter, field, one_of, seed_field
+from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, tag, tinted
+from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.oracles.parts import colour, program
+from floatlab.experiments.oracles.heads import blind_heads, pairings
+from floatlab.experiments.oracles.ladder import CLIMBERS, TESTS, Climb, Result, run
+from floatlab.experiments.oracles.rungs import HEAD_TESTS, RUNGS, Rung
+from floatlab.i18n import _
+from floatlab.mutation.versions import Version
+
+
+def rung_cell(climb: Climb | None, rung: Rung) -> Markup:
+    if climb is None:
+        return tag("td", tag("span", "…", class_="waiting"))
+    if rung is climb.first:
+        return tag("td", tag("span", _("✗ first"), class_="bad first"))
+    passed = not climb.failing(rung)
+    return tag("td", tag("span", _("✓ pass") if passed else _("✗ fail"), class_=colour(passed)))
+
+
+def ladder_table(climbs: Sequence[Climb], chosen: str) -> Markup:
+    """The bugs in the order that they are caught, and last those still to run."""
+    ranked = sorted(climbs, key=lambda climb: climb.height)
+    rows: dict[str, Climb | None] = {climb.version.name: climb for climb in ranked}
+    rows |= {name: None for name in CLIMBERS if name not in rows}
+
+    def row(name: str) -> Markup:
+        button = tag("input", type="radio", name="version", value=name, checked=name == chosen)
+        kind = not CLIMBERS[name].is_bug and tag("small", _("correct"))
+        heading = tag("th", tag("label", button, name, " ", kind), scope="row")
+        return tag("tr", heading, (rung_cell(rows[name], rung) for rung in RUNGS))
+
+    titles = (
+        tag("th", tag("b", n), rung.title, scope="col") for n, rung in enumerate(RUNGS, start=1)
+    )
+    head = tag("thead", tag("tr", tag("th", _("Version"), scope="col"), titles))
+    return tag("table", head, tag("tbody", map(row, rows)), class_="ladder progressive")
+
+
+def tally(climbs: Sequence[Climb]) -> Markup:
+    bugs = [climb for climb in climbs if climb.version.is_bug]
+    best = max(sum(bool(climb.failing(rung)) for climb in bugs) for rung in RUNGS)
+    message = _(
+        "The ladder catches {caught} of the {bugs} bugs, and no single rung more than {best}. "
+        "It fails {alarms} of the {correct} correct versions. Choose a version to see its tests."
+    )
+    return sentence(
+        say(
+            message,
+            caught=tag("b", sum(bool(climb.first) for climb in bugs)),
+            bugs=len(bugs),
+            best=tag("b", best),
+            alarms=sum(bool(climb.first) for climb in climbs if not climb.version.is_bug),
+            correct=len(climbs) - len(bugs),
+        )
+    )
+
+
+def rung_tests(climb: Climb, rung: Rung) -> Markup:
+    def line(name: str, summary: str) -> Markup:
+        result = climb.results[name]
+        count = result["wrong"] > 0 and tag("em", _("{wrong} of {values} wrong").format(**result))
+        return tag("li", badge(not result["wrong"], name), tag("small", summary), count)
+
+    lines = (line(test.name, test.summary) for test in climb.tests(rung))
+    return tag("div", tag("span", rung.title, class_="label"), tag("ul", lines))
+
+
+def explanation(climb: Climb) -> Markup:
+    if climb.first:
+        message = _("It is first caught on rung {n}, by {tests}.")
+        tests = tag("b", ", ".join(climb.failing(climb.first)))
+        caught = say(message, n=climb.height + 1, tests=tests)
+    else:
+        caught = say(_("It passes every rung."))
+    return join(
+        tag("h3", climb.version.name),
+        note(climb.version.summary),
+        tag("p", caught),
+        tag("div", (rung_tests(climb, rung) for rung in RUNGS), class_="rungs"),
+        program(climb.version.patch),
+    )
+
+
+class Ladder(Page):
+    tested = field("ends", one_of(list(HEAD_TESTS)))
+    version = field("module-not-called", one_of(list(CLIMBERS)))
+    ladder_seed = seed_field()
+    key_heads = counter("16", 1, 32, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
+    group = counter("3", 1, 8, range(1, 9))
+
+    @figure("entries")
+    def ladder_settings(self) -> Markup:
+        options = {"ends": _("First and last head"), "all": _("Every head")}
+        return ui.row(
+            ui.choice(self, "tested", _("The recurrence's own test looks at"), options),
+            ui.entry(self, "ladder_seed", _("Seed of the inputs")),
+        )
+
+    def climbing(
+        self, version: Version, earlier: Sequence[Climb]
+    ) -> Generator[tuple[float, Markup], None, dict[str, Result]]:
+        """A test at a time, with the rows so far on show."""
+        progress, results = (len(earlier) / len(CLIMBERS), ladder_table(earlier, self.version)), {}
+        for test in TESTS:
+            yield progress
+            results[test.name] = run(test, version, self.ladder_seed)
+        return results
+
+    @figure("tested", "version", "ladder_seed")
+    def ladder(self) -> Slow:
+        climbs: dict[str, Climb] = {}
+        for name, version in CLIMBERS.items():
+            key = f"ladder {name} {self.ladder_seed}"
+            results = yield from remembered(key, self.climbing(version, [*climbs.values()]))
+            climbs[name] = Climb(version, results, self.tested)
+        return join(
+            ladder_table([*climbs.values()], self.version),
+            tally([*climbs.values()]),
+            explanation(climbs[self.version]),
+            snippet(
+                "from floatlab.experiments.oracles.ladder import RUNGS, climb",
+                "",
+                f'run = climb("{self.version}", seed={self.ladder_seed}, heads="{self.tested}")',
+                "for rung in RUNGS:",
+                "    print(rung.name, run.failing(rung))",
+            ),
+        )
+
+    @figure("entries")
+    def pairing_settings(self) -> Markup:
+        return ui.row(
+            ui.slider(self, "key_heads", _("Key heads")),
+            ui.slider(self, "group", _("Value heads for each")),
+        )
+
+    @figure("key_heads", "group")
+    def pairing(self) -> Markup:
+        count = self.key_heads * self.group
+        grouped, in_turn = pairings(count, self.key_heads)
+        blind = blind_heads(count, self.key_heads)
+        if len(blind) == count:
+            message = _("With these sizes the two rules are the same, so no test can differ.")
+        else:
+            message = _(
+                "Of {count} value heads, the two rules agree at {heads}. A test of the first and "
+                "last is blind; any of the other {others} would see the difference."
+            )
+        heads = ", ".join(map(str, blind))
+        words = say(message, count=count, heads=tag("b", heads), others=count - len(blind))
+
+        def axis(size: int, label: str) -> Axis:
+            return Axis(-0.5, size - 0.5, label, ticks={n: str(n) for n in (0, size - 1)})
+
+        plot = Plot(axis(count, _("value head, h")), axis(self.key_heads, _("its key head")))
+        plot.dots(blind, [grouped[head] for head in blind], "marker a loss")
+        plot.dots(blind, [grouped[head] for head in blind], "halo")
+        plot.dots(range(count), grouped, "a")
+        plot.dots(range(count), in_turn, "square b")
+        legend = (
+            tinted(f"● h // {self.group}", "a"),
+            tinted(f"■ h % {self.key_heads}", "b"),
+            tinted(_("○ they agree"), "loss"),
+        )
+        return join(
+            tag("p", legend, class_="legend"),
+            plot.draw(words.striptags()),
+            sentence(words),
+            snippet(
+                "from floatlab.experiments.oracles.heads import blind_heads",
+                "",
+                f"print(blind_heads(value_heads={count}, key_heads={self.key_heads}))",
+            ),
+        )

@@ -1,0 +1,271 @@
+"""The four metamorphic relations, each on the correct engine and on a mutant."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import TypeVar
+
+from markupsafe import Markup
+
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import counter, field, one_of, optional, seed_field, whole_number
+from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, snippet, tag
+from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.oracles.parts import checks, colour, once, program, verdict
+from floatlab.experiments.oracles import sessions
+from floatlab.experiments.oracles.sessions import BUGS, GUESSES, TARGETS, Drafted, Gaps
+from floatlab.floats.text import brief
+from floatlab.i18n import _
+from floatlab.model.text import decode
+from floatlab.model.weights import CONTEXT
+from floatlab.mutation.runs import PROMPT_LENGTH, Setup
+from floatlab.mutation.versions import UNCHANGED
+
+Result = TypeVar("Result", bound=Gaps)
+
+ORDERS = ("forward", "reverse", "pairwise", "strided")
+HALVES = (PROMPT_LENGTH // 2,)
+VISIBLE = str.maketrans(" \n", "␣↵")
+BLIND_SPOTS = {  # why a relation can pass the very bug that it exists to catch
+    "pages": _("The shuffle left the prompt's pages in place, so ignoring the table does no harm."),
+    "chunks": _("With no cut, nothing has to be carried from one chunk to the next."),
+    "restore": _("The saved session is empty, so there is no history to forget."),
+    "drafts": _("Every guess is right, so nothing has to be taken back."),
+}
+
+
+def read_cuts(text: str) -> tuple[int, ...]:
+    read = whole_number(1, PROMPT_LENGTH - 1)
+    return tuple(sorted({read(cut) for cut in text.replace(",", " ").split()}))
+
+
+def strip_row(heading: object, cells: Iterable[object], kind: str = "") -> Markup:
+    return tag("tr", tag("th", heading, scope="row"), cells, class_=kind)
+
+
+def wide_cell(text: object, tokens: int) -> Markup:
+    return tag("td", text, colspan=tokens, style=f"--span: {tokens}")
+
+
+def letters(heading: str, text: str) -> Markup:
+    return strip_row(heading, (tag("td", x) for x in text.translate(VISIBLE)), "letters")
+
+
+def spans(heading: str, labels: Sequence[object]) -> Markup:
+    """Neighbours with one label share a cell."""
+    cells = (wide_cell(x, labels.count(x)) for x in dict.fromkeys(labels))
+    return strip_row(heading, cells, "spans")
+
+
+def gap_cell(gap: float) -> Markup:
+    return tag("td", brief(gap, 1) if gap else "=", class_=colour(not gap))
+
+
+def engine_name(name: str) -> str:
+    return _("correct engine") if name == UNCHANGED.name else name
+
+
+def gap_row(name: str, result: Gaps) -> Markup:
+    unused = PROMPT_LENGTH - len(result["gaps"])
+    return strip_row(
+        [tag("b", engine_name(name)), " ", verdict(holds(result))],
+        [wide_cell("", unused) if unused else None, map(gap_cell, result["gaps"])],
+    )
+
+
+def draft_rows(name: str, result: Drafted) -> Markup:
+    greedy = result["greedy"].translate(VISIBLE)
+    verified = result["verified"].translate(VISIBLE).ljust(len(greedy), "∅")
+    cells = (
+        tag("td", got, got != plain and f" ≠ {plain}", class_=colour(got == plain))
+        for got, plain in zip(verified, greedy, strict=True)
+    )
+    heading = tag("b", engine_name(name)), " ", verdict(holds(result))
+    return strip_row(heading, [cells, map(gap_cell, result["gaps"])])
+
+
+def strip(*rows: object) -> Markup:
+    return tag("table", tag("tbody", rows), class_="strip")
+
+
+def holds(result: Gaps) -> bool:
+    return not any(result["gaps"]) and result.get("verified") == result.get("greedy")
+
+
+class Relations(Page):
+    seed = seed_field()
+    bug = field("", optional(one_of(list(BUGS))))
+    page_size = counter("4", 1, CONTEXT, [1, 2, 3, 4, 8, 16, 64, CONTEXT])
+    cuts = field("3,4", read_cuts)
+    save_at = counter("4", 0, PROMPT_LENGTH - 1, range(PROMPT_LENGTH))
+    wrong = field("2", one_of({"none": None} | {str(n + 1): n for n in range(GUESSES)}))
+    order = field("pairwise", one_of(ORDERS))
+
+    def do_cut(self, ticked: str, place: str) -> None:
+        cuts = {*self.cuts, int(place)} if ticked else set(self.cuts) - {int(place)}
+        self.enter("cuts", ",".join(map(str, sorted(cuts))))
+
+    def mutant(self, relation: str) -> str:
+        return str(self.bug or TARGETS[relation])
+
+    def both(
+        self, relation: str, run: Callable[..., Result], *settings: object
+    ) -> Generator[float, None, dict[str, Result]]:
+        results = {}
+        for name in (UNCHANGED.name, self.mutant(relation)):
+            results[name] = yield from once(run, name, self.seed, *settings)
+        return results
+
+    def relation_settings(self, control: Markup) -> Markup:
+        bugs = {"": _("the one it exists to catch")} | {name: name for name in BUGS}
+        more = ui.row(
+            ui.menu(self, "bug", _("Mutant"), bugs), ui.entry(self, "seed", _("Prompt seed"))
+        )
+        return join(ui.row(control), fold(_("More: another mutant, another prompt"), more))
+
+    def by_token(self, how: Markup, results: dict[str, Gaps]) -> Markup:
+        prompt = letters(_("prompt"), decode(Setup.of(seed=self.seed).prompt))
+        return strip(prompt, how, map(gap_row, results, results.values()))
+
+    def conclusion(self, relation: str, correct: Gaps, broken: Gaps) -> Markup:
+        bug = BUGS[self.mutant(relation)]
+        if not holds(broken):
+            message, reason = _("{bug} does not: {summary}."), None
+        elif bug.name == TARGETS[relation]:
+            message, reason = _("So does {bug}."), BLIND_SPOTS[relation]
+        else:
+            message = _("So does {bug}: {summary}.")
+            reason = _("A relation sees only a bug that treats its two ways differently.")
+        return sentence(
+            _("The correct engine gives the same bits both ways.")
+            if holds(correct)
+            else _("Even the correct engine breaks this relation."),
+            say(message, bug=tag("b", bug.name), summary=bug.summary),
+            reason,
+        )
+
+    def sources(self, relation: str, run: Callable[..., Gaps], *settings: object) -> Markup:
+        bug, name = self.mutant(relation), run.__name__
+        return join(
+            program(BUGS[bug].patch),
+            snippet(
+                f"from floatlab.experiments.oracles.sessions import {name}",
+                "",
+                f"for engine in {[UNCHANGED.name, bug]}:",
+                f"    print({name}(engine, {', '.join(map(repr, (self.seed, *settings)))}))",
+            ),
+        )
+
+    def relation(self, name: str, how: Markup, run: Callable[..., Gaps], setting: object) -> Slow:
+        results = yield from self.both(name, run, setting)
+        return join(
+            self.by_token(how, results),
+            self.conclusion(name, *results.values()),
+            self.sources(name, run, setting),
+        )
+
+    @figure("entries")
+    def page_settings(self) -> Markup:
+        return self.relation_settings(ui.slider(self, "page_size", _("Cells in a page")))
+
+    @figure("seed", "bug", "page_size")
+    def paging(self) -> Slow:
+        how = spans(_("stored in page"), sessions.page_places(self.seed, self.page_size))
+        return self.relation("pages", how, sessions.paged, self.page_size)
+
+    @figure("entries")
+    def cut_settings(self) -> Markup:
+        label = _("Cut after token")
+        boxes = (
+            tag(
+                "label",
+                tag("input", type="checkbox", name=f"cut:{n}", value=1, checked=n in self.cuts),
+                tag("span", n),
+            )
+            for n in range(1, PROMPT_LENGTH)
+        )
+        group = tag("div", boxes, class_="segments", role="group", aria_label=label)
+        return self.relation_settings(
+            tag("div", tag("span", label, class_="label"), group, class_="control")
+        )
+
+    @figure("seed", "bug", "cuts")
+    def chunking(self) -> Slow:
+        how = spans(_("fed in chunk"), sessions.chunk_numbers(self.cuts))
+        return self.relation("chunks", how, sessions.chunked, self.cuts)
+
+    @figure("entries")
+    def save_settings(self) -> Markup:
+        return self.relation_settings(ui.slider(self, "save_at", _("Tokens before the save")))
+
+    @figure("seed", "bug", "save_at")
+    def restoring(self) -> Slow:
+        parts = [_("saved") if t < self.save_at else _("again") for t in range(PROMPT_LENGTH)]
+        how = spans(_("saved, or fed again"), parts)
+        return self.relation("restore", how, sessions.restored, self.save_at)
+
+    @figure("entries")
+    def draft_settings(self) -> Markup:
+        options = {"none": _("None")} | {str(n + 1): n + 1 for n in range(GUESSES)}
+        return self.relation_settings(ui.choice(self, "wrong", _("The wrong guess"), options))
+
+    @figure("seed", "bug", "wrong")
+    def drafting(self) -> Slow:
+        results = yield from self.both("drafts", sessions.drafted, self.wrong)
+        correct, broken = results.values()
+        guesses = (
+            tag("td", tag("mark", guess) if at == self.wrong else guess)
+            for at, guess in enumerate(correct["draft"].translate(VISIBLE))
+        )
+        prompt = decode(Setup.of(seed=self.seed).prompt).translate(VISIBLE)
+        return join(
+            strip(
+                strip_row(
+                    say(_("draft after {prompt}"), prompt=tag("code", prompt)),
+                    [guesses, tag("td"), tag("td", tag("small", _("next logits")))],
+                    "letters",
+                ),
+                map(draft_rows, results, results.values()),
+            ),
+            len(broken["verified"]) < len(broken["greedy"])
+            and note(_("∅ is a token that it did not write, since it rejected a right guess.")),
+            self.conclusion("drafts", correct, broken),
+            self.sources("drafts", sessions.drafted, self.wrong),
+        )
+
+    @figure("entries")
+    def order_settings(self) -> Markup:
+        orders = {name: name for name in ORDERS}
+        return self.relation_settings(ui.choice(self, "order", _("The chunks add"), orders))
+
+    @figure("seed", "bug", "order")
+    def owed(self) -> Slow:
+        results = yield from self.both("chunks", sessions.chunked, HALVES, self.order)
+        (correct, broken), bug = results.values(), self.mutant("chunks")
+        rtol, atol = map(brief, Setup.of().tolerances)
+        if holds(correct):
+            message = _("The same operations in the same order: equal bits are owed, and given.")
+        else:
+            message = _(
+                "Another order moves the correct engine's logits by up to {noise}, so asking for "
+                "equal bits is now a false alarm."
+            )
+
+        def tolerant(name: str, result: Gaps) -> tuple[bool, str, str]:
+            largest = about(max(result["gaps"]), 2)
+            return result["close"], engine_name(name), _("largest gap {gap}").format(gap=largest)
+
+        return join(
+            tag("h3", _("Asking for equal bits")),
+            self.by_token(spans(_("fed in chunk"), sessions.chunk_numbers(HALVES)), results),
+            tag("h3", _("Allowing rtol {rtol} and atol {atol}").format(rtol=rtol, atol=atol)),
+            checks(map(tolerant, results, results.values())),
+            sentence(
+                say(message, noise=tag("b", about(max(correct["gaps"]), 2))),
+                say(
+                    _("With a tolerance, {bug} passes.")
+                    if broken["close"]
+                    else _("A tolerance still catches {bug}."),
+                    bug=tag("b", bug),
+                ),
+            ),
+            self.sources("chunks", sessions.chunked, HALVES, self.order),
+        )

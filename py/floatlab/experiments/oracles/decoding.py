@@ -1,0 +1,57 @@
+"""A 2-bit decoder with a slip in it, before three oracles."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from floatlab.experiments.oracles.programs import loaded, patched
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _
+
+# Worked out from the format's definition, with no program: the bytes, and their weights over d.
+PACKED = bytes([0b11_10_01_00, 0b00_01_11_01, 0b01_11_00_10, 0b10_00_01_10])
+STEPS = np.array([-1, 0, 1, 2, 0, 2, 0, -1, 1, -1, 2, 0, 1, 0, -1, 1])
+
+SANE_STEPS = 4
+GOOD_CORRELATION = 0.99
+
+DECODERS = {
+    "correct": patched("two_bit", _("Correct")),
+    "no-minus-one": patched("two_bit", _("No −1"), ("(code - 1) * d", "code * d")),
+    "high-bits-first": patched("two_bit", _("High bits first"), ("[0, 2, 4, 6]", "[6, 4, 2, 0]")),
+    "no-mask": patched("two_bit", _("No mask"), ("ravel() & 3", "ravel()")),
+}
+
+
+@dataclass(frozen=True)
+class Decoding:
+    decoder: str
+    d: float
+
+    @cached_property
+    def actual(self) -> Array:
+        return loaded(DECODERS[self.decoder]).decode(PACKED, self.d)
+
+    @property
+    def expected(self) -> Array:
+        return STEPS * self.d
+
+    @property
+    def steps_off(self) -> list[int]:
+        return [round(error / self.d) for error in (self.actual - self.expected).tolist()]
+
+    @property
+    def correlation(self) -> float:
+        """Pearson's, with exact sums, so that it is the same on every platform."""
+        a, b = (x - math.fsum(x) / len(x) for x in (self.actual, self.expected))
+        return math.fsum(a * b) / math.sqrt(math.fsum(a * a) * math.fsum(b * b))
+
+    @property
+    def passed(self) -> dict[str, bool]:
+        return {
+            "sane": bool((abs(self.actual) <= SANE_STEPS * self.d).all()),
+            "correlated": self.correlation > GOOD_CORRELATION,
+            "known": np.array_equal(self.actual, self.expected),
+        }

@@ -1,0 +1,60 @@
+"""A loader that computes a tensor's size from the number of heads it takes the model to have."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.errors import InputError
+from floatlab.floats.arrays import Array
+from floatlab.model.weights import HEAD_SIZE, SHAPES, check_shapes
+
+TENSOR = "attention_in"
+
+
+def shape_for(heads: int) -> tuple[int, ...]:
+    """A query, a key and a value for each head."""
+    return (*SHAPES[TENSOR][:-1], 3 * heads * HEAD_SIZE)
+
+
+def load(tensor: Array, room: int) -> Array:
+    """Copy it to a buffer that was reserved in advance, as engines do for a device."""
+    buffer = np.zeros(room, tensor.dtype)
+    buffer[: tensor.size] = tensor.ravel()
+    return buffer[: tensor.size].reshape(tensor.shape)
+
+
+@dataclass(frozen=True)
+class Loading:
+    heads: int  # in the file
+    assumed: int  # by the loader
+
+    @property
+    def tensor(self) -> Array:
+        shape = shape_for(self.heads)
+        return np.arange(math.prod(shape), dtype=np.float32).reshape(shape)
+
+    @property
+    def room(self) -> int:
+        return math.prod(shape_for(self.assumed))
+
+    @property
+    def spare(self) -> int:
+        return self.room - int(self.tensor.size)
+
+    @property
+    def intact(self) -> bool:
+        """Whether the loader gives the file's values, as a test of the output would ask."""
+        try:
+            return np.array_equal(load(self.tensor, self.room), self.tensor)
+        except ValueError:  # NumPy will not write past the buffer
+            return False
+
+    @property
+    def complaint(self) -> str | None:
+        """Of the check that the model's own weights pass at every load."""
+        try:
+            check_shapes({TENSOR: self.tensor}, {TENSOR: shape_for(self.assumed)})
+        except InputError as error:
+            return str(error)
+        return None

@@ -1,0 +1,134 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markupsafe import Markup
+
+from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.oracles import OraclesPage
+from floatlab.experiments.oracles.decoding import DECODERS
+from floatlab.experiments.oracles.sessions import BUGS
+
+
+def opened(link="", *events):
+    page = OraclesPage()
+    page.receive([("link", link), *events])
+    assert page.notices == []
+    return page
+
+
+def text_of(page, figure):
+    return Markup(page.render()[figure].replace("><", "> <")).striptags()
+
+
+@pytest.mark.parametrize(
+    ("link", "figure", "expected"),
+    [
+        ("", "decoding", "Every weight is one step, 0.5, too high"),
+        ("decoder=correct", "decoding", "16 of 16 are right"),
+        ("decoder=no-mask", "decoding", "3 of the tests notice"),
+        ("", "round_trip", "The round trip is perfect, and every code is 128 off"),
+        ("code=-1", "round_trip", "−1 → 11111111 → 127"),
+        ("signed=encoder", "round_trip", "the round trip is 128 off"),
+        ("signed=neither", "round_trip", "Our bytes are the real format's"),
+        ("", "packers", "both have dropped the offsets: weights are off by up to ≈1.9"),
+        ("second=offsets", "packers", "16 go in; 12 and 16 come out"),
+        ("first=offsets&second=offsets", "packers", "every weight comes through"),
+        ("", "loading", "6,912 of the 9,216 cells stay empty"),
+        ("heads=5", "loading", "2,304 cells too long"),
+        ("heads=4", "loading", "has the shape required"),
+        ("", "paging", "same bits both ways. pages-ignored does not"),
+        ("", "chunking", "same bits both ways. memory-dropped does not"),
+        ("", "restoring", "same bits both ways. restore-forgets does not"),
+        ("", "drafting", "same bits both ways. draft-kept does not"),
+        ("page_size=512", "paging", "So does pages-ignored. The shuffle left"),
+        ("cuts=", "chunking", "With no cut"),
+        ("save_at=0", "restoring", "no history to forget"),
+        ("wrong=none", "drafting", "nothing has to be taken back"),
+        *(
+            ("bug=weight-twice", figure, "So does weight-twice")
+            for figure in ("paging", "chunking", "restoring", "drafting")
+        ),
+        ("", "owed", "false alarm. A tolerance still catches memory-dropped"),
+        ("order=forward", "owed", "equal bits are owed, and given"),
+        ("", "top_k", "1 of the 60 queries chooses other keys"),
+        ("", "top_k", "drops out"),
+        ("key_format=fp32", "top_k", "No score moves. 0 of the 60"),
+        ("", "ladder", "catches 13 of the 13 bugs"),
+        ("", "ladder", "It fails 0 of the 3 correct versions"),
+        ("", "ladder", "first caught on rung 3, by embedding, first-layer"),
+        ("version=head-pairing", "ladder", "first caught on rung 3, by first-layer"),
+        ("version=head-pairing&tested=all", "ladder", "first caught on rung 2, by all-heads"),
+        ("version=reordered", "ladder", "It passes every rung"),
+        ("", "pairing", "agree at 0, 23, 24, 47"),
+        ("group=1", "pairing", "the two rules are the same"),
+    ],
+)
+def test_a_link_leads_to_the_right_words(link, figure, expected):
+    assert expected in text_of(opened(link), figure)
+
+
+def test_a_new_seed_streams_the_ladder_row_by_row():
+    job, waiting = opened("ladder_seed=77").ladder(), []
+    while len(set(waiting)) < 2:
+        waiting.append(next(job)[1].count("…"))
+    assert (waiting[0], waiting[-1]) == (16 * 5, 15 * 5)
+
+
+def test_cuts_are_ticked_one_by_one_or_typed_in_any_order():
+    assert opened("", ("cut:1", "1"), ("cut:4", "")).link == "cuts=1,3"
+    assert opened("cuts=7, 2 2,").cuts == (2, 7)
+
+
+def test_another_k_shows_a_query_that_changed():
+    page = opened("query=1", ("k", "1024"))
+    assert "gets in" in text_of(page, "top_k")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [("d", "0", "from 1e-6 to 1e6"), ("d", "nan", "from 1e-6"), ("k", "2048", "1 to 2,047")],
+)
+def test_a_bad_entry_is_named_beside_its_box(name, text, message):
+    assert message in "".join(opened("", (name, text)).render().values())
+
+
+STATE = {
+    "decoder": st.sampled_from(list(DECODERS)),
+    "d": st.floats(1e-6, 1e6),
+    "code": st.integers(-128, 127),
+    "heads": st.integers(1, 8),
+    "bug": st.sampled_from(list(BUGS)),
+    "page_size": st.integers(1, 512),
+    "save_at": st.integers(0, 7),
+    "wrong": st.integers(1, 4),
+    "k": st.integers(1, 2047),
+    "query": st.integers(1, 60),
+    "key_heads": st.integers(1, 32),
+    "group": st.integers(1, 8),
+}
+
+
+@settings(max_examples=10)
+@given(st.fixed_dictionaries(STATE))
+def test_no_state_breaks_a_figure(state):
+    assert "problem fault" not in "".join(opened(fragment_of(**state)).render().values())
+
+
+def test_the_code_follows_the_controls(capsys):
+    figures = opened("heads=5&cuts=&key_heads=2&group=2").render()
+    for name in ("loading", "chunking", "pairing"):
+        exec(html.unescape(re.search('"python"><code>(.*?)</code>', figures[name], re.S)[1]), {})
+    loading, correct, broken, pairing = capsys.readouterr().out.splitlines()
+    assert loading.startswith("False the tensor attention_in has the shape (12, 16, 60)")
+    assert (correct, pairing) == (broken, "[0, 3]")
+
+
+def test_the_defaults_that_links_leave_out_stay_as_they_are():
+    assert fragment_of(**OraclesPage().texts) == (
+        "decoder=no-minus-one&d=0.5&signed=both&code=5&first=mins&second=mins&heads=1&assumed=4"
+        "&seed=0&bug=&page_size=4&cuts=3,4&save_at=4&wrong=2&order=pairwise&key_format=fp16&k=64"
+        "&query=&tested=ends&version=module-not-called&ladder_seed=0&key_heads=16&group=3"
+    )
