@@ -26,7 +26,8 @@ from floatlab.apps.kit.markup import (
 )
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.experiments import kernels
-from floatlab.experiments.gpu.record import MOST_BYTES, committed_record, read_record
+from floatlab.experiments.gpu.record import committed_record, read_record
+from floatlab.experiments.records import MOST_BYTES
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.detective import Finding, Suspect, recover_tree
 from floatlab.floats.formats import FP32

@@ -1,6 +1,5 @@
 """`floatlab sum`, `floatlab sweep` and `floatlab gpu`."""
 
-import itertools
 import os
 import sys
 from dataclasses import asdict
@@ -9,6 +8,7 @@ from pathlib import Path
 from floatlab.cli.kit import Arguments, Commands, print_json, print_table
 from floatlab.errors import InputError
 from floatlab.experiments.converters import CONVERTERS
+from floatlab.experiments.records import unused_path
 from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats.arrays import namespace_for, to_host
 from floatlab.floats.formats import FORMATS, format_named
@@ -123,8 +123,7 @@ def gpu(arguments: Arguments) -> int:
     from floatlab.experiments.gpu.run import findings, measure
 
     cupy = namespace_for("gpu")
-    names = (Path(f"floatlab-gpu{f'-{n}' if n > 1 else ''}.json") for n in itertools.count(1))
-    path = arguments.out or next(name for name in names if not name.exists())
+    path = arguments.out or unused_path("floatlab-gpu")
     if path.is_dir() or not os.access(path.parent, os.W_OK):  # say so before the run, not after it
         raise InputError(_("cannot write a record to {path}").format(path=path))
     record = measure(cupy, lambda step: print(step, file=sys.stderr))

@@ -52,6 +52,18 @@ def proportion_difference(
     )
 
 
+def welch_band(first: tuple[float, int], second: tuple[float, int], level: float = LEVEL) -> float:
+    """How far noise can move a difference of two means. Each is (standard deviation, count)."""
+    (deviation_a, m), (deviation_b, n) = first, second
+    if min(m, n) < 2:
+        return math.inf
+    error_a, error_b = deviation_a / math.sqrt(m), deviation_b / math.sqrt(n)
+    if not (error := math.hypot(error_a, error_b)):
+        return 0.0
+    degrees = 1 / ((error_a / error) ** 4 / (m - 1) + (error_b / error) ** 4 / (n - 1))
+    return -t_quantile(tail(level), max(degrees, 1)) * error
+
+
 def t_quantile(probability: float, degrees: float) -> float:
     """The value that Student's t stays under with that probability. Degrees may be fractional."""
     if not (0 < probability < 1 and 1 <= degrees < math.inf):

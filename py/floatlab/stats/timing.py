@@ -1,28 +1,73 @@
-"""Timing rivals side by side."""
+"""Timing rivals side by side: for the benchmarks, and for the chapter that explains them."""
 
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import pairwise
 from statistics import median
+from time import perf_counter
+from typing import TypeVar
+
+T = TypeVar("T")
 
 SHORTEST_SAMPLE = 0.02  # seconds; anything quicker is repeated, so the clock's tick does not count
 
 
-def median_seconds(rivals: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
-    """Each rival's time for one call. They take turns, so a change of load falls on all alike."""
-    repeats = {}
-    for name, run in rivals.items():
-        if (warm := seconds(run, 1)) < 1:  # the first call may compile, or fill caches
-            warm = seconds(run, 1)
-        repeats[name] = max(1, int(SHORTEST_SAMPLE / max(warm, 1e-5)))
-    samples: dict[str, list[float]] = {name: [] for name in rivals}
+def take_turns(
+    rivals: Mapping[str, Callable[[], T]], rounds: int, alternate: bool = True
+) -> Iterator[dict[str, T]]:
+    """Each round's results, in the order that they ran, which is reversed every other round.
+
+    So a change of load falls on all alike, and none always runs in another's wake.
+    """
     for turn in range(rounds):
-        for name in list(rivals)[:: -1 if turn % 2 else 1]:
-            samples[name].append(seconds(rivals[name], repeats[name]))
-    return {name: median(times) for name, times in samples.items()}
+        order = list(rivals)[:: -1 if alternate and turn % 2 else 1]
+        yield {name: rivals[name]() for name in order}
 
 
-def seconds(run: Callable[[], object], repeats: int) -> float:
-    start = time.perf_counter()
+def laps(steps: Iterable[T]) -> tuple[list[float], list[T]]:
+    """The seconds that each step takes, and its result.
+
+    One reading ends a lap and starts the next, so the clock's errors do not add up in the total.
+    """
+    results, readings = [], [perf_counter()]
+    for result in steps:
+        readings.append(perf_counter())
+        results.append(result)
+    return [end - start for start, end in pairwise(readings)], results
+
+
+def clock_tick() -> float:
+    """The smallest step that the clock shows, in seconds. Browsers coarsen theirs on purpose."""
+
+    def next_step() -> float:
+        start = perf_counter()
+        while (now := perf_counter()) == start:
+            pass
+        return now - start
+
+    return min(next_step() for _attempt in range(5))
+
+
+def seconds(run: Callable[[], object], repeats: int = 1) -> float:
+    """For one call, on average."""
+    start = perf_counter()
     for _repeat in range(repeats):
         run()
-    return (time.perf_counter() - start) / repeats
+    return (perf_counter() - start) / repeats
+
+
+def sample_seconds(
+    rivals: Mapping[str, Callable[[], object]], rounds: int = 5
+) -> dict[str, list[float]]:
+    """Each rival's time for one call, in every round after a warm-up. None is dropped."""
+    timers = {}
+    for name, run in rivals.items():
+        if (warm := seconds(run)) < 1:  # the first call may compile, or fill caches
+            warm = seconds(run)
+        timers[name] = partial(seconds, run, max(1, int(SHORTEST_SAMPLE / max(warm, 1e-5))))
+    turns = list(take_turns(timers, rounds))
+    return {name: [turn[name] for turn in turns] for name in rivals}
+
+
+def median_seconds(rivals: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    return {name: median(times) for name, times in sample_seconds(rivals, rounds).items()}

@@ -1,0 +1,1 @@
+"""Paired timing of a small decoder, with and without its KV cache."""

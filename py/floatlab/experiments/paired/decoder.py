@@ -1,0 +1,96 @@
+"""A small transformer with random weights. It says nothing useful, but it costs real time."""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace, to_host
+
+LAYERS, WIDTH, HEADS, FEED_FORWARD, VOCABULARY, WINDOW, SEED = 2, 32, 4, 128, 31, 64, 17
+PROMPT, STEPS = 12, 16
+
+Cache = dict[int, tuple[Array, Array]]  # by layer: the keys and values of the tokens so far
+
+
+class Layer(NamedTuple):
+    query: Array
+    key: Array
+    value: Array
+    mix: Array
+    up: Array
+    down: Array
+
+
+class Decoder:
+    """Making one is the loading: it draws the weights, and moves them to the device."""
+
+    def __init__(self, xp: Namespace = np) -> None:
+        streams = itertools.count(1)
+
+        def matrix(rows: int, columns: int) -> Array:
+            drawn = seeded.bell(rows * columns, SEED, next(streams)) / math.sqrt(rows)
+            return xp.asarray(drawn.reshape(rows, columns))
+
+        shapes = [*[(WIDTH, WIDTH)] * 4, (WIDTH, FEED_FORWARD), (FEED_FORWARD, WIDTH)]
+        self.xp = xp
+        self.embedding, self.places = matrix(VOCABULARY, WIDTH), matrix(WINDOW, WIDTH)
+        self.layers = [Layer(*itertools.starmap(matrix, shapes)) for _layer in range(LAYERS)]
+        self.head = matrix(WIDTH, VOCABULARY)
+        self.future = xp.asarray(np.triu(np.full((WINDOW, WINDOW), -np.inf), 1))
+        # The tokens are given, not chosen, so that both rivals do the same job.
+        self.tokens = xp.asarray(seeded.integers(PROMPT + STEPS, VOCABULARY, SEED))
+
+    def digest(self) -> str:
+        arrays = (
+            self.embedding,
+            self.places,
+            *itertools.chain(*self.layers),
+            self.head,
+            self.tokens,
+        )
+        return hashlib.sha256(b"".join(to_host(each).tobytes() for each in arrays)).hexdigest()
+
+    def uncached(self) -> Iterator[Array]:
+        """Logits after the prompt, and after each further token. Every step starts from nothing."""
+        for end in range(PROMPT, PROMPT + STEPS + 1):
+            yield self.logits(0, end, {})
+
+    def cached(self, stale: bool = False) -> Iterator[Array]:
+        """The same logits, with one new token's work a step."""
+        cache: Cache = {}
+        yield self.logits(0, PROMPT, cache)
+        for place in range(PROMPT, PROMPT + STEPS):
+            yield self.logits(place, place + 1, cache, stale)
+
+    def logits(self, start: int, end: int, cache: Cache, stale: bool = False) -> Array:
+        """Takes in tokens `start` to `end`. A stale cache leaves them out: quicker, and wrong."""
+        xp = self.xp
+        x = self.embedding[self.tokens[start:end]] + self.places[start:end]  # tokens, width
+        for index, layer in enumerate(self.layers):
+            seen = self.normalised(x)
+            if not stale:
+                keys, values = by_head(seen @ layer.key), by_head(seen @ layer.value)
+                if index in cache:
+                    keys = xp.concatenate([cache[index][0], keys], axis=1)
+                    values = xp.concatenate([cache[index][1], values], axis=1)
+                cache[index] = keys, values
+            keys, values = cache[index]  # heads, tokens so far, width of a head
+            scores = by_head(seen @ layer.query) @ keys.swapaxes(1, 2) / math.sqrt(WIDTH / HEADS)
+            scores = scores + self.future[start:end, : keys.shape[1]]
+            odds = xp.exp(scores - scores.max(axis=-1, keepdims=True))
+            gathered = odds / odds.sum(axis=-1, keepdims=True) @ values
+            x = x + gathered.swapaxes(0, 1).reshape(-1, WIDTH) @ layer.mix
+            x = x + xp.maximum(self.normalised(x) @ layer.up, 0) @ layer.down
+        return self.normalised(x[-1]) @ self.head
+
+    def normalised(self, x: Array) -> Array:
+        return x / self.xp.sqrt((x * x).sum(axis=-1, keepdims=True) / WIDTH + 1e-6)
+
+
+def by_head(x: Array) -> Array:
+    return x.reshape(-1, HEADS, WIDTH // HEADS).swapaxes(0, 1)

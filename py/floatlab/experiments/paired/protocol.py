@@ -1,0 +1,91 @@
+"""The protocol: warm up, take turns, keep every pair, and check the answers off the clock."""
+
+import platform
+import sys
+from collections.abc import Callable, Generator, Iterator
+from datetime import UTC, datetime
+from functools import partial
+
+import numpy as np
+
+from floatlab import __version__
+from floatlab.errors import InputError
+from floatlab.experiments.paired.conclusion import PAIRS, WARM_UPS, Pair
+from floatlab.experiments.paired.decoder import Decoder
+from floatlab.experiments.paired.record import MOST_PAIRS, Record
+from floatlab.experiments.paired.sins import IN_THE_RUN, in_order
+from floatlab.floats.arrays import Array, Namespace, to_host
+from floatlab.floats.text import brief
+from floatlab.i18n import _
+from floatlab.stats.timing import clock_tick, laps, take_turns
+
+FINE_TICK = 25e-6  # seconds; runs are repeated until a tick, shared among them, is about this
+MOST_REPEATS = 10
+COARSEST_TICK = 0.0025
+
+
+def measure(xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int = PAIRS) -> Record:
+    run = measuring(xp, sins, pairs)
+    while True:
+        try:
+            next(run)
+        except StopIteration as finished:
+            record: Record = finished.value
+            return record
+
+
+def measuring(
+    xp: Namespace, sins: frozenset[str], pairs: int = PAIRS
+) -> Generator[list[Pair], None, Record]:
+    """Yields the pairs so far. It pauses only between pairs, so both sides share their weather."""
+    if not 2 <= pairs <= MOST_PAIRS:
+        raise InputError(_("a run has from 2 to {most} pairs").format(most=MOST_PAIRS))
+    decoder, tick = Decoder(xp), clock_tick()
+    repeats = repeats_for(tick)
+    jobs: dict[str, Callable[[], Iterator[Array]]] = {
+        "uncached": (lambda: Decoder(xp).uncached()) if "loading" in sins else decoder.uncached,
+        "cached": partial(decoder.cached, stale="wrong-cache" in sins),
+    }
+    rivals = {side: partial(timed, job, repeats, xp) for side, job in jobs.items()}
+    done: list[Pair] = []
+    for turn in take_turns(rivals, WARM_UPS + pairs, alternate="fixed-order" not in sins):
+        (uncached, expected), (cached, actual) = turn["uncached"], turn["cached"]
+        gap = np.nan_to_num(np.abs(actual - expected).max(), nan=sys.float_info.max)
+        done.append(Pair(len(done) < WARM_UPS, next(iter(turn)), uncached, cached, float(gap)))
+        yield done
+    date = datetime.now(UTC).isoformat(timespec="seconds")
+    committed = in_order(sins & IN_THE_RUN)
+    return Record(date, *machine(xp), decoder.digest(), tick, repeats, committed, done)
+
+
+def repeats_for(tick: float) -> int:
+    if tick > COARSEST_TICK:
+        message = _(
+            "This clock ticks only every {tick} ms, which is too coarse to time the decoder. "
+            "Try another browser, or run 'floatlab timing'."
+        )
+        raise InputError(message.format(tick=brief(1000 * tick)))
+    return min(max(round(tick / FINE_TICK), 1), MOST_REPEATS)
+
+
+def timed(
+    job: Callable[[], Iterator[Array]], repeats: int, xp: Namespace
+) -> tuple[list[float], Array]:
+    """Each step's mean time, up to its logits being on the host; and all the logits."""
+    if xp is not np:  # a GPU works behind the program's back, so let it finish what came before
+        xp.cuda.Device().synchronize()
+    # Copying a step's logits waits for the GPU, so a lap holds that step's work and no other's.
+    times, logits = laps(to_host(step) for _repeat in range(repeats) for step in job())
+    return np.reshape(times, (repeats, -1)).mean(axis=0).tolist(), np.array(logits)
+
+
+def machine(xp: Namespace) -> tuple[str, dict[str, str]]:
+    versions = {
+        "floatlab": __version__,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+    }
+    if xp is np:
+        return f"CPU, {sys.platform} {platform.machine()}", versions
+    card = xp.cuda.runtime.getDeviceProperties(xp.cuda.Device().id)["name"].decode()
+    return f"GPU, {card}", versions | {"CuPy": xp.__version__}

@@ -1,0 +1,71 @@
+"""The raw record of a paired run, as JSON. docs/measuring.md describes the format."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from itertools import pairwise
+
+from floatlab.errors import InputError
+from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
+from floatlab.experiments.paired.decoder import STEPS
+from floatlab.experiments.paired.sins import IN_THE_RUN
+from floatlab.experiments.records import build, versioned
+from floatlab.i18n import _
+
+VERSION = 1
+MOST_PAIRS = 500  # which fit the size of a record
+LONGEST_LAP = 1e6
+
+
+@dataclass(frozen=True)
+class Record:
+    date: str
+    device: str
+    versions: dict[str, str]
+    model_sha256: str
+    clock_tick: float
+    repeats: int  # each time is the mean of this many runs, made back to back
+    sins: list[str]
+    pairs: list[Pair]
+
+    @property
+    def slack(self) -> float:
+        """The most that the clock can misread a total: a tick at either end of all the repeats."""
+        return 2 * self.clock_tick / self.repeats
+
+    def conclusion(self, sins: frozenset[str] = frozenset()) -> Conclusion:
+        """With the record's own sins, and those of `sins` that need no new run."""
+        return Conclusion.of(self.pairs, sins - IN_THE_RUN | set(self.sins), self.slack)
+
+    def to_json(self) -> str:
+        data = {"floatlab_timing_record": VERSION, "summary": self.conclusion().summary}
+        return json.dumps(data | asdict(self)) + "\n"
+
+
+def read_record(text: str) -> tuple[Record, bool]:
+    """The record, and whether the summary in the file is what its pairs really give."""
+    data = versioned(text, "timing", VERSION)
+    record: Record = build(Record, data, "record")
+    counted = [pair for pair in record.pairs if not pair.warm_up]
+    require(2 <= len(counted) <= MOST_PAIRS, "pairs", _("2 to {n} that count").format(n=MOST_PAIRS))
+    require(len(record.pairs) <= 2 * MOST_PAIRS, "pairs", _("fewer warm-ups"))
+    require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
+    require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
+    require(set(record.sins) <= IN_THE_RUN, "sins", ", ".join(sorted(IN_THE_RUN)))
+    for place, pair in enumerate(record.pairs):
+        require(pair.first in SIDES, f"pairs[{place}].first", " / ".join(SIDES))
+        require(pair.logit_gap >= 0, f"pairs[{place}].logit_gap", _("0 or more"))
+        for side in SIDES:
+            times = pair.laps(side)
+            sound = all(0 <= lap <= LONGEST_LAP for lap in times) and math.fsum(times) > 1e-9
+            wanted = _("{n} times in seconds, none negative").format(n=STEPS + 1)
+            require(len(times) == STEPS + 1 and sound, f"pairs[{place}].{side}", wanted)
+    alternates = all(a.first != b.first for a, b in pairwise(record.pairs))
+    require(alternates or "fixed-order" in record.sins, "pairs", _("an alternating order"))
+    return record, data.get("summary") == record.conclusion().summary
+
+
+def require(sound: bool, field: str, wanted: str) -> None:
+    if not sound:
+        message = _("record.{field} is not valid: expected {wanted}")
+        raise InputError(message.format(field=field, wanted=wanted))

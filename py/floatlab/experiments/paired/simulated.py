@@ -1,0 +1,64 @@
+"""Made-up machines on which the cache buys nothing, so any speedup is the method's doing."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from floatlab.experiments.paired.conclusion import PAIRS, SIDES, WARM_UPS, Conclusion, Pair
+from floatlab.floats import seeded
+from floatlab.i18n import _
+from floatlab.stats.timing import take_turns
+
+TRUE_SECONDS = 0.010
+STALLED_PAIR = 6
+# Each sin does harm only under some hazard. This is the machine that shows it.
+HAZARDS = {
+    "no-warm-up": _("On this machine the first calls are slow, while code and caches load."),
+    "fixed-order": _("On this machine whoever runs second finds warm caches, and gains 10%."),
+    "minimum": _("On this machine the cached side is far noisier, though no faster."),
+    "loading": _("On this machine loading the weights takes 4 ms."),
+    "drop-slow": _("On this machine the cached side stalls now and then."),
+    "wrong-cache": _("On this machine a cache that skips its updates saves 30%."),
+}
+
+
+def simulate(hazard: str, sinning: bool, seed: int = 0) -> Conclusion:
+    noise, calls = seeded.bell(2 * (WARM_UPS + PAIRS), seed), count()
+    sins = frozenset([hazard] * sinning)
+
+    def run(side: str) -> float:
+        call, cached = next(calls), side == "cached"
+        factor = {
+            "no-warm-up": 1 + 4 * 0.25**call,
+            "fixed-order": 0.9 if call % 2 else 1,
+            "minimum": 1 + 0.15 * noise[call] * cached,
+            "loading": 1.4 if sinning and not cached else 1,
+            "drop-slow": 4 if cached and call // 2 == STALLED_PAIR else 1,
+            "wrong-cache": 0.7 if sinning and cached else 1,
+        }[hazard]
+        return float(TRUE_SECONDS * (factor + 0.01 * noise[call]))
+
+    rivals = {side: partial(run, side) for side in SIDES}
+    turns = take_turns(rivals, WARM_UPS + PAIRS, alternate="fixed-order" not in sins)
+    gap = float("wrong-cache" in sins)
+    pairs = [
+        Pair(place < WARM_UPS, next(iter(turn)), [turn["uncached"]], [turn["cached"]], gap)
+        for place, turn in enumerate(turns)
+    ]
+    return Conclusion.of(pairs, sins)
+
+
+class Outlook(NamedTuple):
+    """Three fair summaries of the same runs, which need not agree."""
+
+    median: float
+    mean: float
+    missed: int
+
+    @classmethod
+    def of(cls, times: Sequence[float], goal: float) -> "Outlook":
+        missed = sum(time > goal for time in times)
+        return cls(float(np.median(times)), float(np.mean(times)), missed)

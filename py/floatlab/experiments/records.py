@@ -1,0 +1,55 @@
+"""Records that the commands save: versioned JSON, read back into dataclasses."""
+
+import itertools
+import json
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any, get_args, get_origin, get_type_hints
+
+from floatlab.errors import InputError, quoted
+from floatlab.i18n import _
+
+MOST_BYTES = 1_000_000
+
+
+def unused_path(stem: str) -> Path:
+    """STEM.json, or STEM-2.json if that exists, and so on."""
+    paths = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.json") for n in itertools.count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def versioned(text: str, command: str, version: int) -> dict[str, Any]:
+    """The JSON of a record that `floatlab COMMAND` saved, if it is of that version."""
+    if len(text.encode(errors="replace")) > MOST_BYTES:
+        raise InputError(_("a record is at most {n:,} bytes").format(n=MOST_BYTES))
+    try:
+        data = json.loads(text.lstrip("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
+    key = f"floatlab_{command}_record"
+    if not isinstance(data, dict) or key not in data:
+        message = _("this is not a record saved by 'floatlab {command}'")
+        raise InputError(message.format(command=command))
+    if build(int, data[key], key) != version:
+        message = _("this record has format {found}, and this floatlab reads format {known}")
+        raise InputError(message.format(found=quoted(data[key]), known=version))
+    return data
+
+
+def build(kind: Any, data: Any, path: str) -> Any:
+    """JSON as the annotated type, or an error that names the field."""
+    if is_dataclass(kind) and isinstance(kind, type) and isinstance(data, dict):
+        hints = get_type_hints(kind).items()
+        return kind(**{name: build(hint, data.get(name), f"{path}.{name}") for name, hint in hints})
+    if get_origin(kind) is list and isinstance(data, list):
+        return [build(get_args(kind)[0], item, f"{path}[{n}]") for n, item in enumerate(data)]
+    if get_origin(kind) is dict and isinstance(data, dict):
+        return {
+            key: build(get_args(kind)[1], item, f"{path}[{quoted(key)}]")
+            for key, item in data.items()
+        }
+    if kind is float and type(data) is int and abs(data) < 1e300:
+        return float(data)
+    if type(data) is kind:
+        return data
+    raise InputError(_("{field} is missing, or of the wrong type").format(field=path))

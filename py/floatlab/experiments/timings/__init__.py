@@ -1,0 +1,1 @@
+"""Timings that readers bring: reading them, and saying what they show."""

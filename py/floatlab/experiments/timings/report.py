@@ -1,0 +1,140 @@
+"""A comparison in words and figures, for the terminal and the page alike."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from floatlab.errors import quoted
+from floatlab.experiments.timings.matching import Comparison
+from floatlab.experiments.timings.series import SECONDS
+from floatlab.floats.arrays import Array
+from floatlab.floats.text import brief
+from floatlab.i18n import _
+from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
+from floatlab.stats.speedup import Speedup
+
+TAILS = (95, 99)
+VERDICTS = {
+    "faster": _("Faster, beyond noise."),
+    "slower": _("Slower, beyond noise."),
+    "within-noise": _("Within noise."),
+    "too-few": _("Too few runs for a verdict."),
+}
+
+
+def ratio_text(ratio: float) -> str:
+    """With enough digits to show which side of 1 it is on."""
+    if not 0.1 <= ratio < 100:
+        return "∞" if ratio == math.inf else f"{ratio:,.0f}" if 1 < ratio < 1e6 else brief(ratio)
+    texts = (f"{ratio:.{digits}f}" for digits in range(2, 18))
+    return next(text for text in texts if (float(text) == 1) == (ratio == 1))
+
+
+def span_text(low: float, high: float) -> str:
+    return _("{low} to {high}").format(low=ratio_text(low), high=ratio_text(high))
+
+
+def level_text(level: float) -> str:
+    return brief(100 - float(brief(100 * (1 - level), 2)), 10) + "%"
+
+
+def display_unit(comparison: Comparison) -> tuple[float, str]:
+    """The seconds in a unit that suits these times, and its name."""
+    if not comparison.unit:
+        return 1, ""
+    typical = min(np.median(comparison.speedup.before), np.median(comparison.speedup.after))
+    name = next((unit for unit in reversed(SECONDS) if SECONDS[unit] <= typical), "ns")
+    return SECONDS[name], name + comparison.unit.removeprefix("s")
+
+
+def tail_of(times: Array, percent: int) -> float | None:
+    """None if no run lies beyond it, for then it would only be the slowest run."""
+    return percentile(times, percent) if len(times) >= samples_needed(percent) else None
+
+
+def summary_of(times: Array) -> dict[str, float | None]:
+    middle = {"min": times.min(), "median": np.median(times), "mean": times.mean()}
+    tails = {f"p{percent}": tail_of(times, percent) for percent in TAILS}
+    return {name: float(x) for name, x in middle.items()} | tails | {"max": float(times.max())}
+
+
+def summary_rows(comparison: Comparison) -> list[list[str]]:
+    """A heading row, then one for each side."""
+    size, unit = display_unit(comparison)
+    tails = (f"P{percent}" for percent in TAILS)
+    rows = [[unit, _("runs"), _("min"), _("median"), _("mean"), *tails, _("max")]]
+    speedup = comparison.speedup
+    for side, times in ((_("before"), speedup.before), (_("after"), speedup.after)):
+        cells = (
+            _("too few") if x is None else brief(x / size, 4) for x in summary_of(times).values()
+        )
+        rows.append([side, f"{len(times):,}", *cells])
+    return rows
+
+
+def ratio_sentence(speedup: Speedup) -> str:
+    if speedup.verdict == "too-few":
+        message = _("The ratio of medians is {ratio}, but an interval needs {runs} runs a side.")
+    elif speedup.beyond_noise:
+        message = _("The ratio of medians is {ratio}; its {level} interval, {span}, excludes 1.")
+    else:
+        message = _("The ratio of medians is {ratio}; its {level} interval, {span}, includes 1.")
+    return message.format(
+        ratio=ratio_text(speedup.median_ratio),
+        level=level_text(speedup.level),
+        span=span_text(*speedup.interval),
+        runs=speedup.runs_needed,
+    )
+
+
+def advice(speedup: Speedup) -> str:
+    if speedup.verdict != "within-noise":
+        return ""
+    if speedup.runs_needed:
+        message = _("If that ratio is the true one, about {runs:,} runs a side would settle it.")
+        return message.format(runs=int(float(brief(speedup.runs_needed, 2))))
+    if speedup.median_ratio == 1:
+        return _("The medians are equal, so there is no difference to settle.")
+    return _("Some runs read 0, so the clock is too coarse to settle it: time a longer job.")
+
+
+def difference_sentence(comparison: Comparison) -> str:
+    speedup, (size, unit) = comparison.speedup, display_unit(comparison)
+    low, high = speedup.difference_interval
+    if math.isinf(high):
+        return _("An interval on the difference of the means needs 2 runs a side.")
+    message = _("Mean time saved: {saved}, with a {level} interval of {low} to {high} (Welch).")
+    return message.format(
+        saved=f"{brief(speedup.mean_difference / size)} {unit}".strip(),
+        level=level_text(speedup.level),
+        low=brief(low / size),
+        high=brief(high / size),
+    )
+
+
+def cautions(comparison: Comparison) -> Iterator[str]:
+    """What was assumed on reading, and what the runs cannot bear."""
+    speedup, sides = comparison.speedup, (comparison.before, comparison.after)
+    if speedup.beyond_noise and (speedup.median_ratio > 1) != (speedup.mean_ratio > 1):
+        yield _("The mean moves the other way from the median: look at the slowest runs.")
+    elif speedup.verdict == "within-noise" and not speedup.difference_interval.holds(0):
+        yield _(
+            "The means do differ by Welch's interval, which is narrower but trusts a bell curve."
+        )
+    if "/" in comparison.unit:
+        yield _("Rates were turned into times first.")
+    if not comparison.unit:
+        yield _("The numbers were read as times, so lower is better.")
+    elif not all(series.unit for series in sides) and any(series.unit for series in sides):
+        unit = comparison.before.unit or comparison.after.unit
+        yield _("One side names no unit, so it was read in {unit} too.").format(unit=unit)
+    for heading in dict.fromkeys(series.heading for series in sides if series.heading):
+        yield _("{text} was read as a heading.").format(text=quoted(heading))
+    runs = min(len(speedup.before), len(speedup.after))
+    if runs < samples_needed(TAILS[-1], STEADY_TAIL):
+        message = _(
+            "P95 needs {a} runs and P99 {b}; they are steady to about 10% from {c:,} and {d:,}."
+        )
+        a, b, c, d = (samples_needed(p, beyond) for beyond in (1, STEADY_TAIL) for p in TAILS)
+        yield message.format(a=a, b=b, c=c, d=d)

@@ -1,0 +1,50 @@
+"""One benchmark's runs as a file gives them, and the units that they come in."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.floats.arrays import Array
+
+SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
+TOKEN_RATE = "tok/s"
+SPELLINGS = {
+    "ns": "ns|nsecs?|nanoseconds?",
+    "µs": "[uµμ]s|usecs?|microseconds?",
+    "ms": "ms|msecs?|milliseconds?",
+    "s": "s|secs?|seconds?",
+    TOKEN_RATE: "(?:t|toks?|tokens?)(?:/|[ _]per[ _])s(?:ec|econd)?|tps",
+}
+OTHER_RATE = "[a-z]*(?:/|[ _]per[ _])s(?:ec|econd)?|[fqr]ps"
+UNIT = "|".join([OTHER_RATE, *SPELLINGS.values()])
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    values: Array
+    unit: str = ""  # one of SECONDS, a rate such as "tok/s", or "" if the file does not say
+    name: str = ""
+    job: str = ""  # what was run, where the file says: only like jobs can be compared
+    exit_codes: frozenset[str] = frozenset()
+    heading: str = ""  # the text above a list, which was not read as timings
+
+
+def unit_named(text: str) -> str:
+    known = (unit for unit, names in SPELLINGS.items() if re.fullmatch(names, text, re.IGNORECASE))
+    return next(known, text.lower())
+
+
+def in_seconds(values: Array, sizes: Array) -> Array:
+    """To the picosecond, so that 8.4 ms ties with 0.0084 s: 8.4 * 0.001 is a hair more."""
+    with np.errstate(over="ignore"):
+        return np.round(values * sizes, 12)
+
+
+def is_rate(unit: str) -> bool:
+    return bool(unit) and unit not in SECONDS
+
+
+def printable(text: str) -> str:
+    """One line, with nothing that a terminal would take for a command."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
