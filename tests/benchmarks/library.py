@@ -1,12 +1,12 @@
 """The library beside its peers, in one run: python tests/benchmarks/library.py [--pyodide]
 
 Every rival starts from the same float64 array, and must give the same numbers as floatlab.
+A ratio marked ~ is within noise of 1.
 """
 
 import subprocess
 import sys
 import tempfile
-import time
 from collections import deque
 from functools import partial, reduce
 from pathlib import Path
@@ -18,7 +18,8 @@ from gfloat import formats as gfloat_formats
 from floatlab import ordered_sum, round_to
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.sweep import sweep
-from floatlab.stats.timing import median_seconds
+from floatlab.stats.speedup import Speedup
+from floatlab.stats.timing import sample_seconds, seconds
 
 NATIVE = sys.platform != "emscripten"  # ml_dtypes has no WebAssembly build
 DTYPES = {"fp32": np.float32, "fp16": np.float16}
@@ -58,15 +59,14 @@ def forward(x):
 def compare(name, size, ours, peers):
     for peer in peers.values():
         assert np.array_equal(ours(), np.asarray(peer(), dtype=float), equal_nan=True), name
-    mine, *theirs = median_seconds(
-        {"floatlab": ours, **peers}, rounds=3 if size > 1e6 else 7
-    ).values()
-    ratios = ", ".join(f"{peer} {t / mine:.2g}x" for peer, t in zip(peers, theirs, strict=True))
-    print(
-        f"| {name} | {size:.0e} | {mine / size * 1e9:.3g} | {ratios or 'none'} |".replace(
-            "e+0", "e"
-        )
+    times = sample_seconds({"floatlab": ours, **peers}, rounds=4 if size > 1e6 else 8)
+    results = {peer: Speedup.of(times[peer], times["floatlab"]) for peer in peers}
+    ratios = ", ".join(
+        f"{peer} {'' if result.beyond_noise else '~'}{result.median_ratio:.2g}x"
+        for peer, result in results.items()
     )
+    each = np.median(times["floatlab"]) / size * 1e9
+    print(f"| {name} | {size:.0e} | {each:.3g} | {ratios or 'none'} |".replace("e+0", "e"))
 
 
 def roundings(x):
@@ -116,9 +116,8 @@ def main():
             f"bf16 forward, {name} terms", x.size, partial(ordered_sum, x, "bf16", "forward"), peers
         )
     for name in ("right", "no-nan-guard"):
-        start = time.perf_counter()
-        deque(sweep(CONVERTERS[name].convert), maxlen=0)
-        print(f"Sweep of all 2^32 patterns, {name}: {time.perf_counter() - start:.1f} s")
+        taken = seconds(partial(deque, sweep(CONVERTERS[name].convert), maxlen=0))
+        print(f"Sweep of all 2^32 patterns, {name}: {taken:.1f} s")
 
 
 def run_in_pyodide():

@@ -1,0 +1,235 @@
+"""Is this speedup real? On simulated runs, or the reader's own."""
+
+import math
+
+import numpy as np
+from markupsafe import Markup
+
+from floatlab.apps.figures.scales import around
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import counter, field, one_of, optional
+from floatlab.apps.kit.markup import badge, fold, join, note, say, sentence, snippet, table, tag
+from floatlab.apps.kit.page import figure
+from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.sampling.state import Seeded, between, simulated
+from floatlab.errors import InputError
+from floatlab.experiments import sampling
+from floatlab.experiments.timings import report
+from floatlab.experiments.timings.files import MOST_BENCHMARKS, MOST_BYTES, read_timings
+from floatlab.experiments.timings.matching import Comparison, Match, matches
+from floatlab.experiments.timings.series import TOKEN_RATE, Series
+from floatlab.floats.text import brief
+from floatlab.i18n import _
+from floatlab.stats.intervals import welch_band
+from floatlab.stats.speedup import Speedup
+
+SOURCES = {"simulated": _("Simulated"), "own": _("Your own")}
+READINGS = {"times": _("Times"), "rates": _("Rates")}
+SIDES = {"before": _("Before"), "after": _("After")}
+TRIALS, MOST_DOTS, MOST_IN_CODE, LONGEST_SHOWN = 200, 300, 40, 100_000
+
+
+class SpeedupLab(Seeded):
+    source = field("", optional(one_of(list(SOURCES))))  # blank: their own, if there are any
+    gain = field("0.7", between(0, 10), [brief(n / 10) for n in range(31)])
+    spread = field("0.8", between(0.01, 5), [brief(n / 10) for n in range(1, 31)])
+    runs = counter("5", 1, 200, [*range(2, 11), 12, 15, 20, 30, 40, 50, 70, 100, 200])
+    before = field("", read_timings)
+    after = field("", read_timings)
+    numbers = field("times", one_of(list(READINGS)))
+    old = counter("0", 0, MOST_BENCHMARKS)  # which of a file's benchmarks; 0 is the likeliest
+    new = counter("0", 0, MOST_BENCHMARKS)
+
+    @property
+    def own(self) -> bool:
+        return bool(self.source == "own" if self.source else self.before or self.after)
+
+    def entered(self, name: str) -> None:
+        if name in SIDES:  # other text has other benchmarks
+            self.enter("old", "0")
+            self.enter("new", "0")
+            if not (self.source or self.own):  # the boxes stay when they are emptied
+                self.enter("source", "own")
+
+    def match(self) -> Match:
+        """The benchmarks that the reader chose, or else the first that go together."""
+        pool = self.after or self.before
+        first = self.before[self.old - 1] if 0 < self.old <= len(self.before) else None
+        second = pool[self.new - 1] if 0 < self.new <= len(pool) else None
+        if len(self.before) == 1 and not self.after:
+            raise InputError(_("give a second set of timings to compare these with"))
+        try:
+            likeliest = matches([first] if first and self.after else self.before, self.after)[0]
+        except InputError:
+            likeliest = self.before[0], pool[-1]
+        return first or likeliest[0], second or likeliest[1]
+
+    @figure("entries")
+    def speedup_settings(self) -> Markup:
+        chosen = "own" if self.own else "simulated"
+        source = ui.radios("source", _("Runs"), SOURCES, chosen, "segments")
+        if self.own:
+            reading = ui.choice(self, "numbers", _("Numbers with no unit are"), READINGS)
+            return join(ui.row(source, reading), ui.row(map(self.box, SIDES)), self.menus())
+        return join(
+            ui.row(
+                source,
+                ui.slider(self, "runs", _("Runs a side")),
+                self.redraw_button(_("Run again")),
+            ),
+            ui.row(
+                ui.slider(self, "gain", _("True gain, tok/s")),
+                ui.slider(self, "spread", _("Noise (standard deviation), tok/s")),
+            ),
+        )
+
+    def box(self, side: str) -> Markup:
+        text = self.refused[side][0] if side in self.refused else self.texts[side]
+        withheld = len(text) > LONGEST_SHOWN
+        hint = _("12.1 ms, 11.8 ms, … or JSON from hyperfine, pytest-benchmark or llama-bench")
+        area = tag(
+            "textarea",
+            "\n",  # HTML drops a first newline
+            "" if withheld else text,
+            name=side,
+            spellcheck="false",
+            placeholder=_("Too long to show here") if withheld else hint,
+            data_longest=LONGEST_SHOWN,
+            data_withheld=withheld,
+            aria_label=SIDES[side],
+            aria_invalid=side in self.refused and "true",
+        )
+        opening = _("Open a file for {side}").format(side=SIDES[side])
+        chooser = tag("input", type="file", name=side, data_limit=MOST_BYTES, aria_label=opening)
+        return tag(
+            "div",
+            ui.labelled(SIDES[side], area, ui.problem(self, side)),
+            tag("label", chooser, _("Open a file…"), class_="as-button"),
+            side in self.unlinked
+            and note(_("This is too long for a link, so it stays on the page.")),
+            class_="control wide",
+        )
+
+    def menus(self) -> Markup | None:
+        pools = {"old": self.before, "new": self.after or self.before}
+        if not self.before or max(map(len, pools.values())) < 2:
+            return None
+        menus = []
+        for (name, pool), label, chosen in zip(
+            pools.items(), SIDES.values(), self.match(), strict=True
+        ):
+            options = (
+                tag("option", series.name or _("the list"), value=place, selected=series is chosen)
+                for place, series in enumerate(pool, 1)
+            )
+            title = _("{side}: which benchmark").format(side=label)
+            menus.append(ui.labelled(title, tag("select", options, name=name), kind="wide"))
+        return ui.row(menus)
+
+    @figure("source", "gain", "spread", "runs", "seed", "before", "after", "numbers", "old", "new")
+    def speedup(self) -> Markup:
+        if not self.own:
+            before, after = sampling.speeds(self.gain, self.spread, self.runs, seed=self.seed)[:, 0]
+            comparison = Comparison.of(Series(before, TOKEN_RATE), Series(after, TOKEN_RATE))
+            return join(judged(comparison), self.known_truth(), details(comparison))
+        if not self.before:
+            return sentence(_("Paste or open two sets of timings. They stay in your browser."))
+        try:
+            comparison = Comparison.of(*self.match(), rates=self.numbers == "rates")
+        except InputError as error:
+            return sentence(badge(False, _("No comparison:")), f"{error}.")
+        cautions = note(tag("b", _("Your own measurements.")), *report.cautions(comparison))
+        return join(judged(comparison), cautions, details(comparison))
+
+    def known_truth(self) -> Markup:
+        called = sampling.times_called_real(self.gain, self.spread, self.runs, TRIALS, self.seed)
+        band = welch_band((self.spread, self.runs), (self.spread, self.runs))
+        message = (
+            _("The gain is real, and {called} of {trials} such experiments find it.")
+            if self.gain
+            else _("There is no gain, yet {called} of {trials} such experiments find a change.")
+        )
+        noise = _(
+            "With this noise and this many runs, the 95% band on a difference of mean speeds "
+            "is {band} tok/s."
+        )
+        return simulated(
+            _("The speed before is {n} tok/s, and rates are turned into times.").format(
+                n=sampling.USUAL_SPEED
+            ),
+            say(message, called=tag("b", called), trials=TRIALS),
+            math.isfinite(band) and say(noise, band=tag("b", f"±{brief(band, 2)}")),
+        )
+
+
+def judged(comparison: Comparison) -> Markup:
+    result = comparison.speedup
+    return join(
+        tag(
+            "div",
+            tag("div", tag("h3", _("Each run, and the median")), runs_plot(comparison)),
+            tag("div", tag("h3", _("The ratio of medians, and its interval")), ratio_plot(result)),
+            class_="sides",
+        ),
+        sentence(
+            tag("b", report.VERDICTS[result.verdict], class_=f"tint {colour_of(result)}"),
+            report.ratio_sentence(result),
+            report.advice(result),
+            report.difference_sentence(comparison).replace(" -", " −"),
+        ),
+    )
+
+
+def colour_of(result: Speedup) -> str:
+    return {"faster": "good", "slower": "bad"}.get(result.verdict, "ink")
+
+
+def details(comparison: Comparison) -> Markup:
+    head, *rows = report.summary_rows(comparison)
+    result = comparison.speedup
+    if len(result.before) + len(result.after) <= MOST_IN_CODE:
+        data = [f"before = {result.before.tolist()}", f"after = {result.after.tolist()}"]
+    else:
+        data = ["# Put your own times here.", "before, after = [9, 8, 9, 10], [5, 4, 6, 5]"]
+    return join(
+        fold(_("Percentiles of each side"), table(head, rows, "cards summaries")),
+        snippet(
+            "from floatlab.stats.speedup import Speedup",
+            "",
+            *data,
+            "result = Speedup.of(before, after)",
+            "print(result.verdict, result.median_ratio, result.interval, result.runs_needed)",
+        ),
+    )
+
+
+def runs_plot(comparison: Comparison) -> Markup:
+    """A long list is thinned evenly by rank, so its picture keeps its shape and its ends."""
+    size, unit = report.display_unit(comparison)
+    before, after = comparison.speedup.before / size, comparison.speedup.after / size
+    label = _("time, {unit}").format(unit=unit) if unit else _("time")
+    x = around(min(before.min(), after.min()), max(before.max(), after.max()), label, most=4)
+    plot = Plot(x, Axis(-0.6, 1.6, ticks={1: _("before"), 0: _("after")}))
+    for row, times, kind in ((1, before, "a"), (0, after, "b")):
+        places = np.linspace(0, len(times) - 1, min(len(times), MOST_DOTS)).round().astype(int)
+        heights = row + 0.5 * (np.arange(len(places)) * 0.618 % 1 - 0.5)
+        plot.dots(np.sort(times)[places], heights, f"cloud {kind}" + " ringed" * (len(times) <= 30))
+        plot.line(np.median(times), [row - 0.38, row + 0.38], kind)
+    return plot.draw(_("The time of every run, before and after"), "short runs")
+
+
+def ratio_plot(result: Speedup) -> Markup:
+    shown = [1, result.median_ratio, *(x for x in result.interval if 0 < x < math.inf)]
+    x = around(min(0.98, *shown), max(1.02, *shown), _("before ÷ after: above 1 is faster"), most=4)
+    plot = Plot(x, Axis(-1, 1))
+    plot.upright(1, "ink thin dashed")
+    plot.label(1, 1, _("no change"), dy=10)
+    ends = [
+        end if 0 < end < math.inf else math.copysign(math.inf, end - 1) for end in result.interval
+    ]
+    plot.band(ends, -0.3, -0.1, colour_of(result))
+    plot.line(ends, -0.2, colour_of(result) + " dashed" * (result.verdict == "too-few"))
+    plot.mark(
+        result.median_ratio, -0.2, report.ratio_text(result.median_ratio) + "×", colour_of(result)
+    )
+    return plot.draw(_("The ratio of medians, with its interval, beside 1"), "short ratio")

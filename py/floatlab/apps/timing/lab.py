@@ -1,0 +1,170 @@
+"""The real run: its pairs, its steps, its order effect, and its record."""
+
+from markupsafe import Markup
+
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.markup import (
+    copyable,
+    download,
+    fold,
+    join,
+    note,
+    sentence,
+    snippet,
+    table,
+    tag,
+)
+from floatlab.apps.kit.page import Slow, figure
+from floatlab.apps.timing import plots
+from floatlab.apps.timing.state import Run, TimingState
+from floatlab.errors import InputError
+from floatlab.experiments.paired import report
+from floatlab.experiments.paired.conclusion import PAIRS, WARM_UPS
+from floatlab.experiments.paired.sins import SINS, in_order
+from floatlab.experiments.records import MOST_BYTES
+from floatlab.experiments.timings.report import ratio_text
+from floatlab.i18n import _
+
+RESULTS = ("sins", "runs", "chosen")
+REPORTED_MS = 14.6855, 9.4708  # medians that others measured, without the cache and with it
+RUN_FIRST = _("Nothing is measured yet. Run the protocol, at the top of the page.")
+
+
+class Lab(TimingState):
+    also_imports = ("hashlib",)
+
+    @figure("entries", "runs")
+    def settings(self) -> Markup:
+        boxes = (
+            tag(
+                "label",
+                tag("input", type="checkbox", name=f"sin:{sin}", checked=sin in self.sins),
+                tag("span", label),
+            )
+            for sin, label in SINS.items()
+        )
+        label = _("Commit a sin")
+        chips = tag("div", boxes, class_="chips", role="group", aria_label=label)
+        start = ui.button(
+            _("Run again") if self.runs else _("Run it here"), "run", class_="primary"
+        )
+        return ui.row(
+            tag("div", start, class_="control start"),
+            tag("div", tag("span", label, class_="label"), chips, class_="control wide"),
+        )
+
+    @figure(*RESULTS, "waiting")
+    def race(self) -> Slow:
+        # The last findings stay, dimmed, so that the page keeps its height during a run.
+        below = self.findings(self.chosen) if self.waiting and self.chosen else None
+        while self.waiting:
+            try:
+                pairs = self.measure_a_pair()
+            except InputError as error:
+                self.waiting = ()
+                return join(plots.pairs_plot([], []), sentence(str(error)))
+            picture = plots.pairs_plot(pairs, range(WARM_UPS, len(pairs)))
+            words = below or sentence(_("Measuring. Keep the machine quiet."))
+            so_far = join(tag("div", picture, class_="progressive"), words, reported(), self.code())
+            yield len(pairs) / (WARM_UPS + PAIRS), so_far
+        run, claim = self.shown, self.claim
+        picture = plots.pairs_plot(claim.pairs if claim else [], claim.places if claim else [])
+        words = self.findings(run) if run else self.invitation()
+        return join(tag("div", picture, class_="progressive"), words, reported(), self.code())
+
+    def invitation(self) -> Markup:
+        message = _(
+            "Nothing is measured yet. “Run it here” times {warm} warm-up pairs and {pairs} more on "
+            "this machine, in about a second."
+        )
+        return sentence(
+            message.format(warm=WARM_UPS, pairs=PAIRS),
+            self.sins and _("Sins to commit: {sins}.").format(sins=report.sin_list(self.sins)),
+        )
+
+    def findings(self, run: Run) -> Markup:
+        claim = run.record.conclusion(self.sins)
+        head, *rows = report.pair_rows(claim)
+        source = _("From your file.") if run.opened else _("Measured here.")
+        return join(
+            plots.conclusions(claim, self.baseline(run)),
+            fold(_("Every pair, in figures"), table(head, rows), kind="more every-pair"),
+            note(tag("b", source), *report.circumstances(run.record), report.NOT_MEASURED),
+        )
+
+    def code(self) -> Markup:
+        return snippet(
+            "from floatlab.experiments.paired.protocol import measure",
+            "",
+            f"sins = frozenset({in_order(self.sins) or ''})",
+            "claim = measure(sins=sins).conclusion(sins)",
+            "print(claim.void, claim.ratio, claim.ratio_range)",
+        )
+
+    @figure(*RESULTS)
+    def steps(self) -> Markup:
+        claim = self.claim
+        return join(
+            plots.steps_plot(claim),
+            sentence(report.step_sentence(claim) if claim else RUN_FIRST),
+            snippet(
+                "from floatlab.experiments.paired.decoder import Decoder",
+                "from floatlab.stats.timing import laps",
+                "",
+                "seconds, logits = laps(Decoder().cached())",
+                "print(seconds)  # the prefill, then each step",
+            ),
+        )
+
+    @figure(*RESULTS)
+    def order_effect(self) -> Markup:
+        claim = self.claim
+        words = report.order_sentences(claim) if claim else [RUN_FIRST]
+        return join(plots.order_plot(claim), sentence(*words))
+
+    @figure(*RESULTS)
+    def records(self) -> Markup:
+        chooser = tag("input", type="file", name="open", accept=".json", data_limit=MOST_BYTES)
+        shown, rows = self.shown, [self.record_row(place) for place in range(len(self.runs))]
+        return join(
+            table([_("Run"), _("Made"), _("Ratio of medians"), ""], rows, "records")
+            if rows
+            else sentence(_("There are no records yet. Each run adds one here.")),
+            shown and note(report.provenance(shown.record)),
+            shown
+            and not shown.summary_is_true
+            and tag("p", report.UNTRUE_SUMMARY, class_="problem"),
+            ui.row(
+                shown and self.saver(shown),
+                tag("label", chooser, _("Open a record…"), class_="as-button"),
+            ),
+            copyable(" ".join(["floatlab timing", *(f"--sin {s}" for s in in_order(self.sins))])),
+        )
+
+    def saver(self, run: Run) -> Markup:
+        stamp = "".join(filter(str.isdecimal, run.record.date))[:14]
+        label = _("Download run {n}").format(n=self.runs.index(run) + 1)
+        return download(label, f"floatlab-timing-{stamp}.json", run.record.to_json())
+
+    def record_row(self, place: int) -> list[object]:
+        run = self.runs[place]
+        claim, is_shown = run.record.conclusion(), run is self.shown
+        button = ui.button(
+            _("Shown") if is_shown else _("Show"),
+            "show",
+            place,
+            aria_label=_("Show run {n}").format(n=place + 1),
+            aria_pressed=str(is_shown).lower(),
+        )
+        return [
+            _("{n}, from a file").format(n=place + 1) if run.opened else place + 1,
+            report.sin_list(claim.sins),
+            _("void") if claim.void else ratio_text(claim.ratio) + "×",
+            button,
+        ]
+
+
+def reported() -> Markup:
+    before, after = REPORTED_MS
+    message = _("Others, with their own code and machine, got {a} ms over {b} ms: {ratio:.4f}×.")
+    return note(tag("b", _("Reported.")), message.format(a=before, b=after, ratio=before / after))

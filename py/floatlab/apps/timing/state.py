@@ -1,0 +1,90 @@
+"""The sins in force, and the runs so far. Timings belong to one machine, so no link has them."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any
+
+import param
+
+from floatlab.apps.kit.fields import field
+from floatlab.apps.kit.page import Page
+from floatlab.experiments.paired.conclusion import Conclusion, Pair
+from floatlab.experiments.paired.protocol import measuring
+from floatlab.experiments.paired.record import Record, read_record
+from floatlab.experiments.paired.sins import IN_THE_RUN, in_order, sins_named
+
+HONEST: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    record: Record
+    opened: bool = False  # from a file, and so perhaps from another machine
+    summary_is_true: bool = True
+
+
+class TimingState(Page):
+    sins = field("", lambda text: sins_named(text.split(",")))
+    runs: Any = param.Parameter((), doc="Only ever added to.")
+    chosen: Any = param.Parameter(doc="The run that the reader last made or picked.")
+    waiting: Any = param.Parameter((), doc="The sins of each run still to be made.")
+    under_way: Generator[list[Pair], None, Record] | None = None
+    arrived = False
+
+    def latest(self, sins: frozenset[str]) -> Run | None:
+        made = (run for run in reversed(self.runs) if not run.opened)
+        return next((run for run in made if set(run.record.sins) == sins), None)
+
+    @property
+    def shown(self) -> Run | None:
+        wanted = self.sins & IN_THE_RUN
+        fits = self.chosen and set(self.chosen.record.sins) == wanted
+        return self.chosen if fits else self.latest(wanted)
+
+    @property
+    def claim(self) -> Conclusion | None:
+        return self.shown.record.conclusion(self.sins) if self.shown else None
+
+    def baseline(self, run: Run) -> Conclusion | None:
+        """The protocol's own claim, from the same record or else from the same machine."""
+        honest = run if not run.record.sins else None if run.opened else self.latest(HONEST)
+        return honest.record.conclusion() if honest else None
+
+    def do_run(self, _value: str) -> None:
+        """A sin is shown beside the protocol, so that runs first if it has not yet."""
+        wanted = self.sins & IN_THE_RUN
+        needed = [wanted] if self.latest(HONEST) else [HONEST, wanted]
+        self.waiting = tuple(dict.fromkeys([*self.waiting[:1], *needed]))
+
+    def do_sin(self, ticked: str, sin: str) -> None:
+        self.enter("sins", ",".join(in_order(self.sins | {sin} if ticked else self.sins - {sin})))
+        if not self.shown:
+            self.do_run("")
+
+    def do_link(self, fragment: str) -> None:
+        """Opening the page measures nothing, but a click on one of its own links does."""
+        super().do_link(fragment)
+        if self.arrived and self.sins and not self.shown:
+            self.do_run("")
+        self.arrived = True
+
+    def do_show(self, place: str) -> None:
+        self.chosen = self.runs[int(place)]
+        self.enter("sins", ",".join(in_order(self.sins - IN_THE_RUN | {*self.chosen.record.sins})))
+
+    def do_open(self, text: str) -> None:
+        record, summary_is_true = read_record(text)
+        self.runs += (Run(record, True, summary_is_true),)
+        self.do_show("-1")
+
+    def measure_a_pair(self) -> list[Pair]:
+        """The first waiting run's pairs so far. The page holds it, so new input does not end it."""
+        run, self.under_way = self.under_way or measuring(self.xp, self.waiting[0]), None
+        try:
+            pairs = next(run)
+        except StopIteration as finished:
+            self.chosen = Run(finished.value)
+            self.runs, self.waiting = (*self.runs, self.chosen), self.waiting[1:]
+            return self.chosen.record.pairs  # type: ignore[no-any-return]
+        self.under_way = run
+        return pairs
