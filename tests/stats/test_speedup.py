@@ -11,7 +11,7 @@ from floatlab.errors import InputError
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.ranks import chance_of_beating, circle, fewest_runs, median_ratio_bounds
 from floatlab.stats.speedup import Speedup
-from noise import SHAPES
+from noise import SHAPES, coarse
 
 TRIALS = 4000
 LUCK = 3 * math.sqrt(0.05 * 0.95 / TRIALS)  # of the simulation itself
@@ -78,6 +78,11 @@ def test_the_interval_covers_the_true_ratio_when_the_spreads_differ(runs, narrow
 def test_a_real_speedup_is_found(shape, runs, ratio):
     before, after = SHAPES[shape](np.random.default_rng(3), (2, TRIALS, runs))
     assert alarms(ratio * before, after) > 0.85
+
+
+def test_a_speedup_is_found_through_a_coarse_clock():
+    random, size = np.random.default_rng(7), (TRIALS, 30)
+    assert alarms(coarse(random, size, ratio=2), coarse(random, size)) > 0.95
 
 
 def test_with_stalls_it_finds_what_a_t_test_misses():

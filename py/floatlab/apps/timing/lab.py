@@ -18,8 +18,7 @@ from floatlab.apps.kit.page import Slow, figure
 from floatlab.apps.timing import plots
 from floatlab.apps.timing.state import Run, TimingState
 from floatlab.errors import InputError
-from floatlab.experiments.paired import report
-from floatlab.experiments.paired.conclusion import PAIRS, WARM_UPS
+from floatlab.experiments.paired import PAIRS, WARM_UPS, report
 from floatlab.experiments.paired.sins import SINS, in_order
 from floatlab.experiments.records import MOST_BYTES
 from floatlab.experiments.timings.report import ratio_text

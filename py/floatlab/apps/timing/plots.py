@@ -8,8 +8,8 @@ from markupsafe import Markup
 from floatlab.apps.figures.scales import linear
 from floatlab.apps.kit.markup import join, sentence, table, tag, tinted
 from floatlab.apps.kit.plot import Axis, Plot
-from floatlab.experiments.paired import report
-from floatlab.experiments.paired.conclusion import PAIRS, SIDES, WARM_UPS, Conclusion, Pair
+from floatlab.experiments.paired import PAIRS, WARM_UPS, report
+from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.experiments.paired.decoder import STEPS
 from floatlab.i18n import _
 

@@ -10,7 +10,6 @@ from floatlab.floats.arrays import Array
 from floatlab.stats.speedup import Speedup
 
 SIDES = ("uncached", "cached")
-WARM_UPS, PAIRS = 2, 9
 LOGIT_TOLERANCE = 1e-9  # the two rivals differ by about 1e-15, and a stale cache by about 1
 
 

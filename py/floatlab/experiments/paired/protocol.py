@@ -10,7 +10,8 @@ import numpy as np
 
 from floatlab import __version__
 from floatlab.errors import InputError
-from floatlab.experiments.paired.conclusion import PAIRS, WARM_UPS, Pair
+from floatlab.experiments.paired import PAIRS, WARM_UPS
+from floatlab.experiments.paired.conclusion import Pair
 from floatlab.experiments.paired.decoder import Decoder
 from floatlab.experiments.paired.record import MOST_PAIRS, Record
 from floatlab.experiments.paired.sins import IN_THE_RUN, in_order

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from itertools import pairwise
 
 from floatlab.errors import InputError
+from floatlab.experiments.paired import WARM_UPS
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.experiments.paired.decoder import STEPS
 from floatlab.experiments.paired.sins import IN_THE_RUN
@@ -48,7 +49,9 @@ def read_record(text: str) -> tuple[Record, bool]:
     record: Record = build(Record, data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]
     require(2 <= len(counted) <= MOST_PAIRS, "pairs", _("2 to {n} that count").format(n=MOST_PAIRS))
-    require(len(record.pairs) <= 2 * MOST_PAIRS, "pairs", _("fewer warm-ups"))
+    # Or a slow pair could be hidden by calling it a warm-up.
+    warm_ups = [pair.warm_up for pair in record.pairs]
+    require(not any(warm_ups[WARM_UPS:]), "pairs", _("warm-ups only at the start"))
     require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
     require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
     require(set(record.sins) <= IN_THE_RUN, "sins", ", ".join(sorted(IN_THE_RUN)))

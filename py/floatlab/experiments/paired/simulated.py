@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floatlab.experiments.paired.conclusion import PAIRS, SIDES, WARM_UPS, Conclusion, Pair
+from floatlab.experiments.paired import PAIRS, WARM_UPS
+from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.floats import seeded
 from floatlab.i18n import _
 from floatlab.stats.timing import take_turns

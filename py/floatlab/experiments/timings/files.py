@@ -25,8 +25,8 @@ def read_timings(text: str) -> list[Series]:
     """Every benchmark in the text, each with a name of its own. Blank text has none."""
     if len(text.encode(errors="replace")) > MOST_BYTES:
         raise InputError(_("timings are at most {n:,} bytes").format(n=MOST_BYTES))
-    text = text.lstrip("\ufeff").strip()
-    if not re.match(r"\[?\s*\{", text):
+    text = re.sub(r"(?m)^```.*", "", text.lstrip("\ufeff")).strip()  # as copied from Markdown
+    if "{" not in text:
         return [read_list(text)] if text else []
     try:
         found = list(from_tool(parse_json(text)))

@@ -5,27 +5,44 @@ from itertools import takewhile
 
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.timings.series import SECONDS, UNIT, Series, in_seconds, unit_named
-from floatlab.floats.text import SEPARATORS, TO_ASCII, parse_numbers
+from floatlab.floats.text import (
+    MOST_CHARACTERS,
+    MOST_TERMS,
+    SEPARATORS,
+    TO_ASCII,
+    parse_numbers,
+    refuse_ambiguous,
+)
 from floatlab.i18n import _
 
 STARTS_WITH_NUMBER = re.compile(r"""[\s\[(",;]*([-+]?(\.?\d|nan\b|inf\b)|$)""", re.IGNORECASE)
-UNIT_AFTER_NUMBER = re.compile(rf"(?<=[\d.])[^\S\n]?({UNIT})(?![\w/])", re.IGNORECASE)
+UNIT_AFTER_NUMBER = re.compile(
+    rf"(?=[ \xa0a-df-zµ/])(?<=[\d.])[ \xa0]?({UNIT})(?![\w/])", re.IGNORECASE
+)
 UNIT_IN_HEADING = re.compile(rf"(?<![a-z\d'’])({UNIT})(?![a-z\d])", re.IGNORECASE)
-LONGEST_HEADING = 2000
+COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # not a spreadsheet's #DIV/0!
+# A first run that went wrong must not pass for a heading.
+FAILED_RUN = re.compile(r"\W*(n/?a|null|none|error|fail(ed)?|timeout|#.*)\W*", re.IGNORECASE)
+LABELLED_RUN = re.compile(rf"\.\d+ ?({UNIT})?\s*$", re.IGNORECASE)
+LONGEST_HEADING = 20_000
 
 
 def read_list(text: str) -> Series:
+    if len(text) > MOST_CHARACTERS or text.count("\n") > 3 * MOST_TERMS:
+        raise InputError(_("a list holds at most {most:,} timings").format(most=MOST_TERMS))
     lines = [line for line in text.translate(TO_ASCII).splitlines() if line.strip(' \t,;"')]
     heading = list(takewhile(lambda line: not STARTS_WITH_NUMBER.match(line), lines))
-    rows = [line.partition("#")[0] for line in lines[len(heading) :]]
-    body = "\n".join(rows)
-    units = UNIT_AFTER_NUMBER.findall(body)
-    body = UNIT_AFTER_NUMBER.sub("", body) if units else body
-    values = parse_numbers(body)
-    if not len(values) or sum(map(len, heading)) > LONGEST_HEADING:
-        message = _("found no list of timings in the text that starts {start}")
-        raise InputError(message.format(start=quoted(text.strip())))
+    body = COMMENT.sub("", "\n".join(lines[len(heading) :]))
+    if not body or sum(map(len, heading)) > LONGEST_HEADING:
+        raise no_timings(text)
+    refuse_lost_run(heading)
+    # Every unit has an s in it, and looking for that is far quicker.
+    pieces = UNIT_AFTER_NUMBER.split(body) if "s" in body.lower() else [body]
+    body, units = " ".join(pieces[::2]), pieces[1::2]
+    refuse_ambiguous(body[:10_000])  # decimal commas, which would look like columns
     refuse_table(body, heading)
+    if not len(values := parse_numbers(body)):
+        raise no_timings(text)
 
     title = " ".join(" ".join(heading).split())
     names = {written: unit_named(written) for written in set(units)}
@@ -38,6 +55,19 @@ def read_list(text: str) -> Series:
     return Series(in_seconds(values, [SECONDS[names[unit]] for unit in units]), "s", heading=title)
 
 
+def no_timings(text: str) -> InputError:
+    message = _("found no list of timings in the text that starts {start}")
+    return InputError(message.format(start=quoted(text)))
+
+
+def refuse_lost_run(heading: list[str]) -> None:
+    lines = [line for line in heading if not COMMENT.match(line.lstrip())]
+    suspects = [*filter(FAILED_RUN.fullmatch, lines), *filter(LABELLED_RUN.search, lines[-1:])]
+    if suspects:
+        message = _("{line} is not a number: mend it, or if it is a heading, start it with #")
+        raise InputError(message.format(line=quoted(suspects[0].strip())))
+
+
 def refuse_table(body: str, heading: list[str]) -> None:
     """Columns such as "run, seconds" would quietly be pooled into one list."""
     if body.lstrip().startswith("[") and body.count("[") == 1:
@@ -46,5 +76,5 @@ def refuse_table(body: str, heading: list[str]) -> None:
     wide = next((row for row in rows if len(row.split(maxsplit=1)) > 1), None)
     named_columns = heading and re.search(r"\w\"?[,;\t] ?\"?\w", heading[-1])
     if wide and (len(rows) > 1 or named_columns or body.count("[") > 1):
-        message = _("the row {row} has several columns: keep only the column of timings")
+        message = _("the row {row} has several columns: keep one, in ns, µs, ms or s")
         raise InputError(message.format(row=quoted(" ".join(wide[:200].split()))))

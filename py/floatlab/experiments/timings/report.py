@@ -26,7 +26,7 @@ VERDICTS = {
 def ratio_text(ratio: float) -> str:
     """With enough digits to show which side of 1 it is on."""
     if not 0.1 <= ratio < 100:
-        return "∞" if ratio == math.inf else f"{ratio:,.0f}" if 1 < ratio < 1e6 else brief(ratio)
+        return f"{ratio:,.0f}" if 1 < ratio < 1e6 else brief(ratio)
     texts = (f"{ratio:.{digits}f}" for digits in range(2, 18))
     return next(text for text in texts if (float(text) == 1) == (ratio == 1))
 

@@ -1,0 +1,82 @@
+"""What `floatlab timing` does, and prints."""
+
+import os
+import sys
+from dataclasses import asdict
+
+from floatlab.cli.kit import Arguments, print_json, print_table
+from floatlab.errors import InputError
+from floatlab.experiments.paired import PAIRS, report
+from floatlab.experiments.paired.conclusion import SIDES
+from floatlab.experiments.paired.protocol import measure
+from floatlab.experiments.paired.record import Record, read_record
+from floatlab.experiments.paired.sins import IN_THE_RUN, in_order
+from floatlab.experiments.records import MOST_BYTES, unused_path
+from floatlab.floats.arrays import namespace_for
+from floatlab.i18n import _
+
+
+def timing(arguments: Arguments) -> int:
+    sins = frozenset(arguments.sin)
+    record = load(arguments) if arguments.load else run(arguments)
+    claim = record.conclusion(sins)
+    if arguments.json:
+        judged = not claim.void and "minimum" not in sins
+        claimed = {
+            "claimed_ratio": None if claim.void else claim.ratio,
+            "interval": claim.speedup.interval if judged else None,
+            "sins": in_order(claim.sins),
+        }
+        print_json(claim.summary | claimed | {"record": asdict(record)})
+    else:
+        print_report(record, sins)
+    return int(claim.void)
+
+
+def run(arguments: Arguments) -> Record:
+    xp, path = namespace_for(arguments.device), arguments.out or unused_path("floatlab-timing")
+    if path.exists():
+        raise InputError(_("{path} exists, and a record is never overwritten").format(path=path))
+    if not os.access(path.parent, os.W_OK):  # say so before the run, not after it
+        raise InputError(_("cannot write a record to {path}").format(path=path))
+    pairs = PAIRS if arguments.pairs is None else arguments.pairs
+    record = measure(xp, frozenset(arguments.sin), pairs)
+    path = arguments.out or unused_path("floatlab-timing")  # another run may have ended meanwhile
+    with path.open("x", encoding="utf-8") as file:
+        file.write(record.to_json())
+    print(_("Saved {path}").format(path=path), file=sys.stderr)
+    return record
+
+
+def load(arguments: Arguments) -> Record:
+    needing_a_run = [f"--sin {sin}" for sin in arguments.sin if sin in IN_THE_RUN]
+    needing_a_run += [f"--{name}" for name in ("out", "pairs") if getattr(arguments, name)]
+    needing_a_run += ["--device gpu"] * (arguments.device == "gpu")
+    if needing_a_run:
+        message = _("{option} needs a new run, so it cannot go with --load")
+        raise InputError(message.format(option=needing_a_run[0]))
+    with arguments.load.open(encoding="utf-8") as file:
+        record, summary_is_true = read_record(file.read(MOST_BYTES + 1))
+    if not summary_is_true:
+        print(report.UNTRUE_SUMMARY, file=sys.stderr)
+    return record
+
+
+def print_report(record: Record, sins: frozenset[str]) -> None:
+    plain, claim = record.conclusion(), record.conclusion(sins)
+    print(report.provenance(record), *report.circumstances(record), sep="\n", end="\n\n")
+    print_table(report.pair_rows(claim))
+    print()
+    medians = zip(*(claim.by_step(side)[1] for side in SIDES), strict=True)
+    print_table(
+        [
+            [_("Median, ms"), *report.SIDE_NAMES.values()],
+            *(
+                [_("step {n}").format(n=step) if step else _("prefill"), *map(report.ms, times)]
+                for step, times in enumerate(medians)
+            ),
+        ]
+    )
+    print("", *report.order_sentences(claim), report.NOT_MEASURED, "", sep="\n")
+    print_table(report.claim_rows([plain] if claim.sins == plain.sins else [plain, claim]))
+    print("", report.headline(claim), *report.sin_sentences(claim), sep="\n")
