@@ -73,6 +73,23 @@ SCRIPTS = {
         "atol": sets("atol:stop", 10, 30, 50),
         "fresh table": clicks("format", "fp16", "bf16"),
     },
+    "sampling": {
+        "draw": clicks("draw", 1, 1000, 1000),
+        "drag a bar": sets("drag:0", 30, 50, 70),
+        "chance of stopping": sets("stop:stop", 1, 3, 8),
+        "calls": sets("calls:stop", 1, 8, 13),
+        "runs a side": sets("runs:stop", 8, 11, 14),
+        "rerun": clicks("redraw", "", "", ""),
+        "10,000 requests": sets("requests:stop", 9),
+        "100,000 pasted timings": clicks("source", "own")
+        + [each for side in ("before", "after") for each in sets(side, "12.5\n13\n" * 50_000)],
+    },
+    "timing": {
+        "run": clicks("run", "", "", ""),
+        "a sin of reading": [(f'[name="sin:{sin}"]', None) for sin in ("minimum", "drop-slow")],
+        "a sin that needs a run": [('[name="sin:wrong-cache"]', None)],
+        "simulated sin": clicks("hazard", "minimum", "loading", "drop-slow"),
+    },
 }
 
 
