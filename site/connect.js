@@ -5,7 +5,7 @@ const asset = (name) => new URL(name, import.meta.url);
 
 export async function connect(config, onProgress, onFailure) {
   const scripts = window.Bokeh?.Panel ? null : Promise.all(config.scripts.map(loadScript));
-  return (config.sizes ? inWorker : onServer)(config, scripts, onProgress, onFailure);
+  return (config.files ? inWorker : onServer)(config, scripts, onProgress, onFailure);
 }
 
 function loadScript(name) {
@@ -16,11 +16,11 @@ function loadScript(name) {
   });
 }
 
-function inWorker({ page, sizes }, scripts, onProgress, onFailure) {
+function inWorker({ page, files }, scripts, onProgress, onFailure) {
   const worker = new Worker(asset("worker.js"), { type: "module" });
   const stop = (error) => (worker.terminate(), onFailure(error));
   worker.onerror = (event) => stop(new Error(event.message ?? "worker.js could not be started"));
-  worker.postMessage({ page, sizes });
+  worker.postMessage({ page, files });
   scripts?.catch(stop);
 
   const upload = async (id, file) => {

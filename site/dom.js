@@ -17,7 +17,7 @@ export function watchInput(send, follow, sendBytes) {
   const isText = (control) => ["text", "textarea"].includes(control.type);
 
   // Whatever the reader changed before this script ran.
-  for (const control of document.querySelectorAll("input, textarea, select")) {
+  for (const control of document.querySelectorAll("input, textarea:not([data-keep]), select")) {
     const changed = control.options
       ? !control.selectedOptions[0].defaultSelected
       : ["radio", "checkbox"].includes(control.type)
@@ -37,7 +37,7 @@ export function watchInput(send, follow, sendBytes) {
   addEventListener("submit", (event) => event.preventDefault());
 
   addEventListener("click", async (event) => {
-    const target = event.target.closest("button[name], [data-copy], [data-pick], a[href^='#']");
+    const target = event.target.closest("button[name], [data-copy], [data-pick], [data-goto], a[href^='#']");
     if (target?.matches("a")) {
       event.preventDefault();
       if ("adds" in target.dataset) send("set", target.hash);
@@ -51,8 +51,11 @@ export function watchInput(send, follow, sendBytes) {
       await navigator.clipboard?.writeText(target.previousElementSibling.textContent);
       target.classList.toggle("copied", Boolean(navigator.clipboard));
       setTimeout(() => target.classList.remove("copied"), 1500);
+    } else if (target?.dataset.goto) {
+      selectLine(...target.dataset.goto.split(":"));
     } else if (target) {
       send(target.name, target.value);
+      document.getElementById(target.dataset.shows)?.scrollIntoView();
     }
   });
 
@@ -80,6 +83,16 @@ export function watchInput(send, follow, sendBytes) {
       if (type === "pointerup") move(chip, away.indexOf(Math.min(...away)));
     };
   });
+}
+
+function selectLine(name, number) {
+  const box = document.querySelector(`textarea[name="${name}"]`);
+  const lines = box.value.split("\n").slice(0, number);
+  const end = lines.join("\n").length;
+  box.focus({ preventScroll: true });
+  box.setSelectionRange(end - lines.at(-1).trimStart().length, end);
+  box.parentElement.scrollTop = (number - 3) * parseFloat(getComputedStyle(box).lineHeight);
+  box.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 // Elements are kept and updated, so focus, carets, drags and open folds survive a repaint.

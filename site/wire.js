@@ -1,13 +1,16 @@
 // Wires the pre-rendered page to its Panel app: input goes to Python, and panes come back.
 import { connect } from "./connect.js";
 import { morph, watchInput } from "./dom.js";
+import { drafts } from "./drafts.js";
+import { sandbox } from "./sandbox.js";
 
 const root = document.documentElement;
 const config = JSON.parse(document.getElementById("config").textContent);
 const element = (id) => document.getElementById(id);
 const TYPING_PAUSE = 250;
 
-let queue = [["link", location.hash]]; // input that Python has not been sent, in order
+const [kept, keepRunning] = [drafts(config.page), sandbox(config, send)];
+let queue = [...kept.events(), ["link", location.hash]]; // input that Python has not been sent, in order
 let inbox = null; // the app's TextInput, once it is running
 let python = null; // resolves to the connection
 let [uploads, uploading] = [Promise.resolve(), 0];
@@ -45,12 +48,13 @@ function flush() {
     inbox.value = JSON.stringify({ serial: ++sent, events: queue });
     queue = [];
   }
-  const idle = !queue.length && !uploading && status.serial === sent && !Object.keys(status.progress).length;
+  const idle = !queue.length && !uploading && status.serial === sent && !status.errand && !Object.keys(status.progress).length;
   if (status.serial) root.dataset.lab = idle ? "live" : "busy";
 }
 
 function onStatus(text) {
   status = JSON.parse(text);
+  keepRunning(status.errand);
   for (const slot of document.querySelectorAll("[data-figure]")) {
     const done = status.progress[slot.dataset.figure];
     slot.ariaBusy = done === undefined ? null : "true";
@@ -78,6 +82,7 @@ function keepLink() {
 function onFigure(name, markup) {
   const unsent = (control) => queue.some(([target]) => target === control.name);
   morph(document.querySelector(`[data-figure="${name}"]`), markup, unsent);
+  kept.save();
 }
 
 async function start() {
@@ -98,8 +103,9 @@ async function start() {
 function fail(error) {
   if (status.serial) {
     // The next Python starts from nothing: give it the link, and any input too long for one.
-    queue.unshift(["link", location.hash], ...status.unlinked.map((name) => [name, latest[name]]));
+    queue.unshift(...kept.events(), ["link", location.hash], ...status.unlinked.map((name) => [name, latest[name]]));
   }
+  keepRunning(null);
   [inbox, sent, status] = [null, 0, { serial: 0, progress: {} }];
   element("reason").textContent = String(error.message ?? error).trim().split("\n").at(-1);
   root.dataset.lab = "failed";

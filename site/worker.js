@@ -1,12 +1,13 @@
-// Downloads and boots Pyodide, then passes messages between the page and its Panel app.
+// Downloads and boots Pyodide, then serves the page's Panel app, or one run of the reader's code.
 
 const asset = (name) => new URL(name, import.meta.url).href;
 const tell = (message) => postMessage(JSON.stringify(message));
-const RUNTIME = ["wasm.bin", "stdlib.bin"];
+const SANDBOX_MEMORY = 2 ** 30;
 const DOWNLOAD_SHARE = 0.8; // of the progress bar; booting is the rest
 
-async function boot(sizes) {
-  const total = Object.values(sizes).reduce((a, b) => a + b);
+// `files` are names and sizes: the runtime, the standard library, and then archives of packages.
+async function boot(files) {
+  const total = files.reduce((sum, [, size]) => sum + size, 0);
   let received = 0;
   const count = (chunk, stream) => {
     tell({ progress: (DOWNLOAD_SHARE * (received += chunk.length)) / total });
@@ -23,8 +24,7 @@ async function boot(sizes) {
       throw new Error(`${name} could not be downloaded (${error.message})`);
     }
   };
-  const archives = Object.keys(sizes).filter((name) => !RUNTIME.includes(name));
-  const downloads = [...RUNTIME, ...archives].map(download);
+  const downloads = files.map(([name]) => download(name));
   Promise.all(downloads).catch(fail);
   const [{ loadPyodide }, emscripten, wasm, stdlib] = await Promise.all([
     import(asset("pyodide.js")),
@@ -58,8 +58,22 @@ function install({ FS, runPython }, archive) {
   }
 }
 
-async function start({ page, sizes }) {
-  const pyodide = await boot(sizes);
+function serveSandbox(pyodide) {
+  const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
+  const { grow } = WebAssembly.Memory.prototype;
+  WebAssembly.Memory.prototype.grow = function (pages) {
+    if (this.buffer.byteLength + pages * 65536 > SANDBOX_MEMORY) throw new RangeError(); // a MemoryError
+    return grow.call(this, pages);
+  };
+  // The reader's code has no use for the network, or for this site's storage.
+  for (let scope = self; scope; scope = Object.getPrototypeOf(scope)) {
+    for (const name of ["fetch", "XMLHttpRequest", "WebSocket", "Worker", "caches", "indexedDB"]) delete scope[name];
+  }
+  self.onmessage = ({ data }) => run(data, (text) => postMessage(text));
+  tell({ ready: true });
+}
+
+function servePage(pyodide, page) {
   // Imports make no garbage worth looking for.
   const glue = pyodide.runPython(
     "import gc; gc.disable(); from floatlab.apps.kit import worker; gc.freeze(); gc.enable(); worker",
@@ -73,4 +87,5 @@ async function start({ page, sizes }) {
 }
 
 const fail = (error) => tell({ error: error.message });
-self.onmessage = ({ data }) => start(data).catch(fail);
+self.onmessage = ({ data: { page, files } }) =>
+  boot(files).then((pyodide) => (page ? servePage(pyodide, page) : serveSandbox(pyodide))).catch(fail);

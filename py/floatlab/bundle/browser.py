@@ -89,9 +89,8 @@ def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
     lock = {"info": json.loads(read("package/pyodide-lock.json"))["info"], "packages": {}}
     packed = {
         "wasm.bin": "package/pyodide.asm.wasm",
-        "stdlib.bin": "stdlib.zip",
-        "packages.bin": "packages.bin",
-        "weights.bin": "weights.bin",
+        **{f"{name}.bin": f"{name}.zip" for name in ("stdlib", "sandbox-stdlib")},
+        **{f"{name}.bin": f"{name}.bin" for name in ("packages", "weights", "sandbox")},
     }
     return {
         **{name: gzip.compress(read(path), 6, mtime=0) for name, path in packed.items()},

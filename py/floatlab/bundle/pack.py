@@ -86,6 +86,11 @@ def pack_packages(used: set[str]) -> None:
             files[name + "c"] = compiled(content, name)
     write_archive("weights.bin", {WEIGHTS: files.pop(WEIGHTS)})  # not every page needs them
     write_archive("packages.bin", files)
+    # The reader's own code may use any part of NumPy.
+    spare = {*PACKAGES.glob("numpy/**/*.py"), *PACKAGES.glob("numpy/**/*.so")} - paths
+    names = (path.relative_to(PACKAGES) for path in sorted(spare))
+    useful = (name for name in names if not {"tests", "f2py"} & set(name.parts))
+    write_archive("sandbox.bin", {str(name): (PACKAGES / name).read_bytes() for name in useful})
 
 
 def write_archive(archive: str, files: dict[str, bytes]) -> None:
@@ -95,9 +100,17 @@ def write_archive(archive: str, files: dict[str, bytes]) -> None:
 
 
 def pack_stdlib(used: set[str]) -> None:
+    """The sandbox has the unused modules too, as source."""
     whole = next(path for path in sys.path if path.endswith(".zip"))
-    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(WORK / "stdlib.zip", "w") as archive:
-        for name in source.namelist():
-            needed = f"{whole}/{name}" in used or name.startswith(("pyodide/", "_pyodide/"))
-            if name.endswith(".py") and needed:
-                archive.writestr(zipfile.ZipInfo(name + "c"), compiled(source.read(name), name))
+    with (
+        zipfile.ZipFile(whole) as source,
+        zipfile.ZipFile(WORK / "stdlib.zip", "w") as trimmed,
+        zipfile.ZipFile(WORK / "sandbox-stdlib.zip", "w") as full,
+    ):
+        for name in (name for name in source.namelist() if name.endswith(".py")):
+            if f"{whole}/{name}" in used or name.startswith(("pyodide/", "_pyodide/")):
+                code = compiled(source.read(name), name)
+                for archive in (trimmed, full):
+                    archive.writestr(zipfile.ZipInfo(name + "c"), code)
+            else:
+                full.writestr(zipfile.ZipInfo(name), source.read(name))

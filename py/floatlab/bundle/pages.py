@@ -65,15 +65,21 @@ def site_files(
     static = f"static/{hashlib.sha256(b''.join(assets.values())).hexdigest()[:12]}/"
     files = {static + name: content for name, content in assets.items()}
     scripts = [name for name in runtime if name.startswith(("bokeh", "panel"))]
-    sizes = {name: len(content) for name, content in runtime.items() if name.endswith(".bin")}
+
+    def downloads(*names: str) -> list[tuple[str, int]] | None:
+        return None if device else [(f"{name}.bin", len(runtime[f"{name}.bin"])) for name in names]
 
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string((SITE / "template.html").read_text(encoding="utf-8"))
     chapters = {name: Prose.of(name) for name in CONTENTS}
     following = dict(zip(CONTENTS, list(CONTENTS)[1:], strict=False))
     for name, drawn in figures.items():
-        needed = {
-            file: n for file, n in sizes.items() if file != "weights.bin" or name in MODEL_PAGES
+        weights = ["weights"] if name in MODEL_PAGES else []
+        config = {
+            "page": name,
+            "scripts": scripts,
+            "files": downloads("wasm", "stdlib", "packages", *weights),
+            "sandbox": downloads("wasm", "sandbox-stdlib", "packages", "sandbox", *weights),
         }
         prose, root = Prose.of(name), "" if name == "home" else "../"
         files["index.html" if name == "home" else f"{name}/index.html"] = template.render(
@@ -89,6 +95,6 @@ def site_files(
             following=following.get(name),
             device=device,
             own_style=f"{name}.css" in own,
-            config={"page": name, "scripts": scripts, "sizes": needed or None},
+            config=config,
         ).encode()
     return files

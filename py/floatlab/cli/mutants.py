@@ -1,12 +1,19 @@
 """`floatlab mutants` and `floatlab mutate`."""
 
+import sys
+from dataclasses import asdict
+
 from floatlab.cli.kit import Arguments, Commands, print_json, print_table
 from floatlab.floats.arrays import namespace_for
 from floatlab.floats.text import parse_number
 from floatlab.i18n import _
+from floatlab.mutation.contracts import first_breach
+from floatlab.mutation.project import mutate
+from floatlab.mutation.runner import FAILURES, Matrix, Row
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
-from floatlab.mutation.styles import OUTCOMES, STYLES, mutation_table
-from floatlab.mutation.versions import VERSIONS
+from floatlab.mutation.styles import OUTCOMES, RELATIONS, STYLES, mutation_table
+from floatlab.mutation.sweep import sweep_engine
+from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS
 
 
 def add_commands(commands: Commands) -> None:
@@ -23,11 +30,21 @@ def add_commands(commands: Commands) -> None:
     option("--rtol", help=_("of diff-tolerant; the default depends on the format"))
     option("--atol", help=_("likewise"))
     option("--seed", type=int, default=0, help=_("of the prompt"))
-    option(
-        "--all",
-        action="store_true",
-        help=_("every version and test; these four and five are all there are"),
+    option("--all", action="store_true", help=_("every version, not only the first four"))
+    option("--relations", action="store_true", help=_("add the four metamorphic tests"))
+    option("--sweep", action="store_true", help=_("generated mutants, in place of the versions"))
+
+    option = commands.add(
+        "mutate",
+        mutate_project,
+        _("mutation-test your own module with its pytest tests"),
+        json=True,
     )
+    option("module", metavar="MODULE.py")
+    option("tests", nargs="*", metavar="TESTS", help=_("as pytest takes them"))
+    option("--first-kill", action="store_true", help=_("stop each mutant at its first failure"))
+    option("--processes", type=int, help=_("default: one for each core"))
+    option("--timeout", type=float, default=60, help=_("seconds for an unmutated test; default 60"))
 
 
 def mutants(arguments: Arguments) -> None:
@@ -43,7 +60,12 @@ def mutants(arguments: Arguments) -> None:
         seed=arguments.seed,
         xp=namespace_for(arguments.device),
     )
-    passed, summation = mutation_table(setup), setup.summation
+    styles = STYLES | RELATIONS if arguments.relations else STYLES
+    if arguments.sweep:
+        return report(Matrix(list(styles), list(sweep_engine(styles.values(), setup))), arguments)
+    versions, summation = VERSIONS if arguments.all else FIRST_VERSIONS, setup.summation
+    passed = mutation_table(setup, versions.values(), styles.values())
+    breaches = {name: first_breach(v, setup) for name, v in versions.items() if v.is_bug}
     settings = {
         "format": summation.format.name,
         "accumulator": summation.accumulator.name,
@@ -53,11 +75,75 @@ def mutants(arguments: Arguments) -> None:
         "seed": setup.seed,
     }
     if arguments.json:
-        print_json(settings | {"passed": passed})
-        return
+        first_broken = {name: breach and asdict(breach) for name, breach in breaches.items()}
+        return print_json(settings | {"passed": passed, "first_broken": first_broken})
     print(", ".join(f"{name} {value}" for name, value in settings.items()), end="\n\n")
     rows = [
-        [name, *(OUTCOMES[VERSIONS[name].is_bug, ok] for ok in row.values())]
+        [
+            name,
+            *(OUTCOMES[versions[name].is_bug, ok] for ok in row.values()),
+            str(breaches.get(name) or ""),
+        ]
         for name, row in passed.items()
     ]
-    print_table([["", *STYLES], *rows])
+    print_table([["", *styles, _("first broken")], *rows])
+
+
+def mutate_project(arguments: Arguments) -> int:
+    def progress(done: int, total: int) -> None:
+        line = _("{done} of {total} mutants").format(done=done, total=total)
+        print(f"\r{line}", end="\n" * (done == total), file=sys.stderr, flush=True)
+
+    matrix = mutate(
+        arguments.module,
+        arguments.tests,
+        first_kill=arguments.first_kill,
+        processes=arguments.processes,
+        timeout=arguments.timeout,
+        progress=progress if sys.stderr.isatty() else None,
+    )
+    report(matrix, arguments, complete=not arguments.first_kill)
+    return 1 if matrix.survivors else 0
+
+
+def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
+    """What each test adds can be told only if every mutant met every test."""
+    killed, redundant = len(matrix.rows) - len(matrix.survivors), matrix.redundant_tests()
+    if arguments.json:
+        summary = {"killed": killed, "redundant_tests": redundant if complete else None}
+        return print_json(
+            {"tests": matrix.tests, **summary, "mutants": [as_json(row) for row in matrix.rows]}
+        )
+    for row in matrix.survivors:
+        heading = _("Survived: {name}, {summary}")
+        if not row.reached:
+            heading = _("Survived, since no test runs its function: {name}, {summary}")
+        print(heading.format(name=row.mutant.name, summary=row.mutant.summary))
+        print(
+            *(f"  {line}" for line in row.mutant.diff if line[0] != "@" and line.strip()),
+            "",
+            sep="\n",
+        )
+    head = [_("test"), _("kills"), _("by assertion"), _("by error"), _("by hang")]
+    rows = [
+        [test, str(matrix.kills(test)), *(str(matrix.kills(test, [kind])) for kind in FAILURES)]
+        + [str(matrix.sole_kills(test))] * complete
+        for test in matrix.tests
+    ]
+    print_table([head + [_("alone")] * complete, *rows])
+    if complete and redundant:
+        print(_("\nThe other tests make every kill of: {tests}").format(tests=", ".join(redundant)))
+    print(_("\nKilled {killed} of {n} mutants.").format(killed=killed, n=len(matrix.rows)))
+
+
+def as_json(row: Row) -> dict[str, object]:
+    mutant = row.mutant
+    return {
+        "id": mutant.name,
+        "line": mutant.line,
+        "kind": mutant.kind,
+        "summary": mutant.summary,
+        "diff": "\n".join(mutant.diff),
+        "reached": row.reached,
+        "killed_by": {test: asdict(row.outcomes[test]) for test in row.killers},
+    }

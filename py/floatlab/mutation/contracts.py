@@ -28,6 +28,13 @@ class Breach:
     operator: str
     layer: int | None  # None outside the layers
 
+    def __str__(self) -> str:
+        return (
+            self.operator
+            if self.layer is None
+            else _("layer {layer}, {operator}").format(**vars(self))
+        )
+
 
 @lru_cache(maxsize=64)
 def first_breach(version: Version, setup: Setup) -> Breach | None:

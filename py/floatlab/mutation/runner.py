@@ -16,6 +16,7 @@ from floatlab.mutation.patches import Mutant
 Test = Callable[[ModuleType], object]  # it is given the module under test, and asserts
 
 PASSED, ASSERTION, ERROR, HANG = "passed", "assertion", "error", "hang"
+FAILURES = ASSERTION, ERROR, HANG
 LONGEST_MESSAGE = 300
 
 
@@ -50,6 +51,7 @@ class Outcome:
 class Row:
     mutant: Mutant
     outcomes: Mapping[str, Outcome]  # by test; one that was not run is left out
+    reached: bool = True  # False if it is known that no test runs the changed function
 
     @property
     def killers(self) -> list[str]:
@@ -65,7 +67,7 @@ class Matrix:
     def survivors(self) -> list[Row]:
         return [row for row in self.rows if not row.killers]
 
-    def kills(self, test: str, kinds: Collection[str] = (ASSERTION, ERROR, HANG)) -> int:
+    def kills(self, test: str, kinds: Collection[str] = FAILURES) -> int:
         return sum(row.outcomes[test].kind in kinds for row in self.rows if test in row.outcomes)
 
     def sole_kills(self, test: str) -> int:

@@ -1,7 +1,8 @@
 """The styles of test. Each runs an engine, and returns its evidence with the verdict."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -96,8 +97,10 @@ def differential(subject: Subject, setup: Setup, rtol: float, atol: float) -> Ev
 
 
 def metamorphic(relation: Callable[[Subject, Setup], relations.Pair]) -> Run:
+    remembered = lru_cache(maxsize=32)(relation)
+
     def run(subject: Subject, setup: Setup) -> Evidence:
-        actual, expected = relation(subject, setup)
+        actual, expected = remembered(subject, replace(setup, tolerances=(0, 0), weak_weight=1))
         # NaN both ways is for the other tests to mind.
         agrees = close(np.nan_to_num(actual), np.nan_to_num(expected), 0.0, 0.0)
         return Evidence(actual, expected, agrees)

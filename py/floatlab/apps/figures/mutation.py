@@ -1,8 +1,9 @@
 """The mutation table's frame, the evidence behind a cell, and the map of tolerances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import starmap
 
 import numpy as np
 from markupsafe import Markup
@@ -24,27 +25,57 @@ from floatlab.apps.kit.plot import Axis, Plot, text_at
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief, show
 from floatlab.i18n import _
+from floatlab.model.text import decode
 from floatlab.mutation import analysis
+from floatlab.mutation.contracts import CONTRACTS, Breach, first_breach
 from floatlab.mutation.runs import Setup
-from floatlab.mutation.styles import OUTCOMES, SANE_LOGIT, STYLES, UNIT_ULPS, Evidence, Style
-from floatlab.mutation.versions import FIRST_VERSIONS, Version
+from floatlab.mutation.styles import (
+    OUTCOMES,
+    RELATIONS,
+    SANE_LOGIT,
+    STYLES,
+    UNIT_ULPS,
+    Evidence,
+    Style,
+)
+from floatlab.mutation.versions import Version
 
 RTOL_AXIS = Axis(-8, 0.5, "rtol", log=True, zero=True)
 ATOL_AXIS = Axis(-8, 1.5, "atol", log=True, zero=True)
 RTOLS = np.array([0, *np.logspace(-8, 0.5, 86)])
 
 
-def matrix(cell: Callable[[str], Markup]) -> Markup:
-    def heading(entry: Version | Style) -> Markup:
-        return join(tag("b", entry.name), tag("small", entry.summary))
+def matrix(
+    rows: Mapping[str, str], columns: Mapping[str, str], cell: Callable[[str, str], Markup]
+) -> Markup:
+    """Rows and columns are names, each with its summary."""
 
-    rows = [[heading(v), *(cell(f"{v.name}:{s}") for s in STYLES)] for v in FIRST_VERSIONS.values()]
-    return table(["", *map(heading, STYLES.values())], rows, "matrix")
+    def heading(name: str, summary: str) -> Markup:
+        return join(tag("b", name.replace("_", "_\u200b")), tag("small", summary))
+
+    body = [[heading(row, rows[row]), *(cell(row, test) for test in columns)] for row in rows]
+    kind = "matrix wide" if len(columns) > len(STYLES) else "matrix"
+    return table(["", *starmap(heading, columns.items())], body, kind, names=["", *columns])
+
+
+def verdict_badge(version: Version, passed: bool) -> tuple[str, Markup]:
+    """Its colour, and itself."""
+    good = passed != version.is_bug
+    return "good" if good else "bad", badge(good, OUTCOMES[version.is_bug, passed])
+
+
+def contract(breach: Breach) -> Markup:
+    if breach.layer is None:
+        message = _("First broken: {operator}, outside the layers. It owes {contract}.")
+    else:
+        message = _("First broken: {operator} in layer {layer}. It owes {contract}.")
+    operator, owed = tag("code", breach.operator), CONTRACTS[breach.operator]
+    return say(message, operator=operator, layer=breach.layer, contract=owed)
 
 
 def explanation(version: Version, style: Style, setup: Setup) -> Markup:
     evidence = style.run(version, setup)
-    outcome = badge(evidence.passed != version.is_bug, OUTCOMES[version.is_bug, evidence.passed])
+    _colour, outcome = verdict_badge(version, evidence.passed)
     title = say(
         _("{version} under {test}: {outcome}"),
         version=version.name,
@@ -53,6 +84,8 @@ def explanation(version: Version, style: Style, setup: Setup) -> Markup:
     )
     if evidence.experts:
         body = unit_evidence(version, evidence, setup)
+    elif style.name in RELATIONS:
+        body = relation_evidence(style, evidence)
     elif evidence.tolerances:
         body = differential_evidence(version, evidence, setup, evidence.tolerances)
     else:
@@ -64,15 +97,28 @@ def explanation(version: Version, style: Style, setup: Setup) -> Markup:
         body = sentence(
             say(
                 message,
-                prompt=setup.prompt,
+                prompt=tag("code", repr(decode(setup.prompt))),
                 n=evidence.actual.size,
                 limit=brief(SANE_LOGIT),
                 largest=largest,
             )
         )
+    breach = first_breach(version, setup) if version.is_bug else None
     return join(
-        tag("h3", title), body, version.is_bug and fold(_("The patch"), diff(version.patch))
+        tag("h3", title),
+        body,
+        breach and note(contract(breach)),
+        fold(_("The patch"), diff(version.patch)) if version.patch.edits else None,
     )
+
+
+def relation_evidence(style: Style, evidence: Evidence) -> Markup:
+    message = _(
+        "The test needs no reference. It takes two ways through the same engine, and expects "
+        "that {relation}. Of {n} values, {failed} differ."
+    )
+    failed = tag("b", int((~evidence.agrees).sum()))
+    return sentence(say(message, relation=style.summary, n=evidence.actual.size, failed=failed))
 
 
 def unit_evidence(version: Version, evidence: Evidence, setup: Setup) -> Markup:
@@ -83,9 +129,7 @@ def unit_evidence(version: Version, evidence: Evidence, setup: Setup) -> Markup:
     elif not version.is_bug:
         reason = _("That is within {n} ULPs.")
     elif not analysis.patches_the_merge(version):
-        reason = _(
-            "The bug is in the loop over layers, which a test of this one function never runs."
-        )
+        reason = _("The bug is elsewhere, in code that a test of this one function never runs.")
     else:
         reason = _("The faulty line ran, but at this weight it happens to give the right answer.")
     return join(
@@ -109,7 +153,7 @@ def differential_evidence(
     actual, expected = evidence.actual, evidence.expected
     rows = [
         (
-            _("position {t}, token {v}").format(t=at[0], v=at[1]),
+            _("position {t}, next {character}").format(t=at[0], character=repr(decode(at[1:]))),
             number(float(expected[at]), float(actual[at])),
             number(float(actual[at]), float(expected[at])),
         )
@@ -144,7 +188,7 @@ def differential_evidence(
                     "For the prompt {prompt}, {failed} of {n} logits fail at rtol {rtol}, "
                     "atol {atol}. The largest difference is {largest}."
                 ),
-                prompt=setup.prompt,
+                prompt=tag("code", repr(decode(setup.prompt))),
                 failed=tag("b", int((~evidence.agrees).sum())),
                 n=actual.size,
                 rtol=brief(tolerances[0]),
@@ -172,12 +216,12 @@ def differential_evidence(
 
 
 @lru_cache(maxsize=8)
-def windows(setup: Setup) -> Array:
-    return np.array([analysis.atol_window(setup, rtol) for rtol in RTOLS]).T
+def windows(setup: Setup, versions: tuple[Version, ...]) -> Array:
+    return np.array([analysis.atol_window(setup, rtol, versions) for rtol in RTOLS]).T
 
 
-def tolerance_map(setup: Setup) -> Markup:
-    lows, highs = windows(replace(setup, tolerances=(0, 0), weak_weight=1))
+def tolerance_map(setup: Setup, versions: list[Version]) -> Markup:
+    lows, highs = windows(replace(setup, tolerances=(0, 0), weak_weight=1), tuple(versions))
     plot = Plot(RTOL_AXIS, ATOL_AXIS)
     plot.band(RTOLS, np.zeros_like(lows), lows, "b")
     plot.band(RTOLS, highs, np.full_like(highs, np.inf), "bad")

@@ -9,5 +9,9 @@ COLOURS = {"+": "good", "-": "bad", "@": "faint"}
 
 
 def diff(mutant: Mutant) -> Markup:
-    lines = (tag("span", line, class_=COLOURS.get(line[0])) for line in mutant.diff if line.strip())
-    return tag("pre", tag("code", lines), class_="diff", tabindex=0)
+    return diff_lines(mutant.diff)
+
+
+def diff_lines(lines: list[str]) -> Markup:
+    drawn = (tag("span", line, class_=COLOURS.get(line[0])) for line in lines if line.strip())
+    return tag("pre", tag("code", drawn), class_="diff", tabindex=0)

@@ -64,6 +64,20 @@ def presets(page: Page, label: str, settings: Mapping[str, Mapping[str, str]]) -
     return radios("set", label, options, next(holding, None), "chips")
 
 
+def switches(label: str, options: Mapping[str, tuple[str, bool]]) -> Markup:
+    """Checkboxes, by the name that each sends: its text, and whether it is on."""
+    boxes = (
+        tag(
+            "label",
+            tag("input", type="checkbox", name=name, value=1, checked=on),
+            tag("span", text),
+        )
+        for name, (text, on) in options.items()
+    )
+    group = tag("div", boxes, class_="chips", role="group", aria_label=label)
+    return tag("div", tag("span", label, class_="label"), group, class_="control")
+
+
 def menu(page: Page, name: str, label: object, options: Mapping[str, str]) -> Markup:
     items = (
         tag("option", text, value=value, selected=value == current(page, name))

@@ -101,9 +101,14 @@ def minus(text: str) -> str:
     return "−" + text[1:] if text.startswith("-") else text
 
 
-def table(head: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:
+def table(
+    head: Sequence[object],
+    rows: Iterable[Sequence[object]],
+    kind: str = "",
+    names: Sequence[str] = (),
+) -> Markup:
     """Each row starts with its heading. On a phone, cells show their column's name."""
-    names = [Markup(flatten(name)).striptags() for name in head]
+    names = names or [Markup(flatten(name)).striptags() for name in head]
     body = (
         tag(
             "tr",

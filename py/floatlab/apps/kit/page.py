@@ -53,6 +53,7 @@ class Page(pn.viewable.Viewer):
         self.texts = {name: field.text for name, field in self.fields.items()}  # the last good ones
         self.refused: dict[str, tuple[str, str]] = {}  # what was typed, and what is wrong with it
         self.notices: list[str] = []
+        self.errand: dict[str, Any] | None = None  # code for `site/sandbox.js` to run
 
         figures = {
             name: item.figure_params for name, item in members if hasattr(item, "figure_params")
@@ -173,6 +174,7 @@ class Page(pn.viewable.Viewer):
                 "unlinked": self.unlinked,
                 "notices": self.notices,
                 "progress": progress,
+                "errand": self.errand,
             }
         )
 

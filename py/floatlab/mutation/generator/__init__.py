@@ -50,6 +50,8 @@ def mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
     ):
         return
     yield node
+    if isinstance(node, ast.keyword) and node.arg == "axis":  # it has an operator of its own
+        return
     for field, value in ast.iter_fields(node):
         if field not in ("annotation", "returns", "exc", "decorator_list"):
             for child in value if isinstance(value, list) else [value]:

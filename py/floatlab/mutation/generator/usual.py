@@ -48,7 +48,7 @@ def other_operator(node: Any, text: Text) -> Changes:
         yield text.replace_symbol(node.left, *SYMBOLS[type(node.op)])
     elif isinstance(node, ast.AugAssign):
         yield text.replace_symbol(node.target, *SYMBOLS[type(node.op)])
-    elif isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.UAdd):
+    elif isinstance(node, ast.UnaryOp) and not isinstance(node.operand, ast.Constant):
         yield text.replace(node, text.operand(node.operand)), _("a negation is dropped")
 
 

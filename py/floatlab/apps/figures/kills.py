@@ -1,0 +1,130 @@
+"""A kill matrix: the whole of it, a score for each test, and the mutants that survived."""
+
+from collections import Counter
+
+from markupsafe import Markup
+
+from floatlab.apps.figures.patches import diff
+from floatlab.apps.kit.markup import fold, join, say, sentence, table, tag
+from floatlab.i18n import _, ngettext
+from floatlab.mutation.patches import Mutant
+from floatlab.mutation.runner import ASSERTION, ERROR, HANG, PASSED, Matrix, Outcome, Row
+
+KINDS = {
+    "axis": _("a wrong axis"),
+    "slice": _("a slice off by one"),
+    "epsilon": _("a dropped epsilon or maximum"),
+    "accumulator": _("a narrower accumulator"),
+    "update": _("swapped updates"),
+    "operator": _("another operator"),
+    "condition": _("another condition"),
+    "function": _("another function"),
+    "constant": _("another constant"),
+    "statement": _("a dropped statement"),
+}
+ENDINGS = {
+    PASSED: _("passed"),
+    ASSERTION: _("caught by an assertion"),
+    ERROR: _("stopped by an error"),
+    HANG: _("stopped as a hang"),
+}
+PER_BLOCK = 15  # mutants: a block of the matrix fits a phone, with the tests' names beside it
+
+
+def kinds(mutants: list[Mutant]) -> Markup:
+    counts = Counter(mutant.kind for mutant in mutants)
+    items = (tag("li", tag("b", counts[kind]), " ", text) for kind, text in KINDS.items())
+    return tag("ul", items, class_="kinds")
+
+
+def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
+    """A column for each mutant, in the order of the source, and a line for each test."""
+
+    def column(row: Row) -> str:
+        cells = "".join(f'<i class="{outcome.kind}"></i>' for outcome in row.outcomes.values())
+        killers = ", ".join(row.killers) or _("survived")
+        label = f"{row.mutant.name}, {row.mutant.summary}: {killers}"
+        choice = tag(
+            "input",
+            type="radio",
+            name="inspect",
+            value=row.mutant.name,
+            checked=row.mutant.name == chosen,
+            aria_label=label,
+        )
+        return tag("label", choice, Markup(cells), title=label, class_=not row.killers and "alive")
+
+    names = tag("div", (tag("span", test) for test in matrix.tests), class_="names")
+    columns = [*map(column, matrix.rows), *[tag("span")] * (total - len(matrix.rows))]
+    legend = (
+        [tag("i", class_=kind), " ", text, " "]
+        for kind, text in ENDINGS.items()
+        if kind != HANG or any(matrix.kills(test, [HANG]) for test in matrix.tests)
+    )
+    blocks = (
+        tag("div", names, columns[start : start + PER_BLOCK])
+        for start in range(0, total, PER_BLOCK)
+    )
+    return join(
+        tag("div", blocks, class_="kills", role="radiogroup", aria_label=_("The kill matrix")),
+        tag(
+            "p",
+            (tag("span", entry) for entry in legend),
+            tag("span", tag("i", class_="alive"), " ", _("survived every test")),
+            tag("span", _("Click a column to see why.")),
+            class_="note legend",
+        ),
+    )
+
+
+def ending(outcome: Outcome) -> Markup:
+    place = outcome.line and say(_("at line {n}"), n=outcome.line)
+    words = join(tag("b", ENDINGS[outcome.kind]), (place and [" ", place]) or None)
+    return join(words, outcome.message and ": ", outcome.message)
+
+
+def title(mutant: Mutant) -> Markup:
+    return tag("h3", say(_("Line {n}: {change}"), n=mutant.line, change=mutant.summary))
+
+
+def story(row: Row) -> Markup:
+    endings = [(test, ending(outcome)) for test, outcome in row.outcomes.items()]
+    return join(title(row.mutant), diff(row.mutant), table([_("Test"), ""], endings, "cards"))
+
+
+def scores(matrix: Matrix) -> Markup:
+    def score(test: str) -> Markup:
+        share = matrix.kills(test) / max(len(matrix.rows), 1)
+        return join(tag("meter", value=f"{share:.3f}", aria_label=test), f"{share:.0%}")
+
+    head = [_("Test"), _("Score"), _("By assertion"), _("By error or hang"), _("Only this test")]
+    rows = (
+        [
+            test,
+            score(test),
+            matrix.kills(test, [ASSERTION]),
+            matrix.kills(test, [ERROR, HANG]),
+            matrix.sole_kills(test),
+        ]
+        for test in matrix.tests
+    )
+    return table(head, rows, "scores")
+
+
+def conclusion(matrix: Matrix) -> Markup:
+    alive, redundant = len(matrix.survivors), matrix.redundant_tests()
+    survived = ngettext(
+        "{n} mutant survived every test.", "{n} mutants survived every test.", alive
+    )
+    nothing = _("These add nothing, since the others make every one of their kills: {tests}.")
+    return sentence(
+        say(survived, n=tag("b", alive)),
+        say(nothing, tests=tag("b", ", ".join(redundant)))
+        if redundant
+        else _("Every test kills a mutant that the others miss."),
+    )
+
+
+def survivors(matrix: Matrix) -> Markup:
+    patches = ([title(row.mutant), diff(row.mutant)] for row in matrix.survivors)
+    return fold(_("The survivors, as diffs"), patches)

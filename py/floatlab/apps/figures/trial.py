@@ -1,0 +1,142 @@
+"""A run of the reader's code, put together from its worker's reports. They are only ever text."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from markupsafe import Markup
+
+from floatlab.apps.figures.kills import ending
+from floatlab.apps.figures.mutation import matrix, verdict_badge
+from floatlab.apps.kit.markup import fold, join, say, sentence, tag
+from floatlab.i18n import _
+from floatlab.mutation.own import OWN_ROW
+from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
+from floatlab.mutation.styles import RELATIONS, STYLES
+from floatlab.mutation.versions import ENGINE_FILE, VERSIONS
+
+STOPS = {
+    "button": _("You stopped it, at {step}."),
+    "time": _("Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"),
+    "crash": _("Its worker failed, at {step}: {reason}"),
+    "server": _("This server runs no code that it is sent. Start it without --device for that."),
+}
+
+
+@dataclass
+class Trial:
+    sources: dict[str, str]
+    seconds: int
+    doing: str = _("the start of Python")
+    rows: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    cells: dict[tuple[str, str], Outcome] = field(default_factory=dict)
+    survivors: dict[str, bool] = field(default_factory=dict)  # whether each is now killed
+    problem: list[Any] | None = None
+    printed: str = ""
+    stopped: str = ""
+    reason: str = ""
+    done: bool = False
+
+    def take(self, report: dict[str, Any]) -> None:
+        for name in ("doing", "rows", "columns", "problem", "printed", "stopped", "reason", "done"):
+            setattr(self, name, report.get(name, getattr(self, name)))
+        if "cell" in report:
+            row, test, *outcome = report["cell"]
+            self.cells[row, test] = Outcome(*outcome)
+        if "survivor" in report:
+            self.survivors.update([report["survivor"]])
+
+    @property
+    def over(self) -> bool:
+        return bool(self.done or self.stopped)
+
+    def errors(self) -> list[Outcome]:
+        """Each once, however many cells met it."""
+        if self.problem:
+            return [Outcome(*self.problem)]
+        errors = (
+            # A line of another version's engine is not a line in the editor.
+            replace(each, file="", line=0) if each.file == ENGINE_FILE and row != OWN_ROW else each
+            for (row, _test), each in self.cells.items()
+            if each.kind == ERROR
+        )
+        return list(dict.fromkeys(errors))
+
+    def faulty_lines(self, file: str, text: str) -> set[int]:
+        unchanged = text == self.sources[file]
+        return {error.line for error in self.errors() if error.file == file and unchanged}
+
+    def draw(self) -> Markup:
+        failures = [
+            tag("li", f"{row}, {test}: ", ending(outcome))
+            for (row, test), outcome in self.cells.items()
+            if outcome.kind == ASSERTION and (row == OWN_ROW or test not in STYLES | RELATIONS)
+        ]
+        return join(
+            self.summary(),
+            map(self.fault, self.errors()[:5]),
+            (self.rows and self.table()) or None,
+            (failures and fold(_("What the assertions said"), tag("ul", failures))) or None,
+            self.printed and [tag("h3", _("Printed")), tag("pre", tag("code", self.printed))],
+        )
+
+    def table(self) -> Markup:
+        def cell(row: str, test: str) -> Markup:
+            if (outcome := self.cells.get((row, test))) is None:
+                return tag("div", "…", class_="cell faint")
+            if outcome.kind == ERROR:
+                return tag("div", tag("b", "! ", _("error"), class_="tint"), class_="cell b")
+            if row == OWN_ROW:  # only the reader knows whether it is a bug
+                return tag("div", _("caught") if outcome.failed else _("pass"), class_="cell a")
+            colour, text = verdict_badge(VERSIONS[row], not outcome.failed)
+            return tag("div", text, class_=f"cell {colour}")
+
+        known = STYLES | RELATIONS
+        return matrix(
+            {n: _("your engine") if n == OWN_ROW else VERSIONS[n].summary for n in self.rows},
+            {n: known[n].summary if n in known else _("your test") for n in self.columns},
+            cell,
+        )
+
+    def fault(self, error: Outcome) -> Markup:
+        lines = self.sources.get(error.file, "").split("\n")
+        if not (error.file and 1 <= error.line <= len(lines)):
+            return tag("div", tag("p", error.message), class_="told b")
+        place = _("{file}, line {n}").format(file=error.file, n=error.line)
+        goto = f"{error.file.removesuffix('.py')}:{error.line}"
+        return tag(
+            "div",
+            tag("p", tag("button", place, type="button", data_goto=goto), " ", error.message),
+            tag("pre", tag("code", lines[error.line - 1].strip())),
+            class_="told b",
+        )
+
+    def summary(self) -> Markup:
+        step = tag("b", self.doing)
+        if self.stopped:
+            stop = say(STOPS[self.stopped], step=step, seconds=self.seconds, reason=self.reason)
+            return sentence(stop, _("Your text is still here."))
+        if not self.done:
+            return sentence(say(_("Running: {step}"), step=step))
+        if self.problem:
+            return sentence(_("The code did not load, so no test ran."))
+        killed = _("Your tests kill {killed} of the sweep's {n} survivors.")
+        return sentence(
+            self.about_the_engine(),
+            len(self.columns) == sum(name in STYLES | RELATIONS for name in self.columns)
+            and _("No function's name begins with test, so there is no new column."),
+            self.errors() and _("An error is not a catch: the code broke before any assertion."),
+            self.survivors
+            and say(killed, killed=sum(self.survivors.values()), n=len(self.survivors)),
+        )
+
+    def about_the_engine(self) -> Markup | str:
+        if OWN_ROW not in self.rows:
+            return _("The engine is unchanged, so there is no new row.")
+        own = {test: self.cells[OWN_ROW, test] for test in self.columns}
+        if caught := [test for test, outcome in own.items() if outcome.kind == ASSERTION]:
+            message = _("Your engine is caught by an assertion in {tests}.")
+            return say(message, tests=tag("b", ", ".join(caught)))
+        if any(outcome.failed for outcome in own.values()):
+            return _("Your engine raises an error.")
+        return _("Your engine passes every test. If it is wrong, they have a gap.")

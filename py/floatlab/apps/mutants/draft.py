@@ -1,0 +1,44 @@
+"""The reader's code, and the form that it takes in a link."""
+
+import base64
+import zlib
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from floatlab.errors import InputError
+from floatlab.i18n import _
+from floatlab.mutation.own import EXAMPLE_TESTS
+from floatlab.mutation.versions import ENGINE
+
+VERSION = "1."
+LONGEST_CODE = 100_000  # characters in each file
+
+
+@dataclass(frozen=True)
+class Draft:
+    engine: str = ENGINE
+    tests: str = EXAMPLE_TESTS
+
+    def packed(self) -> str:
+        """Each changed file's name and text, set apart by NULs, compressed.
+
+        A file goes whole, not as a patch, so that it opens whatever the engine becomes.
+        """
+        changed = [item for item in asdict(self).items() if item[1] != getattr(Draft, item[0])]
+        text = "\0".join(part.replace("\0", "\ufffd") for item in changed for part in item)
+        squeezed = base64.urlsafe_b64encode(zlib.compress(text.encode(errors="replace"), 9))
+        return VERSION + squeezed.decode().rstrip("=") if changed else ""
+
+
+def unpack(text: str) -> Draft:
+    if not text:
+        return Draft()
+    with suppress(ValueError, TypeError, zlib.error):
+        squeezed, inflater = (
+            base64.urlsafe_b64decode(text[len(VERSION) :] + "=="),
+            zlib.decompressobj(),
+        )
+        parts = inflater.decompress(squeezed, 100 * LONGEST_CODE).decode().split("\0")
+        if text.startswith(VERSION) and inflater.eof:
+            return Draft(**dict(zip(parts[::2], parts[1::2], strict=True)))
+    raise InputError(_("the code in it is damaged, or was cut short"))

@@ -1,0 +1,183 @@
+"""The reader's own mutant and tests. They are only text here: another worker runs them."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import param
+from markupsafe import Markup
+
+from floatlab.apps.figures.patches import diff_lines
+from floatlab.apps.figures.trial import Trial
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import field
+from floatlab.apps.kit.markup import join, note, say, sentence, tag
+from floatlab.apps.kit.page import figure, fits_link
+from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
+from floatlab.apps.mutants.sweep import Sweep
+from floatlab.errors import InputError
+from floatlab.i18n import _
+from floatlab.mutation.own import GIVEN, MODULES, TESTS_FILE
+from floatlab.mutation.patches import unified_diff
+from floatlab.mutation.sweep import engine_mutants
+from floatlab.mutation.versions import ENGINE, ENGINE_FILE
+
+SECONDS = 10  # for one cell of the table
+SHELF_SIZE = 12
+LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
+
+
+class Editor(Sweep):
+    code = field("", unpack)
+    draft: Any = param.Parameter(Draft())
+    trial: Any = param.Parameter(None)
+
+    shelf: tuple[str, ...] = ()  # drafts that another took the place of, packed, the latest first
+    from_link = False
+    runs = 0
+
+    # The text
+
+    def do_engine(self, text: str) -> None:
+        self.hold(replace(self.draft, engine=text))
+
+    def do_tests(self, text: str) -> None:
+        self.hold(replace(self.draft, tests=text))
+
+    def do_shelf(self, text: str) -> None:
+        self.shelf = tuple(text.split())
+        self.hold(self.draft)
+
+    def do_take_out(self, packed: str) -> None:
+        self.swap_for(unpack(packed))
+
+    def do_borrow(self, name: str) -> None:
+        mutant = next(mutant for mutant in engine_mutants() if mutant.name == name)
+        self.swap_for(replace(self.draft, engine=mutant.source))
+
+    def hold(self, draft: Draft) -> None:
+        self.texts["code"], self.draft = draft.packed(), draft
+
+    def swap_for(self, draft: Draft, from_link: bool = False) -> None:
+        if draft != self.draft:
+            earlier = dict.fromkeys([self.draft.packed(), *self.shelf])
+            self.shelf = tuple(e for e in earlier if e not in ("", draft.packed()))[:SHELF_SIZE]
+            self.from_link, self.trial, self.errand = from_link, None, None
+        self.hold(draft)
+
+    def enter(self, name: str, text: str, implying: bool = True) -> None:
+        """A link with no code in it, and Reset, leave the editor alone."""
+        if name != "code" or text:
+            super().enter(name, text, implying)
+        if name == "code" and text and name not in self.refused:
+            self.swap_for(unpack(text), from_link=True)
+
+    def linked_texts(self) -> dict[str, str]:
+        texts = super().linked_texts()  # long code is kept by the browser, not sent again
+        return {name: text for name, text in texts.items() if name != "code" or fits_link(text)}
+
+    # Running it
+
+    def do_run(self, _value: str) -> None:
+        if max(len(self.draft.engine), len(self.draft.tests)) > LONGEST_CODE:
+            raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
+        request = {
+            "engine": self.draft.engine,
+            "tests": self.draft.tests,
+            "settings": self.options,
+            "versions": [version.name for version in self.versions],
+            "styles": [style.name for style in self.styles],
+            "survivors": [row.mutant.name for row in self.matrix.survivors],
+        }
+        self.runs, self.from_link = self.runs + 1, False
+        self.errand = {"id": self.runs, "request": json.dumps(request), "seconds": SECONDS}
+        self.trial = Trial({ENGINE_FILE: self.draft.engine, TESTS_FILE: self.draft.tests}, SECONDS)
+
+    def do_report(self, text: str, run: str) -> None:
+        if self.errand and run == str(self.runs):
+            self.trial.take(json.loads(text))
+            if self.trial.over:
+                self.errand = None
+            self.param.trigger("trial")
+
+    def do_halt(self, _value: str) -> None:
+        self.do_report(json.dumps({"stopped": "button"}), str(self.runs))
+
+    # Figures
+
+    @figure("draft", "trial")
+    def editor(self) -> Markup:
+        draft = self.draft
+        arrival = self.from_link and sentence(
+            tag("b", _("This code came with the link, and has not run.")),
+            _("Read it, and press Run if you trust it."),
+        )
+        changes = unified_diff(ENGINE, draft.engine[:LONGEST_CODE])
+        landmarks = (
+            tag("button", name, type="button", data_goto=f"engine:{line}")
+            for line, text in enumerate(draft.engine[:LONGEST_CODE].split("\n"), start=1)
+            for name in LANDMARKS
+            if f"def {name}(" in text
+        )
+        given = say(
+            _("Every function named {test} is a column. It may ask for {names}."),
+            test=tag("code", "test_…"),
+            names=tag("code", ", ".join(GIVEN)),
+        )
+        return join(
+            tag("div", arrival or None),  # always there, so that the boxes keep their place
+            self.box("engine", ENGINE_FILE, draft.engine, tag("span", _("Go to"), landmarks)),
+            tag("div", diff_lines(changes) if changes else None),
+            self.box("tests", TESTS_FILE, draft.tests, tag("span", given)),
+            tag("textarea", " ".join(self.shelf), name="shelf", data_keep=True, hidden=True),
+        )
+
+    def box(self, name: str, file: str, text: str, help: Markup) -> Markup:
+        faulty = self.trial.faulty_lines(file, text) if self.trial else set()
+        count = min(text.count("\n"), LONGEST_CODE // 10) + 2
+        numbers = "\n".join(f"<mark>{n}</mark>" if n in faulty else str(n) for n in range(1, count))
+        area = tag(
+            "textarea",
+            "\n" + text,  # HTML drops a first newline
+            name=name,
+            rows=count,
+            wrap="off",
+            data_keep=True,
+            aria_label=file,
+            spellcheck="false",
+            autocapitalize="off",
+            autocorrect="off",
+        )
+        page = tag("div", tag("pre", Markup(numbers), aria_hidden="true"), area, class_="sheet")
+        return tag("div", tag("div", tag("b", file), help, class_="bar"), page, class_="editor")
+
+    @figure("draft", "trial")
+    def own_results(self) -> Markup:
+        action = (
+            ui.button(_("Stop"), "halt")
+            if self.errand
+            else ui.button(_("Run"), "run", class_="primary")
+        )
+        earlier = (
+            ui.button(_("Bring back earlier text {n}").format(n=n), "take_out", packed)
+            for n, packed in enumerate(self.shelf, start=1)
+        )
+        limits = _(
+            "Your code runs in a worker of its own, which is stopped if one test takes {seconds} "
+            "seconds, and which has 1 GB of memory. It may import {modules}."
+        )
+        too_long = not fits_link(self.texts["code"])
+        return join(
+            ui.row(
+                action,
+                self.draft != Draft() and ui.button(_("Start over"), "take_out"),
+                earlier,
+            ),
+            note(
+                say(limits, seconds=SECONDS, modules=", ".join(MODULES)),
+                _("It is too long for a link, but this browser keeps it.")
+                if too_long
+                else _("This browser keeps your text, and the page's address carries it."),
+            ),
+            self.trial and self.trial.draw(),
+        )

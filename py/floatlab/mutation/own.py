@@ -1,0 +1,140 @@
+"""The reader's own engine and tests. This runs in a disposable worker, and reports as it goes."""
+
+import builtins
+import inspect
+import io
+import json
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
+from dataclasses import astuple
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from floatlab.i18n import _
+from floatlab.model.reference import Reference
+from floatlab.model.weights import trained_weights
+from floatlab.mutation.runner import ERROR, Outcome, attempt, kill_matrix
+from floatlab.mutation.runs import Setup
+from floatlab.mutation.styles import RELATIONS, STYLES
+from floatlab.mutation.sweep import engine_mutants
+from floatlab.mutation.versions import ENGINE, ENGINE_FILE, UNCHANGED, VERSIONS, Subject
+
+TESTS_FILE = "tests.py"
+FILES = ENGINE_FILE, TESTS_FILE
+OWN_ROW = "yours"
+MODULES = (
+    *("numpy", "floatlab", "math", "copy", "itertools", "functools", "operator", "collections"),
+    *("dataclasses", "typing", "fractions", "statistics", "random"),
+)
+MOST_TESTS, MOST_PRINTED = 20, 4000
+
+# What a test is handed, by the names of its parameters.
+GIVEN: dict[str, Callable[[Subject, Setup], object]] = {
+    "engine": lambda subject, setup: subject.module,
+    "ops": lambda subject, setup: setup.arithmetic(subject),
+    "weights": lambda subject, setup: trained_weights(setup.summation.format),
+    "prompt": lambda subject, setup: setup.prompt,
+    "reference": lambda subject, setup: Reference(
+        trained_weights(setup.summation.format), setup.arithmetic(None)
+    ),
+}
+
+EXAMPLE_TESTS = """\
+import numpy as np
+
+
+def test_one_token_at_a_time(engine, weights, ops, prompt):
+    whole = engine.Engine(weights, ops).feed(prompt[:3]).logits
+    model = engine.Engine(weights, ops)
+    pieces = [model.feed([token]).logits[0] for token in prompt[:3]]
+    assert np.array_equal(pieces, whole), "the chunking changed the logits"
+"""
+
+
+class Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: MOST_PRINTED - self.tell()])
+        return len(text)
+
+
+def run_job(request: str, tell: Callable[[str], object]) -> None:
+    with redirect_stdout(Printed()) as printed:
+        for report in reports(**json.loads(request)):
+            tell(json.dumps(report | {"printed": printed.getvalue()}))
+
+
+def reports(
+    engine: str,
+    tests: str,
+    settings: dict[str, Any],
+    versions: list[str],
+    styles: list[str],
+    survivors: list[str],
+) -> Iterator[dict[str, Any]]:
+    """Each step is announced before it is taken, so that a hang can be placed."""
+    setup, modules = Setup.of(**settings), {file: ModuleType(file) for file in FILES}
+    for file, source in zip(FILES, (engine, tests), strict=True):
+        yield {"doing": file}
+        if (loading := attempt(partial(load, source, file, modules[file]), FILES)).failed:
+            yield {"problem": astuple(loading), "done": True}
+            return
+    own = {
+        n: f
+        for n, f in vars(modules[TESTS_FILE]).items()
+        if n.startswith("test") and inspect.isfunction(f)
+    }
+    if problem := unusable(own):
+        yield {"problem": astuple(problem), "done": True}
+        return
+
+    def run(name: str, subject: Subject) -> None:
+        if name in own:
+            wanted = inspect.signature(own[name]).parameters
+            result = own[name](**{each: GIVEN[each](subject, setup) for each in wanted})
+            if result is not None:
+                raise TypeError(_("{test} returned a value: use assert").format(test=name))
+        else:
+            (STYLES | RELATIONS)[name].run(subject, setup).check()
+
+    rows: dict[str, Subject] = {name: VERSIONS[name] for name in versions}
+    if engine != ENGINE:
+        rows[OWN_ROW] = Subject(modules[ENGINE_FILE])
+    yield {"rows": list(rows), "columns": [*styles, *own]}
+    for row, subject in rows.items():
+        for test in [*styles, *own]:
+            yield {"doing": f"{row}: {test}"}
+            yield {"cell": [row, test, *astuple(attempt(partial(run, test, subject), FILES))]}
+
+    if survivors:
+        sound = [name for name in own if not attempt(partial(run, name, UNCHANGED), FILES).failed]
+        calls = {n: partial(lambda n, module: run(n, Subject(module)), n) for n in sound}
+        mutants = (mutant for mutant in engine_mutants() if mutant.name in survivors)
+        yield {"doing": _("the sweep's survivors")}
+        for result in kill_matrix(ENGINE, mutants, calls, ENGINE_FILE):
+            yield {"survivor": [result.mutant.name, bool(result.killers)]}
+    yield {"done": True}
+
+
+def load(source: str, file: str, module: ModuleType) -> None:
+    vars(module).update(__name__="__main__", __builtins__=vars(builtins) | {"__import__": importer})
+    exec(compile(source, file, "exec"), vars(module))
+
+
+def importer(name: str, *rest: Any) -> ModuleType:
+    """It keeps code to what is there. It is the worker that keeps code from doing harm."""
+    if name.partition(".")[0] not in (*MODULES, "__future__"):
+        message = _("{name} cannot be imported here, only {modules}")
+        raise ImportError(message.format(name=name, modules=", ".join(MODULES)))
+    return __import__(name, *rest)
+
+
+def unusable(tests: dict[str, Any]) -> Outcome | None:
+    if len(tests) > MOST_TESTS:
+        return Outcome(ERROR, _("at most {n} tests fit here").format(n=MOST_TESTS), TESTS_FILE, 1)
+    for name, test in tests.items():
+        if unknown := [each for each in inspect.signature(test).parameters if each not in GIVEN]:
+            message = _("{test} asks for {name}, but a test can ask only for {names}")
+            text = message.format(test=name, name=unknown[0], names=", ".join(GIVEN))
+            return Outcome(ERROR, text, TESTS_FILE, inspect.unwrap(test).__code__.co_firstlineno)
+    return None

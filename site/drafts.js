@@ -1,0 +1,26 @@
+// The text of a box marked data-keep stays in this browser, so that a reload keeps it.
+
+export function drafts(page) {
+  const boxes = [...document.querySelectorAll("[data-keep]")];
+  const [pristine, last] = [boxes.map((box) => box.defaultValue), []];
+  const key = (box) => `floatlab/${page}/${box.name}`;
+  const ifAllowed = (action) => {
+    try {
+      return action();
+    } catch {} // storage is turned off, or full
+  };
+  boxes.forEach((box, n) => {
+    if (box.value === pristine[n]) box.value = ifAllowed(() => localStorage.getItem(key(box))) ?? box.value;
+    last[n] = box.value;
+  });
+
+  const save = () =>
+    boxes.forEach((box, n) => {
+      if (box.value === last[n]) return; // another tab's draft is left alone
+      last[n] = box.value;
+      ifAllowed(() => (box.value === pristine[n] ? localStorage.removeItem(key(box)) : localStorage.setItem(key(box), box.value)));
+    });
+  addEventListener("input", save);
+  const events = () => boxes.filter((box, n) => box.value !== pristine[n]).map((box) => [box.name, box.value]);
+  return { save, events };
+}
