@@ -1,10 +1,25 @@
 """Is that difference rounding or a bug? Floating-point arithmetic, right to the last bit."""
 
+from typing import TYPE_CHECKING
+
 from floatlab.floats.closeness import isclose
 from floatlab.floats.detective import recover_tree
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import ordered_sum
 
+if TYPE_CHECKING:
+    from floatlab.compare.asserting import assert_close
+
 __version__ = "0.1.0"
-__all__ = ["isclose", "ordered_sum", "recover_tree", "round_to", "ulp_distance"]
+__all__ = ["assert_close", "isclose", "ordered_sum", "recover_tree", "round_to", "ulp_distance"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """The workbench is loaded on first use, so that programs that only round start quickly."""
+        if name != "assert_close":
+            raise AttributeError(f"module 'floatlab' has no attribute {name!r}")
+        from floatlab.compare.asserting import assert_close
+
+        return assert_close

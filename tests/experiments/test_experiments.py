@@ -67,10 +67,10 @@ def test_a_place_lies_between_its_neighbours():
 def test_calibration_separates_fp32_and_not_bf16():
     fine, coarse = (calibration.measure(format, None, 256) for format in (FP32, BF16))
     assert (fine.separable, coarse.separable) == (True, False)
-    assert fine.mistakes(fine.best_atol) == (0, 0)
+    assert fine.mistakes(fine.best_threshold) == (0, 0)
     assert fine.mistakes(math.inf) == (0, len(fine.bugs))
     fewest = min(sum(coarse.mistakes(atol)) for atol in [*coarse.noise, *coarse.bugs])
-    assert sum(coarse.mistakes(coarse.best_atol)) == fewest > 0
+    assert sum(coarse.mistakes(coarse.best_threshold)) == fewest > 0
 
 
 def test_a_calibration_dot_is_a_real_error():

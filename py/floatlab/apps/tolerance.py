@@ -30,7 +30,8 @@ from floatlab.apps.kit.markup import (
     tinted,
 )
 from floatlab.apps.kit.page import Page, Slow, figure
-from floatlab.experiments.calibration import Clouds, measure
+from floatlab.compare.calibration import Clouds
+from floatlab.experiments.calibration import measure
 from floatlab.floats.closeness import RULES, Judgement, Rule
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
@@ -220,7 +221,7 @@ class TolerancePage(Page):
     def calibration(self) -> Slow:
         yield 0.0
         clouds = self.clouds
-        atol = clouds.best_atol if self.threshold is None else self.threshold
+        atol = clouds.best_threshold if self.threshold is None else self.threshold
         return cloud_plot(clouds, atol)
 
     @figure("entries")
@@ -229,7 +230,7 @@ class TolerancePage(Page):
         label = _("Threshold (atol): drag it, or click the plot")
         best = ui.button(_("Best threshold"), "set", "threshold=")
         return ui.row(
-            ui.slider(self, "threshold", label, self.clouds.best_atol),
+            ui.slider(self, "threshold", label, self.clouds.best_threshold),
             tag("div", best, class_="control end"),
         )
 
@@ -237,7 +238,7 @@ class TolerancePage(Page):
     def assertion(self) -> Slow:
         yield 0.0
         clouds = self.clouds
-        atol = clouds.best_atol if self.threshold is None else self.threshold
+        atol = clouds.best_threshold if self.threshold is None else self.threshold
         alarms, misses = clouds.mistakes(atol)
         counts = say(
             _(

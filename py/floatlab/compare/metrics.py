@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floatlab.floats.arrays import Array, as_float64, namespace_of
+from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
+
+
+def scalar(value: Array) -> float:
+    """The result of a reduction, from either device."""
+    return float(to_host(value))
 
 
 def quotient(top: float, bottom: float) -> float:
@@ -16,7 +21,7 @@ def quotient(top: float, bottom: float) -> float:
 def length(values: Array, largest: float) -> float:
     """The L2 norm of a flat array, also where its squares would overflow or vanish."""
     if 1e-140 < largest < 1e140:
-        return math.sqrt(values.dot(values))
+        return math.sqrt(scalar(values.dot(values)))
     if largest in (0, math.inf):
         return largest
     return largest * length(values / largest, 1.0)
@@ -45,7 +50,7 @@ class Errors:
         xp = namespace_of(actual, expected)
         a, b = (as_float64(values, xp).ravel() for values in (actual, expected))
         finite = xp.isfinite(a) & xp.isfinite(b)
-        if not finite.all():
+        if not scalar(finite.all()):
             a, b = a[finite], b[finite]
         with np.errstate(over="ignore"):
             self.add_gaps(abs(a - b), abs(b))
@@ -54,13 +59,13 @@ class Errors:
         """Takes in |actual - expected| and |expected| of finite pairs, as flat float64 arrays."""
         if not len(gaps):
             return
-        max_abs, largest = float(gaps.max()), float(sizes.max())
+        max_abs, largest = scalar(gaps.max()), scalar(sizes.max())
         with np.errstate(all="ignore"):
             relative = gaps / sizes
-            max_rel = float(relative.max())
+            max_rel = scalar(relative.max())
             if not max_rel < math.inf:
-                max_rel = float(namespace_of(gaps).where(sizes > 0, relative, 0.0).max())
-            self.total_abs += float(gaps.sum())
+                max_rel = scalar(namespace_of(gaps).where(sizes > 0, relative, 0.0).max())
+            self.total_abs += scalar(gaps.sum())
         self.count += len(gaps)
         self.max_abs, self.max_rel = max(self.max_abs, max_abs), max(self.max_rel, max_rel)
         self.largest = max(self.largest, largest)

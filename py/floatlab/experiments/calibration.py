@@ -1,19 +1,16 @@
 """Choosing a tolerance from evidence: correct and buggy versions of one matrix-vector product."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
+from floatlab.compare.calibration import Clouds
 from floatlab.experiments.presets import factors
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.formats import Format
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import ordered_sum
-from floatlab.floats.text import brief
 from floatlab.i18n import _
 
 INPUTS, OUTPUTS = 24, 4  # test inputs, and the dot products in each
@@ -33,40 +30,6 @@ BUGS: dict[str, Callable[[Array, Array], Array]] = {
     _("index off by one"): lambda a, b: a * np.roll(b, 1, axis=-1),
     _("adds the row before"): keep_previous_total,
 }
-
-
-@dataclass(frozen=True)
-class Clouds:
-    """For each program, its largest absolute error on each input."""
-
-    correct: dict[str, Array]
-    buggy: dict[str, Array]
-
-    @property
-    def noise(self) -> Array:
-        return np.concatenate(list(self.correct.values()))
-
-    @property
-    def bugs(self) -> Array:
-        return np.concatenate(list(self.buggy.values()))
-
-    @property
-    def separable(self) -> bool:
-        return bool(self.noise.max() < self.bugs.min())
-
-    def mistakes(self, atol: float) -> tuple[int, int]:
-        """False alarms, and misses."""
-        return int((self.noise > atol).sum()), int((self.bugs <= atol).sum())
-
-    @property
-    def best_atol(self) -> float:
-        """A short number in the middle of the gap; with no gap, one with the fewest mistakes."""
-        errors = np.unique(np.concatenate([self.noise, self.bugs]))
-        errors = errors[np.isfinite(errors)].tolist()
-        low, high = min(pairwise(errors), key=lambda gap: sum(self.mistakes(gap[0])))
-        middle = math.sqrt(low * high) or high / 10
-        roundings = (float(brief(middle, digits)) for digits in range(1, 18))
-        return next((atol for atol in roundings if low < atol < high), low)
 
 
 @lru_cache(maxsize=16)

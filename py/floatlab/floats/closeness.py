@@ -68,6 +68,16 @@ class Rule:
         with np.errstate(all="ignore"):
             return self.allowed(namespace_of(expected), abs(actual), abs(expected), rtol, atol)
 
+    @property
+    def adds(self) -> bool:
+        """Whether the two tolerances add up. If not, the larger one counts."""
+        return bool(self.allowance(1.0, 1.0, rtol=1.0, atol=1.0) == 2)
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether rtol scales with the actual value too."""
+        return bool(self.allowance(1.0, 0.0, rtol=1.0, atol=0.0))
+
 
 # NumPy and PyTorch build the same bound, and differ only in their defaults.
 BOTH_ADDED = (lambda xp, a, b, rtol, atol: atol + rtol * b), "{atol} + {rtol} × {b}"

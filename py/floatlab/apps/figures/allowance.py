@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from floatlab.apps.kit.plot import Axis, Plot, text_at
-from floatlab.experiments.calibration import Clouds
+from floatlab.compare.calibration import Clouds
 from floatlab.floats.closeness import Judgement, Rule
 from floatlab.floats.text import brief
 from floatlab.i18n import _

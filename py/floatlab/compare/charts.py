@@ -1,0 +1,154 @@
+"""What the pictures of a comparison need, gathered from every value."""
+
+import math
+from decimal import ROUND_CEILING, Context
+
+import numpy as np
+
+from floatlab.compare.metrics import scalar
+from floatlab.compare.pair import Block, Pair
+from floatlab.compare.scan import Tolerance
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
+from floatlab.floats.spacing import ulp_distance
+
+MAP_ROWS, MAP_COLUMNS = 24, 48
+DOTS = 600  # pairs kept for the plot of error against size
+RTOLS = (0.0, *(float(f"{mark}e{power}") for power in range(-16, 0) for mark in (1, 3)), 1.0)
+SIZE_SHIFT = 50  # of a float64's bits, to leave its exponent and two bits of its fraction
+
+
+def rounded_up(value: float, digits: int = 2) -> float:
+    """A short number that still passes when the comparison is worked out in another order."""
+    if not 0 < value < math.inf:
+        return value
+    return float(Context(digits, ROUND_CEILING).create_decimal(value * (1 + 2**-40)))
+
+
+class UlpHistogram:
+    """Counts finite pairs that are 0, 1, 2 to 3, 4 to 7, ... steps apart. Integers step by 1."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.xp, self.format = pair.xp, None if pair.is_whole else pair.precision.format
+        self.counts = np.zeros(66, np.int64)
+
+    def add(self, block: Block) -> None:
+        sides = block.actual, block.expected, block.gaps
+        a, b, gaps = (side if block.special is None else side[~block.special] for side in sides)
+        if len(gaps) and scalar(gaps.max()):
+            steps = ulp_distance(a, b, self.format).astype(np.float64) if self.format else gaps
+            bit_lengths = self.xp.maximum((steps.view(np.int64) >> 52) - 1022, 0)
+            self.counts += to_host(self.xp.bincount(bit_lengths.astype(np.intp), minlength=66))
+        else:
+            self.counts[0] += len(gaps)
+
+    @property
+    def bins(self) -> list[tuple[int, int, int]]:
+        """The least and the most steps of each bin, and its count, up to the last one used."""
+        used = int(np.flatnonzero(self.counts).max(initial=0)) + 1
+        return [((1 << n) >> 1, (1 << n) - 1, int(self.counts[n])) for n in range(used)]
+
+
+class ErrorMap:
+    """The tensor as rows and columns, in cells: each one's mismatches and largest scaled error."""
+
+    def __init__(self, pair: Pair) -> None:
+        self.layout = pair.layout
+        self.shape = min(pair.height, MAP_ROWS), min(pair.width, MAP_COLUMNS)
+        self.peaks = np.zeros(self.shape)
+        self.mismatches = np.zeros(self.shape, np.int64)
+
+    def add(self, block: Block, failing: Array, scaled: Array) -> None:
+        layout, xp = self.layout, namespace_of(scaled)
+        if block.special is not None:
+            scaled = xp.where(block.special & failing, np.inf, scaled)
+        top, left = divmod(block.start, layout.width)
+        height = len(scaled) // block.width
+        failing, scaled = failing.reshape(height, -1), scaled.reshape(height, -1)
+        columns = stretches(left, block.width, layout.width, self.shape[1])
+        starts, cells = [part.start for _cell, part in columns], [cell for cell, _part in columns]
+        for row, part in stretches(top, height, layout.height, self.shape[0]):
+            peaks = np.maximum.reduceat(to_host(scaled[part].max(axis=0)), starts)
+            self.peaks[row, cells] = np.maximum(self.peaks[row, cells], peaks)
+            if scalar(failing[part].any()):
+                counts = to_host(failing[part].sum(axis=0, dtype=np.int32))
+                self.mismatches[row, cells] += np.add.reduceat(counts, starts)
+
+
+def stretches(first: int, count: int, length: int, cells: int) -> list[tuple[int, slice]]:
+    """`length` positions are shared among `cells`. Which of these `count` does each one get?"""
+    reached = range(first * cells // length, (first + count - 1) * cells // length + 1)
+    edges = [max(0, -(-cell * length // cells) - first) for cell in reached] + [count]
+    return [(cell, slice(edges[at], edges[at + 1])) for at, cell in enumerate(reached)]
+
+
+class Frontier:
+    """For each of RTOLS, the least atol at which every finite pair passes."""
+
+    def __init__(self, tolerance: Tolerance) -> None:
+        self.tolerance, self.rule = tolerance, tolerance.rule
+        self.atols = np.zeros(len(RTOLS))
+        self.rtol_alone = 0.0  # the least that passes with no atol
+        self.harmless: Array = None  # by size, a gap that moves no point of the frontier
+
+    def add(self, block: Block, xp: Namespace) -> None:
+        gaps, sizes = block.gaps, self.tolerance.sizes(block)
+        with np.errstate(all="ignore"):
+            if block.start:  # most values cannot move it, and are weeded out with one look-up
+                classes = (sizes.view(np.int64) >> SIZE_SHIFT).astype(np.intp, copy=False)
+                moving = xp.flatnonzero(gaps > self.harmless_gaps(xp).take(classes))
+                gaps, sizes = gaps[moving], sizes[moving]
+            if not (len(gaps) and scalar(gaps.max())):
+                return
+            before = self.rtol_alone, *self.atols
+            needed = xp.where(gaps > 0, gaps / sizes, 0.0)
+            self.rtol_alone = max(self.rtol_alone, scalar(needed.max()))
+            for at, rtol in enumerate(RTOLS):
+                beyond = gaps - rtol * sizes
+                least = scalar((beyond if self.rule.adds else xp.where(beyond > 0, gaps, 0.0)).max())
+                if least <= 0:
+                    break
+                self.atols[at] = max(self.atols[at], least)
+        if before != (self.rtol_alone, *self.atols):
+            self.harmless = None
+
+    def harmless_gaps(self, xp: Namespace) -> Array:
+        if self.harmless is None:
+            edges = (np.arange(2 ** (63 - SIZE_SHIFT), dtype=np.int64) << SIZE_SHIFT).view(np.float64)
+            points = [*zip(RTOLS, self.atols, strict=True), (self.rtol_alone, 0.0)]
+            allowed = [self.rule.allowed(np, edges, edges, rtol, atol) for rtol, atol in points]
+            self.harmless = xp.asarray(np.fmin.reduce(allowed))
+        return self.harmless
+
+    @property
+    def points(self) -> list[tuple[float, float]]:
+        """(rtol, atol), rounded up, less those that another point makes pointless."""
+        exact = [*zip(RTOLS, self.atols.tolist(), strict=True), (rounded_up(self.rtol_alone), 0.0)]
+        points: list[tuple[float, float]] = []
+        for rtol, atol in sorted((rtol, rounded_up(atol)) for rtol, atol in exact):
+            if rtol < math.inf and (not points or atol < 0.9 * points[-1][1]):
+                points.append((rtol, atol))
+        return points
+
+
+class Charts:
+    def __init__(self, pair: Pair, tolerance: Tolerance) -> None:
+        self.xp = pair.xp
+        self.ulps, self.map, self.frontier = UlpHistogram(pair), ErrorMap(pair), Frontier(tolerance)
+        sample = pair.sample
+        chosen = np.flatnonzero(sample.telling)
+        chosen = chosen[seeded.integers(DOTS, len(chosen), seed=0)] if len(chosen) > DOTS else chosen
+        self.dots = sample.actual.ravel()[chosen], sample.expected.ravel()[chosen]
+
+    def add(self, block: Block, failing: Array, scaled: Array) -> None:
+        self.ulps.add(block)
+        self.map.add(block, failing, scaled)
+        self.frontier.add(block, self.xp)
+
+    def to_json(self) -> dict[str, object]:
+        bins = [dict(zip(("from", "to", "count"), each, strict=True)) for each in self.ulps.bins]
+        return {
+            "ulps": {"format": self.ulps.format and self.ulps.format.name, "bins": bins},
+            "frontier": [{"rtol": rtol, "atol": atol} for rtol, atol in self.frontier.points],
+            "map": self.map.mismatches.tolist(),
+        }

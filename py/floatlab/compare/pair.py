@@ -1,0 +1,218 @@
+"""Two tensors of one shape, read side by side, and the scale against which an error is small."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from floatlab.compare.metrics import scalar
+from floatlab.compare.sample import (
+    MASK,
+    Precision,
+    Sample,
+    column_sizes,
+    median,
+    precision_of,
+)
+from floatlab.compare.tensors import ShapeError, Tensor, blocks, check_not_empty
+from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
+from floatlab.floats.formats import FP64, Format
+from floatlab.i18n import _
+
+BLOCK, GPU_BLOCK = 2**15, 2**22  # elements; on the CPU a block's temporaries stay in the cache
+RELEASE_EVERY = 2**21  # elements
+SHORT_ROW = 16  # too few values to measure a size by
+
+
+@dataclass
+class Block:
+    """Flat float64 arrays. Where a side is not finite, the gap and the size are 0."""
+
+    start: int
+    width: int  # of its rows
+    actual: Array
+    expected: Array
+    gaps: Array  # |actual - expected|
+    sizes: Array  # |expected|
+    special: Array | None  # where a side is NaN or infinite; None if nowhere
+
+
+def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
+    """Nothing is broadcast. Only a file that could not record a shape takes the other's."""
+    if actual.shape == expected.shape:
+        check_not_empty(actual.shape)
+        return actual, expected
+    if actual.layout.size == expected.layout.size:
+        if takes_shape(actual, expected):
+            return replace(actual, stored=actual.stored.reshape(expected.shape)), expected
+        if takes_shape(expected, actual):
+            return actual, replace(expected, stored=expected.stored.reshape(actual.shape))
+    message = _("the shapes differ, {actual} against {expected}, and nothing is broadcast")
+    if len(actual.shape) > 1 and sorted(actual.shape) == sorted(expected.shape):
+        message = _("the shapes differ, {actual} against {expected}: is one of them transposed?")
+    raise ShapeError(message.format(actual=actual.shape, expected=expected.shape))
+
+
+def takes_shape(tensor: Tensor, other: Tensor) -> bool:
+    """Bare values take any shape. A line or a column of text is one row, and stays one."""
+    return tensor.shapeless and (not tensor.untyped_text or other.layout.height == 1)
+
+
+class Pair:
+    def __init__(
+        self, actual: Tensor, expected: Tensor, format: Format | None = None, xp: Namespace = None
+    ) -> None:
+        """`format` is the narrowest one that the computation uses, if the user knows it."""
+        self.actual, self.expected = aligned(actual, expected)
+        self.declared = format
+        self.xp = xp or namespace_of(actual.stored, expected.stored)
+        self.layout = layout = self.expected.layout
+        self.shape, self.size = layout.shape, layout.size
+        self.height, self.width = layout.height, layout.width
+
+    def blocks(self) -> Iterator[Block]:
+        xp, released = self.xp, 0
+        for start, index in blocks(self.shape, BLOCK if xp is np else GPU_BLOCK):
+            stored = self.actual.native(index, xp), self.expected.native(index, xp)
+            a, b = map(as_float64, stored)
+            with np.errstate(all="ignore"):
+                gaps = whole_gaps(*stored) if self.is_whole else xp.subtract(a, b)
+            gaps, sizes, special = xp.absolute(gaps, gaps), abs(b), None
+            if not scalar(gaps.max()) < np.inf:
+                special = ~(xp.isfinite(a) & xp.isfinite(b))
+                gaps, sizes = xp.where(special, 0.0, gaps), xp.where(special, 0.0, sizes)
+            yield Block(start, min(self.width, len(a)), a, b, gaps, sizes, special)
+            if start - released >= RELEASE_EVERY:
+                released = start
+                self.release()
+
+    def release(self) -> None:
+        self.actual.release()
+        self.expected.release()
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.actual.format is None and self.expected.format is None
+
+    @cached_property
+    def stored_format(self) -> Format | None:
+        """The narrower dtype, which picks the default tolerances."""
+        formats = filter(None, (self.actual.format, self.expected.format))
+        return min(formats, key=lambda format: format.fraction_bits, default=None)
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.actual, self.expected)
+
+    @cached_property
+    def precisions(self) -> tuple[Precision | None, Precision | None]:
+        return (
+            precision_of(self.actual, self.sample.actual),
+            precision_of(self.expected, self.sample.expected),
+        )
+
+    @cached_property
+    def precision(self) -> Precision:
+        """The coarsest that either side or the user speaks of."""
+        declared = self.declared and Precision(self.declared, "user")
+        return min(
+            filter(None, (declared, *self.precisions)),
+            key=lambda each: (each.format.fraction_bits, each.known_from == "digits"),
+            default=Precision(FP64, "dtype"),
+        )
+
+    def blur(self, sizes: Array) -> Array:
+        """How far apart printing alone can put two equal numbers of these sizes."""
+        printings = (self.actual.printing, self.expected.printing)
+        return sum(printing.blur(sizes) for printing in printings if printing)
+
+    @property
+    def is_printed(self) -> bool:
+        return bool(self.actual.printing or self.expected.printing)
+
+    @cached_property
+    def typical(self) -> float:
+        """The size of an ordinary value."""
+        sample = self.sample
+        sides = (abs(side[sample.telling]) for side in (sample.expected, sample.actual))
+        return next(filter(None, (median(sizes[sizes > 0]) for sizes in sides)), 0.0)
+
+    @cached_property
+    def cap(self) -> float:
+        """A size beyond this is a mask or a freak, and says nothing about its neighbours."""
+        return -self.sample.mask if self.sample.mask else max(MASK, 1e6 * self.typical)
+
+    @cached_property
+    def column_sizes(self) -> Array | None:
+        return column_sizes(self.expected, self.cap)
+
+    @cached_property
+    def column_sizes_on_device(self) -> Array | None:
+        return None if self.column_sizes is None else self.xp.asarray(self.column_sizes)
+
+    def scales(self, sizes: Array, column_sizes: Array | None) -> Array:
+        """For a matrix of |expected|, the size by which each value's error is measured.
+
+        A sum that cancels to nearly 0 keeps the error of its terms, so a value counts as no
+        smaller than the mean of its row, and than that of its column where columns differ.
+        That allowance is not made where the sample shows no such cancelling.
+        """
+        if self.is_proportional:
+            return namespace_of(sizes).maximum(sizes, self.precision.format.smallest_normal)
+        return self.floored(sizes, column_sizes)
+
+    def floored(self, sizes: Array, column_sizes: Array | None) -> Array:
+        xp, width = namespace_of(sizes), sizes.shape[1]
+        ordinary = sizes if scalar(sizes.max()) < self.cap else xp.where(sizes < self.cap, sizes, 0)
+        has_few = width < SHORT_ROW or self.is_mostly_zero
+        least = max(self.precision.format.smallest_normal, self.typical * has_few)
+        floor = xp.maximum(ordinary.dot(xp.full(width, 1 / width)), least)[:, None]
+        return xp.maximum(sizes, floor if column_sizes is None else floor * column_sizes)
+
+    def unblurred(self, gaps: Array, sizes: Array) -> Array:
+        """The gaps, less what printing explains."""
+        if not self.is_printed:
+            return gaps
+        return namespace_of(gaps).maximum(gaps - self.blur(sizes + gaps) * (1 + 1e-6), 0.0)
+
+    @cached_property
+    def is_mostly_zero(self) -> bool:
+        return bool(np.mean(self.sample.expected == 0) > 0.9)
+
+    @cached_property
+    def is_proportional(self) -> bool:
+        """Whether many values are far below their row's mean, and as precise as the others."""
+        sample = self.sample
+        sizes = np.where(sample.telling, abs(sample.expected), 0.0)
+        normal = sizes >= self.precision.format.smallest_normal
+        small = normal & (sizes < self.floored(sizes, None) / 32)
+        if small.sum() < max(4, normal.sum() / 4):
+            return False
+        with np.errstate(all="ignore"):
+            errors = self.unblurred(abs(sample.actual - sample.expected), sizes) / sizes
+        return bool((errors[small] > self.precision.noise).sum() <= 1 + small.sum() / 20)
+
+    @cached_property
+    def sample_scales(self) -> Array:
+        sample, columns = self.sample, self.column_sizes
+        sizes = np.where(sample.telling, abs(sample.expected), 0.0)
+        return self.scales(sizes, None if columns is None else columns[sample.columns])
+
+    @cached_property
+    def usual_error(self) -> float:
+        """The median scaled error of the values that are large enough to show one."""
+        sample, scales = self.sample, self.sample_scales
+        with np.errstate(all="ignore"):
+            sizes, gaps = abs(sample.expected), abs(sample.actual - sample.expected)
+            shown = sample.telling & (np.maximum(sizes, abs(sample.actual)) >= scales / 2)
+            return median((self.unblurred(gaps, sizes) / scales)[shown])
+
+
+def whole_gaps(a: Array, b: Array) -> Array:
+    """a - b for integers, in two halves, since float64 cannot tell 2**60 from 2**60 + 1."""
+    (a_high, a_low), (b_high, b_low) = (
+        (as_float64(x >> 32), as_float64(x & 0xFFFFFFFF)) if x.itemsize == 8 else (0, as_float64(x))
+        for x in (a, b)
+    )
+    return (a_high - b_high) * 2.0**32 + (a_low - b_low)

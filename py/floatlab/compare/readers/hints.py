@@ -1,0 +1,56 @@
+"""What a user can tell the readers that a file does not say."""
+
+import re
+from dataclasses import dataclass
+
+from floatlab.compare.tensors import FORMAT_OF_DTYPE, INTEGERS
+from floatlab.errors import InputError, look_up, quoted
+from floatlab.i18n import _
+
+DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()} | {
+    name: name for name in INTEGERS
+}
+OTHER_NAMES = {dtype: dtype for dtype in FORMAT_OF_DTYPE} | {
+    "f64": "float64",
+    "f32": "float32",
+    "f16": "float16",
+}
+MOST_AXES = 32
+MOST_TENSORS = 100_000
+MOST_BYTES = 2**40  # of one tensor that is streamed
+
+
+class UntypedError(InputError):
+    """The file can be read once its type is given."""
+
+
+@dataclass(frozen=True)
+class Hints:
+    dtype: str | None = None  # of bare values, and of a .npy that has lost its type
+    shape: tuple[int, ...] | None = None  # of bare values; one length may be -1
+    decimal: str | None = None  # "point" or "comma"
+    most_unpacked: int = 2**31  # bytes that are held in memory: an .npz member, or a pipe
+
+    def check_unpacked(self, size: int) -> None:
+        if size > self.most_unpacked:
+            message = _(
+                "it unpacks to more than the limit of {most:,} MiB; "
+                ".npy and safetensors files are streamed, and can be larger"
+            )
+            raise InputError(message.format(most=self.most_unpacked >> 20))
+
+
+def dtype_named(name: str) -> str:
+    return OTHER_NAMES.get(name.strip().lower()) or look_up(name, DTYPES, _("type"))
+
+
+def shape_from(text: str) -> tuple[int, ...]:
+    """ "12,50257", "(12, 50257)" or "-1x50257"."""
+    parts = re.split(r"\s*[,x× ]\s*", text.strip("()[], "))
+    if (
+        len(parts) > MOST_AXES
+        or parts.count("-1") > 1
+        or not all(re.fullmatch(r"-1|[1-9][0-9]{0,14}", part) for part in parts)
+    ):
+        raise InputError(_("{text} is not a shape such as 12,50257").format(text=quoted(text)))
+    return tuple(map(int, parts))

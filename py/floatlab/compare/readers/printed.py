@@ -1,0 +1,137 @@
+"""Nested lists: as Python, NumPy and PyTorch print them, and as JSON holds them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+
+from floatlab.compare.readers.cells import BATCH, Cells, elision
+from floatlab.compare.readers.hints import MOST_AXES, MOST_TENSORS
+from floatlab.compare.tensors import AS_BITS, FORMAT_OF_DTYPE, EmptyError, Source, Tensor, known_dtype
+from floatlab.errors import InputError, quoted
+from floatlab.floats.rounding import round_to
+from floatlab.i18n import _
+
+T = TypeVar("T")
+
+CALL = r"(?:[aA]rray|[tT]ensor|matrix|np\.\w+)\("
+# A bracket that opens numbers, and is no part of "Out[3]:", "Size([2])" or a heading "t [s]".
+OPENING = r"\[(?<![\w(]\[)[\[\s]*(?:[-+]?\.?\d|[-+]?(?i:nan|inf)|[\]\"']|(?i:true|false|null)\b|" + CALL + ")"
+START = re.compile(rf"(?m)(?:^|[:=>] )[ \t]*(?:{OPENING}|\({CALL}|\([-+.\d]+[-+e\d]*, |{CALL})")
+DTYPE = re.compile(r"dtype=(?:torch\.)?['\"]?([<>|]?\w+)|np\.(\w+)\(")
+OPTION = re.compile(r",\s*(?:shape|size|dtype|device|grad_fn|requires_grad)=(?:\([^()]*\)|[^,()]*)")
+PIECE = re.compile(r"[\[\]]|[^\[\]]{1,1000000}(?![^\s,\[\]])|[^\[\]]+")
+EMPTY_CELL = re.compile(r",\s*,")
+BLANKED = str.maketrans(dict.fromkeys(",\"'", " "))
+
+
+def read_printed(text: str) -> Tensor:
+    text = text.lstrip(":=> \t\r\n")
+    if "..." in text or "…" in text:
+        raise elision()
+    if EMPTY_CELL.search(text):
+        raise InputError(_("a cell is empty; write nan if that is meant"))
+    cells, dtype, call = Cells(), None, re.search(CALL, text)
+    if call:
+        if named := DTYPE.search(text):
+            dtype = printed_dtype(named[1] or named[2])
+        text = re.sub(CALL, "", OPTION.sub("", text)).replace("(", "").replace(")", "")
+    shape = read_lists(text.replace("(", "[").replace(")", "]"), cells)
+    if dtype is None and (cells.beyond_float64 or (call and cells.integers is not None)):
+        dtype = "int64"
+    elif dtype is None and call:  # each printer leaves out its default type
+        is_torch = call[0].lower() == "tensor("
+        dtype = "bool" if "True" in text or "False" in text else "float32" if is_torch else "float64"
+    values = cells.values(dtype or "float64").reshape(shape)
+    if dtype in FORMAT_OF_DTYPE:  # the digits stand for the nearest value of that type
+        values = np.asarray(round_to(values, FORMAT_OF_DTYPE[dtype]))
+    return Tensor(values, dtype or "float64", cells.printing, untyped_text=dtype is None)
+
+
+def printed_dtype(name: str) -> str:
+    is_code = re.fullmatch(r"[<>|][iuf][248]", name)
+    return known_dtype(np.dtype(name).name if is_code and name not in AS_BITS else name)
+
+
+def read_lists(text: str, cells: Cells) -> tuple[int, ...]:
+    """Gives `cells` the numbers, and returns the shape. Several lists in a row are rows."""
+    lengths: dict[int, int] = {}  # by depth
+    open_counts, waiting, numbers_depth = [0], [], None
+    for piece in map(re.Match.group, PIECE.finditer(text)):
+        depth = len(open_counts) - 1
+        if piece == "[":
+            open_counts[-1] += 1
+            open_counts.append(0)
+            if depth >= MOST_AXES:
+                raise InputError(_("the lists nest more than {most} deep").format(most=MOST_AXES))
+        elif piece == "]":
+            if not depth:
+                raise InputError(_("a closing bracket has no opening one"))
+            if lengths.setdefault(depth, count := open_counts.pop()) != count:
+                message = _("the rows have unequal lengths, {first:,} and {other:,}")
+                raise InputError(message.format(first=lengths[depth], other=count))
+        elif words := piece.translate(BLANKED).split():
+            if numbers_depth not in (None, depth) or depth + 1 in lengths:
+                raise InputError(_("{word} stands outside the rows").format(word=quoted(words[0])))
+            numbers_depth = depth
+            open_counts[-1] += len(words)
+            waiting += words
+            if len(waiting) > BATCH:
+                cells.add(waiting)
+                waiting = []
+    if len(open_counts) > 1:
+        raise InputError(_("the text is truncated: a bracket is never closed"))
+    if numbers_depth is None:
+        raise EmptyError(_("the array is empty"))
+    if numbers_depth != max(lengths, default=0):
+        raise InputError(_("numbers and lists stand side by side"))
+    cells.add(waiting)
+    outermost = open_counts if open_counts[0] > 1 else []
+    return (*outermost, *(lengths[depth] for depth in sorted(lengths)))
+
+
+def without_repeats(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+    named: dict[str, T] = {}
+    for name, value in pairs:
+        if name in named:
+            raise InputError(_("the name {name} is used twice").format(name=quoted(name)))
+        named[name] = value
+    return named
+
+
+def read_json(text: str) -> Source:
+    """An object of named lists and numbers. The names of nested objects are joined by dots."""
+    try:  # numbers stay as their text, so that they are read as every other text's are
+        tree = json.loads(text, object_pairs_hook=without_repeats, parse_float=Word, parse_int=Word)
+        leaves = without_repeats(leaves_of(tree, ""))
+    except json.JSONDecodeError as error:
+        message = _("it is not whole JSON: {reason} at line {line}")
+        raise InputError(message.format(reason=error.msg, line=error.lineno)) from None
+    except RecursionError:
+        raise InputError(_("the lists nest more than {most} deep").format(most=MOST_AXES)) from None
+    if len(leaves) > MOST_TENSORS:
+        raise InputError(_("it holds more than {most:,} tensors").format(most=MOST_TENSORS))
+    words = [name for name, leaf in leaves.items() if leaf is None or type(leaf) is str]
+    notes = [_("Left out the text field {name}.").format(name=quoted(name)) for name in words[:5]]
+
+    def loader(leaf: object) -> Any:
+        return lambda: read_printed(json.dumps(leaf))
+
+    kept = leaves.keys() - words
+    return Source("", {name: loader(leaf) for name, leaf in leaves.items() if name in kept}, notes)
+
+
+class Word(str):
+    """A JSON number, as it was written."""
+
+
+def leaves_of(node: object, name: str) -> Iterator[tuple[str, object]]:
+    if isinstance(node, list) and node and isinstance(node[0], dict):
+        node = dict(enumerate(node))
+    if isinstance(node, dict):
+        for key, child in node.items():
+            yield from leaves_of(child, f"{name}.{key}" if name else str(key))
+    else:
+        yield name, node

@@ -1,0 +1,209 @@
+"""One pass over every value of a pair: what fails the rule, and what stands out from the rest."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.compare.metrics import Errors, quotient, scalar
+from floatlab.compare.pair import Block, Pair
+from floatlab.errors import look_up
+from floatlab.floats.arrays import Array, namespace_of, to_host
+from floatlab.floats.closeness import RULES, Rule, checked_tolerance
+from floatlab.floats.formats import FP16, Format, format_named
+from floatlab.i18n import _
+
+WORST = 5
+HIDDEN_NOISE = 0.02  # what a BF16 step inside an FP32 computation can do to a value
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user asked for. A tolerance of None is the rule's default."""
+
+    rule: Rule = RULES["torch"]
+    rtol: float | None = None
+    atol: float | None = None
+    format: Format | None = None  # the narrowest that the computation uses
+    equal_nan: bool = False
+
+    @classmethod
+    def of(
+        cls, rule: str, rtol: object, atol: object, format: str | Format | None, equal_nan: bool
+    ) -> "Settings":
+        return cls(
+            look_up(rule, RULES, _("rule")),
+            None if rtol is None else checked_tolerance(rtol, "rtol"),
+            None if atol is None else checked_tolerance(atol, "atol"),
+            None if format is None else format_named(format),
+            equal_nan,
+        )
+
+    def tolerance_for(self, pair: Pair) -> "Tolerance":
+        format = self.format or pair.stored_format
+        if pair.is_whole or format is None:  # integers are equal or not
+            return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, self.equal_nan)
+        rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
+        return Tolerance(self.rule, rtol, atol, self.equal_nan)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rule: Rule
+    rtol: float
+    atol: float
+    equal_nan: bool
+
+    def sizes(self, block: Block) -> Array:
+        """What rtol multiplies."""
+        if not self.rule.symmetric:
+            return block.sizes
+        xp = namespace_of(block.sizes)
+        sizes = xp.maximum(abs(block.actual), block.sizes)
+        return sizes if block.special is None else xp.where(block.special, 0.0, sizes)
+
+    def failing(self, block: Block) -> Array:
+        sizes, a, b = self.sizes(block), block.actual, block.expected
+        with np.errstate(all="ignore"):
+            allowed = self.rule.allowed(namespace_of(sizes), sizes, sizes, self.rtol, self.atol)
+            failing = block.gaps > allowed
+        if block.special is None:
+            return failing
+        unequal = (a != b) & ((a == a) | (b == b)) if self.equal_nan else a != b
+        return failing | (block.special & unequal)
+
+
+@dataclass
+class Spots:
+    """How many values of some kind there are, and the bounds of where they lie."""
+
+    count: int = 0
+    first: int = 0  # flat positions
+    last: int = 0
+    left: float = math.inf  # columns
+    right: int = 0
+
+    def add(self, found: Array, block: Block, width: int) -> int:
+        xp = namespace_of(found)
+        if count := int(scalar(xp.count_nonzero(found))):
+            grid = found.reshape(-1, block.width)
+            ends = [int(scalar(side.argmax())) for side in (found, found[::-1])]
+            self.first = self.first if self.count else block.start + ends[0]
+            self.last = block.start + len(found) - 1 - ends[1]
+            self.count += count
+            if self.right - self.left < width - 1:
+                columns = to_host(xp.flatnonzero(grid.any(axis=0))) + block.start % width
+                self.left, self.right = min(self.left, int(columns[0])), max(self.right, int(columns[-1]))
+        return count
+
+
+@dataclass(frozen=True)
+class Offender:
+    gap: float  # NaN where a side is not finite
+    place: int
+    actual: float
+    expected: float
+
+
+class Scan:
+    def __init__(self, pair: Pair, tolerance: Tolerance) -> None:
+        self.layout, self.tolerance = pair.layout, tolerance
+        self.errors, self.mismatches = Errors(), Spots()
+        self.failing_worst: list[Offender] = []
+        self.passing_worst: list[Offender] = []  # shown if nothing fails
+
+        self.unmatched = Spots()  # NaN or infinite on one side only, or infinite both ways
+        self.first_unmatched: list[Offender] = []
+        self.nan_mismatches = self.both_nan = self.overflows = 0
+
+        # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
+        precision = pair.precision
+        self.stray_from = max(2.5 * precision.noise, 15 * pair.usual_error)
+        hidden = 0 if precision.known_from == "user" else HIDDEN_NOISE
+        self.wild_from = max(precision.ceiling, hidden, 10 * self.stray_from)
+        self.strays, self.wild = Spots(), Spots()
+        self.peak = self.squares = 0.0
+
+    @property
+    def worst(self) -> list[Offender]:
+        """The largest gaps among the mismatches, after the first few NaNs and infinities."""
+        finite = self.failing_worst if self.mismatches.count else self.passing_worst
+        return [*self.first_unmatched[: max(2, WORST - len(finite))], *finite][:WORST]
+
+    @property
+    def inf_mismatches(self) -> int:
+        return self.unmatched.count - self.nan_mismatches
+
+    @property
+    def spread(self) -> float:
+        """The root mean square of the scaled errors."""
+        return math.sqrt(quotient(self.squares, self.errors.count))
+
+    def add(self, pair: Pair, block: Block) -> tuple[Array, Array]:
+        """Gives back which values fail, and every value's scaled error."""
+        failing = self.tolerance.failing(block)
+        if self.mismatches.add(failing, block, pair.width):
+            keep_worst(self.failing_worst, block, failing)
+        elif not self.mismatches.count:
+            keep_worst(self.passing_worst, block, None)
+        self.errors.add_gaps(block.gaps, block.sizes)
+        if block.special is not None:
+            self.add_special(pair, block)
+        with np.errstate(all="ignore"):
+            return failing, self.add_scaled(pair, block)
+
+    def add_special(self, pair: Pair, block: Block) -> None:
+        xp, a, b = pair.xp, block.actual, block.expected
+
+        def count(found: Array) -> int:
+            return int(scalar(xp.count_nonzero(found)))
+
+        both_nan = (a != a) & (b != b)
+        unmatched = block.special & (a != b) & ~both_nan
+        self.errors.count -= count(block.special)
+        self.both_nan += count(both_nan)
+        if self.unmatched.add(unmatched, block, pair.width):
+            self.nan_mismatches += count(unmatched & ((a != a) | (b != b)))
+            format = pair.precision.format
+            top = 0.9 * min(format.largest, FP16.largest)
+            if format.has_infinity:
+                beyond = (xp.minimum(a, b) > top) | (xp.maximum(a, b) < -top)
+            else:
+                beyond = xp.fmin(abs(a), abs(b)) > top
+            self.overflows += count(unmatched & beyond)
+            for place in to_host(xp.flatnonzero(unmatched)[: WORST - len(self.first_unmatched)]):
+                self.first_unmatched.append(offender(block, int(place), math.nan))
+
+    def add_scaled(self, pair: Pair, block: Block) -> Array:
+        scales = pair.scales(block.sizes.reshape(-1, block.width), pair.column_sizes_on_device).ravel()
+        gaps = pair.unblurred(block.gaps, block.sizes)
+        scaled = pair.xp.divide(gaps, scales, scales)
+        peak = scalar(scaled.max())
+        self.peak = max(self.peak, peak)
+        self.squares += scalar(scaled.dot(scaled))
+        if peak > self.stray_from:
+            self.strays.add(scaled > self.stray_from, block, pair.width)
+        if peak > self.wild_from:  # a whole row can cancel, so the tensor's own size counts too
+            wild = (scaled > self.wild_from) & (gaps > self.wild_from * pair.typical)
+            self.wild.add(wild, block, pair.width)
+        return scaled
+
+
+def offender(block: Block, place: int, gap: float) -> Offender:
+    values = (scalar(side[place]) for side in (block.actual, block.expected))
+    return Offender(gap, block.start + place, *values)
+
+
+def keep_worst(worst: list[Offender], block: Block, among: Array | None) -> None:
+    """Merges this block's largest gaps into the list. Of equal ones, the first stays."""
+    xp = namespace_of(block.gaps)
+    bar = worst[-1].gap if len(worst) == WORST else 0.0
+    beating = block.gaps > bar
+    places = xp.flatnonzero(beating if among is None else beating & among)
+    gaps = block.gaps[places]
+    for _turn in range(min(WORST, len(places))):
+        top = int(scalar(gaps.argmax()))
+        worst.append(offender(block, int(scalar(places[top])), scalar(gaps[top])))
+        gaps[top] = -1.0
+    worst.sort(key=lambda each: -each.gap)
+    del worst[WORST:]

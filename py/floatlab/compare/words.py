@@ -1,0 +1,188 @@
+"""A report in sentences and small tables, which the terminal, the page and assert_close share."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from floatlab.compare.comparison import Comparison
+from floatlab.compare.report import Report
+from floatlab.compare.tensors import label
+from floatlab.floats.formats import Format
+from floatlab.floats.rounding import round_to
+from floatlab.floats.text import brief, show
+from floatlab.i18n import _, ngettext
+
+Table = list[list[str]]  # the first row is the heading
+MOST_NAMES = 8
+MOST_ULP_BINS = 12
+
+
+def headline(tensor: Comparison) -> str:
+    return _("No difference") if tensor.is_identical else tensor.verdict.label
+
+
+def mismatches(tensor: Comparison) -> list[str]:
+    scan, tolerance, count = tensor.scan, tensor.scan.tolerance, tensor.scan.mismatches.count
+    parts = {
+        "count": count,
+        "total": scan.layout.size,
+        "share": brief(100 * count / scan.layout.size, 3),
+        "rule": tolerance.rule.name,
+        "rtol": brief(tolerance.rtol, 6),
+        "atol": brief(tolerance.atol, 6),
+        "first": scan.layout.index(scan.mismatches.first),
+        "last": scan.layout.index(scan.mismatches.last),
+    }
+    if not count:
+        message = ngettext(
+            "The {total:,} value passes the {rule} rule, at rtol {rtol} and atol {atol}.",
+            "All {total:,} values pass the {rule} rule, at rtol {rtol} and atol {atol}.",
+            scan.layout.size,
+        )
+        return [message.format(**parts)]
+    message = ngettext(
+        "{count:,} of {total:,} values fails the {rule} rule, at rtol {rtol} and atol {atol}: "
+        "it is at {first}.",
+        "{count:,} of {total:,} values ({share}%) fail the {rule} rule, at rtol {rtol} and "
+        "atol {atol}: the first at {first}, the last at {last}.",
+        count,
+    )
+    both_nan = 0 if tolerance.equal_nan else scan.both_nan
+    specials = _("NaN on one side: {nan:,}. NaN on both: {both:,}. Unmatched infinities: {inf:,}.")
+    counts = {"nan": scan.nan_mismatches, "both": both_nan, "inf": scan.inf_mismatches}
+    return [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
+
+
+def metrics(tensor: Comparison) -> dict[str, str]:
+    errors = tensor.scan.errors
+    named = {
+        _("Normalised L2 error"): errors.normalised_l2,
+        _("Largest gap"): errors.max_abs,
+        _("Mean gap"): errors.mean_abs,
+        _("Largest relative gap"): errors.max_rel,
+    }
+    if accuracy := tensor.accuracy:
+        named |= {
+            _("Actual against the reference"): accuracy.actual.normalised_l2,
+            _("Expected against the reference"): accuracy.expected.normalised_l2,
+            _("Their ratio"): accuracy.ratio,
+        }
+    return {name: brief(value) for name, value in named.items()}
+
+
+def shortest(value: float, format: Format | None) -> str:
+    """Digits enough to tell it from its neighbours in FP32, or in its own format if wider."""
+    if format is None or format.bits > 32 or not math.isfinite(value):
+        return show(value)
+    texts = (brief(value, digits) for digits in range(6, 10))
+    return next((text for text in texts if round_to(float(text), "fp32") == value), show(value))
+
+
+def worst(tensor: Comparison) -> Table:
+    rows = [
+        [
+            str(tensor.scan.layout.index(each.place)),
+            *map(shortest, (each.actual, each.expected), tensor.formats),
+            brief(each.gap),
+        ]
+        for each in tensor.scan.worst
+    ]
+    return [[_("Index"), _("Actual"), _("Expected"), _("Gap")], *rows]
+
+
+def ulp_bins(tensor: Comparison) -> list[tuple[str, int]]:
+    """Named, from the first one used; and merged, if there would be too many to read."""
+    bins = tensor.charts.ulps.bins if tensor.charts else []
+    first = next((at for at, (_low, _high, count) in enumerate(bins) if at and count), len(bins))
+    rest = bins[first:]
+    group = math.ceil(len(rest) / (MOST_ULP_BINS - 1)) or 1
+    merged = [bins[:1], *(rest[at : at + group] for at in range(0, len(rest), group))]
+
+    def name(low: int, high: int) -> str:
+        ends = (f"{end}" if end < 10_000 else brief(end, 2) for end in dict.fromkeys((low, high)))
+        return "–".join(ends)
+
+    return [(name(run[0][0], run[-1][1]), sum(each[2] for each in run)) for run in merged if run]
+
+
+def ulp_title(tensor: Comparison) -> str:
+    format = tensor.charts and tensor.charts.ulps.format
+    return _("{format} steps apart").format(format=format.label) if format else _("Apart by")
+
+
+def frontier_caution(tensor: Comparison) -> str:
+    if tensor.scan.unmatched.count or (tensor.scan.both_nan and not tensor.scan.tolerance.equal_nan):
+        return _("These are for the finite values: no tolerance passes the NaNs and infinities.")
+    return _("These only describe this pair: any bug passes a tolerance that was fitted to it.")
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(map(label, names[:MOST_NAMES]))
+    more = len(names) - MOST_NAMES
+    return _("{names} and {more:,} more").format(names=shown, more=more) if more > 0 else shown
+
+
+def overview(report: Report) -> Iterator[str]:
+    """What there is to say about the names."""
+    if len(report.tensors) > 1:
+        failing = [tensor for tensor in report.tensors if not tensor.passed]
+        message = (
+            _("{count:,} of {total:,} tensors fail the rule, and the first is {name}.")
+            if failing
+            else _("All {total:,} tensors pass the rule.")
+        )
+        name = label(failing[0].name) if failing else ""
+        yield message.format(count=len(failing), total=len(report.tensors), name=name)
+        if beyond := report.first_beyond_rounding:
+            message = _("The first that rounding does not plainly explain is {name}.")
+            yield message.format(name=label(beyond.name))
+    if report.only_actual:
+        yield _("Only actual has {names}.").format(names=listed(report.only_actual))
+    if report.only_expected:
+        yield _("Only expected has {names}.").format(names=listed(report.only_expected))
+    for name, reason in list(report.skipped.items())[:MOST_NAMES]:
+        yield _("{name} was not compared: {reason}.").format(name=label(name), reason=reason)
+    if len(report.skipped) > MOST_NAMES:
+        yield _("Nor were {names}.").format(names=listed(list(report.skipped)[MOST_NAMES:]))
+
+
+def shape_text(tensor: Comparison) -> str:
+    return "×".join(map(str, tensor.scan.layout.shape)) or "1"
+
+
+def layers(tensors: Sequence[Comparison]) -> Table:
+    rows = [
+        [
+            tensor.name if tensor.name.isprintable() else repr(tensor.name),
+            shape_text(tensor),
+            f"{tensor.scan.mismatches.count:,}",
+            brief(tensor.scan.errors.normalised_l2, 2),
+            headline(tensor),
+        ]
+        for tensor in tensors
+    ]
+    return [[_("Tensor"), _("Shape"), _("Mismatches"), _("L2 error"), _("Verdict")], *rows]
+
+
+def subject(tensor: Comparison) -> str:
+    message = _("shape {shape}; actual is {actual}, expected is {expected}")
+    text = message.format(shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1])
+    return f"{label(tensor.name)}, {text}" if tensor.name else text
+
+
+def diagnosis(report: Report) -> list[str]:
+    """The few lines that a failed assertion shows."""
+    tensor = report.focus
+    lines = [*overview(report)]
+    if tensor.passed and report.first_failing is None:
+        return lines
+    tensor = (report.first_failing or tensor) if tensor.passed else tensor
+    first, *rest = mismatches(tensor)
+    lines += [f"{label(tensor.name)}: {first}" if tensor.name else first, *rest]
+    for index, actual, expected, gap in worst(tensor)[1:2]:
+        message = _("The worst is at {index}: {actual}, not {expected}, a gap of {gap}.")
+        lines.append(message.format(index=index, actual=actual, expected=expected, gap=gap))
+    return [
+        *lines,
+        _("Verdict: {answer}.").format(answer=tensor.verdict.label.lower()),
+        *(f"  {sentence}" for sentence in tensor.verdict.evidence),
+    ]
