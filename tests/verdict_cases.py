@@ -159,7 +159,7 @@ class Case:
         expected = self.peer if told == "reference" else self.expected
         pair = Pair(tensor_of(self.actual), tensor_of(expected), format)
         reference = tensor_of(self.reference) if told == "reference" else None
-        return finish(compare_pair("", pair, Settings(format=format), reference, drawn=False))
+        return finish(compare_pair("", pair, Settings(format=format), reference, thorough=False))
 
 
 def cases(seeds):

@@ -37,7 +37,7 @@ def assert_close(
     try:
         if passes(request):
             return
-        report = finish(compare(request, drawn=False))
+        report = finish(compare(request, thorough=False))
     except ShapeError as error:
         raise AssertionError(str(error)) from None
     if not report.passed:
@@ -50,4 +50,7 @@ def passes(request: Request) -> bool:
         return False
     pair = request.pair("")
     tolerance = request.settings.tolerance_for(pair)
-    return not any(scalar(tolerance.failing(block).any()) for block in pair.blocks())
+    return all(
+        tolerance.clearly_passes(a, b) or not scalar(tolerance.failing(pair.block(start, a, b)).any())
+        for start, a, b in pair.native_blocks()
+    )

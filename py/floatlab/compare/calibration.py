@@ -117,6 +117,8 @@ class Calibration:
 
     @property
     def assertions(self) -> dict[str, str]:
+        if self.refusal:
+            return {}
         numbers = {"rtol": compact(self.rtol), "atol": compact(self.atol)}
         lines = {name: RULES[name].assertion.format(**numbers) for name in ASSERTED}
         if self.mixed_dtypes:
@@ -203,4 +205,4 @@ def calibrate(
 
 def is_copy(first: Pair, second: Pair) -> bool:
     blocks = Pair(first.actual, second.actual, xp=first.xp).blocks()
-    return not any(scalar(block.gaps.max()) for block in blocks)
+    return not any(block.largest_gap for block in blocks)

@@ -35,7 +35,9 @@ class UlpHistogram:
     def add(self, block: Block) -> None:
         sides = block.actual, block.expected, block.gaps
         a, b, gaps = (side if block.special is None else side[~block.special] for side in sides)
-        if len(gaps) and scalar(gaps.max()):
+        if block.largest_gap:
+            # The distance is the same between -a and -b, and a run of one sign is quicker.
+            a, b = a * self.xp.copysign(1.0, b), abs(b)
             steps = ulp_distance(a, b, self.format).astype(np.float64) if self.format else gaps
             bit_lengths = self.xp.maximum((steps.view(np.int64) >> 52) - 1022, 0)
             self.counts += to_host(self.xp.bincount(bit_lengths.astype(np.intp), minlength=66))
@@ -98,12 +100,14 @@ class Frontier:
                 classes = (sizes.view(np.int64) >> SIZE_SHIFT).astype(np.intp, copy=False)
                 moving = xp.flatnonzero(gaps > self.harmless_gaps(xp).take(classes))
                 gaps, sizes = gaps[moving], sizes[moving]
-            if not (len(gaps) and scalar(gaps.max())):
+            if not (largest := len(gaps) and scalar(gaps.max())):
                 return
             before = self.rtol_alone, *self.atols
             needed = xp.where(gaps > 0, gaps / sizes, 0.0)
             self.rtol_alone = max(self.rtol_alone, scalar(needed.max()))
             for at, rtol in enumerate(RTOLS):
+                if largest <= self.atols[at]:
+                    continue
                 beyond = gaps - rtol * sizes
                 least = scalar((beyond if self.rule.adds else xp.where(beyond > 0, gaps, 0.0)).max())
                 if least <= 0:

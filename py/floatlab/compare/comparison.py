@@ -17,7 +17,7 @@ from floatlab.floats.formats import Format
 from floatlab.i18n import _
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """It keeps no tensor, so a dump of many layers needs the memory of one."""
 
@@ -98,12 +98,12 @@ def accuracy_of(pair: Pair, reference: Tensor) -> Work[Accuracy]:
 
 
 def compare_pair(
-    name: str, pair: Pair, settings: Settings, reference: Tensor | None = None, drawn: bool = True
+    name: str, pair: Pair, settings: Settings, reference: Tensor | None = None, thorough: bool = True
 ) -> Work[Comparison]:
-    """Without `drawn` it leaves out the charts, which take most of the time."""
+    """Without `thorough` it finds only what the verdict needs, in a quarter of the time."""
     tolerance, share = settings.tolerance_for(pair), 0.75 if reference else 1.0
     accuracy = (yield from part(accuracy_of(pair, reference), 0, 1 - share)) if reference else None
-    scan, charts = Scan(pair, tolerance), Charts(pair, tolerance) if drawn else None
+    scan, charts = Scan(pair, tolerance, thorough), Charts(pair, tolerance) if thorough else None
     for block in pair.blocks():
         failing, scaled = scan.add(pair, block)
         if charts:

@@ -108,7 +108,7 @@ def on_unmatched(pair: Pair, scan: Scan, named: list[str]) -> Verdict:
 def on_integers(scan: Scan, named: list[str], proven: bool) -> Verdict:
     count, mismatches = scan.errors.count, scan.mismatches
     unrelated = count >= FEW and mismatches.count > 0.9 * count and mismatches.first == 0
-    if proven or (unrelated and scan.errors.mean_abs > 2):
+    if proven or (unrelated and scan.errors.rms > 2):
         return verdict(BUG, *named, _("These are whole numbers, and nearly all of them differ.") * unrelated)
     message = _(
         "Whole numbers do not round: if integer arithmetic made these, any difference is a bug. "

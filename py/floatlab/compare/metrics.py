@@ -10,7 +10,7 @@ from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
 
 def scalar(value: Array) -> float:
     """The result of a reduction, from either device."""
-    return float(to_host(value))
+    return float(value if isinstance(value, np.generic | int) else to_host(value))
 
 
 def quotient(top: float, bottom: float) -> float:
@@ -59,16 +59,19 @@ class Errors:
         """Takes in |actual - expected| and |expected| of finite pairs, as flat float64 arrays."""
         if not len(gaps):
             return
-        max_abs, largest = scalar(gaps.max()), scalar(sizes.max())
+        self.add_lengths(gaps, sizes, scalar(gaps.max()), scalar(sizes.max()))
         with np.errstate(all="ignore"):
             relative = gaps / sizes
             max_rel = scalar(relative.max())
             if not max_rel < math.inf:
                 max_rel = scalar(namespace_of(gaps).where(sizes > 0, relative, 0.0).max())
             self.total_abs += scalar(gaps.sum())
+        self.max_rel = max(self.max_rel, max_rel)
+
+    def add_lengths(self, gaps: Array, sizes: Array, max_abs: float, largest: float) -> None:
+        """The quick half of `add_gaps`, which leaves out `max_rel` and `mean_abs`."""
         self.count += len(gaps)
-        self.max_abs, self.max_rel = max(self.max_abs, max_abs), max(self.max_rel, max_rel)
-        self.largest = max(self.largest, largest)
+        self.max_abs, self.largest = max(self.max_abs, max_abs), max(self.largest, largest)
         self.error_length = math.hypot(self.error_length, length(gaps, max_abs))
         self.expected_length = math.hypot(self.expected_length, length(sizes, largest))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
 from floatlab.i18n import _
 
-BLOCK, GPU_BLOCK = 2**15, 2**22  # elements; on the CPU a block's temporaries stay in the cache
+BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
 RELEASE_EVERY = 2**21  # elements
 SHORT_ROW = 16  # too few values to measure a size by
 
@@ -36,6 +37,8 @@ class Block:
     gaps: Array  # |actual - expected|
     sizes: Array  # |expected|
     special: Array | None  # where a side is NaN or infinite; None if nowhere
+    largest_gap: float
+    largest_size: float
 
 
 def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
@@ -71,21 +74,32 @@ class Pair:
         self.shape, self.size = layout.shape, layout.size
         self.height, self.width = layout.height, layout.width
 
-    def blocks(self) -> Iterator[Block]:
+    def native_blocks(self) -> Iterator[tuple[int, Array, Array]]:
+        """Each block's first position, and the two sides in their own dtypes."""
         xp, released = self.xp, 0
+        # Once it has freed an array this large, glibc stops returning each block's temporaries to
+        # the system, only to fault them in again. That would take as long as the arithmetic.
+        np.empty(min(self.size, RELEASE_EVERY))
         for start, index in blocks(self.shape, BLOCK if xp is np else GPU_BLOCK):
-            stored = self.actual.native(index, xp), self.expected.native(index, xp)
-            a, b = map(as_float64, stored)
-            with np.errstate(all="ignore"):
-                gaps = whole_gaps(*stored) if self.is_whole else xp.subtract(a, b)
-            gaps, sizes, special = xp.absolute(gaps, gaps), abs(b), None
-            if not scalar(gaps.max()) < np.inf:
-                special = ~(xp.isfinite(a) & xp.isfinite(b))
-                gaps, sizes = xp.where(special, 0.0, gaps), xp.where(special, 0.0, sizes)
-            yield Block(start, min(self.width, len(a)), a, b, gaps, sizes, special)
+            yield start, self.actual.native(index, xp), self.expected.native(index, xp)
             if start - released >= RELEASE_EVERY:
                 released = start
                 self.release()
+
+    def block(self, start: int, actual: Array, expected: Array) -> Block:
+        xp, a, b = self.xp, as_float64(actual), as_float64(expected)
+        with np.errstate(all="ignore"):
+            gaps = whole_gaps(actual, expected) if self.is_whole else xp.subtract(a, b)
+        gaps, sizes, special = xp.absolute(gaps, gaps), abs(b), None
+        if not (largest := scalar(gaps.max())) < np.inf:
+            special = ~(xp.isfinite(a) & xp.isfinite(b))
+            gaps[special], sizes[special] = 0.0, 0.0
+            largest = scalar(gaps.max())
+        width = min(self.width, len(a))
+        return Block(start, width, a, b, gaps, sizes, special, largest, scalar(sizes.max()))
+
+    def blocks(self) -> Iterator[Block]:
+        return starmap(self.block, self.native_blocks())
 
     def release(self) -> None:
         self.actual.release()
@@ -151,7 +165,7 @@ class Pair:
     def column_sizes_on_device(self) -> Array | None:
         return None if self.column_sizes is None else self.xp.asarray(self.column_sizes)
 
-    def scales(self, sizes: Array, column_sizes: Array | None) -> Array:
+    def scales(self, sizes: Array, largest: float, column_sizes: Array | None) -> Array:
         """For a matrix of |expected|, the size by which each value's error is measured.
 
         A sum that cancels to nearly 0 keeps the error of its terms, so a value counts as no
@@ -160,11 +174,11 @@ class Pair:
         """
         if self.is_proportional:
             return namespace_of(sizes).maximum(sizes, self.precision.format.smallest_normal)
-        return self.floored(sizes, column_sizes)
+        return self.floored(sizes, largest, column_sizes)
 
-    def floored(self, sizes: Array, column_sizes: Array | None) -> Array:
+    def floored(self, sizes: Array, largest: float, column_sizes: Array | None) -> Array:
         xp, width = namespace_of(sizes), sizes.shape[1]
-        ordinary = sizes if scalar(sizes.max()) < self.cap else xp.where(sizes < self.cap, sizes, 0)
+        ordinary = sizes if largest < self.cap else xp.where(sizes < self.cap, sizes, 0)
         has_few = width < SHORT_ROW or self.is_mostly_zero
         least = max(self.precision.format.smallest_normal, self.typical * has_few)
         floor = xp.maximum(ordinary.dot(xp.full(width, 1 / width)), least)[:, None]
@@ -186,7 +200,7 @@ class Pair:
         sample = self.sample
         sizes = np.where(sample.telling, abs(sample.expected), 0.0)
         normal = sizes >= self.precision.format.smallest_normal
-        small = normal & (sizes < self.floored(sizes, None) / 32)
+        small = normal & (sizes < self.floored(sizes, sizes.max(), None) / 32)
         if small.sum() < max(4, normal.sum() / 4):
             return False
         with np.errstate(all="ignore"):
@@ -197,7 +211,7 @@ class Pair:
     def sample_scales(self) -> Array:
         sample, columns = self.sample, self.column_sizes
         sizes = np.where(sample.telling, abs(sample.expected), 0.0)
-        return self.scales(sizes, None if columns is None else columns[sample.columns])
+        return self.scales(sizes, sizes.max(), None if columns is None else columns[sample.columns])
 
     @cached_property
     def usual_error(self) -> float:

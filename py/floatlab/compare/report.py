@@ -32,7 +32,14 @@ class Request:
     good: Sequence[Source] = ()
     bad: Sequence[Source] = ()
     tensor: str | None = None  # compare this one alone
+    logits: bool = False
+    targets: Source | None = None  # for logits, each position's true token
     xp: Namespace = None
+
+    @property
+    def sources(self) -> list[Source]:
+        extras = (self.reference, self.targets, *self.good, *self.bad)
+        return [self.actual, self.expected, *filter(None, extras)]
 
     @property
     def names(self) -> list[str]:
@@ -134,16 +141,16 @@ class Report:
         }
 
 
-def compare(request: Request, drawn: bool = True) -> Work[Report]:
+def compare(request: Request, thorough: bool = True) -> Work[Report]:
     """One tensor that cannot be compared does not stop the rest; if none can, that is an error."""
     if request.bad and not request.good:
         raise InputError(_("calibrating needs at least one further output that is correct"))
     names = request.names
     roles = {"actual": request.actual, "expected": request.expected, "reference": request.reference}
-    sources = [*filter(None, roles.values()), *request.good, *request.bad]
+    sources = request.sources
     report = Report(
         {role: source.name for role, source in roles.items() if source},
-        [f"{label(source.name)}: {note}" for source in sources for note in source.notes],
+        [f"{label(source.name)}: {note}." for source in sources for note in source.notes],
     )
     if request.tensor is None and not any(map(is_lone, (request.actual, request.expected))):
         report.only_actual, report.only_expected = (
@@ -154,7 +161,7 @@ def compare(request: Request, drawn: bool = True) -> Work[Report]:
         try:
             pair = request.pair(name)
             reference = reference_for(request, name, len(names) > 1, report)
-            work = compare_pair(name, pair, request.settings, reference, drawn)
+            work = compare_pair(name, pair, request.settings, reference, thorough)
             report.tensors.append((yield from part(work, done * share, share)))
         except InputError as error:
             if len(names) == 1 or (name == names[-1] and not report.tensors):

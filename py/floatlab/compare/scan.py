@@ -13,6 +13,7 @@ from floatlab.floats.closeness import RULES, Rule, checked_tolerance
 from floatlab.floats.formats import FP16, Format, format_named
 from floatlab.i18n import _
 
+NARROW = (np.float16, np.float32)
 WORST = 5
 HIDDEN_NOISE = 0.02  # what a BF16 step inside an FP32 computation can do to a value
 
@@ -62,7 +63,20 @@ class Tolerance:
         sizes = xp.maximum(abs(block.actual), block.sizes)
         return sizes if block.special is None else xp.where(block.special, 0.0, sizes)
 
+    def clearly_passes(self, actual: Array, expected: Array) -> bool:
+        """A quick look in FP32, with room for its rounding. False only means "look again"."""
+        sides = actual, expected
+        if namespace_of(actual) is not np or any(x.dtype not in NARROW for x in sides):
+            return False
+        a, b = (side.astype(np.float32, copy=False) for side in sides)
+        rtol, atol = (x * 0.9999 if 1e-30 < x < 1e30 else 0.0 for x in (self.rtol, self.atol))
+        with np.errstate(all="ignore"):
+            sizes = abs(b)
+            return bool((abs(a - b) < self.rule.allowed(np, sizes, sizes, rtol, atol)).all())
+
     def failing(self, block: Block) -> Array:
+        if block.largest_gap <= self.atol and block.special is None:
+            return namespace_of(block.gaps).zeros(len(block.gaps), bool)
         sizes, a, b = self.sizes(block), block.actual, block.expected
         with np.errstate(all="ignore"):
             allowed = self.rule.allowed(namespace_of(sizes), sizes, sizes, self.rtol, self.atol)
@@ -106,8 +120,8 @@ class Offender:
 
 
 class Scan:
-    def __init__(self, pair: Pair, tolerance: Tolerance) -> None:
-        self.layout, self.tolerance = pair.layout, tolerance
+    def __init__(self, pair: Pair, tolerance: Tolerance, thorough: bool) -> None:
+        self.layout, self.tolerance, self.thorough = pair.layout, tolerance, thorough
         self.errors, self.mismatches = Errors(), Spots()
         self.failing_worst: list[Offender] = []
         self.passing_worst: list[Offender] = []  # shown if nothing fails
@@ -146,7 +160,10 @@ class Scan:
             keep_worst(self.failing_worst, block, failing)
         elif not self.mismatches.count:
             keep_worst(self.passing_worst, block, None)
-        self.errors.add_gaps(block.gaps, block.sizes)
+        if self.thorough:
+            self.errors.add_gaps(block.gaps, block.sizes)
+        else:
+            self.errors.add_lengths(block.gaps, block.sizes, block.largest_gap, block.largest_size)
         if block.special is not None:
             self.add_special(pair, block)
         with np.errstate(all="ignore"):
@@ -175,7 +192,10 @@ class Scan:
                 self.first_unmatched.append(offender(block, int(place), math.nan))
 
     def add_scaled(self, pair: Pair, block: Block) -> Array:
-        scales = pair.scales(block.sizes.reshape(-1, block.width), pair.column_sizes_on_device).ravel()
+        if not block.largest_gap:
+            return block.gaps
+        rows = block.sizes.reshape(-1, block.width)
+        scales = pair.scales(rows, block.largest_size, pair.column_sizes_on_device).ravel()
         gaps = pair.unblurred(block.gaps, block.sizes)
         scaled = pair.xp.divide(gaps, scales, scales)
         peak = scalar(scaled.max())
@@ -198,6 +218,8 @@ def keep_worst(worst: list[Offender], block: Block, among: Array | None) -> None
     """Merges this block's largest gaps into the list. Of equal ones, the first stays."""
     xp = namespace_of(block.gaps)
     bar = worst[-1].gap if len(worst) == WORST else 0.0
+    if block.largest_gap <= bar:
+        return
     beating = block.gaps > bar
     places = xp.flatnonzero(beating if among is None else beating & among)
     gaps = block.gaps[places]

@@ -149,6 +149,20 @@ def shape_text(tensor: Comparison) -> str:
     return "×".join(map(str, tensor.scan.layout.shape)) or "1"
 
 
+def around(report: Report, most: int) -> list[Comparison]:
+    """At most that many tensors, from a little before the first that is in doubt."""
+    first = report.first_beyond_rounding or report.first_failing or report.tensors[0]
+    start = min(report.tensors.index(first) - most // 4, len(report.tensors) - most)
+    return report.tensors[max(start, 0) :][:most]
+
+
+def layers_title(shown: Sequence[Comparison], report: Report) -> str:
+    if len(shown) == len(report.tensors):
+        return _("Tensors")
+    message = _("{shown} of the {total:,} tensors; the JSON report has them all")
+    return message.format(shown=len(shown), total=len(report.tensors))
+
+
 def layers(tensors: Sequence[Comparison]) -> Table:
     rows = [
         [

@@ -1,16 +1,16 @@
 """Long work is a generator that yields the fraction done, so a page or a terminal can show it."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import TypeVar
 
 T = TypeVar("T")
 Work = Generator[float, None, T]
 
 
-def finish(work: Work[T]) -> T:
+def finish(work: Work[T], watch: Callable[[float], None] = lambda done: None) -> T:
     while True:
         try:
-            next(work)
+            watch(next(work))
         except StopIteration as finished:
             result: T = finished.value
             return result

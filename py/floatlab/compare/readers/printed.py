@@ -114,7 +114,7 @@ def read_json(text: str) -> Source:
     if len(leaves) > MOST_TENSORS:
         raise InputError(_("it holds more than {most:,} tensors").format(most=MOST_TENSORS))
     words = [name for name, leaf in leaves.items() if leaf is None or type(leaf) is str]
-    notes = [_("Left out the text field {name}.").format(name=quoted(name)) for name in words[:5]]
+    notes = [_("left out the text field {name}").format(name=quoted(name)) for name in words[:5]]
 
     def loader(leaf: object) -> Any:
         return lambda: read_printed(json.dumps(leaf))

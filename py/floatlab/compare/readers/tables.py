@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from floatlab.compare.readers.cells import BATCH, Cells, elision, is_number, read_cell
@@ -12,20 +13,46 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats.text import DECIMAL_COMMA, GROUPED
 from floatlab.i18n import _
 
+Row = list[str]
+
 MOST_HEADINGS = 30  # lines above the numbers
 STUDIED = 200  # lines from which the style is learnt; a file keeps to one
-MISSING = re.compile(r"(?i)\s*(n/?a|null|none|nil|nat|-?nan\(.*|#.*[!?0]|#n/a)\s*")
+INDEX_HEADINGS = ("", "index", "unnamed: 0")  # what pandas writes above its row numbers
+MISSING = re.compile(r"(?i)\s*(n/?a|null|none|nil|nat|-?nan\(.*|#[a-z/0]+[!?]|#n/a)\s*")
 WORD = re.compile(r"^\W*[^\W\d]|[^\W\d]{3}")
-GROUPS = {
+LOCAL_NUMBER = re.compile(r"\s*[-+]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?\s*")
+THOUSANDS = {  # by decimal mark
     ".": re.compile(r"\s*[-+]?[1-9]\d{0,2}([,' \xa0\u202f]\d{3})+(\.\d*)?\s*"),
     ",": re.compile(r"\s*[-+]?[1-9]\d{0,2}([.' \xa0\u202f]\d{3})+(,\d*)?\s*"),
 }
 EITHER = re.compile(r"\s*[-+]?[1-9]\d{0,2},\d{3}\s*")  # a thousand and some, or one and a bit?
+INTEGER = re.compile(r"[-+]?\d+")
+SURELY_DECIMAL = re.compile(r"-0,\d+|-?\d+,0\d(\d\d+)?")  # no integer is written -0 or 05
 
 
-def is_words(text: str) -> bool:
-    """Whether it is a name or a title, and not a number that is mistyped or missing."""
-    return bool(WORD.search(text)) and not is_number(text) and not MISSING.fullmatch(text)
+@dataclass(frozen=True)
+class Style:
+    """How the rows of one file are written."""
+
+    delimiter: str | None  # None is any run of spaces
+    width: int  # cells in a row
+    blank: list[int]  # empty columns at the edges
+    labelled: bool  # the first column names the rows
+    mark: str | None  # the decimal mark; None if the numbers are plain and need no tidying
+
+    def words(self, lines: Sequence[str]) -> list[str]:
+        """The numbers of these lines, written as Python would."""
+        rows = split(lines, self.delimiter)
+        if other := set(map(len, rows)) - {self.width}:
+            message = _("it has {count:,} cells where the first row has {width:,}")
+            raise InputError(message.format(count=other.pop(), width=self.width))
+        words = list(chain.from_iterable(rows))
+        for removed, column in enumerate(sorted({*self.blank, *[0] * self.labelled})[::-1]):
+            cells = slice(column, None, self.width - removed)
+            if column in self.blank and "".join(words[cells]).strip():
+                raise InputError(_("it fills a column that the first rows leave empty"))
+            del words[cells]
+        return [tidied(word, self.mark) for word in words] if self.mark else words
 
 
 def read_table(text: str, hints: Hints) -> Source:
@@ -33,64 +60,53 @@ def read_table(text: str, hints: Hints) -> Source:
     if not lines:
         raise InputError(_("it holds no numbers"))
     delimiter = delimiter_of(lines, hints)
-    try:
-        top = split(lines[: MOST_HEADINGS + STUDIED], delimiter)
-        first, labelled = layout_of(top)
-        if first == len(top):
-            raise InputError(_("it holds no numbers, only {text}").format(text=quoted(lines[0])))
-        width, body = len(top[first]), top[first:]
-        blank = [c for c in range(width) if not any(row[c].strip() for row in body if c < len(row))]
-        edges = [c for at, c in enumerate(blank) if c in (at, width - len(blank) + at)]
-        unused = sorted({*edges, *[0] * labelled}, reverse=True)
-        point = decimal_mark([cell for row in body for cell in row[labelled:]], delimiter, hints)
-        cells, step = Cells(), BATCH // width + 1
-        for start in range(first, len(lines), step):
-            batch = lines[start : start + step]
-            rows = split(batch, delimiter)
-            try:
-                cells.add(words_of(rows, width, unused, edges, point))
-            except InputError:
-                for line, row in zip(batch, rows, strict=False):
-                    check_line(text, line, row, width, unused, edges, point)
-                raise
-    except csv.Error as error:
-        raise InputError(_("it is not a table: {reason}").format(reason=error)) from None
+    top = split(lines[: MOST_HEADINGS + STUDIED], delimiter)
+    first, labelled = first_row(top)
+    if first == len(top):
+        raise InputError(_("it holds no numbers, only {text}").format(text=quoted(lines[0])))
+    body = top[first:]
+    mark = decimal_mark([cell for row in body for cell in row[labelled:][:STUDIED]], hints)
+    style = Style(delimiter, len(body[0]), blank_edges(body), labelled, mark)
+    cells, step = Cells(), BATCH // style.width + 1
+    for start in range(first, len(lines), step):
+        try:
+            cells.add(style.words(lines[start : start + step]))
+        except InputError:
+            for line in lines[start : start + step]:
+                check_line(text, line, style)
+            raise
     dtype = "int64" if cells.beyond_float64 else "float64"
     values = cells.values(dtype).reshape(len(lines) - first, -1)
     values = values.ravel() if 1 in values.shape else values
     tensor = Tensor(values, dtype, cells.printing, untyped_text=True, shapeless=values.ndim == 1)
-    notes = [_("Left out the heading {text}.").format(text=quoted(line)) for line in lines[:first]]
-    notes += [_("Left out the first column, which names the rows.")] * labelled
-    return Source("", Source.of("", {"": tensor}).loaders, notes)
+    notes = [_("left out the heading {text}").format(text=quoted(line)) for line in lines[:first]]
+    notes += [_("left out the first column, which names the rows")] * labelled
+    return replace(Source.of("", {"": tensor}), notes=notes)
+
+
+def check_line(text: str, line: str, style: Style) -> None:
+    """Raises what is wrong with this line, with its number."""
+    try:
+        if "..." in line:
+            raise elision()
+        for word in style.words([line]):
+            read_cell(word)
+    except InputError as error:
+        number = text.splitlines().index(line) + 1
+        raise InputError(_("line {number:,}: {error}").format(number=number, error=error)) from None
 
 
 def is_comment(line: str) -> bool:
     return line[0] == "#" and not MISSING.fullmatch(re.split("[,;\t]", line)[0])
 
 
-def delimiter_of(lines: Sequence[str], hints: Hints) -> str | None:
-    """None stands for spaces. The last lines decide, since the first may be a title."""
-    last = [line[:10_000] for line in lines[-STUDIED:]]
-    bare = re.sub(r'"[^"]*"', "", last[-1]).strip(" ")
-    for delimiter in ";\t|":
-        if delimiter in bare:
-            return delimiter
-    if "," not in bare:
-        return None if len(bare.split()) > 1 else ";"
-    numbers = [line for line in last if not is_words(line.split(",")[0])]
-    fields = [field for line in numbers for field in line.split()]
-    if hints.decimal == "comma":
-        return None
-    could_be_decimals = all(
-        DECIMAL_COMMA.fullmatch(field) or GROUPED.fullmatch(field) or re.fullmatch(r"-?\d+", field)
-        for field in fields
-    )
-    has_heading = any("," in line and is_words(line.split(",")[-1]) for line in lines[:MOST_HEADINGS])
-    if fields and could_be_decimals and not has_heading and hints.decimal is None:
-        if any(re.fullmatch(r"-0,\d+|-?\d+,0\d(\d\d+)?", field) for field in fields):
-            return None  # no integer is written -0 or 05
-        raise ambiguity(next(field for field in fields if "," in field))
-    return ","
+def is_words(text: str) -> bool:
+    """Whether it is a name or a title, and not a number that is mistyped or missing."""
+    return bool(WORD.search(text)) and not is_number(text) and not MISSING.fullmatch(text)
+
+
+def is_value(cell: str) -> bool:
+    return is_number(cell) or bool(LOCAL_NUMBER.fullmatch(cell))
 
 
 def ambiguity(word: str) -> InputError:
@@ -101,97 +117,105 @@ def ambiguity(word: str) -> InputError:
     return InputError(message.format(word=quoted(word)))
 
 
-def split(lines: Sequence[str], delimiter: str | None) -> list[list[str]]:
+def delimiter_of(lines: Sequence[str], hints: Hints) -> str | None:
+    """The last lines decide, since the first may be a title."""
+    last = [line[:10_000] for line in lines[-STUDIED:]]
+    bare = re.sub(r'"[^"]*"', "", last[-1]).strip(" ")
+    if delimiter := next((each for each in ";\t|" if each in bare), None):
+        return delimiter
+    if "," not in bare:  # in a single column, a title stays one cell
+        return None if len(bare.split()) > 1 else ";"
+    if hints.decimal:
+        return None if hints.decimal == "comma" else ","
+    fields = [field for line in last if not is_words(line.split(",")[0]) for field in line.split()]
+    could_be_numbers = all(
+        any(pattern.fullmatch(field) for pattern in (DECIMAL_COMMA, GROUPED, INTEGER))
+        for field in fields
+    )
+    two_headings = any("," in line and is_words(line.split(",")[-1]) for line in lines[:MOST_HEADINGS])
+    suspect = next((field for field in fields if "," in field), None)
+    if not (suspect and could_be_numbers):
+        return ","
+    if any(map(SURELY_DECIMAL.fullmatch, fields)):
+        return None
+    if two_headings and all(len(field.partition(",")[2]) < 4 for field in fields):
+        return ","
+    raise ambiguity(suspect)
+
+
+def split(lines: Sequence[str], delimiter: str | None) -> list[Row]:
     if delimiter is None:
         return [line.replace('"', " ").split() for line in lines]
-    return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
+    try:
+        rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise InputError(_("it is not a table: {reason}").format(reason=error)) from None
+    if len(rows) != len(lines):
+        raise InputError(_("a quotation mark is not closed on its line"))
+    return rows
 
 
-def is_value(cell: str) -> bool:
-    return is_number(cell) or bool(re.fullmatch(r"\s*[-+]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?\s*", cell))
-
-
-def layout_of(rows: list[list[str]]) -> tuple[int, bool]:
-    """The first row of numbers, and whether the first column names the rows."""
+def first_row(rows: list[Row]) -> tuple[int, bool]:
+    """Where the numbers start, and whether the first column names the rows."""
     last = rows[-1]
     named = len(last) > 1 and len(rows) > 1 and is_words(last[0]) and is_words(rows[-2][0])
 
-    def is_heading(row: list[str]) -> bool:
-        if not any(map(is_words, row[named and len(row) == len(last) :])):
+    def is_heading(row: Row) -> bool:
+        if not any(map(is_words, row[named and len(row) == len(last) :][:STUDIED])):
             return False
-        filled, needed = ([cell for cell in each if cell.strip()] for each in (row, last))
-        return len(filled) != len(needed) or not any(map(is_value, row)) or counts_up(row[1:])
+        filled, needed = (sum(bool(cell.strip()) for cell in each) for each in (row, last))
+        return filled != needed or not any(map(is_value, row)) or counts_up(row[1:])
 
     first = next((at for at, row in enumerate(rows) if not is_heading(row)), len(rows))
-    # pandas heads unnamed columns 0, 1, 2, and its column of row numbers with nothing.
-    if first + 1 < len(rows):
-        numbered, below = rows[first], rows[first + 1 :]
-        fractions = not any(cell.strip().isdecimal() for row in below for cell in row[1:])
-        index = len(numbered) > 1 and not numbered[0].strip() and below[0][0].strip()
-        first += counts_up(numbered[1:]) if index else len(numbered) > 1 and fractions and counts_up(numbered)
+    first += first + 1 < len(rows) and numbers_the_columns(rows[first], rows[first + 1 :])
     if not 0 < first < len(rows):
         return first, named
-    heading, column = rows[first - 1], [row[0] for row in rows[first:]]
-    is_index = len(heading) == len(last) > 1 and heading[0].strip().lower() in ("", "index", "unnamed: 0")
-    return first, named or (is_index and counts_up(column))
+    heading = rows[first - 1]
+    is_index = len(heading) == len(last) > 1 and heading[0].strip().lower() in INDEX_HEADINGS
+    return first, named or (is_index and counts_up([row[0] for row in rows[first:]]))
+
+
+def numbers_the_columns(row: Row, below: list[Row]) -> bool:
+    """pandas heads unnamed columns 0, 1, 2, and its column of row numbers with nothing."""
+    if not row[0].strip():
+        return counts_up(row[1:]) and bool(below[0][0].strip())
+    whole = (cell.strip().isdecimal() for each in below for cell in each)
+    return len(row) > 1 and row[0] == "0" and counts_up(row) and not any(whole)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    numbers = [cell.strip() for cell in cells]
-    return bool(numbers) and any(
-        numbers == [str(n) for n in range(start, start + len(numbers))] for start in (0, 1)
+    first = cells[0].strip() if cells else None
+    return first in ("0", "1") and all(
+        cell.strip() == str(number) for number, cell in enumerate(cells, int(first))
     )
 
 
-def decimal_mark(cells: Sequence[str], delimiter: str | None, hints: Hints) -> str | None:
-    """ "." or ","; None if the cells are plain numbers that need no tidying."""
+def blank_edges(rows: list[Row]) -> list[int]:
+    """Empty columns before and after the numbers, as a trailing delimiter makes."""
+    width = len(rows[0])
+    blank = [at for at in range(width) if not any(row[at].strip() for row in rows if at < len(row))]
+    return [at for nth, at in enumerate(blank) if at in (nth, width - len(blank) + nth)]
+
+
+def decimal_mark(cells: Sequence[str], hints: Hints) -> str | None:
     if hints.decimal:
         return "," if hints.decimal == "comma" else "."
     commas = [cell for cell in cells if "," in cell and is_value(cell)]
     if not commas:
-        return "." if any(map(GROUPS["."].fullmatch, cells)) else None
-    if not all(map(GROUPS["."].fullmatch, commas)):
+        return "." if any(map(THOUSANDS["."].fullmatch, cells)) else None
+    if not all(map(THOUSANDS["."].fullmatch, commas)):
         return ","
-    if any("." in cell for cell in cells) or not all(map(EITHER.fullmatch, commas)):
+    if any("." in cell and not THOUSANDS[","].fullmatch(cell) for cell in cells):
         return "."
-    raise ambiguity(commas[0])
+    if all(map(EITHER.fullmatch, commas)):
+        raise ambiguity(commas[0])
+    return "."
 
 
-def words_of(
-    rows: list[list[str]], width: int, unused: list[int], edges: list[int], point: str | None
-) -> list[str]:
-    """The numbers of these rows, written with a point and no thousands separators."""
-    if other := set(map(len, rows)) - {width}:
-        message = _("it has {count:,} cells where the first row has {width:,}")
-        raise InputError(message.format(count=other.pop(), width=width))
-    words = list(chain.from_iterable(rows))
-    for removed, column in enumerate(unused):
-        if column in edges and "".join(words[column :: width - removed]).strip():
-            raise InputError(_("it fills a column that the first rows leave empty"))
-        del words[column :: width - removed]
-    if point is None:
-        return words
-    return [tidied(word, point) for word in words]
-
-
-def tidied(word: str, point: str) -> str:
-    if GROUPS[point].fullmatch(word):
-        return re.sub(rf"[^-+\d{point}]", "", word).replace(",", ".")
-    if point == "," and "." in word:
+def tidied(word: str, mark: str) -> str:
+    if THOUSANDS[mark].fullmatch(word):
+        return re.sub(rf"[^-+\d{mark}]", "", word).replace(",", ".")
+    if mark == "," and "." in word:
         message = _("{word} has a decimal point where other numbers have a comma")
-        raise elision() if "..." in word else InputError(message.format(word=quoted(word)))
-    return word.replace(",", ".") if point == "," else word
-
-
-def check_line(
-    text: str, line: str, row: list[str], width: int, unused: list[int], edges: list[int], point: str | None
-) -> None:
-    """Raises what is wrong with this line, with its number."""
-    try:
-        if "..." in line:
-            raise elision()
-        for word in words_of([row], width, unused, edges, point):
-            read_cell(word)
-    except InputError as error:
-        number = text.splitlines().index(line) + 1
-        raise InputError(_("line {number:,}: {error}").format(number=number, error=error)) from None
+        raise InputError(message.format(word=quoted(word)))
+    return word.replace(",", ".") if mark == "," else word

@@ -1,0 +1,176 @@
+"""`floatlab compare`. Its imports wait until it runs, so that the other commands start quickly."""
+
+import os
+import sys
+import textwrap
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from floatlab.cli.kit import Arguments, Commands, print_table
+from floatlab.errors import InputError
+from floatlab.floats.arrays import namespace_for
+from floatlab.floats.closeness import RULES
+from floatlab.floats.formats import FORMATS
+from floatlab.floats.text import brief, parse_number
+from floatlab.i18n import _
+
+if TYPE_CHECKING:
+    from floatlab.compare.report import Report, Request
+    from floatlab.compare.work import Work
+
+QUIET_SECONDS = 1.0  # before any progress is shown
+MOST_LAYERS = 40  # rows of the table of tensors
+
+
+def add_commands(commands: Commands) -> None:
+    summary = _("say whether two outputs differ by rounding or by a bug")
+    option = commands.add("compare", run, summary, json=True, device=True)
+    option("actual", help=_(".npy, .npz, safetensors, .bin, CSV, JSON or a printed array; - reads standard input"))
+    option("expected", help=_("the output that it should match"))
+    option("--rule", default="torch", help=_("{names}; default torch").format(names=", ".join(RULES)))
+    option("--rtol", help=_("default: the rule's, at the narrower dtype"))
+    option("--atol", help=_("likewise"))
+    option("--equal-nan", action="store_true", help=_("let NaN match NaN"))
+    option(
+        "--format",
+        help=_("the narrowest format that the computation uses, if you know it: {names}").format(names=", ".join(FORMATS)),
+    )
+    option("--reference", metavar="FILE", help=_("the same computation in higher precision"))
+    option("--tensor", metavar="NAME", help=_("compare this tensor alone"))
+    several = {"nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+    option("--good", **several, help=_("further correct outputs, to calibrate a tolerance"))
+    option("--bad", **several, help=_("outputs that the tolerance must reject"))
+    option("--logits", action="store_true", help=_("rows are positions: add the logits report"))
+    option("--targets", metavar="FILE", help=_("each position's true token, for perplexity; implies --logits"))
+    option("--dtype", help=_("of bare values, and of a .npy that lost its type: fp32, bf16, int32, ..."))
+    option("--expected-dtype", metavar="DTYPE", help=_("likewise, where expected's is another"))
+    option("--reference-dtype", metavar="DTYPE", help=_("likewise"))
+    option("--shape", help=_("of bare values, such as 12,50257; one length may be -1"))
+    option("--decimal", type=str.lower, choices=("point", "comma"), help=_("where a table leaves that open"))
+    option("--html", type=Path, metavar="FILE", help=_("also save the report as a page"))
+
+
+def run(arguments: Arguments) -> int:
+    from floatlab.compare.report import compare, json_text
+
+    request = request_of(arguments)
+    if arguments.html:
+        check_writable(arguments.html, request)
+    report = with_progress(compare(request))
+    if arguments.html:
+        from floatlab.apps.figures.attachment import attachment
+
+        arguments.html.write_text(attachment(report), encoding="utf-8")
+    if arguments.json:
+        print(json_text(report.to_json()))
+    else:
+        print_report(report)
+    return 0 if report.passed else 1
+
+
+def request_of(arguments: Arguments) -> "Request":
+    from floatlab.compare.readers import read_path
+    from floatlab.compare.readers.hints import Hints, UntypedError, dtype_named, shape_from
+    from floatlab.compare.report import Request
+    from floatlab.compare.scan import Settings
+    from floatlab.compare.tensors import Source
+
+    xp = namespace_for(arguments.device)
+    rtol, atol = (text and parse_number(text) for text in (arguments.rtol, arguments.atol))
+    settings = Settings.of(arguments.rule, rtol, atol, arguments.format, arguments.equal_nan)
+    shape = shape_from(arguments.shape) if arguments.shape else None
+
+    def read(path: str, own_dtype: str | None = None) -> Source:
+        dtype = own_dtype or arguments.dtype
+        try:
+            return read_path(path, Hints(dtype and dtype_named(dtype), shape, arguments.decimal))
+        except UntypedError as error:
+            raise InputError(f"{error} (--dtype)") from None
+
+    return Request(
+        read(arguments.actual),
+        read(arguments.expected, arguments.expected_dtype),
+        settings,
+        reference=arguments.reference and read(arguments.reference, arguments.reference_dtype),
+        good=list(map(read, arguments.good)),
+        bad=list(map(read, arguments.bad)),
+        tensor=arguments.tensor,
+        logits=arguments.logits or bool(arguments.targets),
+        targets=arguments.targets and read_path(arguments.targets, Hints("int32", decimal="point")),
+        xp=xp,
+    )
+
+
+def check_writable(path: Path, request: "Request") -> None:
+    """Says so before the run, not after it. A slip of the keys must not overwrite an input."""
+    inputs = (Path(source.name) for source in request.sources)
+    is_input = path.exists() and any(each.exists() and each.samefile(path) for each in inputs)
+    if is_input or path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(_("cannot write the page to {path}").format(path=path))
+
+
+def with_progress(work: "Work[Report]") -> "Report":
+    """A terminal's line is rewritten; a log gets a line for every tenth."""
+    from floatlab.compare.work import finish
+
+    began, shown, live = time.monotonic(), -1, sys.stderr.isatty()
+
+    def show(done: float) -> None:
+        nonlocal shown
+        percent = int(100 * done) if live else 10 * int(10 * done)
+        if percent > shown and time.monotonic() - began > QUIET_SECONDS:
+            shown = percent
+            line = _("Comparing: {percent}%").format(percent=percent)
+            print(line, end="\r" if live else "\n", file=sys.stderr, flush=True)
+
+    try:
+        return finish(work, show)
+    finally:
+        if live and shown >= 0:
+            print(" " * 20, end="\r", file=sys.stderr)
+
+
+def say(*sentences: str, indent: str = "") -> None:
+    for sentence in sentences:
+        print(textwrap.fill(sentence, 100, initial_indent=indent, subsequent_indent=" " * len(indent), break_long_words=False, break_on_hyphens=False))
+
+
+def section(title: str, rows: list[list[str]]) -> None:
+    print(f"\n{title}")
+    print_table([["", *row] for row in rows])
+
+
+def print_report(report: "Report") -> None:
+    from floatlab.compare import words
+
+    tensor = report.focus
+    if preamble := [*report.notes, *words.overview(report)]:
+        say(*preamble)
+        if len(report.tensors) > 1:
+            shown = words.around(report, MOST_LAYERS)
+            section(words.layers_title(shown, report), words.layers(shown))
+        print()
+    print(f"{words.headline(tensor).upper()}: {words.subject(tensor)}")
+    say(*tensor.verdict.evidence, indent="  - ")
+    print()
+    say(*words.mismatches(tensor))
+    if tensor.scan.worst:
+        section(_("Worst values"), words.worst(tensor))
+    if tensor.charts and tensor.scan.errors.max_abs:
+        section(_("Errors"), list(map(list, words.metrics(tensor).items())))
+        bins = words.ulp_bins(tensor)
+        most = max(count for _name, count in bins)
+        bars = [[name, f"{count:,}", "#" * -(-40 * count // most)] for name, count in bins]
+        section(words.ulp_title(tensor), bars)
+        points = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
+        section(_("Smallest tolerances that pass"), [["rtol", "atol"], *points])
+        say(words.frontier_caution(tensor), indent="  ")
+    if tensor.charts and 0 < tensor.scan.mismatches.count < tensor.scan.layout.size > 100:
+        cells = tensor.charts.map.mismatches
+        drawn = [["".join("#" if count else "." for count in row)] for row in cells]
+        section(_("Where the mismatches (#) are"), drawn)
+    if report.calibration:
+        print(f"\n{_('Calibration')}")
+        say(*report.calibration.sentences, indent="  ")
+        print(*(f"    {line}" for line in report.calibration.assertions.values()), sep="\n")
