@@ -40,7 +40,9 @@ def in_chunks(x, w, size):
 
 
 def matmul(draw):
-    rows, inner, columns = (draw.choice(n) for n in ([1, 7, 48, 96], [48, 300, 2048], [33, 64, 160]))
+    rows, inner, columns = (
+        draw.choice(n) for n in ([1, 7, 48, 96], [48, 300, 2048], [33, 64, 160])
+    )
     inputs = activations(draw, rows, inner), torch.randn(inner, columns) / math.sqrt(inner)
     variants = {
         "reversed": lambda x, w: x.flip(-1) @ w.flip(0),
@@ -81,9 +83,15 @@ def normalisation(draw):
 
     def unfused(x, gain, epsilon=1e-5, correction=0):
         centred = x - x.mean(-1, keepdim=True)
-        return centred * (x.float() if x.itemsize < 4 else x).var(
-            -1, keepdim=True, correction=correction
-        ).add(epsilon).rsqrt().to(x.dtype) * gain
+        return (
+            centred
+            * (x.float() if x.itemsize < 4 else x)
+            .var(-1, keepdim=True, correction=correction)
+            .add(epsilon)
+            .rsqrt()
+            .to(x.dtype)
+            * gain
+        )
 
     variants = {
         "unfused": unfused,
@@ -100,7 +108,10 @@ def normalisation(draw):
 def network(draw):
     """Residual blocks of attention and a perceptron."""
     depth, tokens, width = draw.choice([2, 12]), draw.choice([8, 40]), 48
-    inputs = activations(draw, tokens, width), torch.randn(depth, 5, width, width) / math.sqrt(width)
+    inputs = (
+        activations(draw, tokens, width),
+        torch.randn(depth, 5, width, width) / math.sqrt(width),
+    )
 
     def run(x, weights, times=torch.matmul, causal=True, scale=None):
         for q, k, v, up, down in weights:
@@ -119,7 +130,12 @@ def network(draw):
     return inputs, run, variants, bugs
 
 
-FAMILIES = {"matmul": matmul, "softmax": softmax, "normalisation": normalisation, "network": network}
+FAMILIES = {
+    "matmul": matmul,
+    "softmax": softmax,
+    "normalisation": normalisation,
+    "network": network,
+}
 
 
 def spoilt(output, draw):
@@ -177,10 +193,23 @@ def cases(seeds):
         widened = draw.random() < 0.5  # saved as FP32, as .float().numpy() does
         for is_bug, outputs in enumerate((right, wrong)):
             for name, output in outputs.items():
-                if not any(torch.equal(output, same) for same in [peer, *[*right.values()] * is_bug]):
+                if not any(
+                    torch.equal(output, same) for same in [peer, *[*right.values()] * is_bug]
+                ):
                     actual = output.float() if widened else output
-                    yield Case(family, format, name, bool(is_bug), actual, expected, peer, reference)
+                    yield Case(
+                        family, format, name, bool(is_bug), actual, expected, peer, reference
+                    )
         if format != "fp32":  # a narrow kernel inside an FP32 program, as autocast has
             hidden = next(iter(right.values())).float() * 1.1, peer.float() * 1.1
             name = "narrow step inside FP32"
-            yield Case(family, format, name, False, hidden[0], expected.float() * 1.1, hidden[1], reference * 1.1)
+            yield Case(
+                family,
+                format,
+                name,
+                False,
+                hidden[0],
+                expected.float() * 1.1,
+                hidden[1],
+                reference * 1.1,
+            )

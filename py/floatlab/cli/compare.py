@@ -7,9 +7,11 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from floatlab.cli.kit import Arguments, Commands, print_table
 from floatlab.errors import InputError
-from floatlab.floats.arrays import namespace_for
+from floatlab.floats.arrays import Array, namespace_for
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
@@ -26,15 +28,24 @@ MOST_LAYERS = 40  # rows of the table of tensors
 def add_commands(commands: Commands) -> None:
     summary = _("say whether two outputs differ by rounding or by a bug")
     option = commands.add("compare", run, summary, json=True, device=True)
-    option("actual", help=_(".npy, .npz, safetensors, .bin, CSV, JSON or a printed array; - reads standard input"))
+    option(
+        "actual",
+        help=_(
+            ".npy, .npz, safetensors, .bin, CSV, JSON or a printed array; - reads standard input"
+        ),
+    )
     option("expected", help=_("the output that it should match"))
-    option("--rule", default="torch", help=_("{names}; default torch").format(names=", ".join(RULES)))
+    option(
+        "--rule", default="torch", help=_("{names}; default torch").format(names=", ".join(RULES))
+    )
     option("--rtol", help=_("default: the rule's, at the narrower dtype"))
     option("--atol", help=_("likewise"))
     option("--equal-nan", action="store_true", help=_("let NaN match NaN"))
     option(
         "--format",
-        help=_("the narrowest format that the computation uses, if you know it: {names}").format(names=", ".join(FORMATS)),
+        help=_("the narrowest format that the computation uses, if you know it: {names}").format(
+            names=", ".join(FORMATS)
+        ),
     )
     option("--reference", metavar="FILE", help=_("the same computation in higher precision"))
     option("--tensor", metavar="NAME", help=_("compare this tensor alone"))
@@ -42,12 +53,24 @@ def add_commands(commands: Commands) -> None:
     option("--good", **several, help=_("further correct outputs, to calibrate a tolerance"))
     option("--bad", **several, help=_("outputs that the tolerance must reject"))
     option("--logits", action="store_true", help=_("rows are positions: add the logits report"))
-    option("--targets", metavar="FILE", help=_("each position's true token, for perplexity; implies --logits"))
-    option("--dtype", help=_("of bare values, and of a .npy that lost its type: fp32, bf16, int32, ..."))
+    option(
+        "--targets",
+        metavar="FILE",
+        help=_("each position's true token, for perplexity; implies --logits"),
+    )
+    option(
+        "--dtype",
+        help=_("of bare values, and of a .npy that lost its type: fp32, bf16, int32, ..."),
+    )
     option("--expected-dtype", metavar="DTYPE", help=_("likewise, where expected's is another"))
     option("--reference-dtype", metavar="DTYPE", help=_("likewise"))
     option("--shape", help=_("of bare values, such as 12,50257; one length may be -1"))
-    option("--decimal", type=str.lower, choices=("point", "comma"), help=_("where a table leaves that open"))
+    option(
+        "--decimal",
+        type=str.lower,
+        choices=("point", "comma"),
+        help=_("where a table leaves that open"),
+    )
     option("--html", type=Path, metavar="FILE", help=_("also save the report as a page"))
 
 
@@ -133,7 +156,16 @@ def with_progress(work: "Work[Report]") -> "Report":
 
 def say(*sentences: str, indent: str = "") -> None:
     for sentence in sentences:
-        print(textwrap.fill(sentence, 100, initial_indent=indent, subsequent_indent=" " * len(indent), break_long_words=False, break_on_hyphens=False))
+        print(
+            textwrap.fill(
+                sentence,
+                100,
+                initial_indent=indent,
+                subsequent_indent=" " * len(indent),
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+        )
 
 
 def section(title: str, rows: list[list[str]]) -> None:
@@ -166,10 +198,13 @@ def print_report(report: "Report") -> None:
         points = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
         section(_("Smallest tolerances that pass"), [["rtol", "atol"], *points])
         say(words.frontier_caution(tensor), indent="  ")
-    if tensor.charts and 0 < tensor.scan.mismatches.count < tensor.scan.layout.size > 100:
-        cells = tensor.charts.map.mismatches
+    cells: Array = tensor.charts.map.mismatches if tensor.charts else np.zeros(0)
+    if cells.size > 16 and cells.any() and not cells.all():
         drawn = [["".join("#" if count else "." for count in row)] for row in cells]
         section(_("Where the mismatches (#) are"), drawn)
+    if report.logits:
+        print(f"\n{_('Logits')}")
+        say(*str(report.logits).splitlines(), indent="  ")
     if report.calibration:
         print(f"\n{_('Calibration')}")
         say(*report.calibration.sentences, indent="  ")

@@ -51,6 +51,7 @@ def passes(request: Request) -> bool:
     pair = request.pair("")
     tolerance = request.settings.tolerance_for(pair)
     return all(
-        tolerance.clearly_passes(a, b) or not scalar(tolerance.failing(pair.block(start, a, b)).any())
+        tolerance.clearly_passes(a, b)
+        or not scalar(tolerance.failing(pair.block(start, a, b)).any())
         for start, a, b in pair.native_blocks()
     )

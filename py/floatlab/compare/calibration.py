@@ -102,7 +102,7 @@ class Calibration:
     def rtol(self) -> float:
         if self.bug is None or self.bug == math.inf:
             return rounded_up(ROOM * self.noise, 1)
-        return min(self.clouds.best_threshold, rounded_up(MOST_ROOM * self.noise, 1))
+        return min(self.clouds.best_threshold, float(brief(MOST_ROOM * self.noise, 1)))
 
     @property
     def atol(self) -> float:
@@ -140,7 +140,9 @@ class Calibration:
         if below is None:
             said.append(_("No bad output was given, so nothing shows that it catches a bug."))
         elif below < math.inf:
-            message = _("The smallest error of a bad output is {margin} times as large as it allows.")
+            message = _(
+                "The smallest error of a bad output is {margin} times as large as it allows."
+            )
             said.append(message.format(margin=brief(below, 2)))
         else:
             said.append(_("It catches every bad output."))
@@ -186,7 +188,11 @@ def calibrate(
     sizes = abs(pair.sample.expected[pair.sample.telling])
     size = 10.0 ** round(math.log10(float((sizes / sizes.size).sum()) or 1.0))
     strict, lenient = RULES["pytest"], RULES["numpy"]
-    runs = [(pair, strict), *((p, strict) for _name, p in good), *((p, lenient) for _name, p in bad)]
+    runs = [
+        (pair, strict),
+        *((p, strict) for _name, p in good),
+        *((p, lenient) for _name, p in bad),
+    ]
     errors = []
     for done, (each, rule) in enumerate(runs):
         work = least_tolerance(each, rule, size, equal_nan)

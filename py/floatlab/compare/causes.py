@@ -40,11 +40,14 @@ def narrowed(pair: Pair, scan: Scan) -> Cause | None:
     (first, second), sample = pair.precisions, pair.sample
     if not (first and second) or first.format.fraction_bits == second.format.fraction_bits:
         return None
-    a = np.append(sample.actual, [each.actual for each in scan.worst])
-    b = np.append(sample.expected, [each.expected for each in scan.worst])
+    a = np.append(sample.actual, [each.actual for each in scan.largest])
+    b = np.append(sample.expected, [each.expected for each in scan.largest])
     flipped = first.format.fraction_bits > second.format.fraction_bits
     narrow, wide, format = (b, a, second.format) if flipped else (a, b, first.format)
-    names = {"narrow": "Expected" if flipped else "Actual", "wide": "actual" if flipped else "expected"}
+    names = {
+        "narrow": "Expected" if flipped else "Actual",
+        "wide": "actual" if flipped else "expected",
+    }
 
     def is_result(made: Array) -> bool:
         return bool(((made == narrow) | (np.isnan(made) & np.isnan(narrow))).all())
@@ -106,7 +109,9 @@ def fitted(pair: Pair, scan: Scan) -> Cause | None:
     one_divisor = pair.height < 8 and b.min() >= 0
     least = 1.1 * precision.noise * math.sqrt(precision.noise / precision.format.epsilon)
     varied = b.max() - b.min() > 0.3 * abs(b).max()  # like sums have like errors
-    exact = varied and after <= precision.noise and before > 0.8 * least * (15 if one_divisor else 1)
+    exact = (
+        varied and after <= precision.noise and before > 0.8 * least * (15 if one_divisor else 1)
+    )
     proves = bool(exact or (varied and before > max(0.05, 8 * after)))
     if after != misfits[0]:
         message = _("Actual is expected plus a constant offset, {offset}.")
@@ -170,7 +175,7 @@ def regular(pair: Pair, scan: Scan) -> Cause | None:
     errors, values = (a - b) / scales, b / scales
     before = root_mean_square(errors)
     least = max(0.005, 2.5 * precision.noise)
-    large = pair.usual_error > (min(least, precision.ceiling) if pair.declared else least)
+    large = pair.usual_error > (min(least, precision.ceiling) if pair.is_told else least)
 
     gains = (errors * values).sum(axis=1) / (values * values).sum(axis=1).clip(1e-300)
     after = root_mean_square(errors - gains[:, None] * values)
@@ -216,7 +221,9 @@ def rank_of(matrix: Array, share: float, most: int) -> int | None:
 def biased(pair: Pair, scan: Scan) -> Cause | None:
     """A factor that is lost in the noise of one value, and shows in the mean of many."""
     sample, scales = pair.sample, pair.sample_scales
-    a, b = (np.where(sample.telling, side, 0.0) / scales for side in (sample.actual, sample.expected))
+    a, b = (
+        np.where(sample.telling, side, 0.0) / scales for side in (sample.actual, sample.expected)
+    )
     gains = ((a - b) * b).sum(axis=1) / (b * b).sum(axis=1)
     gains = gains[np.isfinite(gains)]
     if len(gains) < 8 or pair.is_printed or scan.wild.count:
@@ -234,7 +241,7 @@ def biased(pair: Pair, scan: Scan) -> Cause | None:
 
 
 def masked(pair: Pair, scan: Scan) -> Cause | None:
-    mask, worst = pair.sample.mask, scan.failing_worst
+    mask, worst = pair.sample.mask, scan.largest
     if not (mask and worst and worst[0].expected == mask and worst[0].actual <= -MASK):
         return None
     message = _("The two sides write a mask differently, as {actual} and as {expected}.")
@@ -268,7 +275,9 @@ def confined(pair: Pair, scan: Scan) -> Cause | None:
 
     def is_tail(first: int, last: int, length: int) -> bool:
         share = (length - first) / length
-        return share <= 0.6 and share**spots.count < 1e-3 and length - last <= 1 + share * length / 4
+        return (
+            share <= 0.6 and share**spots.count < 1e-3 and length - last <= 1 + share * length / 4
+        )
 
     top, bottom, left = spots.first // pair.width, spots.last // pair.width, int(spots.left)
     first, last = map(pair.layout.index, (spots.first, spots.last))
@@ -299,9 +308,9 @@ def confined(pair: Pair, scan: Scan) -> Cause | None:
 
 def on_grid(pair: Pair, scan: Scan) -> Cause | None:
     """Quantised values, of which a few fell on the other side of a boundary."""
-    if pair.is_whole or not scan.wild.count or scan.unmatched.count or not scan.worst:
+    if pair.is_whole or not scan.wild.count or scan.unmatched.count or not scan.largest:
         return None
-    worst = scan.worst[0]
+    worst = scan.largest[0]
     start = worst.place - worst.place % pair.width % 32
     neighbours = pair.expected.at(np.arange(start, min(start + 32, pair.size), dtype=np.intp))
     steps = (neighbours - worst.expected) / worst.gap

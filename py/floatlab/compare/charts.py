@@ -109,7 +109,9 @@ class Frontier:
                 if largest <= self.atols[at]:
                     continue
                 beyond = gaps - rtol * sizes
-                least = scalar((beyond if self.rule.adds else xp.where(beyond > 0, gaps, 0.0)).max())
+                least = scalar(
+                    (beyond if self.rule.adds else xp.where(beyond > 0, gaps, 0.0)).max()
+                )
                 if least <= 0:
                     break
                 self.atols[at] = max(self.atols[at], least)
@@ -118,7 +120,9 @@ class Frontier:
 
     def harmless_gaps(self, xp: Namespace) -> Array:
         if self.harmless is None:
-            edges = (np.arange(2 ** (63 - SIZE_SHIFT), dtype=np.int64) << SIZE_SHIFT).view(np.float64)
+            edges = (np.arange(2 ** (63 - SIZE_SHIFT), dtype=np.int64) << SIZE_SHIFT).view(
+                np.float64
+            )
             points = [*zip(RTOLS, self.atols, strict=True), (self.rtol_alone, 0.0)]
             allowed = [self.rule.allowed(np, edges, edges, rtol, atol) for rtol, atol in points]
             self.harmless = xp.asarray(np.fmin.reduce(allowed))
@@ -141,7 +145,9 @@ class Charts:
         self.ulps, self.map, self.frontier = UlpHistogram(pair), ErrorMap(pair), Frontier(tolerance)
         sample = pair.sample
         chosen = np.flatnonzero(sample.telling)
-        chosen = chosen[seeded.integers(DOTS, len(chosen), seed=0)] if len(chosen) > DOTS else chosen
+        chosen = (
+            chosen[seeded.integers(DOTS, len(chosen), seed=0)] if len(chosen) > DOTS else chosen
+        )
         self.dots = sample.actual.ravel()[chosen], sample.expected.ravel()[chosen]
 
     def add(self, block: Block, failing: Array, scaled: Array) -> None:

@@ -98,7 +98,11 @@ def accuracy_of(pair: Pair, reference: Tensor) -> Work[Accuracy]:
 
 
 def compare_pair(
-    name: str, pair: Pair, settings: Settings, reference: Tensor | None = None, thorough: bool = True
+    name: str,
+    pair: Pair,
+    settings: Settings,
+    reference: Tensor | None = None,
+    thorough: bool = True,
 ) -> Work[Comparison]:
     """Without `thorough` it finds only what the verdict needs, in a quarter of the time."""
     tolerance, share = settings.tolerance_for(pair), 0.75 if reference else 1.0

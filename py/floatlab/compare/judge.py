@@ -10,6 +10,7 @@ from floatlab.compare.pair import Pair
 from floatlab.compare.sample import Precision, median, root_mean_square
 from floatlab.compare.scan import HIDDEN_NOISE, Scan
 from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Answer, Verdict
+from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, E4M3, FP16, FP32
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief
@@ -61,12 +62,18 @@ def on_values(pair: Pair, scan: Scan, causes: list[Cause]) -> Verdict:
     if scan.unmatched.count:
         return on_unmatched(pair, scan, named)
     if not scan.errors.max_abs:
-        return on_printing(pair, scan) if pair.is_printed else verdict(ROUNDING, _("No value differs."))
+        return (
+            on_printing(pair, scan)
+            if pair.is_printed
+            else verdict(ROUNDING, _("No value differs."))
+        )
     proven = any(cause.proves_bug for cause in causes)
     if pair.is_whole:
-        return on_integers(scan, named, proven)
+        return on_integers(pair, scan, named, proven)
     if proven:
-        return verdict(BUG, *named, _("Rounding does not make errors like that."), size_of(pair, scan))
+        return verdict(
+            BUG, *named, _("Rounding does not make errors like that."), size_of(pair, scan)
+        )
     if pair.is_printed and scan.peak <= pair.precision.format.epsilon and not is_legible(pair):
         return on_printing(pair, scan)
     if is_residue(pair, scan):
@@ -80,7 +87,9 @@ def on_values(pair: Pair, scan: Scan, causes: list[Cause]) -> Verdict:
             return on_printing(pair, scan)
         calm = _("No value stands out, so any bug here is no larger than the rounding.")
         return verdict(ROUNDING, *named, size_of(pair, scan), calm)
-    if not kinds & {"stalled", "grid", "masks"} and (bug := as_outliers(pair, scan) or as_gross(pair, scan)):
+    if not kinds & {"stalled", "grid", "masks"} and (
+        bug := as_outliers(pair, scan) or as_gross(pair, scan)
+    ):
         return verdict(BUG, *named, *bug)
     return verdict(CANNOT_TELL, *named, *doubts(pair, scan))
 
@@ -105,11 +114,14 @@ def on_unmatched(pair: Pair, scan: Scan, named: list[str]) -> Verdict:
     return verdict(BUG, message.format(count=count, place=place), *named, advice)
 
 
-def on_integers(scan: Scan, named: list[str], proven: bool) -> Verdict:
-    count, mismatches = scan.errors.count, scan.mismatches
-    unrelated = count >= FEW and mismatches.count > 0.9 * count and mismatches.first == 0
+def on_integers(pair: Pair, scan: Scan, named: list[str], proven: bool) -> Verdict:
+    differing = pair.sample.actual != pair.sample.expected
+    # Two texts that a model generates agree at first, and then part for good.
+    unrelated = bool(pair.size >= FEW and differing.mean() > 0.9 and differing.flat[0])
     if proven or (unrelated and scan.errors.rms > 2):
-        return verdict(BUG, *named, _("These are whole numbers, and nearly all of them differ.") * unrelated)
+        return verdict(
+            BUG, *named, _("These are whole numbers, and nearly all of them differ.") * unrelated
+        )
     message = _(
         "Whole numbers do not round: if integer arithmetic made these, any difference is a bug. "
         "If an argmax, a threshold or a quantiser did, compare the floats that went into it."
@@ -132,11 +144,11 @@ def on_printing(pair: Pair, scan: Scan) -> Verdict:
     if blur_of(pair) < pair.precision.noise:
         return verdict(ROUNDING, _("The values agree as far as their printed digits can show."))
     first, second = pair.actual.printing, pair.expected.printing
-    if first and second and first.decimals == second.decimals:
-        # A much smaller error would seldom carry a value over to the next last digit.
-        if scan.errors.normalised_l2 > blur_of(pair) / 8:
-            message = _("They differ in the last printed digit: save the arrays or print more.")
-            return verdict(CANNOT_TELL, message)
+    printed_alike = first and second and first.decimals == second.decimals
+    # A much smaller error would seldom carry a value over to the next last digit.
+    if printed_alike and scan.errors.normalised_l2 > blur_of(pair) / 8:
+        message = _("They differ in the last printed digit: save the arrays, or print more.")
+        return verdict(CANNOT_TELL, message)
     message = _(
         "The values agree as far as their printed digits can show, which is to about {blur} of "
         "their size. To see further, save the arrays or print more digits."
@@ -170,7 +182,7 @@ def is_residue(pair: Pair, scan: Scan) -> bool:
     coarsest = precision if precision.format.bits <= 32 else Precision(FP32, "dtype")
     small = largest <= 1e4 * coarsest.format.epsilon
 
-    def has_few_digits(values: np.ndarray) -> bool:  # type: ignore[type-arg]
+    def has_few_digits(values: Array) -> bool:
         fractions = np.frexp(values[sample.telling & (values != 0)])[0]
         return bool(median(round_to(fractions, E4M3) == fractions))
 
@@ -184,8 +196,12 @@ def is_residue(pair: Pair, scan: Scan) -> bool:
 def size_of(pair: Pair, scan: Scan) -> str:
     precision = pair.precision
     message = {
-        "user": _("The normalised L2 error is {error}; up to {noise} is plain rounding in {format}."),
-        "dtype": _("The normalised L2 error is {error}; up to {noise} is plain rounding in {format}."),
+        "user": _(
+            "The normalised L2 error is {error}; up to {noise} is plain rounding in {format}."
+        ),
+        "dtype": _(
+            "The normalised L2 error is {error}; up to {noise} is plain rounding in {format}."
+        ),
         "values": _(
             "The normalised L2 error is {error}. One side's values all fit {format}, whatever "
             "they are stored as, and there up to {noise} is plain rounding."
@@ -229,7 +245,7 @@ def as_outliers(pair: Pair, scan: Scan) -> list[str]:
 
 def as_gross(pair: Pair, scan: Scan) -> list[str]:
     error = max(pair.usual_error, min(scan.errors.normalised_l2, scan.spread))
-    if pair.size < FEW or error <= min(GROSS, pair.precision.ceiling if pair.declared else GROSS):
+    if pair.size < FEW or error <= min(GROSS, pair.precision.ceiling if pair.is_told else GROSS):
         return []
     if error > GROSS:
         return [_("The errors are as large as the values, all over."), size_of(pair, scan)]
@@ -246,19 +262,28 @@ def doubts(pair: Pair, scan: Scan) -> list[str]:
     if pair.size < FEW and error > precision.noise:
         why = _("With so few values, one sum that cancels could do that, and so could a bug.")
     elif precision.known_from != "user" and max(error, scan.peak / 5) > precision.ceiling:
-        narrower = (f.label for f in (FP32, FP16, BF16) if error <= 1.5 * Precision(f, "user").noise)
+        narrower = (
+            f.label for f in (FP32, FP16, BF16) if error <= 1.5 * Precision(f, "user").noise
+        )
         message = _(
             "If every step ran in {format}, that is a bug: give {format} as the format to say so. "
             "A step in {narrower} would also explain it."
         )
         label = next((name for name in narrower if name != precision.format.label), None)
         why = message.format(format=precision.format.label, narrower=label or _("8 bits or fewer"))
+    elif precision.known_from != "user" and precision.format.bits >= 32:
+        why = _(
+            "Long sums, cancellation, many layers or a step in a narrower format can do that, "
+            "and so can a small bug."
+        )
     else:
         why = _("Long sums, cancellation or many layers can do that, and so can a small bug.")
     return [*facts, why, _("A reference in higher precision would help to settle it.")]
 
 
-def on_accuracy(pair: Pair, scan: Scan, causes: list[Cause], accuracy: Accuracy, found: Verdict) -> Verdict:
+def on_accuracy(
+    pair: Pair, scan: Scan, causes: list[Cause], accuracy: Accuracy, found: Verdict
+) -> Verdict:
     """Expected shows how much error this very computation makes by rounding."""
     sides, precision = (accuracy.actual, accuracy.expected), pair.precision
     better, worse = sorted(sides, key=lambda errors: errors.error_length)
@@ -278,15 +303,21 @@ def on_accuracy(pair: Pair, scan: Scan, causes: list[Cause], accuracy: Accuracy,
     is_off = better.normalised_l2 > GROSS and found.answer == BUG
     if is_off or scan.errors.error_length < better.error_length / 4:
         why = _("Both sides are far from the reference, compared with how they differ.")
-        return verdict(found.answer, *known, measured, why * (better.normalised_l2 > precision.noise))
+        return verdict(
+            found.answer, *known, measured, why * (better.normalised_l2 > precision.noise)
+        )
     # An undeclared BF16 step would magnify the yardstick's error by the ratio of the two formats.
-    hidden = 0 if pair.declared else better.normalised_l2 * BF16.epsilon / precision.format.epsilon
-    least = max(hidden, min(HIDDEN_NOISE, precision.ceiling) if pair.declared else HIDDEN_NOISE)
+    hidden = 0 if pair.is_told else better.normalised_l2 * BF16.epsilon / precision.format.epsilon
+    least = max(hidden, min(HIDDEN_NOISE, precision.ceiling) if pair.is_told else HIDDEN_NOISE)
     if ratio > FAR_WORSE and worse.normalised_l2 > least:
         message = _("{side} is far less accurate: a bug, or a method that throws digits away.")
         side = "Actual" if worse is accuracy.actual else "Expected"
         return verdict(BUG, measured, message.format(side=side), *known * (found.answer == BUG))
-    if pair.size >= FEW and ratio <= AS_ACCURATE and worse.max_abs <= 2 * AS_ACCURATE * better.max_abs:
+    if (
+        pair.size >= FEW
+        and ratio <= AS_ACCURATE
+        and worse.max_abs <= 2 * AS_ACCURATE * better.max_abs
+    ):
         equal = _("The two sides are about equally accurate, at their worst values too.")
         if found.answer == ROUNDING:
             return verdict(ROUNDING, measured, equal, *known)

@@ -45,7 +45,7 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
     """Nothing is broadcast. Only a file that could not record a shape takes the other's."""
     if actual.shape == expected.shape:
         check_not_empty(actual.shape)
-        return actual, expected
+        return in_order_of(actual, expected.columns), expected
     if actual.layout.size == expected.layout.size:
         if takes_shape(actual, expected):
             return replace(actual, stored=actual.stored.reshape(expected.shape)), expected
@@ -55,6 +55,15 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
     if len(actual.shape) > 1 and sorted(actual.shape) == sorted(expected.shape):
         message = _("the shapes differ, {actual} against {expected}: is one of them transposed?")
     raise ShapeError(message.format(actual=actual.shape, expected=expected.shape))
+
+
+def in_order_of(tensor: Tensor, columns: tuple[str, ...]) -> Tensor:
+    """Two tables with the same headings are compared column by name."""
+    places = {name: place for place, name in enumerate(tensor.columns)}
+    if tensor.columns == columns or sorted(places) != sorted(columns) or len(places) < 2:
+        return tensor
+    order = [places[name] for name in columns]
+    return replace(tensor, stored=tensor.stored[..., order], columns=columns)
 
 
 def takes_shape(tensor: Tensor, other: Tensor) -> bool:
@@ -74,13 +83,13 @@ class Pair:
         self.shape, self.size = layout.shape, layout.size
         self.height, self.width = layout.height, layout.width
 
-    def native_blocks(self) -> Iterator[tuple[int, Array, Array]]:
+    def native_blocks(self, least: int = 0) -> Iterator[tuple[int, Array, Array]]:
         """Each block's first position, and the two sides in their own dtypes."""
         xp, released = self.xp, 0
         # Once it has freed an array this large, glibc stops returning each block's temporaries to
         # the system, only to fault them in again. That would take as long as the arithmetic.
         np.empty(min(self.size, RELEASE_EVERY))
-        for start, index in blocks(self.shape, BLOCK if xp is np else GPU_BLOCK):
+        for start, index in blocks(self.shape, max(least, BLOCK if xp is np else GPU_BLOCK)):
             yield start, self.actual.native(index, xp), self.expected.native(index, xp)
             if start - released >= RELEASE_EVERY:
                 released = start
@@ -129,12 +138,17 @@ class Pair:
     @cached_property
     def precision(self) -> Precision:
         """The coarsest that either side or the user speaks of."""
-        declared = self.declared and Precision(self.declared, "user")
+        declared = Precision(self.declared, "user") if self.declared else None
         return min(
             filter(None, (declared, *self.precisions)),
             key=lambda each: (each.format.fraction_bits, each.known_from == "digits"),
             default=Precision(FP64, "dtype"),
         )
+
+    @property
+    def is_told(self) -> bool:
+        """Whether the user has ruled out a step in a narrower format."""
+        return self.precision.known_from == "user"
 
     def blur(self, sizes: Array) -> Array:
         """How far apart printing alone can put two equal numbers of these sizes."""

@@ -4,22 +4,24 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from floatlab.compare.calibration import Calibration, calibrate
 from floatlab.compare.comparison import Comparison, compare_pair
+from floatlab.compare.logits import LogitsReport, LogitsTally
 from floatlab.compare.metrics import quotient
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Settings
 from floatlab.compare.tensors import EmptyError, Source, Tensor, label
-from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING
+from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
 from floatlab.compare.work import Work, part
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _
 
 VERSION = 1  # of the saved JSON
+MOST_TOKENS = 2**21
 UNNAMED = ("", "arr_0")  # the second is what numpy.savez calls an array that was given no name
 
 
@@ -51,12 +53,23 @@ class Request:
             return [self.tensor]
         if any(map(is_lone, sides)):
             if many := next((side for side in sides if len(side.loaders) > 1), None):
-                message = _("{file} holds {count:,} tensors and the other side one: name the one to compare, such as {name}")
+                message = _(
+                    "{file} holds {count:,} tensors and the other side one: "
+                    "name the one to compare, such as {name}"
+                )
                 first = min(many.loaders, key=natural)
-                raise InputError(message.format(file=label(many.name), count=len(many.loaders), name=label(first)))
-            return [next((name for side in sides for name in side.loaders if name not in UNNAMED), "")]
+                raise InputError(
+                    message.format(
+                        file=label(many.name), count=len(many.loaders), name=label(first)
+                    )
+                )
+            return [
+                next((name for side in sides for name in side.loaders if name not in UNNAMED), "")
+            ]
         if not (common := self.actual.loaders.keys() & self.expected.loaders.keys()):
-            message = _("no tensor's name is on both sides: actual starts with {a}, expected with {b}")
+            message = _(
+                "no tensor's name is on both sides: actual starts with {a}, expected with {b}"
+            )
             a, b = (label(min(side.loaders, key=natural)) for side in sides)
             raise InputError(message.format(a=a, b=b))
         return sorted(common, key=natural)
@@ -83,7 +96,9 @@ def load(source: Source, name: str) -> Tensor:
 def natural(name: str) -> tuple[list[tuple[int, str]], str]:
     """A key by which layer.2 comes before layer.10."""
     parts = enumerate(re.split(r"([0-9]+)", name))
-    return [(len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p.lower()) for at, p in parts], name
+    return [
+        (len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p.lower()) for at, p in parts
+    ], name
 
 
 @dataclass
@@ -95,6 +110,7 @@ class Report:
     tensors: list[Comparison] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)  # why each could not be compared
     calibration: Calibration | None = None  # of the focus
+    logits: LogitsReport | None = None
 
     @property
     def passed(self) -> bool:
@@ -112,9 +128,13 @@ class Report:
     @property
     def focus(self) -> Comparison:
         """The first tensor with the gravest verdict, which is then the verdict on the whole."""
-        grave = (t for answer in (BUG, CANNOT_TELL) for t in self.tensors if t.verdict.answer == answer)
-        return next(grave, None) or self.first_failing or max(
-            self.tensors, key=lambda tensor: tensor.scan.errors.normalised_l2
+        grave = (
+            t for answer in (BUG, CANNOT_TELL) for t in self.tensors if t.verdict.answer == answer
+        )
+        return (
+            next(grave, None)
+            or self.first_failing
+            or max(self.tensors, key=lambda tensor: tensor.scan.errors.normalised_l2)
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -136,6 +156,7 @@ class Report:
             "only_expected": self.only_expected,
             "skipped": self.skipped,
             "notes": self.notes,
+            **(self.logits.to_json() if self.logits else {}),
             **({"calibration": self.calibration.to_json()} if self.calibration else {}),
             "tensors": [tensor.to_json() for tensor in self.tensors],
         }
@@ -156,7 +177,9 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
         report.only_actual, report.only_expected = (
             sorted(side.loaders.keys() - names, key=natural) for side in sources[:2]
         )
-    share = (0.8 if request.good else 1.0) / len(names)
+    logits_name = logits_among(names) if request.logits else None
+    stages = 1 + request.logits + bool(request.good)
+    share = 1 / stages / len(names)
     for done, name in enumerate(names):
         try:
             pair = request.pair(name)
@@ -170,8 +193,17 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
                 report.notes.append(_("{name} is empty on both sides.").format(name=label(name)))
             else:
                 report.skipped[name] = str(error)
+    if logits_name is not None:
+        report.logits = yield from part(logits_of(request, logits_name), 1 / stages, 1 / stages)
+        report.tensors = [
+            replace(each, verdict=together(each.verdict, report.logits.verdict))
+            if each.name == logits_name
+            else each
+            for each in report.tensors
+        ]
     if request.good:
-        report.calibration = yield from part(calibration_of(request, report.focus.name), 0.8, 0.2)
+        work_left = calibration_of(request, report.focus.name)
+        report.calibration = yield from part(work_left, 1 - 1 / stages, 1 / stages)
     return report
 
 
@@ -179,7 +211,7 @@ def reference_for(request: Request, name: str, may_lack: bool, report: Report) -
     if request.reference and may_lack and name not in request.reference.loaders:
         report.notes.append(_("The reference has no {name}.").format(name=label(name)))
         return None
-    return request.reference and load(request.reference, name)
+    return load(request.reference, name) if request.reference else None
 
 
 def is_empty(source: Source, name: str) -> bool:
@@ -189,12 +221,52 @@ def is_empty(source: Source, name: str) -> bool:
         return isinstance(error, EmptyError)
 
 
+def logits_among(names: list[str]) -> str:
+    likely = names if len(names) == 1 else [name for name in names if "logits" in name.lower()]
+    if len(likely) != 1:
+        raise InputError(_("which tensor holds the logits? Compare it alone, or name it logits"))
+    return likely[0]
+
+
+def logits_of(request: Request, name: str) -> Work[LogitsReport]:
+    pair, tally = request.pair(name), LogitsTally(request.settings.format)
+    vocabulary = pair.shape[-1] if pair.shape else 1
+    if vocabulary > MOST_TOKENS:
+        message = _("a row has more than {most:,} logits: is the shape missing?")
+        raise InputError(message.format(most=MOST_TOKENS))
+    rows, targets = pair.size // vocabulary, None
+    if request.targets:
+        tokens = load(request.targets, "" if len(request.targets.loaders) == 1 else "targets")
+        if tokens.layout.size != rows:
+            message = _("there are {targets:,} targets for {rows:,} positions: give one for each")
+            raise InputError(message.format(targets=tokens.layout.size, rows=rows))
+        targets = tokens.native(...)
+    for start, a, b in pair.native_blocks(least=vocabulary):
+        own = slice(start // vocabulary, (start + len(a)) // vocabulary)
+        a, b = a.reshape(-1, vocabulary), b.reshape(-1, vocabulary)
+        tally.add(a, b, None if targets is None else targets[own])
+        yield start / pair.size
+    return tally.report()
+
+
+def together(values: Verdict, logits: Verdict) -> Verdict:
+    """Either view may decide, unless the other says the opposite."""
+    if logits.answer in (CANNOT_TELL, values.answer):
+        return values
+    if values.answer == CANNOT_TELL:
+        return logits
+    doubt = _("Seen as numbers and seen as logits, they point different ways.")
+    return Verdict(CANNOT_TELL, (doubt, *values.evidence, *logits.evidence))
+
+
 def calibration_of(request: Request, name: str) -> Work[Calibration]:
     def pairs(sources: Sequence[Source]) -> list[tuple[str, Pair]]:
         try:
             return [(source.name, request.pair(name, source)) for source in sources]
         except InputError as error:
-            raise InputError(_("an output to calibrate with: {error}").format(error=error)) from None
+            raise InputError(
+                _("an output to calibrate with: {error}").format(error=error)
+            ) from None
 
     good, bad = pairs(request.good), pairs(request.bad)
     return calibrate(request.pair(name), good, bad, request.settings.equal_nan)

@@ -56,7 +56,7 @@ class Sample:
 
     @cached_property
     def mask(self) -> float | None:
-        """The huge negative number that stands for "never" in scores and logits, if there is one."""
+        """The huge negative number, if any, that stands for "never" in scores and logits."""
         finite = self.expected[np.isfinite(self.expected)]
         lowest = float(finite.min(initial=0.0))
         others = abs(finite[finite != lowest])
@@ -66,7 +66,11 @@ class Sample:
     @cached_property
     def telling(self) -> Array:
         """The finite pairs, less the masked ones, which say nothing about the arithmetic."""
-        return np.isfinite(self.actual) & np.isfinite(self.expected) & (self.expected != (self.mask or np.nan))
+        return (
+            np.isfinite(self.actual)
+            & np.isfinite(self.expected)
+            & (self.expected != (self.mask or np.nan))
+        )
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,9 @@ def fills(format: Format, values: Array, blur: Array) -> bool:
     """Whether the values fit the format and need its digits. Small whole numbers fit anything."""
     rounded = round_to(values, format)
     with np.errstate(all="ignore"):
-        if not (abs(rounded - values) <= 1.01 * blur + (blur > 0) * FP32.epsilon * abs(values)).all():
+        if not (
+            abs(rounded - values) <= 1.01 * blur + (blur > 0) * FP32.epsilon * abs(values)
+        ).all():
             return False
     step = step_at(format, rounded)
     legible = (step > 8 * blur) & (abs(rounded) >= format.smallest_normal)

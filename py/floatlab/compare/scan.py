@@ -107,7 +107,10 @@ class Spots:
             self.count += count
             if self.right - self.left < width - 1:
                 columns = to_host(xp.flatnonzero(grid.any(axis=0))) + block.start % width
-                self.left, self.right = min(self.left, int(columns[0])), max(self.right, int(columns[-1]))
+                self.left, self.right = (
+                    min(self.left, int(columns[0])),
+                    max(self.right, int(columns[-1])),
+                )
         return count
 
 
@@ -124,7 +127,7 @@ class Scan:
         self.layout, self.tolerance, self.thorough = pair.layout, tolerance, thorough
         self.errors, self.mismatches = Errors(), Spots()
         self.failing_worst: list[Offender] = []
-        self.passing_worst: list[Offender] = []  # shown if nothing fails
+        self.largest: list[Offender] = []  # gaps, whether they fail or not
 
         self.unmatched = Spots()  # NaN or infinite on one side only, or infinite both ways
         self.first_unmatched: list[Offender] = []
@@ -133,7 +136,7 @@ class Scan:
         # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
         precision = pair.precision
         self.stray_from = max(2.5 * precision.noise, 15 * pair.usual_error)
-        hidden = 0 if precision.known_from == "user" else HIDDEN_NOISE
+        hidden = 0 if pair.is_told else HIDDEN_NOISE
         self.wild_from = max(precision.ceiling, hidden, 10 * self.stray_from)
         self.strays, self.wild = Spots(), Spots()
         self.peak = self.squares = 0.0
@@ -141,7 +144,7 @@ class Scan:
     @property
     def worst(self) -> list[Offender]:
         """The largest gaps among the mismatches, after the first few NaNs and infinities."""
-        finite = self.failing_worst if self.mismatches.count else self.passing_worst
+        finite = self.failing_worst if self.mismatches.count else self.largest
         return [*self.first_unmatched[: max(2, WORST - len(finite))], *finite][:WORST]
 
     @property
@@ -158,8 +161,7 @@ class Scan:
         failing = self.tolerance.failing(block)
         if self.mismatches.add(failing, block, pair.width):
             keep_worst(self.failing_worst, block, failing)
-        elif not self.mismatches.count:
-            keep_worst(self.passing_worst, block, None)
+        keep_worst(self.largest, block, None)
         if self.thorough:
             self.errors.add_gaps(block.gaps, block.sizes)
         else:
@@ -195,7 +197,10 @@ class Scan:
         if not block.largest_gap:
             return block.gaps
         rows = block.sizes.reshape(-1, block.width)
-        scales = pair.scales(rows, block.largest_size, pair.column_sizes_on_device).ravel()
+        columns = pair.column_sizes_on_device
+        if columns is not None:
+            columns = columns[block.start % pair.width :][: block.width]
+        scales = pair.scales(rows, block.largest_size, columns).ravel()
         gaps = pair.unblurred(block.gaps, block.sizes)
         scaled = pair.xp.divide(gaps, scales, scales)
         peak = scalar(scaled.max())

@@ -79,11 +79,12 @@ class Layout:
 
 @dataclass(frozen=True)
 class Tensor:
-    stored: Array  # for the dtypes in AS_BITS, their bit patterns
+    stored: Array  # for the dtypes in AS_BITS, bit patterns; text is held as float64
     dtype: str  # as array libraries name it
     printing: Printing | None = None
     untyped_text: bool = False  # it is float64 only because nothing said otherwise
     shapeless: bool = False  # a plain run of values, whose file could not record a shape
+    columns: tuple[str, ...] = ()  # the headings of a table
     release: Callable[[], object] = lambda: None  # lets the system drop the pages read so far
 
     @property
@@ -105,9 +106,9 @@ class Tensor:
         if namespace_of(values) is not np:
             return values if xp is not np else to_host(as_float64(values))
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
-        if self.dtype == "bfloat16":  # the top half of a float32
+        if self.dtype == "bfloat16" and values.dtype == np.uint16:  # the top half of a float32
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
-        elif self.dtype in AS_BITS:
+        elif self.dtype in AS_BITS and values.dtype == np.uint8:
             values = every_value(FORMAT_OF_DTYPE[self.dtype]).take(values)
         return xp.asarray(values)
 
@@ -131,6 +132,8 @@ class Source:
     def holding(cls, name: str, values: object) -> "Source":
         """An array of any library, or a mapping of names to arrays."""
         named = values if isinstance(values, Mapping) else {"": values}
+        if not named:
+            raise InputError(_("{name} holds no arrays").format(name=name))
         return cls.of(name, {str(key): tensor_of(array) for key, array in named.items()})
 
     @classmethod

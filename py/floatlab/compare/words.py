@@ -110,7 +110,9 @@ def ulp_title(tensor: Comparison) -> str:
 
 
 def frontier_caution(tensor: Comparison) -> str:
-    if tensor.scan.unmatched.count or (tensor.scan.both_nan and not tensor.scan.tolerance.equal_nan):
+    if tensor.scan.unmatched.count or (
+        tensor.scan.both_nan and not tensor.scan.tolerance.equal_nan
+    ):
         return _("These are for the finite values: no tolerance passes the NaNs and infinities.")
     return _("These only describe this pair: any bug passes a tolerance that was fitted to it.")
 
@@ -132,7 +134,7 @@ def overview(report: Report) -> Iterator[str]:
         )
         name = label(failing[0].name) if failing else ""
         yield message.format(count=len(failing), total=len(report.tensors), name=name)
-        if beyond := report.first_beyond_rounding:
+        if (beyond := report.first_beyond_rounding) and beyond is not report.first_failing:
             message = _("The first that rounding does not plainly explain is {name}.")
             yield message.format(name=label(beyond.name))
     if report.only_actual:
@@ -179,7 +181,9 @@ def layers(tensors: Sequence[Comparison]) -> Table:
 
 def subject(tensor: Comparison) -> str:
     message = _("shape {shape}; actual is {actual}, expected is {expected}")
-    text = message.format(shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1])
+    text = message.format(
+        shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
+    )
     return f"{label(tensor.name)}, {text}" if tensor.name else text
 
 

@@ -18,7 +18,9 @@ MOST_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
 PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
 TORCH_PICKLE = b"\x80\x02\x8a\x0a"
-JSON_OBJECT = re.compile(r"\s*\{\s*[\"}]")
+MOST_TITLE = 10_000  # characters before an array
+JSON_OBJECT = re.compile(r"(?m)^[\s\[]{0,200}\{\s*[\"}]")
+FENCE = re.compile(r"(?m)^```\w*")  # around text that was copied from Markdown
 
 
 def read_path(path: str | Path, hints: Hints | None = None) -> Source:
@@ -65,6 +67,8 @@ def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Sour
         raise binary.pickle_refusal()
     if suffix in RAW_SUFFIXES or (hints.dtype and suffix not in (".csv", ".tsv", ".txt", ".json")):
         return binary.read_raw
+    if re.match(rb"\x80[\x02-\x05]", start):  # bare values could start so, but no text does
+        raise binary.pickle_refusal()
     return read_encoded
 
 
@@ -86,12 +90,15 @@ def read_text(text: str, hints: Hints | None = None) -> Source:
     """A table, JSON, or an array as NumPy or PyTorch prints it."""
     text = text if text.isascii() else text.translate(TO_ASCII)
     if "\0" in text:
-        raise InputError(_("it is not UTF-8 text: save it as that, or name bare binary values .bin"))
-    if JSON_OBJECT.match(text):
-        return printed.read_json(text)
-    if start := printed.START.search(text):
-        title = text[: start.start()].strip()
-        if title and not tables.is_words(title):
-            raise InputError(_("{text} stands before the array").format(text=quoted(title)))
-        return Source.of("", {"": printed.read_printed(text[start.start() :])})
-    return tables.read_table(text, hints or Hints())
+        raise InputError(
+            _("it is not UTF-8 text: save it as that, or name bare binary values .bin")
+        )
+    text = FENCE.sub("", text) if "```" in text else text
+    top = text[:MOST_TITLE]
+    if not (start := (named := JSON_OBJECT.search(top)) or printed.START.search(top)):
+        return tables.read_table(text, hints or Hints())
+    title, rest = text[: start.start()].strip(), text[start.start() :]
+    if title and not tables.is_words(title):
+        raise InputError(_("{text} stands before the array").format(text=quoted(title)))
+    source = printed.read_json(rest) if named else Source.of("", {"": printed.read_printed(rest)})
+    return replace(source, notes=[*tables.left_out([title] if title else []), *source.notes])

@@ -66,7 +66,9 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
         and len(shape) <= MOST_AXES
         and all(type(length) is int and 0 <= length <= MOST_BYTES for length in shape)
     ):
-        raise InputError(_("its header claims the impossible shape {shape}").format(shape=quoted(shape)))
+        raise InputError(
+            _("its header claims the impossible shape {shape}").format(shape=quoted(shape))
+        )
     return tuple(shape)
 
 
@@ -97,7 +99,9 @@ def npy_tensor(data: Data, hints: Hints) -> Tensor:
     opening = 10 if data[6] == 1 else 12
     start = opening + int.from_bytes(data[8:opening], "little")
     if start > MOST_NPY_HEADER:
-        raise InputError(_("its header claims more than {most:,} bytes").format(most=MOST_NPY_HEADER))
+        raise InputError(
+            _("its header claims more than {most:,} bytes").format(most=MOST_NPY_HEADER)
+        )
     check_extent(start, data)
     try:
         header = ast.literal_eval(data[opening:start].decode())
@@ -130,7 +134,8 @@ def npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
 
 def read_npz(data: Data, hints: Hints) -> Source:
     try:
-        archive = zipfile.ZipFile(io.BytesIO(data) if isinstance(data, bytes) else Seekable(data))
+        file: Any = io.BytesIO(data) if isinstance(data, bytes) else Seekable(data)
+        archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InputError(_("the archive is truncated or damaged")) from None
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -184,7 +189,7 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
     try:
         header = json.loads(data[8:start], object_pairs_hook=without_repeats)
         header.pop("__metadata__", None)
-        entries = {
+        entries: dict[str, Any] = {
             name: (str(entry["dtype"]), entry["shape"], *map(int, entry["data_offsets"][:2]))
             for name, entry in header.items()
         }

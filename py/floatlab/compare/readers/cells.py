@@ -32,7 +32,8 @@ def elision() -> InputError:
     return InputError(
         _(
             "the printout leaves values out (...): save the array, or print it after "
-            "numpy.set_printoptions(threshold=sys.maxsize) or torch.set_printoptions(profile='full')"
+            "numpy.set_printoptions(threshold=sys.maxsize) or "
+            "torch.set_printoptions(profile='full')"
         )
     )
 
@@ -56,7 +57,7 @@ class Cells:
     def add(self, words: Sequence[str]) -> None:
         try:
             values = np.fromiter(map(float, words), np.float64, len(words))
-            for place in np.flatnonzero(np.isinf(values)):
+            for place in np.flatnonzero(np.isinf(values)).tolist():
                 read_cell(words[place])  # float() takes 1e999 for infinity
         except ValueError:
             values = np.fromiter(map(read_cell, words), np.float64, len(words))

@@ -16,7 +16,7 @@ OTHER_NAMES = {dtype: dtype for dtype in FORMAT_OF_DTYPE} | {
     "f16": "float16",
 }
 MOST_AXES = 32
-MOST_TENSORS = 100_000
+MOST_TENSORS = 20_000
 MOST_BYTES = 2**40  # of one tensor that is streamed
 
 

@@ -9,7 +9,14 @@ import numpy as np
 
 from floatlab.compare.readers.cells import BATCH, Cells, elision
 from floatlab.compare.readers.hints import MOST_AXES, MOST_TENSORS
-from floatlab.compare.tensors import AS_BITS, FORMAT_OF_DTYPE, EmptyError, Source, Tensor, known_dtype
+from floatlab.compare.tensors import (
+    AS_BITS,
+    FORMAT_OF_DTYPE,
+    EmptyError,
+    Source,
+    Tensor,
+    known_dtype,
+)
 from floatlab.errors import InputError, quoted
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
@@ -17,9 +24,11 @@ from floatlab.i18n import _
 T = TypeVar("T")
 
 CALL = r"(?:[aA]rray|[tT]ensor|matrix|np\.\w+)\("
-# A bracket that opens numbers, and is no part of "Out[3]:", "Size([2])" or a heading "t [s]".
-OPENING = r"\[(?<![\w(]\[)[\[\s]*(?:[-+]?\.?\d|[-+]?(?i:nan|inf)|[\]\"']|(?i:true|false|null)\b|" + CALL + ")"
-START = re.compile(rf"(?m)(?:^|[:=>] )[ \t]*(?:{OPENING}|\({CALL}|\([-+.\d]+[-+e\d]*, |{CALL})")
+VALUE = rf"[-+]?(?:[\d.][-+\d.e]*|nan|inf\w*|true|false|null)(?:[\s,\]]|$)|[\]\"']|{CALL}"
+# Where an array starts. "Out[3]:", "Size([2])", "f [1/s]" and an accountant's "(2.5)" start none.
+START = re.compile(
+    rf"(?im)(?<![^\s=:])(?:\[[\[\s]{{0,200}}(?:{VALUE})|\(*{CALL})|^\(+(?=[-+\d.e]+,)"
+)
 DTYPE = re.compile(r"dtype=(?:torch\.)?['\"]?([<>|]?\w+)|np\.(\w+)\(")
 OPTION = re.compile(r",\s*(?:shape|size|dtype|device|grad_fn|requires_grad)=(?:\([^()]*\)|[^,()]*)")
 PIECE = re.compile(r"[\[\]]|[^\[\]]{1,1000000}(?![^\s,\[\]])|[^\[\]]+")
@@ -28,7 +37,6 @@ BLANKED = str.maketrans(dict.fromkeys(",\"'", " "))
 
 
 def read_printed(text: str) -> Tensor:
-    text = text.lstrip(":=> \t\r\n")
     if "..." in text or "…" in text:
         raise elision()
     if EMPTY_CELL.search(text):
@@ -43,7 +51,9 @@ def read_printed(text: str) -> Tensor:
         dtype = "int64"
     elif dtype is None and call:  # each printer leaves out its default type
         is_torch = call[0].lower() == "tensor("
-        dtype = "bool" if "True" in text or "False" in text else "float32" if is_torch else "float64"
+        dtype = (
+            "bool" if "True" in text or "False" in text else "float32" if is_torch else "float64"
+        )
     values = cells.values(dtype or "float64").reshape(shape)
     if dtype in FORMAT_OF_DTYPE:  # the digits stand for the nearest value of that type
         values = np.asarray(round_to(values, FORMAT_OF_DTYPE[dtype]))

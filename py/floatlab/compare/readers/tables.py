@@ -20,7 +20,7 @@ STUDIED = 200  # lines from which the style is learnt; a file keeps to one
 INDEX_HEADINGS = ("", "index", "unnamed: 0")  # what pandas writes above its row numbers
 MISSING = re.compile(r"(?i)\s*(n/?a|null|none|nil|nat|-?nan\(.*|#[a-z/0]+[!?]|#n/a)\s*")
 WORD = re.compile(r"^\W*[^\W\d]|[^\W\d]{3}")
-LOCAL_NUMBER = re.compile(r"\s*[-+]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?\s*")
+LOCAL_NUMBER = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?")
 THOUSANDS = {  # by decimal mark
     ".": re.compile(r"\s*[-+]?[1-9]\d{0,2}([,' \xa0\u202f]\d{3})+(\.\d*)?\s*"),
     ",": re.compile(r"\s*[-+]?[1-9]\d{0,2}([.' \xa0\u202f]\d{3})+(,\d*)?\s*"),
@@ -40,6 +40,10 @@ class Style:
     labelled: bool  # the first column names the rows
     mark: str | None  # the decimal mark; None if the numbers are plain and need no tidying
 
+    @property
+    def unused(self) -> list[int]:
+        return sorted({*self.blank, *[0] * self.labelled})
+
     def words(self, lines: Sequence[str]) -> list[str]:
         """The numbers of these lines, written as Python would."""
         rows = split(lines, self.delimiter)
@@ -47,7 +51,7 @@ class Style:
             message = _("it has {count:,} cells where the first row has {width:,}")
             raise InputError(message.format(count=other.pop(), width=self.width))
         words = list(chain.from_iterable(rows))
-        for removed, column in enumerate(sorted({*self.blank, *[0] * self.labelled})[::-1]):
+        for removed, column in enumerate(reversed(self.unused)):
             cells = slice(column, None, self.width - removed)
             if column in self.blank and "".join(words[cells]).strip():
                 raise InputError(_("it fills a column that the first rows leave empty"))
@@ -56,7 +60,7 @@ class Style:
 
 
 def read_table(text: str, hints: Hints) -> Source:
-    lines = [line for line in text.splitlines() if line.strip(' \t\xa0,;"') and not is_comment(line)]
+    lines = list(filter(holds_cells, text.splitlines()))
     if not lines:
         raise InputError(_("it holds no numbers"))
     delimiter = delimiter_of(lines, hints)
@@ -79,7 +83,10 @@ def read_table(text: str, hints: Hints) -> Source:
     values = cells.values(dtype).reshape(len(lines) - first, -1)
     values = values.ravel() if 1 in values.shape else values
     tensor = Tensor(values, dtype, cells.printing, untyped_text=True, shapeless=values.ndim == 1)
-    notes = [_("left out the heading {text}").format(text=quoted(line)) for line in lines[:first]]
+    if first and len(heading := top[first - 1]) == style.width:
+        kept = (name for at, name in enumerate(heading) if at not in style.unused)
+        tensor = replace(tensor, columns=tuple(name.strip().lower() for name in kept))
+    notes = left_out(lines[:first])
     notes += [_("left out the first column, which names the rows")] * labelled
     return replace(Source.of("", {"": tensor}), notes=notes)
 
@@ -96,8 +103,15 @@ def check_line(text: str, line: str, style: Style) -> None:
         raise InputError(_("line {number:,}: {error}").format(number=number, error=error)) from None
 
 
-def is_comment(line: str) -> bool:
-    return line[0] == "#" and not MISSING.fullmatch(re.split("[,;\t]", line)[0])
+def holds_cells(line: str) -> bool:
+    """Not an empty row, nor a comment. In a single column, pandas writes NaN as two quotes."""
+    if not line.strip(' \t\xa0,;"'):
+        return line == '""'
+    return line[0] != "#" or bool(MISSING.fullmatch(re.split("[,;\t]", line)[0]))
+
+
+def left_out(headings: Sequence[str]) -> list[str]:
+    return [_("left out the heading {text}").format(text=quoted(line)) for line in headings]
 
 
 def is_words(text: str) -> bool:
@@ -106,7 +120,7 @@ def is_words(text: str) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_number(cell) or bool(LOCAL_NUMBER.fullmatch(cell))
+    return is_number(cell) or bool(LOCAL_NUMBER.fullmatch(cell.strip()))
 
 
 def ambiguity(word: str) -> InputError:
@@ -132,7 +146,9 @@ def delimiter_of(lines: Sequence[str], hints: Hints) -> str | None:
         any(pattern.fullmatch(field) for pattern in (DECIMAL_COMMA, GROUPED, INTEGER))
         for field in fields
     )
-    two_headings = any("," in line and is_words(line.split(",")[-1]) for line in lines[:MOST_HEADINGS])
+    two_headings = any(
+        "," in line and is_words(line.split(",")[-1]) for line in lines[:MOST_HEADINGS]
+    )
     suspect = next((field for field in fields if "," in field), None)
     if not (suspect and could_be_numbers):
         return ","

@@ -1,0 +1,120 @@
+"""The workbench's controls: where files are dropped, and what is asked about them."""
+
+from markupsafe import Markup
+
+from floatlab.apps.compare.state import OWN, SEVERAL, TYPE_FIELDS, Bench
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.markup import fold, join, note, tag
+from floatlab.apps.kit.page import figure
+from floatlab.apps.kit.uploads import file_input
+from floatlab.compare.readers import RAW_SUFFIXES
+from floatlab.compare.readers.hints import DTYPES, UntypedError
+from floatlab.errors import InputError
+from floatlab.experiments.outputs import SAMPLES, sample
+from floatlab.floats.formats import FORMATS
+from floatlab.i18n import _
+
+LONGEST_SHOWN = 20_000  # characters in a box
+
+
+class Inputs(Bench):
+    def check(self, name: str, label: str) -> Markup:
+        box = tag("input", type="checkbox", name=name, value="1", checked=bool(getattr(self, name)))
+        return tag("label", box, label, class_="check")
+
+    def drop(self, role: str, label: str) -> Markup:
+        """A place for a file, with what it holds and what is wrong with that."""
+        files = self.files[role] if self.is_own else []
+        errors = [each for each in self.read(role) if files and isinstance(each, InputError)]
+        names = ", ".join(file.name for file in files)
+        hint = _("Add a file") if role in SEVERAL else _("Drop or choose a file")
+        field = TYPE_FIELDS.get(role, "dtype")
+        needs_type = role != "targets" and (
+            any(isinstance(error, UntypedError) for error in errors)
+            or any(file.name.lower().endswith(RAW_SUFFIXES) for file in files)
+            or (files and role not in SEVERAL and getattr(self, field))
+        )
+        types = {"": _("not given")} | {name: name for name in DTYPES}
+        zone = tag(
+            "label",
+            tag("b", label),
+            tag("span", names or hint),
+            file_input(f"open:{role}", aria_label=label),
+            class_="drop filled" if files else "drop",
+        )
+        remove = ui.button("×", "remove", role, aria_label=_("Remove {names}").format(names=names))
+        return tag(
+            "div",
+            tag("div", zone, bool(files) and remove, class_="held"),
+            tag("span", [f"{error}. " for error in errors], class_="problem", role="alert"),
+            tag("div", bool(needs_type) and ui.menu(self, field, _("Type of its values"), types)),
+            class_="slot",
+        )
+
+    def side(self, role: str, label: str) -> Markup:
+        own = self.texts[role] if self.is_own else ""
+        text = self.refused[role][0] if role in self.refused else own
+        withheld = len(text) > LONGEST_SHOWN
+        box = tag(
+            "textarea",
+            "\n",  # HTML drops a first newline; this keeps it from being the reader's
+            "" if withheld else text,
+            name=role,
+            rows=1,
+            spellcheck="false",
+            aria_label=_("{side}, as text").format(side=label),
+            placeholder=_("Too long to show here") if withheld else _("or paste here"),
+            data_longest=LONGEST_SHOWN,
+            data_withheld=withheld,
+            aria_invalid=role in self.refused and "true",
+        )
+        return tag("div", self.drop(role, label), box, ui.problem(self, role), class_="given")
+
+    @figure("entries")
+    def inputs(self) -> Markup:
+        samples = {name: label for name, (label, _make) in SAMPLES.items()} | {OWN: _("Your own")}
+        return join(
+            tag(
+                "div",
+                self.side("actual", _("Actual")),
+                self.side("expected", _("Expected")),
+                class_="sides narrow",
+            ),
+            ui.radios("sample", _("Or take a sample"), samples, self.sample, "chips"),
+            note(not self.is_own and sample(self.sample).story),
+            bool(self.unlinked)
+            and note(_("This text is too long for a link, so it stays on this page.")),
+        )
+
+    @figure("entries")
+    def knowledge(self) -> Markup:
+        formats = {"": _("I do not know")} | {name: each.label for name, each in FORMATS.items()}
+        marks = {"": _("as it seems"), "point": _("point"), "comma": _("comma")}
+        return join(
+            ui.row(
+                ui.menu(self, "format", _("Narrowest format that it uses"), formats),
+                self.drop("reference", _("Reference")),
+            ),
+            fold(
+                _("More: the shape of a .bin, decimal commas"),
+                ui.row(
+                    ui.entry(self, "shape", _("Shape of a .bin")),
+                    ui.menu(self, "decimal", _("Decimal mark in files"), marks),
+                ),
+            ),
+        )
+
+    @figure("entries")
+    def evidence(self) -> Markup:
+        return tag(
+            "div",
+            self.drop("good", _("Other correct outputs")),
+            self.drop("bad", _("Outputs with a known bug")),
+            class_="sides narrow",
+        )
+
+    @figure("entries")
+    def logits_inputs(self) -> Markup:
+        return ui.row(
+            self.check("logits", _("These are logits")), self.drop("targets", _("Target tokens"))
+        )

@@ -1,0 +1,101 @@
+"""The sections of a comparison's report, for the workbench and for the page that it saves."""
+
+from collections.abc import Callable
+
+from markupsafe import Markup
+
+from floatlab.apps.figures.differences import error_map, error_plot, frontier_plot, ulp_histogram
+from floatlab.apps.figures.logits import LOOKS
+from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
+from floatlab.compare import words
+from floatlab.compare.calibration import Calibration
+from floatlab.compare.comparison import Comparison
+from floatlab.compare.report import Report
+from floatlab.floats.text import brief
+from floatlab.i18n import _
+
+MOST_LAYERS = 200
+
+
+def answer(tensor: Comparison) -> tuple[str, str]:
+    """Its colour, and its words."""
+    colour, sign = LOOKS[tensor.verdict.answer]
+    return colour, f"{sign} {words.headline(tensor)}"
+
+
+def verdict(tensor: Comparison) -> Markup:
+    colour, text = answer(tensor)
+    facts = (
+        tag("div", tag("dt", name), tag("dd", value))
+        for name, value in words.metrics(tensor).items()
+    )
+    return tag(
+        "div",
+        tag(
+            "p", tag("b", text, class_="answer"), tag("span", words.subject(tensor), class_="note")
+        ),
+        tag("ul", (tag("li", line) for line in tensor.verdict.evidence)),
+        tag("dl", facts, class_="measures"),
+        class_=f"verdict {colour}",
+        role="status",
+    )
+
+
+def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> Markup:
+    """What was left out or unmatched, and a row for each tensor if there are several."""
+    said = list(words.overview(report))
+    shown = words.around(report, MOST_LAYERS)
+    head, *rows = words.layers(shown)
+    cells = (
+        [name_cell(tensor, row[0]), *row[1:-1], tag("span", text, class_=f"badge {colour}")]
+        for tensor, row in zip(shown, rows, strict=True)
+        for colour, text in [answer(tensor)]
+    )
+    title = words.layers_title(shown, report)
+    return join(
+        map(note, report.notes[:20]),
+        said and sentence(*said),
+        len(shown) < len(report.tensors) and note(title),
+        len(shown) > 1
+        and tag(
+            "div", table(head, cells), class_="layers", role="region", aria_label=title, tabindex=0
+        ),
+    )
+
+
+def mismatches(tensor: Comparison) -> Markup:
+    first, *rest = words.mismatches(tensor)
+    head, *rows = words.worst(tensor)
+    return join(
+        sentence(
+            badge(tensor.passed, _("Close.") if tensor.passed else _("Not close.")), first, *rest
+        ),
+        tensor.charts and error_plot(tensor, tensor.charts),
+        rows and tag("h3", _("The worst values")),
+        rows and table(head, ([minus(cell) for cell in row] for row in rows), "worst"),
+    )
+
+
+def places(tensor: Comparison) -> Markup:
+    return tag(
+        "div",
+        tensor.charts and tag("div", error_map(tensor, tensor.charts)),
+        ulp_histogram(tensor),
+        class_="places",
+    )
+
+
+def frontier(tensor: Comparison) -> Markup:
+    if not tensor.charts:
+        return join()
+    rows = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
+    return join(
+        frontier_plot(tensor, tensor.charts),
+        note(words.frontier_caution(tensor)),
+        fold(_("The smallest tolerances, as a table"), table(["rtol", "atol"], rows, "narrow")),
+    )
+
+
+def calibration(found: Calibration, code: Callable[[str], Markup]) -> Markup:
+    first, *rest = found.sentences
+    return join(sentence(tag("b", first), *rest), map(code, found.assertions.values()))

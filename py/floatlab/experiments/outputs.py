@@ -1,0 +1,146 @@
+"""Sample outputs for the workbench: small computations, done rightly and wrongly."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from floatlab.compare.report import Request
+from floatlab.compare.scan import Settings
+from floatlab.compare.tensors import Source
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array, Namespace
+from floatlab.floats.rounding import round_to
+from floatlab.floats.summation import ordered_sum
+from floatlab.i18n import _
+
+ROWS, TERMS, COLUMNS = 24, 128, 48
+
+
+@dataclass(frozen=True)
+class Outputs:
+    actual: object  # an array, or a mapping of names to arrays
+    expected: object
+    story: str
+    good: dict[str, Array] = field(default_factory=dict)
+    bad: dict[str, Array] = field(default_factory=dict)
+    reference: Array = None
+    targets: Array = None  # if the outputs are logits
+
+    def request(self, settings: Settings | None = None, xp: Namespace = None) -> Request:
+        def given(name: str, values: Array) -> Source | None:
+            return None if values is None else Source.holding(name, values)
+
+        return Request(
+            Source.holding("actual", self.actual),
+            Source.holding("expected", self.expected),
+            settings or Settings(),
+            reference=given("reference", self.reference),
+            good=[Source.holding(*named) for named in self.good.items()],
+            bad=[Source.holding(*named) for named in self.bad.items()],
+            logits=self.targets is not None,
+            targets=given("targets", self.targets),
+            xp=xp,
+        )
+
+
+def matrix(rows: int, columns: int, seed: int) -> Array:
+    return round_to(seeded.bell(rows * columns, seed).reshape(rows, columns), "fp32")
+
+
+def product(x: Array, w: Array, order: str = "pairwise", format: str = "fp32") -> Array:
+    """x @ w.T as float32. The inputs are rounded to `format`, and the sums are made in FP32."""
+    terms = round_to(x, format)[:, None] * round_to(w, format)
+    return ordered_sum(terms, "fp32", order).astype(np.float32)
+
+
+def factors() -> tuple[Array, Array]:
+    return 4 * matrix(ROWS, TERMS, seed=1), matrix(COLUMNS, TERMS, seed=2)
+
+
+def against_product(actual: Array, story: str) -> Outputs:
+    """With other right and wrong versions of the product, to calibrate on."""
+    x, w = factors()
+    good = {order: product(x, w, order) for order in ("reverse", "strided")}
+    bad = {_("drops the last term"): product(x[:, :-1], w[:, :-1])}
+    return Outputs(actual, product(x, w), story, good, bad)
+
+
+def tail() -> Outputs:
+    x, w = factors()
+    actual = product(x, w, "forward")
+    actual[:, -4:] = product(x[:, :-8], w[-4:, :-8], "forward")
+    story = _("A matrix product in FP32, from a new kernel that treats its last columns apart.")
+    return against_product(actual, story)
+
+
+def reordered() -> Outputs:
+    story = _("A matrix product in FP32, added up in two orders. Both are right.")
+    return against_product(product(*factors(), "forward"), story)
+
+
+def narrow() -> Outputs:
+    x, w = factors()
+    actual = round_to(product(x, w, format="bf16"), "bf16").astype(np.float32)
+    return Outputs(actual, product(x, w), _("A BF16 product that was saved as FP32, against FP32."))
+
+
+def hidden() -> Outputs:
+    x, w = factors()
+    story = _("Both are FP32 files, but one library rounded its inputs to TF32, as GPUs may.")
+    return Outputs(product(x, w, format="tf32"), product(x, w), story)
+
+
+def transposed() -> Outputs:
+    x, w = factors()
+    story = _("A product that was written column by column, and read row by row.")
+    return Outputs(product(w, x, "forward").reshape(ROWS, COLUMNS), product(x, w), story)
+
+
+def cancelling() -> Outputs:
+    x, w = factors()
+    w = round_to(w - ordered_sum(w, "fp64", "exact")[:, None] / TERMS, "fp32")
+    x = round_to(1000 + x / 1000, "fp32")
+    story = _("Sums that cancel almost wholly, in two orders, with the FP64 result as reference.")
+    reference = ordered_sum(x[:, None] * w, "fp64", "pairwise")
+    return Outputs(product(x, w, "forward"), product(x, w, "reverse"), story, reference=reference)
+
+
+def layers() -> Outputs:
+    def run(order: str, faulty: int | None) -> dict[str, Array]:
+        x, dump = matrix(8, COLUMNS, seed=3), {}
+        for layer in range(12):
+            update = product(np.maximum(x, 0), matrix(COLUMNS, COLUMNS, 10 + layer) / 16, order)
+            x = round_to(x + update, "fp32").astype(np.float32)
+            x = dump[f"layer.{layer}"] = np.roll(x, 1, axis=0) if layer == faulty else x
+        return dump
+
+    story = _("The output of every layer of a small network, from two implementations.")
+    return Outputs(run("forward", faulty=9), run("pairwise", faulty=None), story)
+
+
+def logits() -> Outputs:
+    x, w = matrix(128, 32, seed=4), matrix(96, 32, seed=5) / 2
+    expected = product(x, w)
+    actual = round_to(product(x, w, format="bf16"), "bf16").astype(np.float32)
+    targets = (expected + 2 * matrix(128, 96, seed=6)).argmax(axis=1)
+    story = _("The logits of a random output layer at 128 positions, in BF16 against FP32.")
+    return Outputs(actual, expected, story, targets=targets)
+
+
+SAMPLES: dict[str, tuple[str, Callable[[], Outputs]]] = {
+    "tail": (_("New kernel"), tail),
+    "reordered": (_("Reordered"), reordered),
+    "bf16": (_("BF16"), narrow),
+    "tf32": (_("Two FP32 files"), hidden),
+    "transposed": (_("Scrambled"), transposed),
+    "cancelling": (_("Cancelling"), cancelling),
+    "layers": (_("Layer dump"), layers),
+    "logits": (_("Logits"), logits),
+}
+
+
+@cache
+def sample(name: str) -> Outputs:
+    return SAMPLES[name][1]()

@@ -1,0 +1,29 @@
+"""A short way to a whole report, for the workbench's tests."""
+
+from floatlab.apps.figures.attachment import attachment
+from floatlab.compare.readers import read_text
+from floatlab.compare.report import Request, compare
+from floatlab.compare.scan import Settings
+from floatlab.compare.tensors import Source
+from floatlab.compare.work import finish
+
+
+def source_of(values, name="x"):
+    """Text is read as if it were pasted."""
+    if values is None:
+        return None
+    return read_text(values) if isinstance(values, str) else Source.holding(name, values)
+
+
+def report_on(
+    actual, expected, *, rule="torch", rtol=None, atol=None, format=None, equal_nan=False, **more
+):
+    """Its JSON. The page is drawn too, so that every test also shows that it can be."""
+    sources = {role: source_of(more.pop(role, None), role) for role in ("reference", "targets")}
+    for role in ("good", "bad"):
+        sources[role] = [source_of(each, f"{role}{n}") for n, each in enumerate(more.pop(role, []))]
+    settings = Settings.of(rule, rtol, atol, format, equal_nan)
+    request = Request(source_of(actual), source_of(expected), settings, **sources, **more)
+    report = finish(compare(request))
+    assert attachment(report)
+    return report.to_json()
