@@ -79,13 +79,13 @@ SCRIPTS = {
         "chance of stopping": sets("stop:stop", 1, 3, 8),
         "calls": sets("calls:stop", 1, 8, 13),
         "runs a side": sets("runs:stop", 8, 11, 14),
-        "rerun": clicks("redraw", "", "", ""),
+        "rerun": [('[name="redraw"]', None)] * 3,
         "10,000 requests": sets("requests:stop", 9),
         "100,000 pasted timings": clicks("source", "own")
         + [each for side in ("before", "after") for each in sets(side, "12.5\n13\n" * 50_000)],
     },
     "timing": {
-        "run": clicks("run", "", "", ""),
+        "run": [('[name="run"]', None)] * 3,
         "a sin of reading": [(f'[name="sin:{sin}"]', None) for sin in ("minimum", "drop-slow")],
         "a sin that needs a run": [('[name="sin:wrong-cache"]', None)],
         "simulated sin": clicks("hazard", "minimum", "loading", "drop-slow"),
