@@ -111,6 +111,8 @@ def test_a_file_of_several_benchmarks_offers_them_by_name():
     assert "ratio of medians is 3.00" in shown(page, "speedup", ("old", "2"))
     assert "ratio of medians is 3.00" in shown(opened("sampling", page.link), "speedup")
     assert "different jobs" in shown(page, "speedup", ("new", "2"))
+    swept = json.dumps([llama_test([6] * 4), llama_test([18] * 4, 512, 0, n_threads=16)])
+    assert "ratio of medians is 2.00" in shown(page, "speedup", ("after", swept))
     both = hyperfine(**{"<img>": [8] * 4, "b": [2] * 4})
     assert "ratio of medians is 4.00" in shown(page, "speedup", ("before", both), ("after", ""))
     assert "<img" not in page.render()["speedup_settings"]
@@ -158,14 +160,13 @@ def test_a_sin_runs_beside_the_protocol_and_no_run_replaces_another():
     assert read_record(base64.b64decode(saved).decode()) == (second.record, True)
 
 
-def test_input_during_a_run_does_not_restart_it(monkeypatch):
-    monkeypatch.setattr("floatlab.apps.kit.page.SLICE_SECONDS", 0)
+def test_input_during_a_run_does_not_restart_it():
     page = opened("timing", "", ("run", ""))
-    so_far = page.measure_a_pair()[:]
+    assert page.measure_a_pair() == 1 / 11
     page.receive([("sin:drop-slow", "on"), ("run", "")])
-    monkeypatch.undo()
-    page.render()
-    assert [run.record.pairs[:1] for run in page.runs] == [so_far]
+    assert page.measure_a_pair() == 2 / 11
+    assert "Drop the slow sample" in shown(page, "race")
+    assert len(page.runs) == 1
 
 
 def test_a_link_measures_only_when_it_is_clicked():

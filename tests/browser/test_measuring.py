@@ -45,7 +45,7 @@ def test_sampling_from_a_dragged_bar_to_the_readers_own_timings(tab):
     expect(tab.locator("textarea[name=after]")).to_have_value("1, 0.5\n2, 0.6")
     tab.locator("textarea[name=after]").fill("")
 
-    long = hyperfine(old=[3.0] * 20_000, new=[1.0] * 20_000, newer=[6.0] * 5)
+    long = hyperfine(old=[3.0] * 20_000, worse=[6.0] * 5, new=[1.0] * 20_000)
     tab.get_by_label("Open a file for Before").set_input_files(as_file(long))
     expect(tab.figure("speedup")).to_contain_text("Slower, beyond noise")
     tab.select_option("[name=new]", label="new")

@@ -16,7 +16,7 @@ from floatlab.errors import InputError
 from floatlab.experiments import sampling
 from floatlab.experiments.timings import report
 from floatlab.experiments.timings.files import MOST_BENCHMARKS, MOST_BYTES, read_timings
-from floatlab.experiments.timings.matching import Comparison, Match, matches
+from floatlab.experiments.timings.matching import Comparison, Match, likeliest
 from floatlab.experiments.timings.series import TOKEN_RATE, Series
 from floatlab.floats.text import brief
 from floatlab.i18n import _
@@ -52,17 +52,12 @@ class SpeedupLab(Seeded):
                 self.enter("source", "own")
 
     def match(self) -> Match:
-        """The benchmarks that the reader chose, or else the first that go together."""
+        """The benchmarks that the reader chose, or else the first and its likeliest partner."""
         pool = self.after or self.before
-        first = self.before[self.old - 1] if 0 < self.old <= len(self.before) else None
-        second = pool[self.new - 1] if 0 < self.new <= len(pool) else None
-        if len(self.before) == 1 and not self.after:
-            raise InputError(_("give a second set of timings to compare these with"))
-        try:
-            likeliest = matches([first] if first and self.after else self.before, self.after)[0]
-        except InputError:
-            likeliest = self.before[0], pool[-1]
-        return first or likeliest[0], second or likeliest[1]
+        first = self.before[self.old - 1] if 0 < self.old <= len(self.before) else self.before[0]
+        if 0 < self.new <= len(pool):
+            return first, pool[self.new - 1]
+        return first, likeliest(first, pool)
 
     @figure("entries")
     def speedup_settings(self) -> Markup:
@@ -223,7 +218,7 @@ def ratio_plot(result: Speedup) -> Markup:
     x = around(min(0.98, *shown), max(1.02, *shown), _("before ÷ after: above 1 is faster"), most=4)
     plot = Plot(x, Axis(-1, 1))
     plot.upright(1, "ink thin dashed")
-    plot.label(1, 1, _("no change"), dy=10)
+    plot.label(1, 1, _("no change"), dy=-4, side="middle")
     ends = [
         end if 0 < end < math.inf else math.copysign(math.inf, end - 1) for end in result.interval
     ]

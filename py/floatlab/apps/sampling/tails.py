@@ -210,7 +210,8 @@ class Tails(Seeded):
 
 def length_histogram(lengths: Array, marks: list[tuple[float, str, str]]) -> Markup:
     """Each bar spans a whole number of lengths, or some bars would hold one more than others."""
-    longest = max(1.08 * marks[-1][0], 500)
+    reach = 1.08 * marks[-1][0]
+    longest = max(reach, 500 if reach > 100 else 100)  # steady, so that the tail is seen to grow
     width = math.ceil(longest / BINS)
     counts, edges = np.histogram(lengths, np.arange(BINS + 1) * width + 0.5)
     tallest = counts.max()

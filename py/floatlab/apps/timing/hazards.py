@@ -33,7 +33,7 @@ class Hazards(Page):
                 truth.format(n=brief(1000 * TRUE_SECONDS)),
                 HAZARDS[self.hazard],
             ),
-            plots.pairs_plot(claim.pairs, claim.places),
+            plots.pairs_plot(claim),
             plots.conclusions(claim, simulate(self.hazard, sinning=False)),
             snippet(
                 "from floatlab.experiments.paired.simulated import simulate",

@@ -54,22 +54,14 @@ class Lab(TimingState):
 
     @figure(*RESULTS, "waiting")
     def race(self) -> Slow:
-        # The last findings stay, dimmed, so that the page keeps its height during a run.
-        below = self.findings(self.chosen) if self.waiting and self.chosen else None
         while self.waiting:
             try:
-                pairs = self.measure_a_pair()
+                yield self.measure_a_pair()  # nothing is drawn meanwhile: that would slow a side
             except InputError as error:
                 self.waiting = ()
-                return join(plots.pairs_plot([], []), sentence(str(error)))
-            picture = plots.pairs_plot(pairs, range(WARM_UPS, len(pairs)))
-            words = below or sentence(_("Measuring. Keep the machine quiet."))
-            so_far = join(tag("div", picture, class_="progressive"), words, reported(), self.code())
-            yield len(pairs) / (WARM_UPS + PAIRS), so_far
-        run, claim = self.shown, self.claim
-        picture = plots.pairs_plot(claim.pairs if claim else [], claim.places if claim else [])
-        words = self.findings(run) if run else self.invitation()
-        return join(tag("div", picture, class_="progressive"), words, reported(), self.code())
+                return join(plots.pairs_plot(None), sentence(str(error)))
+        words = self.findings(self.shown) if self.shown else self.invitation()
+        return join(plots.pairs_plot(self.claim), words, reported(), self.code())
 
     def invitation(self) -> Markup:
         message = _(
@@ -165,5 +157,7 @@ class Lab(TimingState):
 
 def reported() -> Markup:
     before, after = REPORTED_MS
-    message = _("Others, with their own code and machine, got {a} ms over {b} ms: {ratio:.4f}×.")
+    message = _(
+        "By this protocol, with their own code, others got {a} ms over {b} ms: {ratio:.4f}×."
+    )
     return note(tag("b", _("Reported.")), message.format(a=before, b=after, ratio=before / after))

@@ -1,6 +1,6 @@
 """Every pair, the per-step curve, and the order effect."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from markupsafe import Markup
@@ -9,7 +9,7 @@ from floatlab.apps.figures.scales import linear
 from floatlab.apps.kit.markup import join, sentence, table, tag, tinted
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.experiments.paired import PAIRS, WARM_UPS, report
-from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
+from floatlab.experiments.paired.conclusion import SIDES, Conclusion
 from floatlab.experiments.paired.decoder import STEPS
 from floatlab.i18n import _
 
@@ -32,9 +32,10 @@ def time_plot(x: Axis, seconds: Sequence[float], label: str) -> Plot:
     return plot
 
 
-def pairs_plot(pairs: Sequence[Pair], counted: Collection[int]) -> Markup:
+def pairs_plot(claim: Conclusion | None) -> Markup:
     """In a pair, the side that ran first is on the left."""
-    count = max(len(pairs), WARM_UPS + PAIRS)
+    pairs, counted = (claim.pairs, set(claim.places)) if claim else ([], set())
+    count = len(pairs) or WARM_UPS + PAIRS
     x = linear(0.5, count + 0.5, _("pair, in the order run"), most=min(count, 11))
     plot = time_plot(x, [pair.total(side) for pair in pairs for side in SIDES], _("time, ms"))
     for place, pair in enumerate(pairs):

@@ -8,7 +8,7 @@ import param
 
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.page import Page
-from floatlab.experiments.paired.conclusion import Conclusion, Pair
+from floatlab.experiments.paired.conclusion import Conclusion
 from floatlab.experiments.paired.protocol import measuring
 from floatlab.experiments.paired.record import Record, read_record
 from floatlab.experiments.paired.sins import IN_THE_RUN, in_order, sins_named
@@ -28,7 +28,7 @@ class TimingState(Page):
     runs: Any = param.Parameter((), doc="Only ever added to.")
     chosen: Any = param.Parameter(doc="The run that the reader last made or picked.")
     waiting: Any = param.Parameter((), doc="The sins of each run still to be made.")
-    under_way: Generator[list[Pair], None, Record] | None = None
+    under_way: Generator[float, None, Record] | None = None
     arrived = False
 
     def latest(self, sins: frozenset[str]) -> Run | None:
@@ -77,14 +77,14 @@ class TimingState(Page):
         self.runs += (Run(record, True, summary_is_true),)
         self.do_show("-1")
 
-    def measure_a_pair(self) -> list[Pair]:
-        """The first waiting run's pairs so far. The page holds it, so new input does not end it."""
+    def measure_a_pair(self) -> float:
+        """Gives the fraction done. The page holds the run, so that new input does not end it."""
         run, self.under_way = self.under_way or measuring(self.xp, self.waiting[0]), None
         try:
-            pairs = next(run)
+            done = next(run)
         except StopIteration as finished:
             self.chosen = Run(finished.value)
             self.runs, self.waiting = (*self.runs, self.chosen), self.waiting[1:]
-            return self.chosen.record.pairs  # type: ignore[no-any-return]
+            return 1
         self.under_way = run
-        return pairs
+        return done

@@ -37,8 +37,8 @@ def measure(xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int =
 
 def measuring(
     xp: Namespace, sins: frozenset[str], pairs: int = PAIRS
-) -> Generator[list[Pair], None, Record]:
-    """Yields the pairs so far. It pauses only between pairs, so both sides share their weather."""
+) -> Generator[float, None, Record]:
+    """Yields the fraction done, and only between pairs: a pair's two runs stay back to back."""
     if not 2 <= pairs <= MOST_PAIRS:
         raise InputError(_("a run has from 2 to {most} pairs").format(most=MOST_PAIRS))
     decoder, tick = Decoder(xp), clock_tick()
@@ -53,7 +53,7 @@ def measuring(
         (uncached, expected), (cached, actual) = turn["uncached"], turn["cached"]
         gap = np.nan_to_num(np.abs(actual - expected).max(), nan=sys.float_info.max)
         done.append(Pair(len(done) < WARM_UPS, next(iter(turn)), uncached, cached, float(gap)))
-        yield done
+        yield len(done) / (WARM_UPS + pairs)
     date = datetime.now(UTC).isoformat(timespec="seconds")
     committed = in_order(sins & IN_THE_RUN)
     return Record(date, *machine(xp), decoder.digest(), tick, repeats, committed, done)

@@ -46,11 +46,14 @@ def read_list(text: str) -> Series:
 
     title = " ".join(" ".join(heading).split())
     names = {written: unit_named(written) for written in set(units)}
+    one_for_all = len(units) == 1 and "\n" not in body.strip() and not pieces[-1].strip("] \n")
+    if len(units) not in (0, len(values)) and not one_for_all:
+        raise InputError(_("only some numbers have a unit: give one to all of them, or to none"))
     if len(distinct := set(names.values())) < 2:
         said = [*map(unit_named, UNIT_IN_HEADING.findall(title)), *distinct]
         return Series(values, said[-1] if said else "", heading=title)
-    if len(units) != len(values) or not distinct <= set(SECONDS):
-        message = _("the units are mixed ({units}): give every number a unit of time, or use one")
+    if not distinct <= set(SECONDS):
+        message = _("rates are mixed with other units: {units}")
         raise InputError(message.format(units=quoted(", ".join(sorted(distinct)))))
     return Series(in_seconds(values, [SECONDS[names[unit]] for unit in units]), "s", heading=title)
 
@@ -74,7 +77,7 @@ def refuse_table(body: str, heading: list[str]) -> None:
         return  # a printed list, which may wrap
     rows = [row for row in body.translate(SEPARATORS).splitlines() if row.strip()]
     wide = next((row for row in rows if len(row.split(maxsplit=1)) > 1), None)
-    named_columns = heading and re.search(r"\w\"?[,;\t] ?\"?\w", heading[-1])
+    named_columns = wide and heading and len(re.split("[,;\t]", heading[-1])) == len(wide.split())
     if wide and (len(rows) > 1 or named_columns or body.count("[") > 1):
         message = _("the row {row} has several columns: keep one, in ns, µs, ms or s")
         raise InputError(message.format(row=quoted(" ".join(wide[:200].split()))))

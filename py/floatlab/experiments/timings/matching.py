@@ -13,6 +13,7 @@ from floatlab.stats.intervals import LEVEL
 from floatlab.stats.speedup import Speedup, checked_times
 
 Match = tuple[Series, Series]
+NO_PARTNER = _("give a second set of timings to compare these with")
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,9 @@ def matches(
     if not after and len(names) < 2:
         if len(before) != 2 or names:
             message = _("give a second set of timings, or name two of these: {names}")
-            lone = _("give a second set of timings to compare these with")
-            raise InputError(message.format(names=listed(before)) if len(before) > 1 else lone)
+            raise InputError(
+                message.format(names=listed(before)) if len(before) > 1 else NO_PARTNER
+            )
         return [(before[0], before[1])]
     if names:
         return [(picked(before, names[0]), picked(after or before, names[-1]))]
@@ -87,6 +89,13 @@ def matches(
         message = _("no benchmark is on both sides, so name one of {a} and one of {b}")
         raise InputError(message.format(a=listed(before), b=listed(after)))
     return found
+
+
+def likeliest(series: Series, pool: Sequence[Series]) -> Series:
+    """A partner to offer first, where the reader can see it and choose another."""
+    if not (others := [other for other in pool if other is not series]):
+        raise InputError(NO_PARTNER)
+    return max(others, key=lambda other: (other.name == series.name, other.job == series.job))
 
 
 def picked(found: Sequence[Series], name: str) -> Series:
