@@ -29,9 +29,9 @@ from floatlab.i18n import _
 
 HEAD_COUNTS = range(1, 9)
 TRIPS = {
-    ("ours", "ours"): _("We write, and we read"),
-    ("ours", "real"): _("We write, and the real one reads"),
-    ("real", "ours"): _("The real one writes, and we read"),
+    ("ours", "ours"): _("Our round trip"),
+    ("ours", "real"): _("Ours to the real codec"),
+    ("real", "ours"): _("The real codec to ours"),
 }
 PLANE_TINTS = {"scales": "a", "offsets": "b", "codes": "faint"}
 
@@ -97,7 +97,13 @@ class Agreement(Page):
     def decoder_settings(self) -> Markup:
         names = {name: decoder.summary for name, decoder in DECODERS.items()}
         return ui.row(
-            ui.radios("decoder", _("Decoder"), names, self.decoder, "chips"),
+            ui.radios(
+                "decoder",
+                _("A decoder of 2-bit codes: (code − 1) × d"),
+                names,
+                self.decoder,
+                "chips",
+            ),
             ui.slider(self, "d", _("Step, d")),
         )
 
@@ -130,7 +136,7 @@ class Agreement(Page):
                     (
                         passed["correlated"],
                         _("It follows the true weights"),
-                        _("correlation {r}, at least {limit}").format(
+                        _("correlation {r}; it needs {limit}").format(
                             r=minus(f"{run.correlation:.3f}"), limit=GOOD_CORRELATION
                         ),
                     ),

@@ -74,12 +74,13 @@ def gap_row(name: str, result: Gaps) -> Markup:
 def draft_rows(name: str, result: Drafted) -> Markup:
     greedy = result["greedy"].translate(VISIBLE)
     verified = result["verified"].translate(VISIBLE).ljust(len(greedy), "∅")
-    cells = (
-        tag("td", got, got != plain and f" ≠ {plain}", class_=colour(got == plain))
-        for got, plain in zip(verified, greedy, strict=True)
-    )
+
+    def cell(got: str, plain: str) -> Markup:
+        instead = got != plain and tag("small", _("not {token}").format(token=plain))
+        return tag("td", got, " ", instead, class_=colour(got == plain))
+
     heading = tag("b", engine_name(name)), " ", verdict(holds(result))
-    return strip_row(heading, [cells, map(gap_cell, result["gaps"])])
+    return strip_row(heading, [map(cell, verified, greedy), map(gap_cell, result["gaps"])])
 
 
 def strip(*rows: object) -> Markup:
