@@ -1,14 +1,13 @@
 """Two models' logits for one text: the same tokens, the same quality, and is it rounding?"""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from floatlab.compare import logits_words
-from floatlab.compare.logits_rows import NO_TOKEN, Positions, measure
+from floatlab.compare.logits_rows import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure, sample_of
 from floatlab.compare.logits_summary import Band, Divergence, Perplexity, Routes, bands
 from floatlab.compare.logits_verdict import judge
 from floatlab.compare.metrics import Errors
@@ -21,6 +20,7 @@ from floatlab.i18n import _
 
 MOST_POSITIONS = 1_000_000
 BLOCK = 32_768  # logits at a time, or one row if that is longer: the temporaries stay in the cache
+GPU_BLOCK = 2**22
 IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
 FEW = 16  # logits: so few may fit a narrow format by chance
 
@@ -82,7 +82,7 @@ class LogitsReport:
             "compared_positions": self.compared,
             "top1_agreement": self.top1_agreement,
             "flips": self.flips,
-            "tied_flips": int((self.positions.flipped & self.positions.tied).sum()),
+            "tied_flips": self.positions.tied_flips,
             "flips_by_margin": [band._asdict() for band in self.bands],
             **{f"kl_{name}": value for name, value in self.kl._asdict().items()},
             "perplexity": self.perplexity and self.perplexity.to_json(),
@@ -109,22 +109,28 @@ class LogitsTally:
         """
         self.stated = None if format is None else format_named(format)
         self.fitting = [[BF16, FP16, FP32], [BF16, FP16, FP32]]  # each side's logits, so far
-        self.parts: list[Positions] = []
+        self.parts: list[Array] = []
+        self.desk: Array = None
         self.errors = Errors()
         self.rows = self.vocabulary = 0
 
+    @np.errstate(invalid="ignore")  # a signalling NaN
     def add(self, actual: Array, expected: Array, targets: Array = None) -> None:
         """The last axis is the vocabulary, and `targets` has the right next token for each row."""
         actual, expected = self.as_rows(as_numbers(actual), as_numbers(expected))
         xp = namespace_of(actual, expected)
         tokens = xp.asarray(as_targets(targets, len(actual), self.vocabulary))
-        step = max(1, BLOCK // self.vocabulary)
+        step = max(1, (BLOCK if xp is np else GPU_BLOCK) // self.vocabulary)
+        if self.desk is None or namespace_of(self.desk) is not xp:
+            self.desk = xp.empty((DESK, step, self.vocabulary))
         for start in range(0, len(actual), step):
             rows = slice(start, start + step)
-            a, b = as_float64(actual[rows], xp), as_float64(expected[rows], xp)
-            self.parts.append(measure(a, b, tokens[rows], self.errors))
-            if not self.stated:
-                self.fitting = list(map(holding, self.fitting, (a, b)))
+            desk = self.desk[:, : len(tokens[rows])]
+            for side, logits in enumerate((actual[rows], expected[rows])):
+                desk[side] = logits if xp is np else as_float64(logits, xp)
+                if not self.stated:
+                    self.fitting[side] = holding(self.fitting[side], desk[side])
+            self.parts.append(measure(desk, tokens[rows], self.errors))
         self.rows += len(actual)
 
     def as_rows(self, actual: Array, expected: Array) -> tuple[Array, Array]:
@@ -151,19 +157,17 @@ class LogitsTally:
         """On the rows so far. More may be added afterwards."""
         if not self.rows:
             raise InputError(_("there are no logits to compare"))
-        self.parts = [Positions(*map(np.concatenate, zip(*self.parts, strict=True)))]
+        self.parts = [np.concatenate(self.parts, axis=1)]
         fitting = [*self.fitting[0], *self.fitting[1]] if self.errors.count >= FEW else [FP32]
         format = self.stated or max([FP64, *fitting], key=lambda each: each.epsilon)
-        errors = Errors(**vars(self.errors))
-        return LogitsReport(
-            self.parts[0], self.vocabulary, errors, format, bool(self.stated), routes
-        )
+        positions, errors = Positions.of(self.parts[0]), replace(self.errors)
+        return LogitsReport(positions, self.vocabulary, errors, format, bool(self.stated), routes)
 
 
 def holding(formats: list[Format], logits: Array) -> list[Format]:
-    """Those that hold every logit. A few logits from each row tell as much as all would."""
-    sample = to_host(logits[:, :: math.ceil(logits.shape[1] / 256)])
-    sample = sample[abs(sample) < 5000]  # a mask may have been added in a wider format
+    """Those of the formats that hold the logits."""
+    sample = to_host(sample_of(logits))
+    sample = sample[abs(sample) < MASK_DEPTH]  # a mask may have been added in a wider format
     return [format for format in formats if (round_to(sample, format) == sample).all()]
 
 

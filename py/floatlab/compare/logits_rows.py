@@ -7,9 +7,14 @@ import numpy as np
 
 from floatlab.compare.metrics import Errors
 from floatlab.floats.arrays import Array, namespace_of, to_host
+from floatlab.floats.formats import FP64
+from floatlab.floats.rounding import step_at
 
 NO_TOKEN = -1  # the choice of a row with no distribution, and the target of a row with none
-MASK_DEPTH = 5000  # under the row's best: masks are written as -inf, -1e4 and all between
+MASK_DEPTH = 5000  # masks are written as -inf, as -1e4, and as much between
+LARGEST_EXPONENT = 500  # float64 holds e to this power, and any sum of such terms
+DESK = 5
+SAMPLED = 256  # logits of a row: enough to tell its format and the size of its steps
 
 
 class Positions(NamedTuple):
@@ -17,17 +22,22 @@ class Positions(NamedTuple):
 
     actual_top: Array  # the likeliest token; in a tie, the first
     expected_top: Array
-    tied: Array  # whether either side has several likeliest tokens
+    ties: Array  # how many of the two sides have several likeliest tokens
+    unmatched_masks: Array  # how many tokens are masked on one side only
+    masked_share: Array  # the most probability that either side gives to those tokens
     margin: Array  # expected's best logit less its second best
     swing: Array  # how far actual moves that best token's lead: a flip takes at least the margin
     kl: Array  # KL(expected || actual), in nats
     actual_loss: Array  # -log of the target's probability; NaN without a target
     expected_loss: Array
-    error: Array  # the standard deviation of actual - expected: softmax ignores a shared shift
-    shift: Array  # the mean of actual - expected
+    shift: Array  # the mean of actual - expected, which softmax ignores
+    error: Array  # the standard deviation of actual - expected
     spread: Array  # the standard deviation of expected
-    size: Array  # the root mean square of expected
-    unmatched_masks: Array  # how many tokens are masked on one side only
+    binade: Array  # times a format's epsilon, this is that format's usual step between the logits
+
+    @classmethod
+    def of(cls, table: Array) -> "Positions":
+        return cls(*table[:4].astype(np.int32), *table[4:])
 
     @property
     def compared(self) -> Array:
@@ -37,83 +47,145 @@ class Positions(NamedTuple):
     def flipped(self) -> Array:
         return self.compared & (self.actual_top != self.expected_top)
 
+    @property
+    def tied_flips(self) -> int:
+        return int((self.flipped & (self.ties > 0)).sum())
+
 
 class Side:
-    """A block of one side's logits, as float64."""
+    """A block of one side's logits: a float64 copy, which is ours to write to."""
 
     def __init__(self, logits: Array) -> None:
-        xp = namespace_of(logits)
-        self.logits, self.rows = logits, xp.arange(len(logits))
-        top, best = logits.argmax(axis=1), logits.max(axis=1)
-        self.usable = xp.isfinite(best)  # not with a NaN, with +inf, or with every token masked
-        self.top = xp.where(self.usable, top, NO_TOKEN)
-        self.scores = logits - best[:, None]
-        self.scores[self.rows, top] = -math.inf
-        self.margin = 0.0 - self.scores.max(axis=1)
-        self.scores[self.rows, top] = 0.0
-        self.open = self.scores > -MASK_DEPTH
-        self.odds = xp.exp(self.scores)
-        self.total = self.odds.sum(axis=1)
+        xp = self.xp = namespace_of(logits)
+        self.logits, self.rows, self.top = logits, xp.arange(len(logits)), logits.argmax(axis=1)
+        self.best = self.at(self.top)
+        self.usable = xp.isfinite(self.best)  # not with a NaN, +inf, or -inf throughout
+        self.mask_level = xp.minimum(self.best, 0.0) - MASK_DEPTH
+        self.is_plain = bool(to_host((self.usable & (logits.min(axis=1) >= self.mask_level)).all()))
+        logits[self.rows, self.top] = -math.inf
+        self.margin = self.best - logits.max(axis=1)
+        logits[self.rows, self.top] = self.best
+
+    def at(self, tokens: Array) -> Array:
+        return self.logits[self.rows, tokens]
 
     def lead_of(self, tokens: Array) -> Array:
         """Over the best of the other tokens."""
-        xp = namespace_of(self.scores)
-        return xp.where(tokens == self.top, self.margin, self.scores[self.rows, tokens])
+        return self.xp.where(tokens == self.top, self.margin, self.at(tokens) - self.best)
 
-    def loss(self, targets: Array) -> Array:
-        xp = namespace_of(self.scores)
-        loss = xp.log(self.total) - self.scores[self.rows, xp.maximum(targets, 0)]
-        return xp.where(targets == NO_TOKEN, math.nan, loss)
+    def unmasked(self) -> Array:
+        return (self.logits >= self.mask_level[:, None]) & self.usable[:, None]
+
+    def softmax(self, out: Array) -> tuple[Array, Array]:
+        """The probabilities, and -log of the best one."""
+        odds = self.xp.subtract(self.logits, self.best[:, None], out)
+        total = self.xp.exp(odds, odds).sum(axis=1)
+        odds *= (1 / total)[:, None]
+        return odds, self.xp.log(total)
+
+    def loss(self, targets: Array, best_loss: Array) -> Array:
+        loss = best_loss + (self.best - self.at(self.xp.maximum(targets, 0)))
+        return self.xp.where(targets == NO_TOKEN, math.nan, loss)
 
 
 @np.errstate(all="ignore")
-def measure(actual: Array, expected: Array, targets: Array, errors: Errors) -> Positions:
-    """For float64 blocks of (positions, vocabulary). It also adds their open pairs to `errors`."""
+def measure(desk: Array, targets: Array, errors: Errors) -> Array:
+    """The fields of `Positions` as one table. It also adds the unmasked pairs to `errors`.
+
+    `desk` is DESK float64 arrays of (positions, vocabulary): actual, expected, and room to work
+    in, since a fresh temporary of that size costs more than a pass over one.
+    """
+    actual, expected, gaps, p, spare = desk
     xp, a, b = namespace_of(actual), Side(actual), Side(expected)
-    both = a.open & b.open
-    counts = both.sum(axis=1)
-    gaps, values = xp.where(both, actual - expected, 0.0), xp.where(both, expected, 0.0)
-    errors.add(actual[both], expected[both])
-    shift, error = moments(gaps, both, counts)
-    level, spread = moments(values, both, counts)
+    gaps, values, kept = xp.subtract(actual, expected, gaps), expected, None
+    unmatched = masked_share = xp.zeros(len(p))
+    if a.is_plain and b.is_plain:
+        errors.add_gaps(xp.absolute(gaps, spare).ravel(), xp.absolute(values, p).ravel())
+    else:
+        open_a, open_b = a.unmasked(), b.unmasked()
+        kept, unmatched = open_a & open_b, (open_a != open_b).sum(axis=1)
+        gaps, values = xp.where(kept, gaps, 0.0), xp.where(kept, values, 0.0)
+        errors.add_gaps(abs(gaps[kept]), abs(values[kept]))
+    shift, error = moments(gaps, kept, spare)
+    spread = moments(values, kept, spare)[1]
+
+    p, b_loss = b.softmax(p)
+    kl, drift, is_far = near_divergence(p, gaps, spare)
+    a_loss = b_loss + (drift - (a.best - b.best)) + kl
+    if to_host((is_far := is_far | (unmatched > 0)).any()):
+        q, own_loss = a.softmax(spare)
+        kl = xp.where(is_far, far_divergence(p, a, own_loss, b, b_loss), kl)
+        a_loss = xp.where(is_far, own_loss, a_loss)
+        if kept is not None:
+            masked_share = xp.maximum(dot(p, ~kept), dot(q, ~kept))
+
     usable = a.usable & b.usable
+    counts = (
+        xp.where(a.usable, a.top, NO_TOKEN),
+        xp.where(b.usable, b.top, NO_TOKEN),
+        (a.margin == 0) * 1 + (b.margin == 0),
+        unmatched * usable,
+    )
     floats = (
+        masked_share,
         b.margin,
         abs(b.margin - a.lead_of(b.top)),
-        divergence(a, b),
-        a.loss(targets),
-        b.loss(targets),
-        error,
+        kl,
+        a.loss(targets, a_loss),
+        b.loss(targets, b_loss),
         shift,
+        error,
         spread,
-        xp.hypot(level, spread),
+        binade(values, b.best),
     )
-    columns = (
-        a.top,
-        b.top,
-        usable & ((a.margin == 0) | (b.margin == 0)),
-        *(xp.where(usable, values, math.nan) for values in floats),
-        xp.where(usable, (a.open != b.open).sum(axis=1), 0),
-    )
-    return Positions(*map(to_host, columns))
+    return to_host(xp.concatenate([xp.stack(counts), xp.where(usable, xp.stack(floats), math.nan)]))
 
 
-def moments(values: Array, kept: Array, counts: Array) -> tuple[Array, Array]:
-    """Each row's mean and standard deviation, where the values that are not kept are 0."""
+def dot(a: Array, b: Array) -> Array:
+    return namespace_of(a).einsum("ij,ij->i", a, b)
+
+
+def moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
+    """Each row's mean and standard deviation. Those that are not kept are 0; None keeps all."""
     xp = namespace_of(values)
-    mean = values.sum(axis=1) / counts
-    centred = xp.where(kept, values - mean[:, None], 0.0)
-    return mean, xp.sqrt((centred * centred).sum(axis=1) / counts)
+    count = values.shape[1] if kept is None else kept.sum(axis=1)
+    mean = values.sum(axis=1) / count
+    centred = xp.subtract(values, mean[:, None], spare)
+    if kept is not None:
+        centred *= kept
+    return mean, xp.sqrt(dot(centred, centred) / count)
 
 
-def divergence(a: Side, b: Side) -> Array:
-    """KL(b || a), as a sum of terms that are never negative: p (r - 1 - log r), where r = q / p.
+def sample_of(logits: Array) -> Array:
+    return logits[:, :: math.ceil(logits.shape[1] / SAMPLED)]
 
-    The textbook's p log(p / q) has terms of both signs, which cancel and leave only their own
-    rounding when the sides agree to seven digits.
+
+def binade(values: Array, best: Array) -> Array:
+    """The root mean square of the powers of two below each row's logits. Masked ones are 0."""
+    xp = namespace_of(values)
+    sample = xp.concatenate([sample_of(values), best[:, None]], axis=1)
+    powers = step_at(FP64, sample) / FP64.epsilon
+    return xp.sqrt(dot(powers, powers) / xp.maximum((sample != 0).sum(axis=1), 1))
+
+
+def near_divergence(p: Array, gaps: Array, spare: Array) -> tuple[Array, Array, Array]:
+    """KL from the gaps between the logits, their mean under p, and the rows where this fails.
+
+    With c the gaps less that mean, KL is log(1 + the mean of e**c - 1 - c), and no term is
+    negative. The textbook's terms have both signs, and when two sides agree to seven digits they
+    cancel and leave mostly their own rounding.
     """
-    xp = namespace_of(a.scores)
-    p, q = b.odds / b.total[:, None], a.odds / a.total[:, None]
-    log_r = a.scores - b.scores - xp.log(a.total / b.total)[:, None]
-    terms = xp.where(log_r < 1, p * xp.expm1(log_r), q - p) - xp.where(p > 0, p * log_r, 0.0)
-    return terms.sum(axis=1)
+    xp, drift = namespace_of(p), dot(p, gaps)
+    centred = xp.subtract(gaps, drift[:, None], gaps)
+    is_far = ~(centred.max(axis=1) < LARGEST_EXPONENT) | (abs(drift) > LARGEST_EXPONENT)
+    terms = xp.expm1(centred, spare)
+    terms -= centred
+    return xp.log1p(dot(p, terms)), drift, is_far
+
+
+def far_divergence(p: Array, a: Side, a_loss: Array, b: Side, b_loss: Array) -> Array:
+    """The textbook's sum of p log(p / q), in which 0 log 0 is 0."""
+    xp = namespace_of(p)
+    log_p = b.logits - b.best[:, None] - b_loss[:, None]
+    log_q = a.logits - a.best[:, None] - a_loss[:, None]
+    return xp.maximum(xp.where(p > 0, p * (log_p - log_q), 0.0).sum(axis=1), 0.0)

@@ -90,7 +90,7 @@ def remarks(report: "LogitsReport") -> Iterator[str]:
             "disagreements, and are left out of the other figures.",
             count,
         ).format(count=count)
-    if count := int((positions.flipped & positions.tied).sum()):
+    if count := positions.tied_flips:
         yield ngettext(
             "At {count:,} flip a side has an exact tie, which the first token wins.",
             "At {count:,} flips a side has an exact tie, which the first token wins.",

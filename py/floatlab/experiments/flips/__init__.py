@@ -1,0 +1,1 @@
+"""Two versions of the model on one text: which tokens flip, and what the metrics make of it."""

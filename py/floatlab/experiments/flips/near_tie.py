@@ -1,0 +1,63 @@
+"""Two logits and an error: is the error small, and is the token the same?"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from floatlab.floats.formats import Format, format_named
+from floatlab.floats.rounding import round_to
+from floatlab.floats.spacing import ulp
+
+
+@dataclass(frozen=True)
+class NearTie:
+    """Each logit may be off by up to `error`, and is then stored in the format."""
+
+    first: float
+    second: float
+    error: float
+    format: Format
+
+    @classmethod
+    def of(cls, first: float, second: float, error: float, format: str = "fp32") -> "NearTie":
+        return cls(first, second, error, format_named(format))
+
+    def reach(self, logit: float) -> tuple[float, float]:
+        """The lowest and the highest that it can come out."""
+        centre, error = Fraction(str(logit)), Fraction(str(self.error))  # the decimals as written
+        low, high = round_to([float(centre - error), float(centre + error)], self.format).tolist()
+        return low, high
+
+    @property
+    def margin(self) -> float:
+        return float(abs(Fraction(str(self.first)) - Fraction(str(self.second))))
+
+    @property
+    def winner(self) -> int:
+        """With no error, 0 for the first and 1 for the second. The first wins a tie."""
+        return int(self.second > self.first)
+
+    @property
+    def closest_lead(self) -> float:
+        """The winner's lead, with both errors against it."""
+        ahead, behind = (self.first, self.second)[:: -1 if self.winner else 1]
+        return self.reach(ahead)[0] - self.reach(behind)[1]
+
+    @property
+    def can_flip(self) -> bool:
+        return self.closest_lead < 0 or (self.closest_lead == 0 and self.winner == 1)
+
+    @property
+    def relative_error(self) -> float:
+        """The largest of either logit, with the format's rounding."""
+        logits = self.first, self.second
+        return max(abs(end - x) / abs(x) for x in logits for end in self.reach(x))
+
+    @property
+    def chances(self) -> tuple[float, float]:
+        """The winner's probability: with no error, and with both errors against it."""
+        return 1 / (1 + math.exp(-self.margin)), 1 / (1 + math.exp(-self.closest_lead))
+
+    @property
+    def step(self) -> float:
+        return float(ulp(self.first, self.format))
