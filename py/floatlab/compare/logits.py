@@ -48,6 +48,16 @@ class LogitsReport:
         return int(self.positions.flipped.sum())
 
     @property
+    def widest_flip(self) -> float:
+        """The largest top-two margin at which the top token changed."""
+        return float(self.positions.margin[self.positions.flipped].max(initial=0.0))
+
+    @property
+    def close_positions(self) -> int:
+        """How many have a margin no wider than that, flipped or not."""
+        return int((self.positions.margin <= self.widest_flip).sum())
+
+    @property
     def top1_agreement(self) -> float:
         """Over all positions: one without a distribution agrees with nothing."""
         return (self.compared - self.flips) / self.rows

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from floatlab.compare.logits_words import rough
 from floatlab.compare.metrics import quotient
 from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Answer, Verdict
 from floatlab.floats.arrays import Array
@@ -72,18 +73,14 @@ class Noise:
         )
         if not self.usual_steps:
             return _("At half or more of the positions, the two sides agree exactly.")
-        steps, share = rough(self.usual_steps), brief(self.usual_share, 2)
+        steps, part = rough(self.usual_steps), self.usual_share
+        share = f"{rough(100 * part)}%" if part >= 1e-4 else brief(part, 2)
         return message.format(steps=steps, format=self.format.label, share=share)
 
 
 def median(values: Array) -> float:
     values = values[~np.isnan(values)]
     return percentile(values, 50) if len(values) else 0.0
-
-
-def rough(value: float) -> str:
-    text = brief(value, 2)
-    return f"{float(text):,.0f}" if 100 <= float(text) < 1e9 else text
 
 
 def verdict(answer: Answer, *sentences: str) -> Verdict:
@@ -252,14 +249,18 @@ def on_flips(report: "LogitsReport") -> str:
         "The {count:,} flip is at a top-two margin of {widest}.",
         "The {count:,} flips are at top-two margins of up to {widest}.",
         report.flips,
-    ).format(
-        count=report.flips, widest=brief(report.positions.margin[report.positions.flipped].max(), 2)
-    )
+    ).format(count=report.flips, widest=brief(report.widest_flip, 2))
+
+
+def needs_rerun(report: "LogitsReport") -> bool:
+    """Whether a run of both sides in FP32 could settle what this one could not."""
+    differs = report.errors.max_abs or report.compared < report.rows
+    return report.verdict.answer == CANNOT_TELL and bool(differs) and not is_wide(report.format)
 
 
 def second_opinion(report: "LogitsReport", rerun: "LogitsReport") -> Verdict:
     """`rerun` compares the same two programs on the same text, with both in a wider format."""
-    if report.verdict.answer != CANNOT_TELL or not report.errors.max_abs:
+    if not needs_rerun(report):
         return report.verdict
     noise, wide = Noise(report), rerun.format.label
     is_same = rerun.compared == rerun.rows and not rerun.errors.max_abs
@@ -271,15 +272,17 @@ def second_opinion(report: "LogitsReport", rerun: "LogitsReport") -> Verdict:
         return verdict(CANNOT_TELL, lead.format(format=wide), *rerun.verdict.evidence)
     if is_same:
         lead = _("With both sides in {format}, the difference vanishes.").format(format=wide)
+    elif not report.errors.max_abs:
+        lead = _("With both sides in {format}, they agree.").format(format=wide)
     else:
         shrinks = quotient(report.errors.rms, rerun.errors.rms)
         lead = _("With both sides in {format}, the difference is {times} times smaller.")
         lead = lead.format(format=wide, times=rough(shrinks))
     if on_missing(report) or on_masks(report) or not is_masked_by_noise(noise):
         why = _(
-            "So it comes from {format}, but it is more than plain rounding: an overflow, or a "
-            "method that needs more digits."
+            "So it comes from {format}, but it is more than a little rounding: an overflow, or "
+            "too few digits for this model."
         )
-        return verdict(CANNOT_TELL, lead, why.format(format=report.format.label), noise.sentence)
+        return verdict(CANNOT_TELL, lead, why.format(format=report.format.label))
     why = _("Rounding shrinks with the format's step, and a bug does not.")
     return verdict(ROUNDING, lead, why, noise.sentence, on_flips(report))

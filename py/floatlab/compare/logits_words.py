@@ -22,6 +22,12 @@ def percent(part: int, whole: int) -> str:
     return f"{100 * part / whole:.{digits}f}".removesuffix(".0") + "%"
 
 
+def rough(value: float, digits: int = 2) -> str:
+    """A few digits, and 12,000 where `brief` has 1.2e4."""
+    text = brief(value, digits)
+    return f"{float(text):,.0f}" if 10**digits <= abs(float(text)) < 1e9 else text
+
+
 def figures(report: "LogitsReport") -> Iterator[Figure]:
     same, kl, errors = report.compared - report.flips, report.kl, report.errors
     yield (
@@ -41,14 +47,14 @@ def figures(report: "LogitsReport") -> Iterator[Figure]:
         )
         yield (
             _("Largest absolute error"),
-            brief(errors.max_abs, 2),
+            rough(errors.max_abs),
             _("mean {mean}; mean squared {squared}").format(
                 mean=brief(errors.mean_abs, 2), squared=brief(errors.mean_squared, 2)
             ),
         )
         yield (
             _("Largest relative error"),
-            brief(errors.max_rel),
+            rough(errors.max_rel),
             _("normalised L2 error {error}").format(error=brief(errors.normalised_l2, 2)),
         )
     if routes := report.routes:
@@ -62,13 +68,13 @@ def figures(report: "LogitsReport") -> Iterator[Figure]:
 
 
 def perplexities(perplexity: Perplexity) -> tuple[str, str]:
-    pair = _("{actual} against {expected}").format(
-        actual=brief(perplexity.actual, 4), expected=brief(perplexity.expected, 4)
+    pair = _("{actual} actual, {expected} expected").format(
+        actual=rough(perplexity.actual, 4), expected=rough(perplexity.expected, 4)
     )
     if not math.isfinite(perplexity.standard_error):
         return pair, _("no standard error")
     return pair, _("difference {difference}, paired standard error {error}").format(
-        difference=brief(perplexity.difference, 2), error=brief(perplexity.standard_error, 2)
+        difference=rough(perplexity.difference), error=rough(perplexity.standard_error)
     )
 
 

@@ -7,7 +7,7 @@ from floatlab.apps.kit.markup import fold, join, minus, note, sentence, table, t
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.compare import logits_words as words
 from floatlab.compare.logits import LogitsReport
-from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING
+from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 
@@ -16,13 +16,13 @@ LOOKS = {ROUNDING: ("good", "✓"), BUG: ("bad", "✗"), CANNOT_TELL: ("ink", "?
 
 def logits_report(report: LogitsReport) -> Markup:
     """All of it: the verdict, the figures, and the flips against their margins."""
-    return join(verdict(report), figures(report), margins(report))
+    return join(verdict(report.verdict), figures(report), margins(report))
 
 
-def verdict(report: LogitsReport) -> Markup:
-    colour, sign = LOOKS[report.verdict.answer]
-    label = tag("span", f"{sign} {report.verdict.label}.", class_=f"badge {colour}")
-    return sentence(label, *report.verdict.evidence)
+def verdict(found: Verdict) -> Markup:
+    colour, sign = LOOKS[found.answer]
+    label = tag("span", f"{sign} {found.label}.", class_=f"badge {colour}")
+    return sentence(label, *found.evidence)
 
 
 def figures(report: LogitsReport) -> Markup:
@@ -30,7 +30,7 @@ def figures(report: LogitsReport) -> Markup:
         tag(
             "tr",
             tag("th", name, scope="row"),
-            tag("td", tag("b", minus(value)), tag("div", detail, class_="note")),
+            tag("td", tag("b", minus(value)), tag("div", detail, class_="note"), data_column=""),
         )
         for name, value, detail in words.figures(report)
     )
@@ -55,7 +55,14 @@ def margins(report: LogitsReport) -> Markup:
     ends = [10.0 ** max(plot.x.low, plot.y.low), 10.0 ** min(plot.x.high, plot.y.high)]
     if ends[0] < ends[1]:
         plot.line(ends, ends, "thin dashed ink")
-        plot.label(ends[1], ends[1], _("error = margin"), "ink", dy=-5, side="end")
+        plot.label(
+            ends[1],
+            ends[1],
+            _("error = margin"),
+            "ink",
+            dy=14,
+            side="start" if plot.x.percent(ends[1]) < 70 else "end",
+        )
     scatter(plot, margin[~flipped], swing[~flipped], "cloud a")
     scatter(plot, margin[flipped], swing[flipped], "ringed square loss")
     rows = [

@@ -16,9 +16,7 @@ from floatlab.mutation.runs import LANES
 from floatlab.mutation.versions import SESSION_BUGS, UNCHANGED, VERSIONS, Version, by_name
 
 # Those that differ only in their order are left out, since a contender has an order of its own.
-CHOICES = by_name(
-    UNCHANGED, *(v for v in (VERSIONS | SESSION_BUGS).values() if v.patch.edits)
-)
+CHOICES = by_name(UNCHANGED, *(v for v in (VERSIONS | SESSION_BUGS).values() if v.patch.edits))
 
 
 @dataclass(frozen=True)

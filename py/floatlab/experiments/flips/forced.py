@@ -14,7 +14,7 @@ from floatlab.experiments.flips.contenders import Contender, narrowest
 from floatlab.floats.arrays import Array, to_host
 from floatlab.i18n import _
 from floatlab.model.text import encode
-from floatlab.model.weights import CONTEXT
+from floatlab.model.weights import CHOSEN_EXPERTS, CONTEXT, LAYERS, VOCABULARY
 
 CHUNK = 64  # tokens
 CANDIDATES = 3  # of each side
@@ -25,15 +25,16 @@ class Reading:
 
     def __init__(self, contender: Contender, tokens: tuple[int, ...]) -> None:
         self.engine, self.tokens = contender.engine(), tokens
-        self.chunks: list[tuple[Array, Array]] = []
+        self.logits = np.empty((0, VOCABULARY))
+        self.routes = np.empty((LAYERS, 0, CHOSEN_EXPERTS), np.int8)
 
-    def chunk(self, index: int) -> tuple[Array, Array]:
-        """Its logits and its routes."""
-        while len(self.chunks) <= index:
-            start = CHUNK * len(self.chunks)
+    def up_to(self, end: int) -> tuple[Array, Array]:
+        """The logits and the routes of the positions before `end`."""
+        while (start := len(self.logits)) < min(end, len(self.tokens)):
             output = self.engine.feed(self.tokens[start : start + CHUNK])
-            self.chunks.append((to_host(output.logits).astype(np.float64), to_host(output.routes)))
-        return self.chunks[index]
+            self.logits = np.concatenate([self.logits, to_host(output.logits)])
+            self.routes = np.concatenate([self.routes, to_host(output.routes)], axis=1)
+        return self.logits[:end], self.routes[:, :end]
 
 
 reading = lru_cache(maxsize=12)(Reading)  # so that changing one side costs one side's time
@@ -54,6 +55,10 @@ class Forced:
     expected: Array
     report: LogitsReport
 
+    @property
+    def share_done(self) -> float:
+        return self.report.rows / (len(self.tokens) - 1)
+
     def candidates(self, position: int) -> list[Candidate]:
         return candidates(self.actual[position], self.expected[position])
 
@@ -69,25 +74,20 @@ def candidates(actual: Array, expected: Array) -> list[Candidate]:
     return [Candidate(token, *shares[:, token].tolist()) for token in tokens]
 
 
-def forcing(actual: Contender, expected: Contender, text: str) -> Iterator[tuple[float, Forced | None]]:
-    """The share done, after each side's chunk. After both sides', the comparison so far too."""
+def forcing(actual: Contender, expected: Contender, text: str) -> Iterator[Forced]:
+    """The comparison so far, after each chunk."""
     tokens = tuple(encode(text))
     if not 2 <= len(tokens) <= CONTEXT + 1:
         message = _("the text needs from 2 to {most} characters, and has {count:,}")
         raise InputError(message.format(most=CONTEXT + 1, count=len(tokens)))
     sides = reading(actual, tokens[:-1]), reading(expected, tokens[:-1])
-    tally, starts = LogitsTally(narrowest(actual, expected)), range(1, len(tokens), CHUNK)
-    for index, start in enumerate(starts):
-        logits = sides[0].chunk(index)[0]
-        yield (index + 0.5) / len(starts), None
-        tally.add(logits, sides[1].chunk(index)[0], tokens[start : start + CHUNK])
-        so_far = [list(zip(*side.chunks[: index + 1], strict=True)) for side in sides]
-        routes = Routes.between(*(np.concatenate(side[1], axis=1) for side in so_far))
-        a, b = (np.concatenate(side[0]) for side in so_far)
-        yield (index + 1) / len(starts), Forced(tokens, a, b, tally.report(routes))
+    tally = LogitsTally(narrowest(actual, expected))
+    for start in range(0, len(tokens) - 1, CHUNK):
+        (a, a_routes), (b, b_routes) = (side.up_to(start + CHUNK) for side in sides)
+        tally.add(a[start:], b[start:], tokens[start + 1 : start + 1 + CHUNK])
+        yield Forced(tokens, a, b, tally.report(Routes.between(a_routes, b_routes)))
 
 
 def teacher_forced(actual: Contender, expected: Contender, text: str) -> Forced:
-    *_earlier, (_done, forced) = forcing(actual, expected, text)
-    assert forced
+    *_earlier, forced = forcing(actual, expected, text)
     return forced

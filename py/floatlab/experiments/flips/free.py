@@ -8,32 +8,42 @@ import numpy as np
 
 from floatlab.errors import InputError
 from floatlab.experiments.flips.contenders import Contender
+from floatlab.floats import seeded
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 from floatlab.model.generation import generate
 from floatlab.model.text import decode, encode
+from floatlab.model.weights import VOCABULARY
 
 LONGEST_PROMPT = 200
-PATIENCE = 120  # tokens: if the sides agree so far, give up
+PATIENCE = 160  # tokens: if the sides agree so far, give up
 AFTERWARDS = 40  # tokens written once they have parted
+TEMPERATURE = 0.6
+
+
+def dice(seed: int) -> Array:
+    """Gumbel noise. The highest of the logits plus this is a sample of their softmax."""
+    draws = seeded.uniform((PATIENCE + AFTERWARDS) * VOCABULARY, seed) + 2.0**-54  # never 0
+    return -TEMPERATURE * np.log(-np.log(draws)).reshape(-1, VOCABULARY)
 
 
 class Writing:
-    """One side's likeliest continuation. It goes on from wherever it was left."""
+    """One side's continuation. It goes on from wherever it was left."""
 
-    def __init__(self, contender: Contender, prompt: tuple[int, ...]) -> None:
-        self.logits: list[Array] = []
-        self.steps = generate(contender.engine(), prompt, PATIENCE + AFTERWARDS, self.pick)
+    def __init__(self, contender: Contender, prompt: tuple[int, ...], seed: int | None) -> None:
+        self.scores: list[Array] = []
+        self.luck = np.zeros(PATIENCE + AFTERWARDS) if seed is None else dice(seed)
+        self.steps = generate(contender.engine(), prompt, len(self.luck), self.pick)
 
     def pick(self, logits: Array, step: int) -> int:
-        self.logits.append(logits)
-        return int(logits.argmax())
+        self.scores.append(logits + self.luck[step])
+        return int(self.scores[step].argmax())
 
     def token(self, step: int) -> int | None:
         """None if the logits are NaN or infinite, which leaves nothing to choose from."""
-        while len(self.logits) <= step:
+        while len(self.scores) <= step:
             next(self.steps)
-        return int(self.logits[step].argmax()) if np.isfinite(self.logits[step].max()) else None
+        return int(self.scores[step].argmax()) if np.isfinite(self.scores[step].max()) else None
 
 
 writing = lru_cache(maxsize=6)(Writing)
@@ -61,7 +71,7 @@ class Race:
     @property
     def later_matches(self) -> int:
         """How many characters after the parting happen to be the same."""
-        start = self.parting.step if self.parting else len(self.actual)
+        start = self.parting.step + 1 if self.parting else len(self.actual)
         return sum(a == b for a, b in zip(self.actual[start:], self.expected[start:], strict=True))
 
 
@@ -71,22 +81,26 @@ def checked_prompt(prompt: str) -> str:
     return prompt
 
 
-def racing(actual: Contender, expected: Contender, prompt: str) -> Iterator[Race]:
-    """Both texts so far, after each token."""
+def racing(
+    actual: Contender, expected: Contender, prompt: str, seed: int | None = None
+) -> Iterator[Race]:
+    """Both texts so far, after each token. With a seed they sample, by the same dice."""
     tokens, race = tuple(encode(checked_prompt(prompt))), Race()
-    a, b = writing(actual, tokens), writing(expected, tokens)
+    a, b = writing(actual, tokens, seed), writing(expected, tokens, seed)
     while (step := len(race.actual)) < race.length:
         ours, theirs, parting = a.token(step), b.token(step), race.parting
         if ours is None or theirs is None:
             yield Race(race.actual, race.expected, parting, broken=True)
             return
         if ours != theirs and not parting:
-            row, error = b.logits[step], abs(a.logits[step] - b.logits[step]).max()
+            row, error = b.scores[step], abs(a.scores[step] - b.scores[step]).max()
             parting = Parting(step, float(row[theirs] - row[ours]), float(error))
         race = Race(race.actual + decode([ours]), race.expected + decode([theirs]), parting)
         yield race
 
 
-def free_running(actual: Contender, expected: Contender, prompt: str) -> Race:
-    *_earlier, race = racing(actual, expected, prompt)
+def free_running(
+    actual: Contender, expected: Contender, prompt: str, seed: int | None = None
+) -> Race:
+    *_earlier, race = racing(actual, expected, prompt, seed)
     return race

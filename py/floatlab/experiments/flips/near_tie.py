@@ -6,7 +6,8 @@ from fractions import Fraction
 
 from floatlab.floats.formats import Format, format_named
 from floatlab.floats.rounding import round_to
-from floatlab.floats.spacing import ulp
+
+SMALL = 0.005  # the rtol of a test that these logits might face
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,15 @@ class NearTie:
         return int(self.second > self.first)
 
     @property
+    def overlap(self) -> tuple[float, float]:
+        """The lowest that the winner can come out, and the highest that the other can."""
+        ahead, behind = (self.first, self.second)[:: -1 if self.winner else 1]
+        return self.reach(ahead)[0], self.reach(behind)[1]
+
+    @property
     def closest_lead(self) -> float:
         """The winner's lead, with both errors against it."""
-        ahead, behind = (self.first, self.second)[:: -1 if self.winner else 1]
-        return self.reach(ahead)[0] - self.reach(behind)[1]
+        return self.overlap[0] - self.overlap[1]
 
     @property
     def can_flip(self) -> bool:
@@ -51,13 +57,13 @@ class NearTie:
     def relative_error(self) -> float:
         """The largest of either logit, with the format's rounding."""
         logits = self.first, self.second
-        return max(abs(end - x) / abs(x) for x in logits for end in self.reach(x))
+        return max(abs(end - x) / abs(x) for x in logits if x for end in self.reach(x))
+
+    @property
+    def is_small(self) -> bool:
+        return self.relative_error < SMALL
 
     @property
     def chances(self) -> tuple[float, float]:
         """The winner's probability: with no error, and with both errors against it."""
         return 1 / (1 + math.exp(-self.margin)), 1 / (1 + math.exp(-self.closest_lead))
-
-    @property
-    def step(self) -> float:
-        return float(ulp(self.first, self.format))

@@ -1,0 +1,282 @@
+"""Two versions of the model: running free, teacher-forced, and judged."""
+
+from collections.abc import Generator
+from typing import Any
+
+from markupsafe import Markup
+
+from floatlab.apps.figures import flips as draw
+from floatlab.apps.figures import logits as draw_logits
+from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.fields import (
+    accumulator_field,
+    counter,
+    field,
+    one_of,
+    optional,
+    whole_number,
+)
+from floatlab.apps.kit.markup import fold, join, note, sentence, snippet, tag
+from floatlab.apps.kit.page import Page, Slow, fields_of, figure, fragment_of
+from floatlab.apps.kit.remembered import remembered
+from floatlab.compare.logits_verdict import needs_rerun, second_opinion
+from floatlab.errors import InputError
+from floatlab.experiments.flips.contenders import CHOICES, Contender
+from floatlab.experiments.flips.forced import forcing
+from floatlab.experiments.flips.free import Race, checked_prompt, racing
+from floatlab.floats.formats import FORMATS
+from floatlab.floats.orders import ORDERS
+from floatlab.i18n import _
+from floatlab.model.text import HELD_OUT, decode, encode
+from floatlab.model.weights import CONTEXT
+
+SIDES = {"expected": _("Expected"), "actual": _("Actual")}
+TRAITS = ("", "_format", "_order", "_accumulator")
+BOTH = tuple(side + trait for side in SIDES for trait in TRAITS)
+FREE = (*BOTH, "prompt", "dice")
+FORCED = (*BOTH, "text", "own", "length")
+TEXTS = {"prose": _("Prose"), "code": _("Code"), "dialogue": _("Dialogue"), "own": _("Your own")}
+SWITCH = {"": False, "1": True}
+LONGEST_OWN = 100_000  # characters; only the first few hundred are read
+PRESETS = {
+    _("FP32 against BF16"): {"actual_format": "bf16"},
+    _("Another order"): {"actual_order": "pairwise"},
+    _("A bug"): {"actual": "weight-twice"},
+    _("A small bug, in BF16"): {
+        "actual": "activation-format",
+        "actual_format": "bf16",
+        "expected_format": "bf16",
+    },
+}
+PLAIN = dict(zip(BOTH, ("unchanged", "fp32", "forward", "") * 2, strict=True))
+
+Progress = float | tuple[float, Markup]
+
+
+def read_own(text: str) -> str:
+    """The part that fits the model's context, in its alphabet."""
+    if len(text) > LONGEST_OWN:
+        raise InputError(_("more than {most:,} characters").format(most=LONGEST_OWN))
+    fitting = text.removeprefix("\ufeff").replace("\r", "")[: CONTEXT + 1]
+    return decode(encode(fitting)[: CONTEXT + 1])
+
+
+class Versions(Page):
+    expected = field("unchanged", one_of(list(CHOICES)))
+    expected_format = field("fp32", one_of(list(FORMATS)))
+    expected_order = field("forward", one_of(list(ORDERS)))
+    expected_accumulator = accumulator_field()
+    actual = field("unchanged", one_of(list(CHOICES)))
+    actual_format = field("bf16", one_of(list(FORMATS)))
+    actual_order = field("forward", one_of(list(ORDERS)))
+    actual_accumulator = accumulator_field()
+    prompt = field("The captain ", checked_prompt)
+    dice = field("", optional(whole_number(0, 2**32)))
+    write = field("", one_of(SWITCH))
+    text = field("prose", one_of(list(TEXTS)))
+    own = field("", read_own)
+    length = counter("256", 1, CONTEXT)
+    rerun = field("", one_of(SWITCH))
+
+    def entered(self, name: str) -> None:
+        if name == "own":
+            self.enter("text", "own")
+        if name in FREE:
+            self.enter("write", "" if name in BOTH else "1")
+        if name in FORCED:  # each new case is first judged as it stands
+            self.enter("rerun", "")
+
+    def do_link(self, fragment: str) -> None:
+        super().do_link(fragment)
+        if "write" not in fields_of(fragment):
+            self.enter("write", "")
+
+    def linked_texts(self) -> dict[str, str]:
+        """The reader's text goes into a link only while it is on show."""
+        texts = super().linked_texts()
+        return {name: text for name, text in texts.items() if name != "own" or self.text == "own"}
+
+    def traits(self, side: str) -> list[Any]:
+        return [getattr(self, side + trait) for trait in TRAITS]
+
+    @property
+    def contenders(self) -> tuple[Contender, Contender]:
+        version, format, order, accumulator = self.traits("actual")
+        actual = Contender.of(version, format, order, accumulator, self.xp)
+        version, format, order, accumulator = self.traits("expected")
+        return actual, Contender.of(version, format, order, accumulator, self.xp)
+
+    @property
+    def passage(self) -> str:
+        """One character more than there are positions, since the first is never predicted."""
+        if self.text == "own":
+            return str(self.own)
+        return HELD_OUT[self.text][: self.length + 1]
+
+    def key(self, *inputs: str) -> str:
+        return repr(["flips", *(side.name for side in self.contenders), *inputs])
+
+    def code(self, module: str, function: str, text: str, *lines: str) -> Markup:
+        def made(side: str) -> str:
+            version, format, order, accumulator = self.traits(side)
+            given = [version, format, order, *([accumulator.name] if accumulator else [])]
+            return f"{side} = Contender.of({', '.join(map(repr, given))})".replace("'", '"')
+
+        return snippet(
+            "from floatlab.experiments.flips.contenders import Contender",
+            f"from floatlab.experiments.flips.{module} import {function}",
+            "",
+            *map(made, SIDES),
+            f"text = {text!r}",
+            *lines,
+        )
+
+    # Controls
+
+    def side_settings(self, side: str, colour: str) -> Markup:
+        formats = {name: format.label for name, format in FORMATS.items()}
+        accumulators = {"": _("as the format")} | formats
+        versions = {name: name for name in CHOICES}
+        return tag(
+            "fieldset",
+            tag("legend", SIDES[side], class_="tint"),
+            ui.row(
+                ui.menu(self, side, _("Version"), versions),
+                ui.menu(self, f"{side}_format", _("Format"), formats),
+                ui.menu(self, f"{side}_order", _("Order of sums"), ui.ORDER_NAMES),
+                ui.menu(self, f"{side}_accumulator", _("Accumulator"), accumulators),
+            ),
+            getattr(self, side) != "unchanged" and note(CHOICES[getattr(self, side)].summary),
+            class_=f"contender {colour}",
+        )
+
+    def pair_settings(self, **also: str) -> Markup:
+        """A preset sets the fields in `also` too."""
+        presets = {fragment_of(**PLAIN | texts, **also): label for label, texts in PRESETS.items()}
+        chosen = fragment_of(**{name: ui.current(self, name) for name in BOTH}, **also)
+        sides = self.side_settings("expected", "a"), self.side_settings("actual", "b")
+        return join(
+            ui.row(ui.radios("set", _("Compare"), presets, chosen, "chips")),
+            fold(_("More: any version, format and order"), tag("div", sides, class_="sides")),
+        )
+
+    @figure("entries")
+    def free_settings(self) -> Markup:
+        prompt = ui.entry(self, "prompt", _("Prompt"), kind="wide")
+        picks = {"": _("The likeliest"), ui.current(self, "dice") or "0": _("By the same dice")}
+        pick = ui.choice(self, "dice", _("Each picks"), picks)
+        return join(self.pair_settings(write="1"), ui.row(prompt, pick))
+
+    @figure("entries")
+    def forced_settings(self) -> Markup:
+        lengths = {str(count): count for count in (64, 128, 256, CONTEXT)}
+        box = tag(
+            "textarea",
+            "\n",  # HTML drops a first newline; this keeps it from being the reader's
+            self.refused["own"][0][:LONGEST_OWN] if "own" in self.refused else self.texts["own"],
+            name="own",
+            rows=2,
+            spellcheck="false",
+            aria_invalid="own" in self.refused and "true",
+        )
+        label = _("Your text: the first {most} characters are read").format(most=CONTEXT + 1)
+        own = ui.row(ui.labelled(label, box, ui.problem(self, "own"), kind="wide"))
+        is_own = self.text == "own"
+        return join(
+            self.pair_settings(),
+            ui.row(
+                ui.choice(self, "text", _("Text"), TEXTS),
+                not is_own and ui.choice(self, "length", _("Positions"), lengths),
+            ),
+            (is_own or "own" in self.refused) and own,
+        )
+
+    @figure("entries")
+    def verdict_settings(self) -> Markup:
+        return self.pair_settings()
+
+    # Results, which are worked out in this order
+
+    def writing(self) -> Generator[Progress, None, Markup]:
+        actual, expected = self.contenders
+        for race in racing(actual, expected, self.prompt, self.dice):
+            picture = (
+                draw.race(actual, expected, self.prompt, race),
+                tag("p", _("Writing…"), class_="says"),
+            )
+            yield len(race.actual) / race.length, tag("div", picture, class_="progressive")
+        return tag("div", picture[0], sentence(*draw.race_story(race)))
+
+    @figure(*FREE, "write")
+    def free(self) -> Slow:
+        """Writing takes seconds, so it waits to be asked, and does not hold up the rest."""
+        if self.write or self.linked_texts().keys().isdisjoint(FREE):
+            key = self.key("free", self.prompt, str(self.dice))
+            drawn = Markup((yield from remembered(key, self.writing())))
+        else:
+            start = ui.button(_("Let them write"), "write", 1, class_="primary")
+            drawn = tag("div", draw.race(*self.contenders, self.prompt, Race()), tag("p", start))
+        line = f"print(free_running(actual, expected, text, seed={self.dice}))"
+        return join(drawn, self.code("free", "free_running", self.prompt, line))
+
+    def comparing(self) -> Generator[Progress, None, dict[str, str]]:
+        """Every figure of the teacher-forced run. The marked text is drawn as it grows."""
+        names = draw.pair_names(*self.contenders)
+        for forced in forcing(*self.contenders, self.passage):
+            marked = join(names, draw.marked_text(forced))
+            if forced.share_done < 1:
+                yield forced.share_done, tag("div", marked, class_="progressive")
+        report = forced.report
+        again = ui.button(_("Run both sides in FP32"), "rerun", 1, class_="primary")
+        return {
+            "marked": tag("div", marked),
+            "report": join(names, draw_logits.figures(report), draw.pairing(report)),
+            "margins": join(names, draw_logits.margins(report), draw.flips_by_margin(report)),
+            "verdict": join(
+                names, draw_logits.verdict(report.verdict), needs_rerun(report) and again
+            ),
+        }
+
+    def compared(self, name: str, *lines: str) -> Slow:
+        if len(self.passage) < 2:
+            return note(_("Type or paste a text of two characters or more."))
+        drawn = yield from remembered(self.key("forced", self.passage), self.comparing())
+        first = "report = teacher_forced(actual, expected, text).report"
+        code = self.code("forced", "teacher_forced", self.passage, first, *lines)
+        return join(Markup(drawn[name]), code)
+
+    @figure(*FORCED)
+    def marked(self) -> Slow:
+        return self.compared("marked", "print(report.positions.flipped.nonzero())")
+
+    @figure(*FORCED)
+    def report(self) -> Slow:
+        return self.compared("report", "print(report)")
+
+    @figure(*FORCED)
+    def margins(self) -> Slow:
+        return self.compared("margins", 'print(*report.bands, sep="\\n")')
+
+    @figure(*FORCED, "rerun")
+    def verdict(self) -> Slow:
+        first = yield from self.compared("verdict", "print(report.verdict)")
+        if not self.rerun or len(self.passage) < 2:
+            return first
+        actual, expected = self.contenders
+        for forced in forcing(actual, expected, self.passage):
+            yield forced.share_done / 2
+        if not needs_rerun(forced.report):
+            return first
+        for wide in forcing(actual.in_fp32(), expected.in_fp32(), self.passage):
+            yield (1 + wide.share_done) / 2
+        return join(
+            draw.pair_names(actual, expected),
+            draw_logits.verdict(second_opinion(forced.report, wide.report)),
+            note(_("Before the run in FP32, the verdict was: cannot tell.")),
+            self.code(
+                "forced",
+                "teacher_forced",
+                self.passage,
+                "print(teacher_forced(actual.in_fp32(), expected.in_fp32(), text).report)",
+            ),
+        )

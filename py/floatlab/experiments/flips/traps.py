@@ -1,0 +1,189 @@
+"""For each metric, a harmless change and a bug that it puts in the wrong order."""
+
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from floatlab.compare.logits import LogitsReport, compare_logits
+from floatlab.compare.logits_verdict import Noise
+from floatlab.experiments.flips.contenders import Contender
+from floatlab.experiments.flips.forced import Forced, forcing, teacher_forced
+from floatlab.floats.arrays import Array
+from floatlab.floats.rounding import round_to
+from floatlab.i18n import _
+from floatlab.model.text import HELD_OUT
+
+TEXT = HELD_OUT["prose"][:257]
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    of: Callable[[LogitsReport], float]
+    is_share: bool = False
+    more_is_better: bool = False
+
+    def prefers(self, value: float, other: float) -> bool:
+        return value > other if self.more_is_better else value < other
+
+
+def perplexity_gap(report: LogitsReport) -> float:
+    assert report.perplexity
+    return round(abs(report.perplexity.difference), 9)  # below that is our own rounding
+
+
+def standard_errors(report: LogitsReport) -> float:
+    assert report.perplexity
+    return abs(report.perplexity.loss_difference) / report.perplexity.loss_standard_error
+
+
+def changed_routes(report: LogitsReport) -> float:
+    assert report.routes
+    return report.routes.changed
+
+
+AGREEMENT = Metric(_("Same top token"), lambda r: r.top1_agreement, True, more_is_better=True)
+PERPLEXITY = Metric(_("Change of perplexity"), perplexity_gap)
+SIGNIFICANCE = Metric(_("Change of perplexity, in standard errors"), standard_errors)
+MEAN_KL = Metric(_("Mean KL divergence"), lambda r: round(r.kl.mean, 12))
+LARGEST_KL = Metric(_("Largest KL divergence"), lambda r: r.kl.max)
+ABSOLUTE = Metric(_("Largest absolute error"), lambda r: r.errors.max_abs)
+RELATIVE = Metric(_("Largest relative error"), lambda r: r.errors.max_rel)
+SQUARED = Metric(_("Mean squared error"), lambda r: r.errors.mean_squared)
+ROUTES = Metric(_("Changed expert routes"), changed_routes)
+MARGIN = Metric(_("Widest margin that flipped"), lambda r: r.widest_flip)
+STEPS = Metric(_("Usual error, in steps of the format"), lambda r: Noise(r).usual_steps)
+
+
+@dataclass(frozen=True)
+class Change:
+    """Another version of the model, or an edit to the FP32 version's logits."""
+
+    summary: str
+    contender: Contender = Contender.of()  # noqa: RUF009
+    edit: Callable[[Array, Array], Array] | None = None  # of the logits, given the targets
+
+    def report(self) -> LogitsReport:
+        forced = against_fp32(self.contender)
+        if not self.edit:
+            return forced.report
+        targets = np.array(forced.tokens[1:])
+        return compare_logits(self.edit(forced.expected.copy(), targets), forced.expected, targets)
+
+
+@cache
+def against_fp32(contender: Contender) -> Forced:
+    return teacher_forced(contender, Contender.of(), TEXT)
+
+
+def shuffled_rivals(logits: Array, targets: Array) -> Array:
+    for row, target in zip(logits, targets, strict=True):
+        rivals = np.arange(len(row)) != target
+        row[rivals] = np.roll(row[rivals], 1)
+    return logits
+
+
+def one_stale_row(logits: Array, targets: Array) -> Array:
+    logits[128] = logits[127]
+    return logits
+
+
+def lowered_tail(logits: Array, targets: Array) -> Array:
+    return np.where(logits < logits.max(axis=1, keepdims=True) - 10, logits - 2, logits)
+
+
+def swapped_top(logits: Array, targets: Array) -> Array:
+    top = np.argsort(-logits, axis=1, kind="stable")[:, :2]
+    rows = np.arange(len(logits))[:, None]
+    logits[rows, top] = logits[rows, top[:, ::-1]]
+    return logits
+
+
+IN_BF16 = Change(_("The same model, in BF16"), Contender.of(format="bf16"))
+IN_E5M2 = Change(_("The logits are stored in E5M2"), edit=lambda x, t: round_to(x, "e5m2"))
+WARMER = Change(_("Every logit is 0.1% larger"), edit=lambda x, t: x * 1.001)
+RAISED = Change(_("Every logit is 10 higher"), edit=lambda x, t: x + 10)
+LOWERED_TAIL = Change(_("Very unlikely tokens get a logit 2 lower"), edit=lowered_tail)
+
+DOUBLED = Change(_("Every logit is doubled"), edit=lambda x, t: 2 * x)
+SHUFFLED = Change(_("All tokens but the right one trade logits"), edit=shuffled_rivals)
+STALE = Change(_("One position repeats the logits of the one before"), edit=one_stale_row)
+SWAPPED = Change(_("The two likeliest tokens trade logits"), edit=swapped_top)
+SMALL_BUG = Change(_("The mutant activation-format, in FP32"), Contender.of("activation-format"))
+
+
+@dataclass(frozen=True)
+class Trap:
+    title: str
+    fooled: Metric
+    witness: Metric  # one that is not fooled
+    harmless: Change
+    bug: Change
+    lesson: str
+
+    def values(self) -> list[list[float]]:
+        """For the harmless change and for the bug: the fooled metric, and the witness."""
+        reports = self.harmless.report(), self.bug.report()
+        return [[float(self.fooled.of(each)), float(self.witness.of(each))] for each in reports]
+
+
+TRAPS = {
+    "agreement": Trap(
+        _("Top-1"),
+        *(AGREEMENT, MEAN_KL, IN_BF16, DOUBLED),
+        _("Agreement counts every near-tie as an error, and is blind to all but the winner."),
+    ),
+    "perplexity": Trap(
+        _("Perplexity"),
+        *(PERPLEXITY, AGREEMENT, IN_BF16, SHUFFLED),
+        _("Perplexity looks at one token in each row, the right one, and at no other."),
+    ),
+    "standard-error": Trap(
+        _("Standard error"),
+        *(SIGNIFICANCE, LARGEST_KL, WARMER, STALE),
+        _(
+            "Standard errors say how steady a change is, not how large. Damage to a single "
+            "position is always one standard error, however bad it is."
+        ),
+    ),
+    "kl": Trap(
+        _("Mean KL"),
+        *(MEAN_KL, LARGEST_KL, IN_E5M2, STALE),
+        _("A mean spreads one ruined position over all the sound ones. Look at the maximum too."),
+    ),
+    "absolute": Trap(
+        _("Absolute error"),
+        *(ABSOLUTE, MEAN_KL, RAISED, SWAPPED),
+        _("Probabilities depend only on the gaps between logits, so a shared shift costs nothing."),
+    ),
+    "relative": Trap(
+        _("Relative error"),
+        *(RELATIVE, MEAN_KL, IN_BF16, DOUBLED),
+        _("Some logit always lies near 0, and dividing by it makes any error look huge."),
+    ),
+    "squared": Trap(
+        _("Squared error"),
+        *(SQUARED, AGREEMENT, LOWERED_TAIL, SWAPPED),
+        _("Squared error weighs all tokens alike, and nearly all of them are never chosen."),
+    ),
+    "routes": Trap(
+        _("Routes"),
+        *(ROUTES, STEPS, IN_BF16, SMALL_BUG),
+        _("Routers have near-ties too. Changed routes measure an error's size, not its cause."),
+    ),
+    "margin": Trap(
+        _("Margin"),
+        *(MARGIN, STEPS, IN_BF16, SMALL_BUG),
+        _("Any small error flips only near-ties, and so a small bug does too."),
+    ),
+}
+
+
+def springing() -> Generator[float, None, dict[str, list[list[float]]]]:
+    """Yields its progress, and returns every trap's values."""
+    for done, change in enumerate((IN_BF16, SMALL_BUG)):
+        for forced in forcing(change.contender, Contender.of(), TEXT):
+            yield (done + forced.share_done) / 2
+    return {name: trap.values() for name, trap in TRAPS.items()}
