@@ -96,7 +96,7 @@ def check(found, actual, expected):
         assert math.isclose(figure, independent, rel_tol=1e-9, abs_tol=1e-13), (figure, independent)
 
 
-print(f"| {MODEL} | Format | Bug | Same top token | Mean KL | Perplexity | Logits' verdict | Overall |")
+print(f"| {MODEL} | Format | Bug | Top-1 | Mean KL | Perplexity | Verdict | Overall |")
 print("|---|---|---|---|---|---|---|---|")
 expected = logits()
 with tempfile.TemporaryDirectory() as folder:

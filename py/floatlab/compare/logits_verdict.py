@@ -60,10 +60,15 @@ class Noise:
         )
 
     @property
+    def jump(self) -> int:
+        """Where the error first gets beyond what is plausible, or else where it is largest."""
+        beyond = self.steps > self.plausible
+        return int((beyond if beyond.any() else self.steps).argmax())
+
+    @property
     def begins_with_a_jump(self) -> bool:
         """Calm, then a spike, then its echo: what one changed expert leaves behind."""
-        first = int((self.steps > self.plausible).argmax())
-        return bool(self.steps[first] > SPIKE * median(self.steps[first:]))
+        return bool(self.steps[self.jump] > SPIKE * median(self.steps[self.jump :]))
 
     @property
     def sentence(self) -> str:
@@ -214,8 +219,8 @@ def doubt(report: "LogitsReport", noise: Noise) -> str:
         )
     elif noise.usual_steps <= noise.plausible or noise.begins_with_a_jump:
         message = _(
-            "Position {place:,} is off by {worst} steps. A rounding that changed an expert does "
-            "that, and so does a bug that few inputs reach."
+            "The error jumps at position {place:,}, and reaches {worst} steps. A rounding that "
+            "changed an expert does that, and so does a bug that few inputs reach."
         )
     elif report.format_is_stated:
         message = _(
@@ -227,10 +232,8 @@ def doubt(report: "LogitsReport", noise: Noise) -> str:
             "That is a lot for {format}, but quantised weights or a narrower step inside would "
             "explain it. If there are none, state the format."
         )
-    worst = int(noise.steps.argmax())
-    return message.format(
-        format=noise.format.label, place=noise.places[worst], worst=rough(noise.steps[worst])
-    )
+    place, worst = noise.places[noise.jump], rough(noise.steps.max())
+    return message.format(format=noise.format.label, place=place, worst=worst)
 
 
 def is_masked_by_noise(noise: Noise) -> bool:

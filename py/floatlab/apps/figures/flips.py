@@ -178,7 +178,11 @@ def marked_text(forced: Forced) -> Markup:
             report.flips,
         )
     else:
-        message = _("The top token is the same at all {rows} positions.")
+        message = ngettext(
+            "The top token is the same at the {rows} position.",
+            "The top token is the same at all {rows} positions.",
+            report.rows,
+        )
     told = message.format(count=report.rows - report.compared, flips=report.flips, rows=report.rows)
     return join(tag("div", pieces, class_="written forced"), sentence(told))
 

@@ -1,0 +1,131 @@
+"""flips/ without a browser."""
+
+import html
+import re
+
+import pytest
+from markupsafe import Markup
+
+from floatlab.apps.flips import FlipsPage
+from floatlab.apps.kit.page import fragment_of
+from floatlab.experiments.flips import free
+from floatlab.experiments.flips.forced import teacher_forced
+from floatlab.model.text import HELD_OUT
+
+QUICK = "actual_format=fp32&length=64"
+
+
+def opened(link="", *events):
+    page = FlipsPage()
+    page.receive([("link", link), *events])
+    return page
+
+
+def text_of(page, figure):
+    figures = page.render()
+    assert not any("problem fault" in markup for markup in figures.values())
+    return Markup(figures[figure]).striptags()
+
+
+@pytest.mark.parametrize(
+    ("link", "figure", "expected"),
+    [
+        ("", "near_tie", "Yes. At most 0.12% of a logit"),
+        ("", "near_tie", "Not always.cat leads by only 0.04, so the error can put dog ahead"),
+        ("error=0&format=bf16", "near_tie", "the same BF16 number, and a tie goes to dog"),
+        ("cat=19.75&dog=20.25&error=0.125", "near_tie", "dog leads by 0.5, and the error cannot"),
+        ("", "free", "They part at character"),
+        ("", "verdict", "Cannot tell"),
+        ("rerun=1", "verdict", "Rounding. With both sides in FP32, the difference vanishes"),
+        ("trap=absolute", "traps", "Largest absolute error10 "),
+        ("trap=standard-error", "traps", "in standard errors1 ✗ looks better"),
+        ("actual_format=fp32&actual_order=pairwise", "marked", "same at all 256 positions"),
+        ("actual=activation-format&expected_format=bf16", "verdict", "Cannot tell"),
+        ("actual=activation-format&expected_format=bf16&rerun=1", "verdict", "Bug."),
+        ("actual=restore-forgets&actual_format=fp32", "verdict", "identical"),
+        (f"{QUICK}&actual=memory-dropped", "verdict", "identical"),
+        ("actual_format=fp32&actual=memory-dropped", "verdict", "Bug."),
+        ("actual_format=e4m3&length=8&write=1", "free", "Writing stopped"),
+        ("actual_format=e4m3&length=8&rerun=1", "verdict", "comes from E4M3"),
+        ("text=own&rerun=1", "marked", "Type or paste"),
+        (f"{QUICK}&own=ab", "marked", "same at the 1 position"),
+        (f"{QUICK}&own=%EF%BB%BF%E2%80%9Ca%E2%80%9D%0D%0Ab", "marked", '"a" b'),
+        (f"{QUICK}&own={'ab' * 400}", "marked", "all 512 positions"),
+    ],
+)
+def test_a_link_leads_to_the_right_words(link, figure, expected):
+    page = opened(link)
+    assert expected in text_of(page, figure)
+    assert page.notices == []
+
+
+def test_each_flip_marks_the_character_that_was_being_guessed():
+    page = opened(f"{QUICK}&actual=head-pairing&text=code")
+    markup = page.render()["marked"]
+    forced = teacher_forced(*page.contenders, HELD_OUT["code"][:65])
+    flips = (forced.actual.argmax(1) != forced.expected.argmax(1)).nonzero()[0]
+    marks = re.findall(r'<mark tabindex="0" aria-describedby="flip-(\d+)">(.*?)</mark>', markup)
+    assert [(int(at), html.unescape(mark)) for at, mark in marks] == [
+        (at, HELD_OUT["code"][at + 1].replace(" ", "␣").replace("\n", "↵")) for at in flips
+    ]
+    assert markup.count("▸") == 2 * len(flips) > 0
+
+
+def test_the_readers_text_stays_text():
+    text = "<img src=x onerror=alert(1)>{0}"
+    page = opened(fragment_of(actual="rms-for-l2", actual_format="fp32", own=text, prompt=text))
+    assert "<img" not in "".join(page.render().values())
+    assert text in text_of(page, "free")
+
+
+def test_a_text_that_the_model_cannot_read_is_kept_and_the_cause_is_named():
+    page = opened(QUICK, ("own", "plain"), ("own", "naïve"))
+    assert "'ï' is not one" in text_of(page, "forced_settings")
+    assert "naïve" in text_of(page, "forced_settings")
+    assert page.passage == "plain"
+
+
+def test_own_text_survives_a_look_at_another_and_stays_out_of_its_link():
+    page = opened(QUICK, ("own", "private"), ("text", "code"))
+    assert "private" not in page.link
+    page.receive([("text", "own")])
+    assert (page.passage, "own=private" in page.link) == ("private", True)
+
+
+def test_writing_waits_to_be_asked_and_then_streams(monkeypatch):
+    monkeypatch.setattr(free, "PATIENCE", 6)
+    page = opened(f"{QUICK}&actual_order=reverse&prompt=Hi&dice=3")
+    assert "Let them write" in text_of(page, "free")
+    page.receive([("write", "1")])
+    pictures = [step[1] for step in page.free()]
+    assert len(set(pictures)) == 6
+    assert "They wrote the same 6 characters" in text_of(opened(page.link), "free")
+    page.receive([("actual_order", "pairwise")])
+    assert "Let them write" in text_of(page, "free")
+
+
+def test_the_marked_text_streams():
+    page = opened("actual_format=fp32&actual=decay-order&length=128")
+    ((share, picture),) = page.marked()
+    assert (share, "of 64 positions" in picture) == (0.5, True)
+
+
+def test_a_new_case_is_judged_as_it_stands_before_any_rerun():
+    assert opened("rerun=1", ("length", "64")).link == "length=64"
+
+
+def test_the_code_prints_the_report_that_the_figure_shows(capsys):
+    page = opened(f"{QUICK}&actual=decay-order&actual_accumulator=fp64&own=It's%20%22a%22%5C")
+    code = re.search('<pre class="python"><code>(.*?)</code>', page.render()["report"], re.S)[1]
+    exec(html.unescape(code), {})
+    perplexities = re.search(r"Perplexity +(.*?) \(", capsys.readouterr().out)[1]
+    assert perplexities in text_of(page, "report")
+
+
+def test_the_defaults_that_links_leave_out_stay_as_they_are():
+    assert fragment_of(**{name: text for name, text in FlipsPage().texts.items() if text}) == (
+        "cat=20.05&dog=20.01&error=0.025&format=fp32&trap=agreement"
+        "&expected=unchanged&expected_format=fp32&expected_order=forward"
+        "&actual=unchanged&actual_format=bf16&actual_order=forward"
+        "&prompt=The%20captain%20&text=prose&length=256"
+    )
