@@ -31,7 +31,7 @@ def text_of(page, figure):
     ("link", "figure", "expected"),
     [
         ("", "near_tie", "Yes. At most 0.12% of a logit"),
-        ("", "near_tie", "Not always.cat leads by only 0.04, so the error can put dog ahead"),
+        ("", "near_tie", "Not always. cat leads by only 0.04, so the error can put dog ahead"),
         ("error=0&format=bf16", "near_tie", "the same BF16 number, and a tie goes to dog"),
         ("cat=19.75&dog=20.25&error=0.125", "near_tie", "dog leads by 0.5, and the error cannot"),
         ("", "free", "They part at character"),

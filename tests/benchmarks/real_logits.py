@@ -9,6 +9,7 @@ import math
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -32,11 +33,15 @@ def matrices(model):
     return {name: p for name, p in named if p.ndim == 2 and ("attn" in name or "mlp" in name)}
 
 
-def eight_bit_weights(model):
+def quantise(model, largest):
     for matrix in matrices(model).values():
-        for group in matrix.split(32, dim=1):
-            step = group.abs().amax(dim=1, keepdim=True) / 127
+        inputs = int(model.config.model_type != "gpt2")  # GPT-2 stores its matrices transposed
+        for group in matrix.split(32, dim=inputs):
+            step = group.abs().amax(dim=inputs, keepdim=True) / largest
             group.copy_((group / step).round() * step)
+
+
+EIGHT_BITS, FOUR_BITS = partial(quantise, largest=127), partial(quantise, largest=7)
 
 
 def lost_rows(model):
@@ -54,7 +59,8 @@ VARIANTS = [  # a name, whether it is a bug, the format, the attention kernel, a
     ("Another attention kernel", False, "fp32", "eager", None),
     ("Unchanged", False, "fp16", "sdpa", None),
     ("Unchanged", False, "bf16", "sdpa", None),
-    ("8-bit weights, format not stated", False, "fp32", "sdpa", eight_bit_weights),
+    ("8-bit weights, format not stated", False, "fp32", "sdpa", EIGHT_BITS),
+    ("4-bit weights, format not stated", False, "fp32", "sdpa", FOUR_BITS),
     ("64 rows of one matrix are 0", True, "fp32", "sdpa", lost_rows),
     ("64 rows of one matrix are 0", True, "bf16", "sdpa", lost_rows),
     ("ReLU as the activation", True, "bf16", "sdpa", wrong_activation),
@@ -102,7 +108,7 @@ expected = logits()
 with tempfile.TemporaryDirectory() as folder:
     for name, is_bug, format, kernel, edit in VARIANTS:
         actual = logits(format, kernel, edit)
-        stated = [] if edit is eight_bit_weights else ["--format", format]
+        stated = [] if edit in (EIGHT_BITS, FOUR_BITS) else ["--format", format]
         found = command(Path(folder), actual, expected, *stated)
         check(found, actual, expected)
         perplexity = found["perplexity"]

@@ -47,6 +47,7 @@ CASES = {
     "one row a little off": (edited(7, EXPECTED[7] + 0.01 * NOISE[7]), None, "cannot tell", "7"),
     "one stale row": (edited(7, EXPECTED[6]), None, "bug", "at 1 position, 7,"),
     "one stale row in BF16": (bf16(edited(7, EXPECTED[6])), None, "cannot tell", "at position 7,"),
+    "wrong past a window, in BF16": (bf16(edited(np.s_[150:], EXPECTED[:50])), None, "bug", "150"),
     "rows shifted by one": (np.roll(EXPECTED, 1, axis=0), None, "bug", "another answer"),
     "the answer leaks in": (bf16(EXPECTED + np.eye(500)[TARGETS]), "bf16", "bug", "Perplexity"),
     "anything in 8 bits": (EXPECTED + 2 * NOISE, "e4m3", "cannot tell", "E4M3"),

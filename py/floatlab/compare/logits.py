@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from floatlab.compare import logits_words
-from floatlab.compare.logits_rows import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure, sample_of
+from floatlab.compare.logits_rows import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure
 from floatlab.compare.logits_summary import Band, Divergence, Perplexity, Routes, bands
 from floatlab.compare.logits_verdict import judge
 from floatlab.compare.metrics import Errors
@@ -19,7 +19,7 @@ from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
 
 MOST_POSITIONS = 1_000_000
-BLOCK = 32_768  # logits at a time, or one row if that is longer: the temporaries stay in the cache
+BLOCK = 2**18  # logits at a time, or one row if that is longer
 GPU_BLOCK = 2**22
 IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
 FEW = 16  # logits: so few may fit a narrow format by chance
@@ -111,7 +111,7 @@ class LogitsReport:
 
 
 class LogitsTally:
-    """Takes blocks of whole rows, in order, and keeps a dozen numbers for each row."""
+    """Takes blocks of whole rows, in order, and keeps a few numbers for each row."""
 
     def __init__(self, format: str | Format | None = None) -> None:
         """`format` is the narrowest that either side computed in. Leave it out unless it is known:
@@ -131,8 +131,9 @@ class LogitsTally:
         xp = namespace_of(actual, expected)
         tokens = xp.asarray(as_targets(targets, len(actual), self.vocabulary))
         step = max(1, (BLOCK if xp is np else GPU_BLOCK) // self.vocabulary)
-        if self.desk is None or namespace_of(self.desk) is not xp:
-            self.desk = xp.empty((DESK, step, self.vocabulary))
+        height = min(step, len(actual))
+        if self.desk is None or self.desk.shape[1] < height or namespace_of(self.desk) is not xp:
+            self.desk = xp.empty((DESK, height, self.vocabulary))
         for start in range(0, len(actual), step):
             rows = slice(start, start + step)
             desk = self.desk[:, : len(tokens[rows])]
@@ -175,8 +176,8 @@ class LogitsTally:
 
 
 def holding(formats: list[Format], logits: Array) -> list[Format]:
-    """Those of the formats that hold the logits."""
-    sample = to_host(sample_of(logits))
+    """Those of the formats that hold the logits, as far as a sample shows."""
+    sample = to_host(logits.ravel()[:: logits.size // 1000 | 1])  # odd, to miss a row's period
     sample = sample[abs(sample) < MASK_DEPTH]  # a mask may have been added in a wider format
     return [format for format in formats if (round_to(sample, format) == sample).all()]
 

@@ -13,8 +13,8 @@ from floatlab.floats.rounding import step_at
 NO_TOKEN = -1  # the choice of a row with no distribution, and the target of a row with none
 MASK_DEPTH = 5000  # masks are written as -inf, as -1e4, and as much between
 LARGEST_EXPONENT = 500  # float64 holds e to this power, and any sum of such terms
-DESK = 5
-SAMPLED = 256  # logits of a row: enough to tell its format and the size of its steps
+DESK = 5  # arrays that `measure` works in
+SAMPLED = 128  # logits of a row: enough to tell the size of its steps
 
 
 class Positions(NamedTuple):
@@ -156,14 +156,11 @@ def moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
     return mean, xp.sqrt(dot(centred, centred) / count)
 
 
-def sample_of(logits: Array) -> Array:
-    return logits[:, :: math.ceil(logits.shape[1] / SAMPLED)]
-
-
 def binade(values: Array, best: Array) -> Array:
     """The root mean square of the powers of two below each row's logits. Masked ones are 0."""
     xp = namespace_of(values)
-    sample = xp.concatenate([sample_of(values), best[:, None]], axis=1)
+    stride = math.ceil(values.shape[1] / SAMPLED)
+    sample = xp.concatenate([values[:, ::stride], best[:, None]], axis=1)
     powers = step_at(FP64, sample) / FP64.epsilon
     return xp.sqrt(dot(powers, powers) / xp.maximum((sample != 0).sum(axis=1), 1))
 

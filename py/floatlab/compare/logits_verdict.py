@@ -159,7 +159,10 @@ def sign_of_bug(report: "LogitsReport", noise: Noise) -> str:
     gross = (noise.shares > GROSS) & (noise.steps > BEYOND_STORAGE)
     if gross.mean() > 0.5:
         return _("That is another answer altogether, and beyond even coarse quantisation.")
-    if gross.any() and is_wide(format) and noise.usual_steps <= noise.plausible:
+    # In 16 bits, a changed expert or a touchy position can make a few gross errors.
+    is_calm = is_wide(format) and noise.usual_steps <= noise.plausible
+    are_many = gross.sum() > max(3, len(gross) / 10) and noise.usual_share < GROSS / 5
+    if gross.any() and (is_calm or are_many):
         return ngettext(
             "Yet at {count:,} position, {place:,}, the error is about as large as the logits.",
             "Yet at {count:,} positions, first at {place:,}, the error is about as large as the "

@@ -1,10 +1,10 @@
 """flips/: a tiny error can change a token; how to compare two models fairly."""
 
 from floatlab.apps.flips.lessons import Lessons
-from floatlab.apps.flips.versions import Versions
+from floatlab.apps.flips.results import Results
 
 
-class FlipsPage(Versions, Lessons):
+class FlipsPage(Results, Lessons):
     pass
 
 

@@ -84,7 +84,7 @@ class Lessons(Page):
             tag(
                 "div",
                 (
-                    tag("p", tag("b", q), " ", a, tag("br"), more, class_="says")
+                    tag("p", tag("b", q), " ", a, " ", tag("br"), more, class_="says")
                     for q, a, more in answers
                 ),
                 class_="sides answers",
