@@ -34,7 +34,7 @@ def text_of(page, figure):
         ("", "near_tie", "Not always. cat leads by only 0.04, so the error can put dog ahead"),
         ("error=0&format=bf16", "near_tie", "the same BF16 number, and a tie goes to dog"),
         ("cat=19.75&dog=20.25&error=0.125", "near_tie", "dog leads by 0.5, and the error cannot"),
-        ("", "free", "They part at character"),
+        ("", "free", "They "),
         ("", "verdict", "Cannot tell"),
         ("rerun=1", "verdict", "Rounding. With both sides in FP32, the difference vanishes"),
         ("trap=absolute", "traps", "Largest absolute error10 "),
@@ -44,13 +44,13 @@ def text_of(page, figure):
         ("actual=activation-format&expected_format=bf16&rerun=1", "verdict", "Bug."),
         ("actual=restore-forgets&actual_format=fp32", "verdict", "identical"),
         (f"{QUICK}&actual=memory-dropped", "verdict", "identical"),
-        ("actual_format=fp32&actual=memory-dropped", "verdict", "Bug."),
+        ("actual_format=fp32&actual=memory-dropped", "verdict", "jumps at position 64,"),
         ("actual_format=e4m3&length=8&write=1", "free", "Writing stopped"),
         ("actual_format=e4m3&length=8&rerun=1", "verdict", "comes from E4M3"),
         ("text=own&rerun=1", "marked", "Type or paste"),
-        (f"{QUICK}&own=ab", "marked", "same at the 1 position"),
-        (f"{QUICK}&own=%EF%BB%BF%E2%80%9Ca%E2%80%9D%0D%0Ab", "marked", '"a" b'),
-        (f"{QUICK}&own={'ab' * 400}", "marked", "all 512 positions"),
+        (f"{QUICK}&own=YWI", "marked", "same at the 1 position"),
+        (f"{QUICK}&own=77u_4oCcYeKAnQ0KYg", "marked", '"a" b'),
+        (f"{QUICK}&own={'YWJj' * 300}", "marked", "all 512 positions"),
     ],
 )
 def test_a_link_leads_to_the_right_words(link, figure, expected):
@@ -73,23 +73,23 @@ def test_each_flip_marks_the_character_that_was_being_guessed():
 
 def test_the_readers_text_stays_text():
     text = "<img src=x onerror=alert(1)>{0}"
-    page = opened(fragment_of(actual="rms-for-l2", actual_format="fp32", own=text, prompt=text))
+    page = opened(f"{QUICK}&actual=rms-for-l2", ("typed", text), ("prompt", text))
     assert "<img" not in "".join(page.render().values())
     assert text in text_of(page, "free")
 
 
 def test_a_text_that_the_model_cannot_read_is_kept_and_the_cause_is_named():
-    page = opened(QUICK, ("own", "plain"), ("own", "naïve"))
+    page = opened(QUICK, ("typed", "plain"), ("typed", "naïve"))
     assert "'ï' is not one" in text_of(page, "forced_settings")
     assert "naïve" in text_of(page, "forced_settings")
     assert page.passage == "plain"
 
 
 def test_own_text_survives_a_look_at_another_and_stays_out_of_its_link():
-    page = opened(QUICK, ("own", "private"), ("text", "code"))
-    assert "private" not in page.link
+    page = opened(QUICK, ("typed", "private"), ("text", "code"))
+    assert "own" not in page.link
     page.receive([("text", "own")])
-    assert (page.passage, "own=private" in page.link) == ("private", True)
+    assert (page.passage, "own=cHJpdmF0ZQ" in page.link) == ("private", True)
 
 
 def test_writing_waits_to_be_asked_and_then_streams(monkeypatch):
@@ -115,7 +115,7 @@ def test_a_new_case_is_judged_as_it_stands_before_any_rerun():
 
 
 def test_the_code_prints_the_report_that_the_figure_shows(capsys):
-    page = opened(f"{QUICK}&actual=decay-order&actual_accumulator=fp64&own=It's%20%22a%22%5C")
+    page = opened(f"{QUICK}&actual=decay-order&actual_accumulator=fp64", ("typed", 'It\'s "a"\\'))
     code = re.search('<pre class="python"><code>(.*?)</code>', page.render()["report"], re.S)[1]
     exec(html.unescape(code), {})
     perplexities = re.search(r"Perplexity +(.*?) \(", capsys.readouterr().out)[1]

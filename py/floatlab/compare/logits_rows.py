@@ -7,8 +7,7 @@ import numpy as np
 
 from floatlab.compare.metrics import Errors
 from floatlab.floats.arrays import Array, namespace_of, to_host
-from floatlab.floats.formats import FP64
-from floatlab.floats.rounding import step_at
+from floatlab.floats.rounding import EXPONENT_FIELD
 
 NO_TOKEN = -1  # the choice of a row with no distribution, and the target of a row with none
 MASK_DEPTH = 5000  # masks are written as -inf, as -1e4, and as much between
@@ -142,7 +141,8 @@ def measure(desk: Array, targets: Array, errors: Errors) -> Array:
 
 
 def dot(a: Array, b: Array) -> Array:
-    return namespace_of(a).einsum("ij,ij->i", a, b)
+    """Row by row."""
+    return (a[:, None] @ b[:, :, None]).ravel()
 
 
 def moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
@@ -161,7 +161,7 @@ def binade(values: Array, best: Array) -> Array:
     xp = namespace_of(values)
     stride = math.ceil(values.shape[1] / SAMPLED)
     sample = xp.concatenate([values[:, ::stride], best[:, None]], axis=1)
-    powers = step_at(FP64, sample) / FP64.epsilon
+    powers = (sample.view(np.int64) & int(EXPONENT_FIELD)).view(np.float64)
     return xp.sqrt(dot(powers, powers) / xp.maximum((sample != 0).sum(axis=1), 1))
 
 

@@ -1,5 +1,6 @@
 """The two versions of the model and their texts: the state, and its controls."""
 
+import base64
 from typing import Any
 
 from markupsafe import Markup
@@ -45,9 +46,21 @@ PRESETS = {
 PLAIN = dict(zip(BOTH, ("unchanged", "fp32", "forward", "") * 2, strict=True))
 
 
-def read_own(text: str) -> str:
+def packed(text: str) -> str:
+    """For a link, where each space and line end would take three characters."""
+    return base64.urlsafe_b64encode(text.encode(errors="replace")).decode().rstrip("=")
+
+
+def unpacked(letters: str) -> str:
+    try:
+        return base64.b64decode(letters + "=" * (-len(letters) % 4), "-_", validate=True).decode()
+    except ValueError:
+        raise InputError(_("it is not a text in base64")) from None
+
+
+def read_own(letters: str) -> str:
     """The part that fits the model's context, in its alphabet."""
-    if len(text) > LONGEST_OWN:
+    if len(text := unpacked(letters)) > LONGEST_OWN:
         raise InputError(_("more than {most:,} characters").format(most=LONGEST_OWN))
     fitting = text.removeprefix("\ufeff").replace("\r", "")[: CONTEXT + 1]
     return decode(encode(fitting)[: CONTEXT + 1])
@@ -69,6 +82,12 @@ class Versions(Page):
     own = field("", read_own)
     length = counter("256", 1, CONTEXT)
     rerun = field("", one_of(SWITCH))
+
+    typed = ""  # the last text in the box for `own`, which stays there if it is refused
+
+    def do_typed(self, text: str) -> None:
+        self.typed = text
+        self.enter("own", packed(text))
 
     def entered(self, name: str) -> None:
         if name == "own":
@@ -145,8 +164,8 @@ class Versions(Page):
         box = tag(
             "textarea",
             "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            self.refused["own"][0][:LONGEST_OWN] if "own" in self.refused else self.texts["own"],
-            name="own",
+            self.typed if "own" in self.refused else unpacked(self.texts["own"]),
+            name="typed",
             rows=2,
             spellcheck="false",
             aria_invalid="own" in self.refused and "true",

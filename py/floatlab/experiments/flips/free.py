@@ -15,7 +15,7 @@ from floatlab.model.generation import generate
 from floatlab.model.text import decode, encode
 from floatlab.model.weights import VOCABULARY
 
-LONGEST_PROMPT = 200
+LONGEST_PROMPT = 40
 PATIENCE = 160  # tokens: if the sides agree so far, give up
 AFTERWARDS = 40  # tokens written once they have parted
 TEMPERATURE = 0.6
