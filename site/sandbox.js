@@ -36,7 +36,10 @@ export function sandbox({ sandbox: files }, report) {
       return stop("crash", error.message);
     }
     run.worker.onerror = (event) => (event.preventDefault(), stop("crash", event.message));
-    run.worker.onmessage = ({ data }) => (wind(), tell(data));
+    run.worker.onmessage = ({ data }) => {
+      const { error } = JSON.parse(data);
+      error ? stop("crash", error) : (wind(), tell(data));
+    };
     run.worker.postMessage(run.request);
     wind();
   }

@@ -42,6 +42,7 @@ async function boot(files) {
     createPyodideModule: emscripten.default,
     lockFileContents: (await import(asset("pyodide-lock.js"))).default,
   });
+  pyodide._api.on_fatal = fail; // such as an overflow of the browser's own stack
   for (const archive of downloads.slice(2)) install(pyodide, new Uint8Array(await archive));
   self.fetch = realFetch; // lets go of the copies
   tell({ progress: 0.9 });

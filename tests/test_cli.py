@@ -41,12 +41,15 @@ def test_sum_reads_a_file_or_standard_input(capsys, tmp_path, monkeypatch):
 
 
 def test_mutants_prints_the_table(capsys):
-    passed = json.loads(run(capsys, "mutants", "--json", "--all", "--seed", "4", "--atol", "9"))[
+    passed = json.loads(run(capsys, "mutants", "--json", "--all", "--seed", "4", "--atol", "99"))[
         "passed"
     ]
-    assert list(passed) == ["reordered", "weight-twice", "skipped-expert", "stale-input"]
+    assert list(passed)[:4] == ["reordered", "weight-twice", "skipped-expert", "stale-input"]
+    assert all(passed["restore-forgets"].values())
     assert list(passed["stale-input"].values()) == [True, True, True, False, True]
-    assert "false alarm" in run(capsys, "mutants")
+    printed = run(capsys, "mutants", "--relations")
+    assert all(words in printed for words in ("false alarm", "drafts", "layer 1, mix_experts"))
+    assert "head-pairing" not in printed
 
 
 def test_sweep_exits_1_on_a_wrong_converter(capsys):

@@ -82,7 +82,8 @@ def attend(projected: Tensor) -> Tensor:
 
 
 def linear(matrix: Tensor, x: Tensor) -> Tensor:
-    return (matrix.T @ x.flatten(1)).view(-1, *x.shape[1:])
+    product: Tensor = torch.tensordot(matrix.T, x, 1)
+    return product
 
 
 def rms_norm(x: Tensor) -> Tensor:

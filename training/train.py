@@ -1,9 +1,10 @@
 """Trains the model, writes its weights, and prints their held-out perplexities.
 
-python training/train.py [STEPS]; with 0 steps it only measures the weights that are there.
+python training/train.py; with --measure it only measures the weights that are there.
 """
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,7 +16,6 @@ from floatlab.floats.formats import FP32
 from floatlab.model import weights as model
 from network import forward
 
-STEPS = 2400
 BATCH_TOKENS = 4096
 LENGTH, FINAL_LENGTH = 64, 256  # short stretches are quicker; the last steps teach longer ones
 MIXTURE = {"prose": 0.55, "dialogue": 0.2, "code": 0.25}
@@ -25,12 +25,21 @@ QUANTISED = ("expert_in", "expert_out", "ngram")
 Texts = dict[str, np.ndarray]
 
 
-def train(texts: Texts, steps: int) -> dict[str, Tensor]:
-    random = np.random.default_rng(0)
-    weights = {
-        name: torch.tensor(values, requires_grad=True)
-        for name, values in model.seeded_weights(FP32).items()
-    }
+class Stage(NamedTuple):
+    steps: int
+    pace: float
+    seed: int
+    spread: float | None = None  # how far a layer's experts may end up from their mean
+
+
+LEARN = Stage(2400, pace=1, seed=0)
+# If experts are unlike, one rounding that swaps two of them moves a BF16 logit as much as a bug.
+SETTLE = Stage(400, pace=0.5, seed=1, spread=0.3)
+
+
+def train(texts: Texts, start: model.Weights, stage: Stage) -> dict[str, Tensor]:
+    steps, random = stage.steps, np.random.default_rng(stage.seed)
+    weights = {name: torch.tensor(values, requires_grad=True) for name, values in start.items()}
     stacked = {name: tensor for name, tensor in weights.items() if tensor.ndim > 2}
     momenta = {name: torch.zeros_like(tensor) for name, tensor in stacked.items()}
     rest = [tensor for name, tensor in weights.items() if name not in stacked]
@@ -43,11 +52,14 @@ def train(texts: Texts, steps: int) -> dict[str, Tensor]:
         (loss + 0.05 * uneven).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
 
-        pace = min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
+        pace = stage.pace * min((step + 1) / 30, 1, 1.5 * (1 - step / steps))
         adam.param_groups[0]["lr"] = 0.02 * pace
         adam.step()
         for name, tensor in stacked.items():
             muon_step(tensor, momenta[name], 0.03 * pace * model.MATRICES[name][1] ** 0.75)
+        if stage.spread:
+            for name in ("expert_in", "expert_out"):
+                draw_together(weights[name], max(stage.spread, 2 - 6 * step / steps))
         for tensor in weights.values():
             tensor.grad = None
         if step % 100 == 0:
@@ -70,6 +82,18 @@ def muon_step(matrices: Tensor, momentum: Tensor, rate: float) -> None:
     matrices.mul_(1 - 0.05 * rate).sub_(left @ right, alpha=rate)
 
 
+@torch.no_grad()
+def draw_together(experts: Tensor, spread: float) -> None:
+    """Move each layer's experts to within `spread` of their mean, keeping their size."""
+
+    def size(layers: Tensor) -> Tensor:
+        return layers.square().mean((1, 2, 3), keepdim=True).sqrt()
+
+    mean = experts.mean(1, keepdim=True)
+    closer = mean + (experts - mean) * (spread * size(mean) / size(experts - mean)).clamp(max=1)
+    experts.copy_(closer * size(experts) / size(closer))
+
+
 def save(weights: dict[str, Tensor]) -> None:
     stored = {}
     for name, tensor in weights.items():
@@ -81,6 +105,7 @@ def save(weights: dict[str, Tensor]) -> None:
         else:
             stored[name] = values.astype(np.float16)
     np.savez(model.FILE, allow_pickle=False, **stored)
+    model.trained_weights.cache_clear()
 
 
 def report(texts: Texts, held_out: Texts) -> None:
@@ -102,6 +127,7 @@ if __name__ == "__main__":
     torch.set_num_threads(1)  # more would change the order of the sums, and so the weights
     torch.set_flush_denormal(True)  # faded memories would be slow
     training, testing = corpus()
-    if steps := int(sys.argv[1]) if sys.argv[1:] else STEPS:
-        save(train(training, steps))
+    if "--measure" not in sys.argv:
+        save(train(training, model.seeded_weights(FP32), LEARN))
+        save(train(training, model.trained_weights(FP32), SETTLE))
     report(training, testing)

@@ -1,16 +1,16 @@
-"""The noise behind the default tolerances: python tests/benchmarks/model_noise.py [SEEDS]"""
+"""The noise behind the default tolerances: python tests/benchmarks/model_noise.py"""
 
 import sys
 
 import numpy as np
 
 from floatlab.mutation.analysis import changed_routes, largest_error
-from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
+from floatlab.mutation.runs import DEFAULT_TOLERANCES, PROMPTS, Setup
 from floatlab.mutation.styles import diff_exact, diff_tolerant
-from floatlab.mutation.versions import VERSIONS
+from floatlab.mutation.versions import FIRST_VERSIONS
 
-reordered, *bugs = VERSIONS.values()
-seeds = range(int(sys.argv[1]) if sys.argv[1:] else 500)
+reordered, *bugs = FIRST_VERSIONS.values()
+seeds = range(len(PROMPTS))
 print(
     "| Format | rtol, atol | Noise, median | Noise, worst | Smallest bug | Rerouted | "
     "Pattern broken |"
@@ -23,7 +23,7 @@ for format, (rtol, atol) in DEFAULT_TOLERANCES.items():
         noise.append(largest_error(reordered, setup))
         smallest.append(min(largest_error(bug, setup) for bug in bugs))
         rerouted += bool(changed_routes(reordered, setup))
-        wrong = [diff_tolerant(v, setup).passed == v.is_bug for v in VERSIONS.values()]
+        wrong = [diff_tolerant(v, setup).passed == v.is_bug for v in FIRST_VERSIONS.values()]
         if any(wrong) or diff_exact(reordered, setup).passed:
             broken.append(seed)
     print(

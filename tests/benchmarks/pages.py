@@ -71,7 +71,19 @@ SCRIPTS = {
     "mutants": {
         "cell": clicks("cell", "stale-input:diff-exact", "weight-twice:weak", "reordered:diff-tol"),
         "atol": sets("atol:stop", 10, 30, 50),
-        "fresh table": clicks("format", "fp16", "bf16"),
+        "fresh table": clicks("format", "fp16", "bf16", "fp32"),
+        "the sweep": clicks("sweep", 1),
+        "a column of it": clicks("inspect", 5, 6, 10),
+        "the reader's test": [('[name="run"]', None)] * 2,
+        "four new samples": clicks("draw", 1),
+    },
+    "scoring": {
+        "question": sets("question", 20, 63, 81, 85, 5),
+        "bug": clicks("bug", "prefix", "uniform", "overwrite"),
+        "confidence": sets("sure:stop", 2, 8, 14),
+        "scores": clicks("set", "own=16", "own=800"),
+        "clients": sets("clients:stop", 2, 4, 8, 12),
+        "batch": sets("batch:stop", 0, 2, 6, 7),
     },
     "sampling": {
         "draw": clicks("draw", 1, 1000, 1000),

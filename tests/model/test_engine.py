@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oracle
-from floatlab.floats.arithmetic import Arithmetic
+from floatlab.floats.arithmetic import Arithmetic, portable_exp
 from floatlab.floats.formats import FP64
 from floatlab.floats.summation import Summation
 from floatlab.model.engine import Engine
@@ -32,6 +32,8 @@ def parts(format="bf16", order="pairwise", accumulator=None):
         ),
         ("fp16", "strided", "fp32"),
         ("fp32", "reverse", "bf16"),
+        ("fp32", "pairwise", "bf16"),
+        ("fp32", "kahan", None),
     ],
 )
 def test_engine_and_reference_agree_bit_for_bit(format, order, accumulator):
@@ -92,3 +94,29 @@ def test_no_rotary_angle_is_near_enough_to_a_tie_for_a_platform_to_matter(format
         for value in (math.cos(angle), math.sin(angle)):
             low, high = (oracle.rounded(value * (1 + by), format) for by in (-1e-14, 1e-14))
             assert low == high
+
+
+@pytest.mark.parametrize("order", oracle.ORDERS)
+@pytest.mark.parametrize(
+    ("format", "accumulator"), [("fp32", None), ("fp16", None), ("fp16", "bf16")]
+)
+def test_a_causal_sum_is_each_tokens_own_sum(format, accumulator, order):
+    _weights, ops = parts(format, order, accumulator)
+    terms = ops.round(np.random.default_rng(0).normal(size=(21, 3, 19)))
+    terms[:, 1], terms[-1, 2] = -0.0, np.nan  # the future must not leak, even as NaN
+    expected = [
+        [
+            oracle.total(
+                terms[: 3 + t, row, t].tolist(), format, order, accumulator=accumulator, lanes=4
+            )
+            for t in range(19)
+        ]
+        for row in range(3)
+    ]
+    with np.errstate(invalid="ignore"):
+        oracle.assert_same_bits(ops.causal_sum(terms).astype(float), np.array(expected))
+
+
+def test_the_exponential_has_twelve_digits():
+    x = np.linspace(-700, 700, 5001)
+    np.testing.assert_allclose(portable_exp(np, x), [math.exp(each) for each in x], rtol=1e-12)

@@ -2,10 +2,12 @@ import math
 
 import pytest
 
-from floatlab.mutation import analysis, runs
+from floatlab.mutation import analysis
+from floatlab.mutation.contracts import first_breach
+from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runs import Setup
-from floatlab.mutation.styles import diff_tolerant, mutation_table
-from floatlab.mutation.versions import VERSIONS, Version
+from floatlab.mutation.styles import RELATIONS, diff_tolerant, mutation_table
+from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS
 
 TESTS = ["smoke", "weak-unit", "strong-unit", "diff-exact", "diff-tolerant"]
 PATTERN = {
@@ -15,7 +17,7 @@ PATTERN = {
     "stale-input": [True, True, True, False, False],
 }
 TABLE = {version: dict(zip(TESTS, row, strict=True)) for version, row in PATTERN.items()}
-REORDERED, *BUGS = VERSIONS.values()
+REORDERED, BUGS = VERSIONS["reordered"], [v for v in VERSIONS.values() if v.is_bug]
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2, 777, 2**63])
@@ -38,25 +40,27 @@ def test_a_narrow_accumulator_does_not_fail_the_unit_tests():
 
 def test_a_new_tolerance_does_not_run_the_model_again():
     mutation_table(Setup.of())
-    before = runs.run_model.cache_info().misses
+    before = REORDERED.run.cache_info().misses
     mutation_table(Setup.of(rtol=0.5, atol=0.125, weak_weight=0.25))
-    assert runs.run_model.cache_info().misses == before
+    assert REORDERED.run.cache_info().misses == before
 
 
 @pytest.mark.parametrize("bug", BUGS, ids=lambda bug: bug.name)
 def test_a_mutant_is_a_small_patch(bug):
-    assert 1 <= sum(line.startswith("+") for line in bug.diff) <= 3
+    assert 1 <= sum(line.startswith("+") for line in bug.patch.diff) <= 3
     assert bug.module.Engine is not REORDERED.module.Engine
 
 
 def test_a_patch_that_no_longer_fits_is_an_error():
     with pytest.raises(LookupError, match="no longer fits"):
-        Version("old", "", (("a line that is gone", ""),)).source  # noqa: B018
+        Mutant.edit("old", "", "some source", ("a line that is gone", ""))
 
 
 def test_the_first_broken_layer_is_where_each_bug_can_first_act():
     setup = Setup.of()
-    layers = [analysis.first_broken_layer(v, setup, setup.tolerances) for v in VERSIONS.values()]
+    layers = [
+        analysis.first_broken_layer(v, setup, setup.tolerances) for v in FIRST_VERSIONS.values()
+    ]
     assert layers == [None, 0, 0, 1]
 
 
@@ -72,7 +76,39 @@ def test_the_window_has_exact_ends_and_shrinks_with_the_format():
         ]:
             setup = Setup.of(format, rtol=0, atol=atol)
             assert (
-                all(diff_tolerant(v, setup).passed != v.is_bug for v in VERSIONS.values()) == works
+                all(diff_tolerant(v, setup).passed != v.is_bug for v in FIRST_VERSIONS.values())
+                == works
             )
         widths.append(high / low)
     assert widths == sorted(widths, reverse=True)
+
+
+@pytest.mark.parametrize("seed", [0, 99])
+def test_only_the_restore_bug_survives_all_five_and_a_relation_kills_it(seed):
+    setup = Setup.of(seed=seed)
+    table = mutation_table(setup, VERSIONS.values())
+    for name in table.keys() - TABLE.keys():
+        like = TABLE["reordered" if name.startswith("reordered") else "stale-input"]
+        assert table[name] == (dict.fromkeys(TESTS, True) if name == "restore-forgets" else like)
+    assert not RELATIONS["restore"].run(VERSIONS["restore-forgets"], setup).passed
+
+
+def test_no_relation_fails_a_correct_version():
+    correct = [version for version in VERSIONS.values() if not version.is_bug]
+    table = mutation_table(Setup.of("bf16"), correct, RELATIONS.values())
+    assert [list(row.values()) for row in table.values()] == [[True] * 4] * 3
+
+
+def test_each_bug_first_breaks_the_operator_that_it_patches():
+    assert {bug.name: str(first_breach(bug, Setup.of())) for bug in BUGS} == {
+        "weight-twice": "layer 0, mix_experts",
+        "skipped-expert": "layer 0, mix_experts",
+        "stale-input": "layer 1, mix_experts",
+        "head-pairing": "layer 0, recur",
+        "rms-for-l2": "layer 0, recur",
+        "frozen-position": "layer 3, attend",
+        "decay-order": "layer 0, recur",
+        "restore-forgets": "restore",
+        "module-not-called": "embed",
+        "activation-format": "layer 0, mix_experts",
+    }

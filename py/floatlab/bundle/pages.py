@@ -72,6 +72,7 @@ def site_files(
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string((SITE / "template.html").read_text(encoding="utf-8"))
     chapters = {name: Prose.of(name) for name in CONTENTS}
+    parts = {part: [n for n in CONTENTS if CONTENTS[n] == part] for part in CONTENTS.values()}
     following = dict(zip(CONTENTS, list(CONTENTS)[1:], strict=False))
     for name, drawn in figures.items():
         weights = ["weights"] if name in MODEL_PAGES else []
@@ -91,7 +92,7 @@ def site_files(
             root=root,
             static=root + static,
             chapters=chapters,
-            parts=CONTENTS,
+            parts=parts,
             following=following.get(name),
             device=device,
             own_style=f"{name}.css" in own,

@@ -1,0 +1,196 @@
+"""`mutate` on users' projects. The oracle writes each mutant to a file, and runs plain pytest."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from floatlab.cli import main
+from floatlab.errors import InputError
+from floatlab.mutation.project import mutate
+
+EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # they only slow these down
+
+    def write(**files):
+        for name, text in files.items():
+            Path(f"{name}.py").write_text(text)
+
+    return write
+
+
+def endings(matrix):
+    return {
+        row.mutant.summary: [outcome.kind for outcome in row.outcomes.values()]
+        for row in matrix.rows
+    }
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+TANGLED = """\
+from functools import lru_cache
+SCALE = 3
+def build():
+    return [n * n for n in (2,)]
+TABLE = build()
+@lru_cache
+def cached(x, by=4):
+    return x + by
+class Base:
+    def size(self): return 5
+class Box(Base):
+    @property
+    def area(self):
+        return super().size() * SCALE
+def unused():
+    return 7
+"""
+TANGLED_TESTS = """\
+import pytest
+from core import SCALE, TABLE, Box, cached
+@pytest.fixture(scope="module")
+def area():
+    return Box().area
+def test_fills_the_cache_and_the_fixture(area):
+    cached(1)
+def test_reads_the_cache():
+    assert cached(1) == 5
+class TestInAClass:
+    def test_reads_the_fixture(self, area):
+        assert area == 15
+@pytest.mark.parametrize("value", [SCALE, *TABLE])
+def test_imported_values(value):
+    assert value in (3, 4)
+@pytest.mark.skip
+def test_skipped():
+    assert False
+"""
+
+
+def test_the_matrix_is_what_plain_pytest_finds_for_each_mutant(project):
+    project(core=TANGLED, test_core=TANGLED_TESTS)
+    before, matrix = contents(), mutate("core.py")
+    assert contents() == before
+    assert [row.mutant.line for row in matrix.rows if not row.reached] == [16]
+    for row in matrix.rows:
+        project(core=row.mutant.source)
+        command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=no", "-p", "no:cacheprovider"]
+        marks = subprocess.run(command, capture_output=True, text=True).stdout[:5]
+        assert [outcome.failed for outcome in row.outcomes.values()] == [m != "." for m in marks]
+
+
+def test_the_worked_example_gives_the_figures_in_the_manual(project, capsys):
+    shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
+    assert main(["mutate", "layers.py", "test_layers.py"]) == 1
+    printed = capsys.readouterr().out
+    manual = (EXAMPLE.parent / "mutation.md").read_text(encoding="utf-8")
+    shown = manual.partition("```text\n")[2].partition("```")[0]
+    assert len(parts := shown.split("...\n")) > 1
+    assert all(part in printed for part in parts)
+
+    assert main(["mutate", "layers.py", "--first-kill", "--json"]) == 1
+    result = json.loads(capsys.readouterr().out)
+    assert f"Killed {result['killed']} of {len(result['mutants'])}" in printed
+    assert max(len(mutant["killed_by"]) for mutant in result["mutants"]) == 1
+
+
+def test_it_survives_hangs_crashes_and_greed(project):
+    project(
+        core="import os, time\n"
+        "def f():\n"
+        "    while 0: pass\n"
+        "    time.sleep(0.0 * 99)\n"
+        "    False and os.abort()\n"
+        "    return bytes(max(-1, 0) * 2**40)\n",
+        test_core="from core import f\ndef test_f(): f()\ndef test_next(): f()",
+    )
+    by_place = {(row.mutant.line, row.mutant.summary): row for row in mutate("core.py").rows}
+    for place, message in [
+        ((3, "0 → 1"), "it ran out of steps"),
+        ((4, "0.0 → 1.0"), "it ran out of time"),
+        ((5, "False → True"), "the process ended: Abort"),
+        ((6, "0 → 1"), "MemoryError"),
+    ]:
+        messages = [
+            outcome.message[: len(message)] for outcome in by_place[place].outcomes.values()
+        ]
+        assert messages == [message] * 2
+
+
+def test_a_mutant_cannot_change_files_that_the_tests_leave_alone(project):
+    project(
+        core="import os\ndef tidy(force):\n    if force:\n        os.remove('data.py')\n",
+        data="precious",
+        test_core="from core import tidy\n"
+        "def test_tidy(tmp_path):\n"
+        "    (tmp_path / 'a').write_text('')\n"
+        "    open('own.log', 'w').close()\n"
+        "    tidy(False)",
+    )
+    assert endings(mutate("core.py")) == {
+        "a test is negated": ["error"],
+        "a statement is dropped": ["passed"],
+    }
+    assert Path("data.py").read_text() == "precious"
+
+
+def test_tests_that_depend_on_each_other_make_no_false_kills(project):
+    project(
+        core="def f(): \n    return 1",
+        test_core="import core\nseen = []\ndef test_a(): seen.append(1)\n"
+        "def test_b():\n    assert seen\n    core.f()",
+    )
+    assert endings(mutate("core.py", first_kill=True)) == {"1 → 2": ["passed", "passed"]}
+
+
+def test_a_package_under_src_saved_on_windows(project):
+    Path("src/pack").mkdir(parents=True)
+    Path("src/pack/__init__.py").write_text("from .core import LIMIT, fails")
+    text = "LIMIT = 2  # é\ndef fails():\n    raise ValueError\n"
+    Path("src/pack/core.py").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    project(
+        test_core="import pack, pytest\ndef test_it():\n    assert pack.LIMIT == 2\n"
+        "    with pytest.raises(ValueError): pack.fails()"
+    )
+    assert list(endings(mutate("src/pack/core.py", "test_core.py")).values()) == [["assertion"]] * 2
+
+
+@pytest.mark.parametrize(
+    ("core", "tests", "options", "cause"),
+    [
+        (
+            "X = 1",
+            "import core\ndef test_x(): assert core.X == 2",
+            {},
+            "test_x fails on the unmutated.*1 == 2",
+        ),
+        (
+            "X = 1",
+            "import core\ndef test_x():\n while 1: pass",
+            {"timeout": 0.2},
+            "test_x.*out of time",
+        ),
+        ("X = 1", "import missing", {}, "could not be run.*No module named 'missing'"),
+        ("X = 1", "", {}, "no tests"),
+        ("X = 1", "", {"tests": "absent.py"}, "not found: absent.py"),
+        ("X = 1", "def test_x(): pass", {}, "never import"),
+        ("X = (", "", {}, "not valid Python"),
+        ("", "", {}, "nothing to mutate"),
+        ("X = 1", "", {"processes": 0}, "from 1 to 256"),
+    ],
+)
+def test_it_refuses_to_start_and_says_why(project, core, tests, options, cause):
+    project(core=core, test_core=tests)
+    with pytest.raises(InputError, match=cause):
+        mutate("core.py", **options)
