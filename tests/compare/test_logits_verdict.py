@@ -37,6 +37,7 @@ BEST = EXPECTED.max(axis=1).argmax()
 CASES = {
     "another order": (REORDERED, None, "rounding", "No position stands out"),
     "stored in BF16": (bf16(EXPECTED), None, "rounding", "Merely storing the logits in BF16"),
+    "a bug as large as the storing": (bf16(EXPECTED + 0.005 * NOISE), None, "cannot tell", "hide"),
     "stored in FP16": (EXPECTED.astype(np.float16), None, "rounding", "FP16"),
     "identical": (EXPECTED, "fp32", "cannot tell", "identical"),
     "BF16's noise, or a bug under it": (NOISY_BF16, "bf16", "cannot tell", "both sides in FP32"),

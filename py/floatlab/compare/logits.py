@@ -32,6 +32,7 @@ class LogitsReport:
     errors: Errors  # of the logits that neither side masks
     format: Format  # the narrowest that either side ran in
     format_is_stated: bool  # if not, it is the narrowest that holds a side's logits
+    stored_sides: int  # how many sides' logits are all values of that format
     routes: Routes | None = None
 
     @property
@@ -118,7 +119,8 @@ class LogitsTally:
         a file's dtype says only how the logits were stored, and the values show that anyway.
         """
         self.stated = None if format is None else format_named(format)
-        self.fitting = [[BF16, FP16, FP32], [BF16, FP16, FP32]]  # each side's logits, so far
+        suspects = [self.stated] if self.stated else [BF16, FP16, FP32]
+        self.fitting = [suspects, suspects]  # the formats that hold each side's logits, so far
         self.parts: list[Array] = []
         self.desk: Array = None
         self.errors = Errors()
@@ -139,8 +141,7 @@ class LogitsTally:
             desk = self.desk[:, : len(tokens[rows])]
             for side, logits in enumerate((actual[rows], expected[rows])):
                 desk[side] = logits if xp is np else as_float64(logits, xp)
-                if not self.stated:
-                    self.fitting[side] = holding(self.fitting[side], desk[side])
+                self.fitting[side] = holding(self.fitting[side], desk[side])
             self.parts.append(measure(desk, tokens[rows], self.errors))
         self.rows += len(actual)
 
@@ -172,7 +173,8 @@ class LogitsTally:
         fitting = [*self.fitting[0], *self.fitting[1]] if self.errors.count >= FEW else [FP32]
         format = self.stated or max([FP64, *fitting], key=lambda each: each.epsilon)
         positions, errors = Positions.of(self.parts[0]), replace(self.errors)
-        return LogitsReport(positions, self.vocabulary, errors, format, bool(self.stated), routes)
+        stated, stored = bool(self.stated), sum(format in side for side in self.fitting)
+        return LogitsReport(positions, self.vocabulary, errors, format, stated, stored, routes)
 
 
 def holding(formats: list[Format], logits: Array) -> list[Format]:

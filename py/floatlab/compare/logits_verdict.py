@@ -21,11 +21,10 @@ from floatlab.stats.percentiles import percentile
 if TYPE_CHECKING:
     from floatlab.compare.logits import LogitsReport
 
-FEW_LOGITS = 64
+FEW_LOGITS, FEW_POSITIONS = 64, 32
 GROSS = 0.4  # of the spread of the logits: 4-bit weights can do nearly that much
-LAST_ROUNDING = 0.7  # steps: rounding the logits alone costs 0.29 on one side, and 0.41 on both
 BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
-STRAY = 6  # times the limit for most positions is the limit for all
+STRAY = 6  # times the usual limit: a position beyond that stands out
 SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
 WORSE_LOSS, SURE = 0.05, 0.999  # nats, which is 5% of perplexity, and how sure of that to be
 
@@ -45,6 +44,7 @@ class Noise:
         step = np.maximum(
             positions.binade[self.places] * self.format.epsilon, self.format.smallest_subnormal
         )
+        self.error, self.step = error, step
         self.steps, self.shifts = error / step, abs(positions.shift[self.places]) / step
         self.usual_spread = median(spread)
         self.shares = np.where(error > 0, error / np.maximum(spread, self.usual_spread), 0.0)
@@ -52,12 +52,21 @@ class Noise:
         # Narrow formats add in FP32. In wide ones a long sum rounds at each term, and costs more.
         self.plausible, self.ceiling = (32, 400) if is_wide(self.format) else (6, 32)
 
-    def is_within(self, steps: float) -> bool:
-        """Of the positions that differ, nine in ten are within that, and none is far beyond."""
+    @property
+    def is_calm(self) -> bool:
+        """Of the positions that differ, nine in ten are plausible, and none is far beyond."""
         differing = self.steps[self.steps > 0]
         return not len(differing) or (
-            percentile(differing, 90) <= steps and differing.max() <= STRAY * steps
+            percentile(differing, 90) <= self.plausible
+            and differing.max() <= STRAY * self.plausible
         )
+
+    @property
+    @np.errstate(all="ignore")
+    def storings(self) -> float:
+        """The squared error, in units of what rounding to the format once costs: step² / 12."""
+        error, step = self.error[self.error > 0], self.step[self.error > 0]
+        return quotient(12 * float(error @ error), float(step @ step))
 
     @property
     def jump(self) -> int:
@@ -147,7 +156,7 @@ def on_errors(report: "LogitsReport") -> Verdict:
         return verdict(CANNOT_TELL, why)
     if reason := sign_of_bug(report, noise):
         return verdict(BUG, noise.sentence, reason, on_flips(report))
-    if reason := sign_of_rounding(noise):
+    if reason := sign_of_rounding(noise, report.stored_sides):
         return verdict(ROUNDING, noise.sentence, reason, on_flips(report))
     return verdict(CANNOT_TELL, noise.sentence, doubt(report, noise), on_flips(report))
 
@@ -194,14 +203,15 @@ def is_shifted(noise: Noise) -> bool:
     return median(noise.shifts) > STRAY * max(noise.usual_steps, noise.plausible)
 
 
-def sign_of_rounding(noise: Noise) -> str:
+def sign_of_rounding(noise: Noise, sides: int) -> str:
     if is_shifted(noise):
         return ""
-    if is_wide(noise.format) and noise.is_within(noise.plausible):
+    if is_wide(noise.format) and noise.is_calm:
         return _("No position stands out, so any bug here is no larger than the rounding.")
-    if noise.is_within(LAST_ROUNDING):
+    is_stored = sides > 0 and noise.storings <= sides + 0.5 and noise.steps.max() <= STRAY
+    if is_stored and len(noise.steps) >= FEW_POSITIONS:  # a bug may spare a few
         message = _(
-            "Merely storing the logits in {format} costs about that much, and no position stands "
+            "Merely storing the logits in {format} explains most of it, and no position stands "
             "out. A smaller bug would show only in a wider format."
         )
         return message.format(format=noise.format.label)

@@ -55,14 +55,6 @@ def margins(report: LogitsReport) -> Markup:
     ends = [10.0 ** max(plot.x.low, plot.y.low), 10.0 ** min(plot.x.high, plot.y.high)]
     if ends[0] < ends[1]:
         plot.line(ends, ends, "thin dashed ink")
-        plot.label(
-            ends[1],
-            ends[1],
-            _("error = margin"),
-            "ink",
-            dy=14,
-            side="start" if plot.x.percent(ends[1]) < 70 else "end",
-        )
     scatter(plot, margin[~flipped], swing[~flipped], "cloud a")
     scatter(plot, margin[flipped], swing[flipped], "ringed square loss")
     rows = [
@@ -79,6 +71,8 @@ def margins(report: LogitsReport) -> Markup:
             _("same token"),
             tag("span", "■", class_="tint loss"),
             _("flip"),
+            tag("span", "┄", class_="tint ink"),
+            _("error equal to the margin"),
         ),
         fold(
             _("Flips by margin, as a table"), table([_("Margin"), _("Positions"), _("Flips")], rows)
