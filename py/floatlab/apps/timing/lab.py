@@ -1,5 +1,7 @@
 """The real run: its pairs, its steps, its order effect, and its record."""
 
+import time
+
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
@@ -14,7 +16,7 @@ from floatlab.apps.kit.markup import (
     table,
     tag,
 )
-from floatlab.apps.kit.page import Slow, figure
+from floatlab.apps.kit.page import SLICE_SECONDS, Slow, figure
 from floatlab.apps.timing import plots
 from floatlab.apps.timing.state import Run, TimingState
 from floatlab.errors import InputError
@@ -54,6 +56,10 @@ class Lab(TimingState):
 
     @figure(*RESULTS, "waiting")
     def race(self) -> Slow:
+        # A pair cannot be interrupted, so sit out this slice: the click is then answered first.
+        slice_end = time.perf_counter() + SLICE_SECONDS
+        while self.waiting and time.perf_counter() < slice_end:
+            yield 0.0
         while self.waiting:
             try:
                 yield self.measure_a_pair()  # nothing is drawn meanwhile: that would slow a side
