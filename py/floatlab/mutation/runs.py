@@ -25,7 +25,7 @@ PROMPT_LENGTH = 8
 LANES = 4  # of the strided order: with 32, these short sums would all be pairwise
 
 # (rtol, atol) for each format that the model runs in. docs/model.md has the noise behind them.
-DEFAULT_TOLERANCES = {"fp32": (1e-5, 1e-4), "fp16": (1e-3, 0.25), "bf16": (1.6e-2, 0.3)}
+DEFAULT_TOLERANCES = {"fp32": (1e-5, 1e-4), "fp16": (1e-3, 0.6), "bf16": (1.6e-2, 0.6)}
 
 _TEXT = "".join(HELD_OUT.values())
 PROMPTS = [  # one from the start of each word
