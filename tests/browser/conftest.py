@@ -14,7 +14,8 @@ class Tab:
         page.set_default_timeout(60_000)
         page.on("console", lambda m: m.type in ("error", "warning") and self.faults.append(m.text))
         page.on("pageerror", lambda error: self.faults.append(str(error)))
-        page.context.on("request", lambda r: r.url.startswith(site) or self.faults.append(r.url))
+        own = (site, "blob:")
+        page.context.on("request", lambda r: r.url.startswith(own) or self.faults.append(r.url))
 
     def __getattr__(self, name):
         return getattr(self.page, name)

@@ -36,12 +36,11 @@ class Breach:
         )
 
 
-@lru_cache(maxsize=64)
 def first_breach(version: Version, setup: Setup) -> Breach | None:
     """Over a short session: feed half of the prompt, save, restore, and feed the rest."""
     layer = 0
     for (operator, right), (_name, got) in zip(
-        trace(UNCHANGED, setup), trace(version, setup), strict=True
+        trace(UNCHANGED, setup.unjudged), trace(version, setup.unjudged), strict=True
     ):
         if not all(map(np.array_equal, right, got)):
             return Breach(operator, None if operator in ("embed", "restore") else layer % LAYERS)
@@ -49,7 +48,7 @@ def first_breach(version: Version, setup: Setup) -> Breach | None:
     return None
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=16)
 def trace(version: Version, setup: Setup) -> list[tuple[str, list[Array]]]:
     """Every call of an operator, with its results. It watches a private copy of the module."""
     calls = []

@@ -27,7 +27,7 @@ LANES = 4  # of the strided order: with 32, these short sums would all be pairwi
 # (rtol, atol) for each format that the model runs in. docs/model.md has the noise behind them.
 DEFAULT_TOLERANCES = {"fp32": (1e-5, 1e-4), "fp16": (1e-3, 0.6), "bf16": (1.6e-2, 0.6)}
 
-_TEXT = "".join(HELD_OUT.values())
+_TEXT = HELD_OUT["prose"] + "\n" + HELD_OUT["code"]
 PROMPTS = [  # one from the start of each word
     _TEXT[at : at + PROMPT_LENGTH]
     for at in range(len(_TEXT) - PROMPT_LENGTH)
@@ -69,6 +69,11 @@ class Setup:
     @property
     def prompt(self) -> list[int]:
         return encode(PROMPTS[self.seed % len(PROMPTS)])
+
+    @property
+    def unjudged(self) -> "Setup":
+        """Only what the model's results depend on, as a key to remember them by."""
+        return replace(self, tolerances=(0, 0), weak_weight=1)
 
     def arithmetic(self, subject: Subject | None) -> Arithmetic:
         name = subject.order if subject else "forward"

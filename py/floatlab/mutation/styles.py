@@ -1,7 +1,7 @@
 """The styles of test. Each runs an engine, and returns its evidence with the verdict."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -100,7 +100,7 @@ def metamorphic(relation: Callable[[Subject, Setup], relations.Pair]) -> Run:
     remembered = lru_cache(maxsize=32)(relation)
 
     def run(subject: Subject, setup: Setup) -> Evidence:
-        actual, expected = remembered(subject, replace(setup, tolerances=(0, 0), weak_weight=1))
+        actual, expected = remembered(subject, setup.unjudged)
         # NaN both ways is for the other tests to mind.
         agrees = close(np.nan_to_num(actual), np.nan_to_num(expected), 0.0, 0.0)
         return Evidence(actual, expected, agrees)

@@ -1,7 +1,6 @@
 """The mutation table's frame, the evidence behind a cell, and the map of tolerances."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 from itertools import starmap
 
@@ -221,7 +220,7 @@ def windows(setup: Setup, versions: tuple[Version, ...]) -> Array:
 
 
 def tolerance_map(setup: Setup, versions: list[Version]) -> Markup:
-    lows, highs = windows(replace(setup, tolerances=(0, 0), weak_weight=1), tuple(versions))
+    lows, highs = windows(setup.unjudged, tuple(versions))
     plot = Plot(RTOL_AXIS, ATOL_AXIS)
     plot.band(RTOLS, np.zeros_like(lows), lows, "b")
     plot.band(RTOLS, highs, np.full_like(highs, np.inf), "bad")
