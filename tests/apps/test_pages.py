@@ -91,7 +91,7 @@ def try_links(name):
         ),
         (
             "mutants",
-            "format=bf16&order=reverse&seed=516&cell=reordered:diff-tolerant",
+            "format=bf16&order=reverse&seed=79&cell=reordered:diff-tolerant",
             "why",
             "false alarm",
         ),
