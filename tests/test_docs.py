@@ -3,10 +3,26 @@ from pathlib import Path
 
 import pytest
 
+from floatlab.compare.sample import Precision
+from floatlab.floats.formats import FORMATS
+from floatlab.floats.text import brief
 
-@pytest.mark.parametrize("name", ["README.md", "docs/library.md", "docs/model.md"])
-def test_the_examples_run_as_shown(name):
-    path = str(Path(__file__).parents[1] / name)
-    results = doctest.testfile(path, module_relative=False, encoding="utf-8")
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+WITH_EXAMPLES = [page for page in PAGES if ">>> " in page.read_text(encoding="utf-8")]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_the_examples_run_as_shown(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # some write files
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert results.attempted
     assert not results.failed
+
+
+def test_the_verdicts_thresholds_are_those_of_the_code():
+    text = (ROOT / "docs/compare.md").read_text(encoding="utf-8")
+    names = ("fp64", "fp32", "fp16", "bf16", "e4m3", "e5m2")
+    for threshold in ("noise", "ceiling"):
+        values = (getattr(Precision(FORMATS[name], "user"), threshold) for name in names)
+        assert " | ".join(brief(value, 2) for value in values) in text

@@ -178,11 +178,11 @@ class Case:
         return finish(compare_pair("", pair, Settings(format=format), reference, thorough=False))
 
 
-def cases(seeds):
-    for seed, family, format in itertools.product(seeds, FAMILIES, DTYPES):
+def cases(seeds, families=FAMILIES):
+    for seed, family, format in itertools.product(seeds, families, DTYPES):
         draw = random.Random(f"{seed} {family} {format}")
         torch.manual_seed(draw.getrandbits(32))
-        inputs, operation, variants, bugs = FAMILIES[family](draw)
+        inputs, operation, variants, bugs = families[family](draw)
         narrow = [each.to(DTYPES[format]) for each in inputs]
         peer, reference = operation(*narrow), operation(*(each.double() for each in narrow))
         expected = draw.choice([peer, operation(*inputs)])

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from comparing import report_on
+from floatlab import ulp_distance
 from floatlab.compare import pair
+from floatlab.compare.charts import steps_apart
+from floatlab.floats.formats import FORMATS
 
 SHAPES = [(1000,), (40, 25), (2, 500), (5, 2, 100), (250, 4), (10, 100, 1)]
 
@@ -79,6 +82,12 @@ def test_the_histogram_counts_the_steps_between_bit_patterns():
     counts = [((each["from"] <= steps) & (steps <= each["to"])).sum() for each in ulps["bins"]]
     assert [each["count"] for each in ulps["bins"]] == counts
     assert (ulps["format"], sum(counts)) == ("fp32", 1000)
+
+
+@given(st.sampled_from(list(FORMATS)), st.floats(-1e39, 1e39), st.floats(-2, 2))
+def test_the_quick_count_of_steps_is_ulp_distance(format, value, factor):
+    a, b = np.array([value * factor, value * (1 + factor / 100), 6e4]), np.array([value, value, 9e4])
+    assert steps_apart(a, b, FORMATS[format]).tolist() == ulp_distance(a, b, format).astype(float).tolist()
 
 
 @pytest.mark.parametrize("rule", ["math", "numpy", "pytest"])

@@ -28,6 +28,12 @@ def test_layers_are_taken_in_natural_order_and_the_first_bad_one_is_named():
     assert (found["count"], found["max_abs"]) == (6000, 2 * abs(EXPECTED).max())
 
 
+def test_among_doubtful_layers_the_one_where_the_error_jumps_is_shown():
+    actual = {f"{n}": off_by(size) for n, size in enumerate([1e-3, 2e-3, 5e-2, 6e-2])}
+    found = report_on(actual, dict.fromkeys(actual, EXPECTED))
+    assert (found["first_beyond_rounding"], found["verdict"]["tensor"]) == ("0", "2")
+
+
 def test_what_could_not_be_compared_fails_the_report_and_does_not_stop_it():
     same = {"a": [1.0], "z": np.zeros(0)}
     assert report_on(same, same)["passed"]

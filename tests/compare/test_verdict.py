@@ -14,6 +14,7 @@ Y, OTHER_ORDER, EXACT = X @ W, X.flip(1) @ W.flip(0), X.double() @ W.double()
 IN_BF16 = X.bfloat16() @ W.bfloat16()
 NOISE, CAUSAL = torch.randn(96, 96), torch.ones(96, 96).triu(1).bool()
 NORMED, WIDE = F.layer_norm(X, [256]), (8 * NOISE).exp()
+OFFSETS = torch.cat([torch.full([60, 1], -900.0), torch.tensor([[-900.0], [1.0]] * 18)])
 
 
 def with_value(tensor, index, value):
@@ -57,6 +58,9 @@ NOT_BUGS = {
     "the book's four-number sum": ([1.0], [0.0]),
     "near poles": (1 / OTHER_ORDER, 1 / Y),
     "near poles in BF16": (1 / IN_BF16, 1 / Y),
+    "later tokens, with the logits near 0": (Y + NOISE / 10 + OFFSETS + OFFSETS.sign(), Y + OFFSETS),
+    "a row of logits that moves as one": ((Y[0] / 4 - 30.4).bfloat16(), Y[0] / 4 - 30),
+    "a BF16 cache from some token on": (with_value(Y, np.s_[70:], IN_BF16[70:].float()), Y),
     "an argmax": (Y.bfloat16().argmax(1), Y.argmax(1)),
     "a threshold": (Y.bfloat16() > 1, Y > 1),
     "too few digits": ("tensor([0.0012, 0.0003, 0.0001])", [0.00123, 0.00026, 0.00014]),

@@ -15,6 +15,7 @@ from floatlab.floats.rounding import round_to, step_at
 from floatlab.floats.text import brief
 from floatlab.i18n import _, ngettext
 
+FEW_ROWS = 8
 MOST_RANK = 8
 SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
 
@@ -105,15 +106,14 @@ def fitted(pair: Pair, scan: Scan) -> Cause | None:
     after = min(misfit if misfit == misfit else math.inf for misfit in misfits)
     if not explains(before, after, int(np.count_nonzero(errors))):
         return None
-    # One long sum that every value is divided by, as in a softmax, also makes a factor.
-    one_divisor = pair.height < 8 and b.min() >= 0
-    least = 1.1 * precision.noise * math.sqrt(precision.noise / precision.format.epsilon)
+    is_offset, least = after != misfits[0], 0.9 * precision.noise * precision.room
     varied = b.max() - b.min() > 0.3 * abs(b).max()  # like sums have like errors
-    exact = (
-        varied and after <= precision.noise and before > 0.8 * least * (15 if one_divisor else 1)
-    )
-    proves = bool(exact or (varied and before > max(0.05, 8 * after)))
-    if after != misfits[0]:
+    proves = bool(varied and before > (least if after <= precision.noise else max(0.05, 8 * after)))
+    if pair.height < FEW_ROWS:
+        # The values of a row can share one rounded number: a softmax's sum, the mean of logits.
+        shared = is_offset or abs(b.mean()) > b.std() or b.min() >= 0
+        proves = proves and not (shared and before < max(100 * after, 15 * least))
+    if is_offset:
         message = _("Actual is expected plus a constant offset, {offset}.")
         return Cause("offset", message.format(offset=brief(lift * scales.min(), 3)), proves)
     if not a.any():
@@ -159,7 +159,6 @@ def moved(pair: Pair, scan: Scan) -> Cause | None:
         return None
     for kind, sentence, sources in rearrangements(pair, places):
         misfits = abs(a - pair.expected.at(sources)) / scales
-        pair.release()
         if np.mean(misfits <= np.minimum(errors / 10, 0.05)) >= 0.7:
             return Cause(kind, sentence, proves_bug=len(places) >= 4)
     return None
@@ -179,7 +178,8 @@ def regular(pair: Pair, scan: Scan) -> Cause | None:
 
     gains = (errors * values).sum(axis=1) / (values * values).sum(axis=1).clip(1e-300)
     after = root_mean_square(errors - gains[:, None] * values)
-    if b.shape[1] >= 8 and before > 8 * after and median(np.ptp(values, axis=1)) > 0.5:
+    varied = (b.std(axis=1) >= abs(b.mean(axis=1)) / 3).all()  # or an offset would fit as well
+    if b.shape[1] >= 8 and before > 8 * after and varied:
         message = _(
             "Each row is off by a factor of its own, typically by {share}%: look at what the "
             "rows are divided by, such as a softmax's sum or a norm's epsilon."
@@ -226,7 +226,7 @@ def biased(pair: Pair, scan: Scan) -> Cause | None:
     )
     gains = ((a - b) * b).sum(axis=1) / (b * b).sum(axis=1)
     gains = gains[np.isfinite(gains)]
-    if len(gains) < 8 or pair.is_printed or scan.wild.count:
+    if len(gains) < FEW_ROWS or pair.is_printed or scan.wild.count:
         return None
     mean = float(gains.mean())
     if not abs(mean) > max(pair.precision.noise / 8, 6 * gains.std() / math.sqrt(len(gains))):
@@ -274,14 +274,13 @@ def confined(pair: Pair, scan: Scan) -> Cause | None:
         return None
 
     def is_tail(first: int, last: int, length: int) -> bool:
+        """It reaches the end, it is no accident, and a good part of it is wrong."""
         share = (length - first) / length
-        return (
-            share <= 0.6 and share**spots.count < 1e-3 and length - last <= 1 + share * length / 4
-        )
+        is_filled = spots.count >= share * pair.size / 4 and length - last <= 1 + share * length / 4
+        return share <= 0.6 and share**spots.count < 1e-3 and is_filled
 
     top, bottom, left = spots.first // pair.width, spots.last // pair.width, int(spots.left)
     first, last = map(pair.layout.index, (spots.first, spots.last))
-    sizable = scan.peak > pair.precision.ceiling
     if pair.height > 1 and top == bottom and spots.count > 2:
         message = _("The large errors are confined to one row, from {first} to {last}.")
         return Cause("row", message.format(first=first, last=last))
@@ -290,7 +289,8 @@ def confined(pair: Pair, scan: Scan) -> Cause | None:
             "The large errors are confined to the tail, the last {count:,} values from {first}: "
             "look for a loop that stops short of a partial block."
         )
-        return Cause("tail", message.format(count=pair.size - spots.first, first=first), sizable)
+        # No proof: in a causal model, whatever happens at one position reaches all later ones.
+        return Cause("tail", message.format(count=pair.size - spots.first, first=first))
     if top != bottom and left == spots.right and pair.width**spots.count > 1e4:
         message = _("The large errors are confined to one column, {column}.")
         return Cause("column", message.format(column=left))
@@ -299,7 +299,8 @@ def confined(pair: Pair, scan: Scan) -> Cause | None:
             "The large errors are confined to the tail of the rows, from column {column}: "
             "look for a loop that stops short of a partial block."
         )
-        return Cause("tail", message.format(column=left), sizable)
+        sharp = pair.usual_error <= pair.precision.noise and scan.peak > pair.precision.ceiling
+        return Cause("tail", message.format(column=left), sharp)
     if spots.count >= 8 and spots.last - spots.first < pair.size / 4:
         message = _("The large errors are confined to the stretch from {first} to {last}.")
         return Cause("stretch", message.format(first=first, last=last))

@@ -10,6 +10,8 @@ from floatlab.compare.pair import Block, Pair
 from floatlab.compare.scan import Tolerance
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
+from floatlab.floats.formats import Format
+from floatlab.floats.rounding import EXPONENT_FIELD
 from floatlab.floats.spacing import ulp_distance
 
 MAP_ROWS, MAP_COLUMNS = 24, 48
@@ -25,6 +27,19 @@ def rounded_up(value: float, digits: int = 2) -> float:
     return float(Context(digits, ROUND_CEILING).create_decimal(value * (1 + 2**-40)))
 
 
+def steps_apart(a: Array, b: Array, format: Format) -> Array:
+    """`ulp_distance` as float64. Most pairs share a power of two, where the steps are all alike."""
+    xp, a_bits, b_bits = namespace_of(a), a.view(np.int64), b.view(np.int64)
+    power = (b_bits & EXPONENT_FIELD).view(np.float64)
+    step = xp.maximum(power, format.smallest_normal) * format.epsilon
+    with np.errstate(all="ignore"):
+        steps = abs(xp.rint(a / step) - xp.rint(b / step))
+    others = xp.flatnonzero(((a_bits ^ b_bits) >> 52 != 0) | (power >= format.top_binade))
+    if len(others):
+        steps[others] = ulp_distance(a[others], b[others], format).astype(np.float64)
+    return steps
+
+
 class UlpHistogram:
     """Counts finite pairs that are 0, 1, 2 to 3, 4 to 7, ... steps apart. Integers step by 1."""
 
@@ -36,9 +51,7 @@ class UlpHistogram:
         sides = block.actual, block.expected, block.gaps
         a, b, gaps = (side if block.special is None else side[~block.special] for side in sides)
         if block.largest_gap:
-            # The distance is the same between -a and -b, and a run of one sign is quicker.
-            a, b = a * self.xp.copysign(1.0, b), abs(b)
-            steps = ulp_distance(a, b, self.format).astype(np.float64) if self.format else gaps
+            steps = steps_apart(a, b, self.format) if self.format else gaps
             bit_lengths = self.xp.maximum((steps.view(np.int64) >> 52) - 1022, 0)
             self.counts += to_host(self.xp.bincount(bit_lengths.astype(np.intp), minlength=66))
         else:

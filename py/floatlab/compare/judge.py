@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floatlab.compare.causes import Cause
+from floatlab.compare.causes import FEW_ROWS, Cause
 from floatlab.compare.metrics import Errors, quotient
 from floatlab.compare.pair import Pair
 from floatlab.compare.sample import Precision, median, root_mean_square
@@ -87,9 +87,8 @@ def on_values(pair: Pair, scan: Scan, causes: list[Cause]) -> Verdict:
             return on_printing(pair, scan)
         calm = _("No value stands out, so any bug here is no larger than the rounding.")
         return verdict(ROUNDING, *named, size_of(pair, scan), calm)
-    if not kinds & {"stalled", "grid", "masks"} and (
-        bug := as_outliers(pair, scan) or as_gross(pair, scan)
-    ):
+    excuses = {"stalled", "grid", "masks", *["offset"] * (pair.height < FEW_ROWS)}
+    if not kinds & excuses and (bug := as_outliers(pair, scan) or as_gross(pair, scan)):
         return verdict(BUG, *named, *bug)
     return verdict(CANNOT_TELL, *named, *doubts(pair, scan))
 
@@ -169,7 +168,7 @@ def is_calm(pair: Pair, scan: Scan, kinds: set[str]) -> bool:
     if kinds & {"rounded", "truncated"}:
         return True
     return level(pair, scan) <= pair.precision.noise and not (
-        kinds & {"factor", "offset", "bias"} and pair.height >= FEW
+        kinds & {"factor", "offset", "bias"} and pair.height >= FEW_ROWS
     )
 
 

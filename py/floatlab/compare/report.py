@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any
 
 from floatlab.compare.calibration import Calibration, calibrate
@@ -21,6 +22,7 @@ from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _
 
 VERSION = 1  # of the saved JSON
+JUMP = 5  # times
 MOST_TOKENS = 2**21
 UNNAMED = ("", "arr_0")  # the second is what numpy.savez calls an array that was given no name
 
@@ -126,13 +128,24 @@ class Report:
         return next((each for each in self.tensors if each.verdict.answer != ROUNDING), None)
 
     @property
+    def jump(self) -> tuple[Comparison, float] | None:
+        """The doubtful tensor whose error is furthest above all before it, and the most of those."""
+        errors = [tensor.scan.errors.normalised_l2 for tensor in self.tensors]
+        jumps = [
+            (error / before, tensor, before)
+            for tensor, error, before in zip(
+                self.tensors[1:], errors[1:], accumulate(errors, max), strict=False
+            )
+            if 0 < JUMP * before < error and tensor.verdict.answer != ROUNDING
+        ]
+        return max(jumps, key=lambda each: each[0])[1:] if jumps else None
+
+    @property
     def focus(self) -> Comparison:
-        """The first tensor with the gravest verdict, which is then the verdict on the whole."""
-        grave = (
-            t for answer in (BUG, CANNOT_TELL) for t in self.tensors if t.verdict.answer == answer
-        )
+        """The tensor to look at first. Its verdict is the gravest, and is that on the whole."""
         return (
-            next(grave, None)
+            next((tensor for tensor in self.tensors if tensor.verdict.answer == BUG), None)
+            or (self.jump[0] if self.jump else self.first_beyond_rounding)
             or self.first_failing
             or max(self.tensors, key=lambda tensor: tensor.scan.errors.normalised_l2)
         )

@@ -1,5 +1,6 @@
 """A grid of values from all over a pair, and the precision that the values turn out to have."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -88,6 +89,11 @@ class Precision:
         their sums are done in a wider one, and because their bugs begin where their noise ends.
         """
         return float(self.format.epsilon ** (2 / 3) / 5)
+
+    @property
+    def room(self) -> float:
+        """How much further than `noise` the wide formats can afford to give rounding its due."""
+        return math.sqrt(max(self.noise / self.format.epsilon, 1))
 
     @property
     def ceiling(self) -> float:

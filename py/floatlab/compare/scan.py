@@ -135,7 +135,7 @@ class Scan:
 
         # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
         precision = pair.precision
-        self.stray_from = max(2.5 * precision.noise, 15 * pair.usual_error)
+        self.stray_from = max(2.5 * precision.noise * precision.room, 15 * pair.usual_error)
         hidden = 0 if pair.is_told else HIDDEN_NOISE
         self.wild_from = max(precision.ceiling, hidden, 10 * self.stray_from)
         self.strays, self.wild = Spots(), Spots()

@@ -114,10 +114,13 @@ class Tensor:
 
     def at(self, places: Array) -> Array:
         """The float64 values at these flat positions, on the host."""
-        xp = namespace_of(self.stored)
-        index = np.unravel_index(places, self.shape) if self.shape else ()
-        values = self.native(tuple(map(xp.asarray, index)) or ...)
-        return np.resize(as_float64(values), np.shape(places))
+        xp, pieces = namespace_of(self.stored), []
+        # Each touch of a mapped file can bring in megabytes, so a large one is let go of often.
+        for some in np.array_split(places.ravel(), min(self.layout.size // 2**24 + 1, 32)):
+            index = np.unravel_index(some, self.shape) if self.shape else ()
+            pieces.append(self.native(tuple(map(xp.asarray, index)) or ...))
+            self.release()
+        return as_float64(np.concatenate(pieces)).reshape(places.shape)
 
 
 @dataclass(frozen=True)

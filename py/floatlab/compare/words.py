@@ -137,6 +137,10 @@ def overview(report: Report) -> Iterator[str]:
         if (beyond := report.first_beyond_rounding) and beyond is not report.first_failing:
             message = _("The first that rounding does not plainly explain is {name}.")
             yield message.format(name=label(beyond.name))
+    if jump := report.jump:
+        message = _("The L2 error jumps at {name}, from at most {before} to {error}.")
+        error = brief(jump[0].scan.errors.normalised_l2, 2)
+        yield message.format(name=label(jump[0].name), before=brief(jump[1], 2), error=error)
     if report.only_actual:
         yield _("Only actual has {names}.").format(names=listed(report.only_actual))
     if report.only_expected:
@@ -152,9 +156,8 @@ def shape_text(tensor: Comparison) -> str:
 
 
 def around(report: Report, most: int) -> list[Comparison]:
-    """At most that many tensors, from a little before the first that is in doubt."""
-    first = report.first_beyond_rounding or report.first_failing or report.tensors[0]
-    start = min(report.tensors.index(first) - most // 4, len(report.tensors) - most)
+    """At most that many tensors, from a little before the one to look at first."""
+    start = min(report.tensors.index(report.focus) - most // 4, len(report.tensors) - most)
     return report.tensors[max(start, 0) :][:most]
 
 

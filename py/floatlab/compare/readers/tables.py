@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, takewhile
 
 from floatlab.compare.readers.cells import BATCH, Cells, elision, is_number, read_cell
 from floatlab.compare.readers.hints import Hints
@@ -208,9 +208,12 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 def blank_edges(rows: list[Row]) -> list[int]:
     """Empty columns before and after the numbers, as a trailing delimiter makes."""
-    width = len(rows[0])
-    blank = [at for at in range(width) if not any(row[at].strip() for row in rows if at < len(row))]
-    return [at for nth, at in enumerate(blank) if at in (nth, width - len(blank) + nth)]
+
+    def is_blank(column: int) -> bool:
+        return not any(row[column].strip() for row in rows if column < len(row))
+
+    columns = range(len(rows[0]))
+    return [*takewhile(is_blank, columns), *takewhile(is_blank, reversed(columns))]
 
 
 def decimal_mark(cells: Sequence[str], hints: Hints) -> str | None:
