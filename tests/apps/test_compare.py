@@ -62,6 +62,7 @@ def drop(tmp_path, monkeypatch):
         ("sample=reordered", "calibration", "Actual passes it"),
         ("sample=reordered&atol=1e-3", "mismatches", "✓ Close"),
         ("sample=bf16", "verdict", "Rounding.*fit BF16"),
+        ("sample=bf16", "mismatches", "Give BF16 as the format"),
         ("sample=bf16", "places", "BF16 steps apart"),
         ("sample=tf32", "verdict", r"Cannot tell.*error is 0\.0003;"),
         ("sample=tf32&format=tf32", "verdict", "✓ Rounding"),
@@ -118,10 +119,12 @@ def test_a_file_without_a_type_asks_for_it_and_need_not_be_chosen_again(drop):
     assert re.search("without its type.*do not say their type", text_of(page, "inputs"))
     page.receive([("dtype", "bf16"), ("expected_dtype", "fp32")])
     assert "Actual is expected rounded to BF16" in text_of(page, "verdict")
-    page.receive([("link", ""), ("set", "sample=own&dtype=bf16&expected_dtype=fp32")])
+    page.receive([("link", "sample=bf16"), ("set", "sample=own&dtype=bf16&expected_dtype=fp32")])
     assert "rounded to BF16" in text_of(page, "verdict")
     page.receive([("remove", "expected")])
     assert "Now give the expected" in text_of(page, "verdict")
+    page.receive([("link", ""), ("sample", "own")])
+    assert "Now give the actual" in text_of(page, "verdict")
 
 
 def test_the_saved_json_is_what_the_command_on_the_page_prints(drop, capsys):

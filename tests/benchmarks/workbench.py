@@ -129,7 +129,7 @@ def page():
         tab.get_by_text("confined to one row").wait_for(timeout=300_000)
         tab.wait_for_selector("html[data-lab=live]")
         print(
-            f"The page, two 100 MB files, until every figure is drawn: {time.perf_counter() - began:.1f} s"
+            f"The page, from two 100 MB files to every figure: {time.perf_counter() - began:.1f} s"
         )
 
 

@@ -86,8 +86,14 @@ def test_the_histogram_counts_the_steps_between_bit_patterns():
 
 @given(st.sampled_from(list(FORMATS)), st.floats(-1e39, 1e39), st.floats(-2, 2))
 def test_the_quick_count_of_steps_is_ulp_distance(format, value, factor):
-    a, b = np.array([value * factor, value * (1 + factor / 100), 6e4]), np.array([value, value, 9e4])
-    assert steps_apart(a, b, FORMATS[format]).tolist() == ulp_distance(a, b, format).astype(float).tolist()
+    a, b = (
+        np.array([value * factor, value * (1 + factor / 100), 6e4]),
+        np.array([value, value, 9e4]),
+    )
+    assert (
+        steps_apart(a, b, FORMATS[format]).tolist()
+        == ulp_distance(a, b, format).astype(float).tolist()
+    )
 
 
 @pytest.mark.parametrize("rule", ["math", "numpy", "pytest"])

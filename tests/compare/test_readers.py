@@ -86,6 +86,11 @@ def test_bare_values_take_a_shape():
     assert [shape_from(text) for text in ("2,3", "(2, 3)", "-1x3")] == [(2, 3), (2, 3), (-1, 3)]
 
 
+def test_a_type_meant_for_bare_values_does_not_turn_text_into_them():
+    assert everything_in("x.out", b"1.5 2.5\n", dtype="float32") == {"": [1.5, 2.5]}
+    assert everything_in("x.out", np.float32(1.5).tobytes(), dtype="float32") == {"": [1.5]}
+
+
 def test_a_pipe_is_read_too():
     out, into = os.pipe()
     os.write(into, npy(CLEAN))

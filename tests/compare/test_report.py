@@ -1,11 +1,16 @@
 """Named tensors, calibration and logits."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import scipy.special
 import torch
 
 from comparing import report_on
+from floatlab.compare.metrics import Errors
+from floatlab.compare.report import together
+from floatlab.compare.verdict import Verdict
 from floatlab.errors import InputError
 
 RANDOM = np.random.default_rng(0)
@@ -120,6 +125,21 @@ def test_the_actual_output_has_no_say_in_the_tolerance():
 def test_no_tolerance_is_recommended_without_a_gap(good, bad, words):
     found = report_on(EXPECTED * 2, EXPECTED, good=[good], bad=bad)["calibration"]
     assert (found["rtol"], words in found["sentences"][0]) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("values", "logits", "rows", "answer"),
+    [
+        ("cannot tell", "bug", 40, "bug"),
+        ("bug", "cannot tell", 40, "bug"),
+        ("bug", "rounding", 40, "cannot tell"),
+        ("rounding", "cannot tell", 40, "cannot tell"),
+        ("rounding", "cannot tell", 1, "rounding"),
+    ],
+)
+def test_the_verdicts_on_the_values_and_on_the_logits_are_weighed(values, logits, rows, answer):
+    report = SimpleNamespace(verdict=Verdict(logits, ()), rows=rows, errors=Errors(max_abs=1))
+    assert together(Verdict(values, ()), report).answer == answer
 
 
 def test_logits_are_streamed_in_whole_rows():

@@ -58,7 +58,10 @@ NOT_BUGS = {
     "the book's four-number sum": ([1.0], [0.0]),
     "near poles": (1 / OTHER_ORDER, 1 / Y),
     "near poles in BF16": (1 / IN_BF16, 1 / Y),
-    "later tokens, with the logits near 0": (Y + NOISE / 10 + OFFSETS + OFFSETS.sign(), Y + OFFSETS),
+    "later tokens, with the logits near 0": (
+        Y + NOISE / 10 + OFFSETS + OFFSETS.sign(),
+        Y + OFFSETS,
+    ),
     "a row of logits that moves as one": ((Y[0] / 4 - 30.4).bfloat16(), Y[0] / 4 - 30),
     "a BF16 cache from some token on": (with_value(Y, np.s_[70:], IN_BF16[70:].float()), Y),
     "an argmax": (Y.bfloat16().argmax(1), Y.argmax(1)),

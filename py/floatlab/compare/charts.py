@@ -11,7 +11,6 @@ from floatlab.compare.scan import Tolerance
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
 from floatlab.floats.formats import Format
-from floatlab.floats.rounding import EXPONENT_FIELD
 from floatlab.floats.spacing import ulp_distance
 
 MAP_ROWS, MAP_COLUMNS = 24, 48
@@ -30,7 +29,7 @@ def rounded_up(value: float, digits: int = 2) -> float:
 def steps_apart(a: Array, b: Array, format: Format) -> Array:
     """`ulp_distance` as float64. Most pairs share a power of two, where the steps are all alike."""
     xp, a_bits, b_bits = namespace_of(a), a.view(np.int64), b.view(np.int64)
-    power = (b_bits & EXPONENT_FIELD).view(np.float64)
+    power = (abs(b).view(np.int64) >> 52 << 52).view(np.float64)
     step = xp.maximum(power, format.smallest_normal) * format.epsilon
     with np.errstate(all="ignore"):
         steps = abs(xp.rint(a / step) - xp.rint(b / step))

@@ -1,6 +1,6 @@
 """All that is known about one pair of tensors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from floatlab.compare.causes import Cause, causes_of
@@ -28,6 +28,7 @@ class Comparison:
     verdict: Verdict
     accuracy: Accuracy | None
     charts: Charts | None
+    unused_format: Format | None  # the values fit it, and it would change the tolerances
 
     @property
     def passed(self) -> bool:
@@ -117,4 +118,9 @@ def compare_pair(
     verdict = judge(pair, scan, causes, accuracy)
     pair.release()
     dtypes = pair.actual.dtype, pair.expected.dtype
-    return Comparison(name, dtypes, scan, causes, verdict, accuracy, charts)
+    fitting = pair.precision.format if pair.precision.known_from == "values" else None
+    is_unused = (
+        fitting and replace(settings, format=fitting).tolerance_for(pair).rtol > tolerance.rtol
+    )
+    unused_format = fitting if is_unused else None
+    return Comparison(name, dtypes, scan, causes, verdict, accuracy, charts, unused_format)

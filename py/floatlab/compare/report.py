@@ -11,6 +11,7 @@ from typing import Any
 from floatlab.compare.calibration import Calibration, calibrate
 from floatlab.compare.comparison import Comparison, compare_pair
 from floatlab.compare.logits import LogitsReport, LogitsTally
+from floatlab.compare.logits_verdict import FEW_POSITIONS
 from floatlab.compare.metrics import quotient
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Settings
@@ -129,7 +130,7 @@ class Report:
 
     @property
     def jump(self) -> tuple[Comparison, float] | None:
-        """The doubtful tensor whose error is furthest above all before it, and the most of those."""
+        """The doubtful tensor whose error is furthest above all before it, and their largest."""
         errors = [tensor.scan.errors.normalised_l2 for tensor in self.tensors]
         jumps = [
             (error / before, tensor, before)
@@ -209,7 +210,7 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
     if logits_name is not None:
         report.logits = yield from part(logits_of(request, logits_name), 1 / stages, 1 / stages)
         report.tensors = [
-            replace(each, verdict=together(each.verdict, report.logits.verdict))
+            replace(each, verdict=together(each.verdict, report.logits))
             if each.name == logits_name
             else each
             for each in report.tensors
@@ -262,9 +263,12 @@ def logits_of(request: Request, name: str) -> Work[LogitsReport]:
     return tally.report()
 
 
-def together(values: Verdict, logits: Verdict) -> Verdict:
-    """Either view may decide, unless the other says the opposite."""
-    if logits.answer in (CANNOT_TELL, values.answer):
+def together(values: Verdict, report: LogitsReport) -> Verdict:
+    """Either view may decide, unless the other says the opposite or has grounds for doubt."""
+    logits, has_grounds = report.verdict, report.rows >= FEW_POSITIONS and report.errors.max_abs
+    if logits.answer == CANNOT_TELL:
+        return logits if values.answer == ROUNDING and has_grounds else values
+    if logits.answer == values.answer:
         return values
     if values.answer == CANNOT_TELL:
         return logits

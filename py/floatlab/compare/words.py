@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from floatlab.compare.comparison import Comparison
+from floatlab.compare.logits_words import percent
 from floatlab.compare.report import Report
 from floatlab.compare.tensors import label
 from floatlab.floats.formats import Format
@@ -25,7 +26,7 @@ def mismatches(tensor: Comparison) -> list[str]:
     parts = {
         "count": count,
         "total": scan.layout.size,
-        "share": brief(100 * count / scan.layout.size, 3),
+        "share": percent(count, scan.layout.size),
         "rule": tolerance.rule.name,
         "rtol": brief(tolerance.rtol, 6),
         "atol": brief(tolerance.atol, 6),
@@ -42,14 +43,18 @@ def mismatches(tensor: Comparison) -> list[str]:
     message = ngettext(
         "{count:,} of {total:,} values fails the {rule} rule, at rtol {rtol} and atol {atol}: "
         "it is at {first}.",
-        "{count:,} of {total:,} values ({share}%) fail the {rule} rule, at rtol {rtol} and "
+        "{count:,} of {total:,} values ({share}) fail the {rule} rule, at rtol {rtol} and "
         "atol {atol}: the first at {first}, the last at {last}.",
         count,
     )
     both_nan = 0 if tolerance.equal_nan else scan.both_nan
     specials = _("NaN on one side: {nan:,}. NaN on both: {both:,}. Unmatched infinities: {inf:,}.")
     counts = {"nan": scan.nan_mismatches, "both": both_nan, "inf": scan.inf_mismatches}
-    return [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
+    said = [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
+    if tensor.unused_format:
+        hint = _("Those are the dtype's defaults. Give {format} as the format to get its own.")
+        said.append(hint.format(format=tensor.unused_format.label))
+    return said
 
 
 def metrics(tensor: Comparison) -> dict[str, str]:

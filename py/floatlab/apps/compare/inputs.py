@@ -18,8 +18,9 @@ LONGEST_SHOWN = 20_000  # characters in a box
 
 
 class Inputs(Bench):
-    def check(self, name: str, label: str) -> Markup:
-        box = tag("input", type="checkbox", name=name, value="1", checked=bool(getattr(self, name)))
+    def check(self, name: str, label: str, implied: bool = False) -> Markup:
+        checked = implied or bool(getattr(self, name))
+        box = tag("input", type="checkbox", name=name, value="1", checked=checked, disabled=implied)
         return tag("label", box, label, class_="check")
 
     def drop(self, role: str, label: str) -> Markup:
@@ -115,6 +116,8 @@ class Inputs(Bench):
 
     @figure("entries")
     def logits_inputs(self) -> Markup:
+        is_given = self.files["targets"] if self.is_own else sample(self.sample).targets is not None
         return ui.row(
-            self.check("logits", _("These are logits")), self.drop("targets", _("Target tokens"))
+            self.check("logits", _("These are logits"), implied=bool(is_given)),
+            self.drop("targets", _("Target tokens")),
         )

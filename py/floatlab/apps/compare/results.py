@@ -17,6 +17,7 @@ from floatlab.apps.kit.markup import copyable, download, join, literal, note, se
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report, json_text
+from floatlab.compare.tensors import label
 from floatlab.errors import InputError
 from floatlab.floats.closeness import RULES
 from floatlab.i18n import _
@@ -37,7 +38,7 @@ class ComparePage(Inputs):
     def drawn(self, draw: Callable[[Report, Comparison], Markup]) -> Slow:
         report = yield from self.result()
         if not isinstance(report, Report):
-            return note(_("This needs both sides."))
+            return note(_("Nothing to show until there are two sides to compare."))
         return draw(report, self.chosen(report))
 
     @figure(*SHOWN)
@@ -120,7 +121,8 @@ class ComparePage(Inputs):
             if not report.calibration:
                 return sentence(_("Give at least one other correct output to get a tolerance."))
             return join(
-                len(report.tensors) > 1 and note(_("For {name}.").format(name=report.focus.name)),
+                len(report.tensors) > 1
+                and note(_("For {name}.").format(name=label(report.focus.name))),
                 not self.is_own and note(_("The sample brings two more orders, and one bug.")),
                 findings.calibration(report.calibration, lambda line: copyable(line, "assertion")),
                 not self.is_own

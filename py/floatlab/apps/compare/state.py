@@ -8,7 +8,7 @@ import param
 
 from floatlab.apps.kit import fields, uploads
 from floatlab.apps.kit.fields import one_of, optional, tolerance_field, whole_number
-from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.page import Page, fields_of
 from floatlab.compare.readers import read_bytes, read_text
 from floatlab.compare.readers.hints import DTYPES, MOST_TENSORS, Hints, shape_from
 from floatlab.compare.report import Report, Request, compare
@@ -101,6 +101,13 @@ class Bench(Page):
         super().enter(name, text, implying)
         if name in SIDES and was_refused != (name in self.refused):
             self.uploaded += 1
+
+    def do_link(self, fragment: str) -> None:
+        """Files outlast a visit to a sample, but not Reset, nor a link with arrays of its own."""
+        given = fields_of(fragment)
+        for role in ROLES if not given or given.keys() & SIDES else ():
+            self.do_remove(role)
+        super().do_link(fragment)
 
     def linked_texts(self) -> dict[str, str]:
         """Pasted text would take the link away from the sample that is on show."""

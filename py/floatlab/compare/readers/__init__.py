@@ -16,6 +16,8 @@ from floatlab.i18n import _
 
 MOST_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
+PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+")
 PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
 TORCH_PICKLE = b"\x80\x02\x8a\x0a"
 MOST_TITLE = 10_000  # characters before an array
@@ -55,6 +57,7 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
 def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Source]:
     """By the content where it has a signature, and otherwise by the name."""
     start, suffix = bytes(data[:10]), Path(name).suffix.lower()
+    is_text = suffix in TEXT_SUFFIXES or PLAIN.fullmatch(bytes(data[:256]))
     if not start:
         raise InputError(_("the file is empty"))
     if start.startswith(binary.NPY_MAGIC) or suffix == ".npy":
@@ -65,7 +68,7 @@ def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Sour
         return binary.read_safetensors
     if start.startswith(TORCH_PICKLE) or suffix in PICKLE_SUFFIXES:
         raise binary.pickle_refusal()
-    if suffix in RAW_SUFFIXES or (hints.dtype and suffix not in (".csv", ".tsv", ".txt", ".json")):
+    if suffix in RAW_SUFFIXES or (hints.dtype and not is_text):
         return binary.read_raw
     if re.match(rb"\x80[\x02-\x05]", start):  # bare values could start so, but no text does
         raise binary.pickle_refusal()
