@@ -33,7 +33,7 @@ def steps_apart(a: Array, b: Array, format: Format) -> Array:
     step = xp.maximum(power, format.smallest_normal) * format.epsilon
     with np.errstate(all="ignore"):
         steps = abs(xp.rint(a / step) - xp.rint(b / step))
-    others = xp.flatnonzero(((a_bits ^ b_bits) >> 52 != 0) | (power >= format.top_binade))
+    others = xp.flatnonzero((a_bits >> 52 != b_bits >> 52) | (power >= format.top_binade))
     if len(others):
         steps[others] = ulp_distance(a[others], b[others], format).astype(np.float64)
     return steps

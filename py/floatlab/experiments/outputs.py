@@ -123,9 +123,9 @@ def layers() -> Outputs:
 def logits() -> Outputs:
     x, w = matrix(128, 32, seed=4), matrix(96, 32, seed=5) / 2
     expected = product(x, w)
-    actual = round_to(product(x, w, format="bf16"), "bf16").astype(np.float32)
+    actual = round_to(expected, "bf16").astype(np.float32)
     targets = (expected + 2 * matrix(128, 96, seed=6)).argmax(axis=1)
-    story = _("The logits of a random output layer at 128 positions, in BF16 against FP32.")
+    story = _("The logits of a random output layer at 128 positions, kept in BF16 or in FP32.")
     return Outputs(actual, expected, story, targets=targets)
 
 
