@@ -101,7 +101,9 @@ def test_computing_needs_numpy_alone():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-LAYERS = "cli bundle apps experiments mutation model compare floats stats errors i18n".split()  # noqa: SIM905
+LAYERS = (
+    "cli bundle apps experiments mutation model compare floats stats jsontext errors i18n".split()
+)  # noqa: SIM905
 PACKAGE = Path(floatlab.__file__).parent
 
 

@@ -189,7 +189,8 @@ def test_a_bad_tolerance_is_refused_and_stays_in_its_box(text):
 def test_markup_in_any_field_stays_text(name):
     attack = '"></textarea><img src=x onerror=alert(1)>'
     page = opened(name, fragment_of(**dict.fromkeys(page_class(name)().fields, attack)))
-    assert set(page.refused) == set(page.fields)
+    free_text = {"mutants": {"opening"}}
+    assert set(page.refused) == set(page.fields) - free_text.get(name, set())
     assert "<img" not in "".join(page.render().values())
 
 
@@ -307,5 +308,6 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "&format=fp32&length=256",
         "hardware": "format=fp32&seed=0&lanes=32&batch=16&suspect=numpy.sum&count=19&box_lanes=4"
         "&i=0&j=2",
-        "mutants": "format=fp32&order=pairwise&seed=0&weight=1&cell=reordered:diff-exact",
+        "mutants": "opening=It%20was%20the%20&draw=0&format=fp32&order=pairwise&seed=0&weight=1"
+        "&cell=reordered:diff-exact",
     }

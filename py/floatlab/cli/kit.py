@@ -1,11 +1,11 @@
 """What every command shares: how it is declared, and how it prints."""
 
 import argparse
-import json
 from collections.abc import Callable
 
 from floatlab.floats.arrays import DEVICES
 from floatlab.i18n import _
+from floatlab.jsontext import json_text
 
 Arguments = argparse.Namespace
 
@@ -39,6 +39,4 @@ def print_table(rows: list[list[str]]) -> None:
 
 
 def print_json(data: object) -> None:
-    """JSON has no infinity or NaN, so they go as the strings "inf", "-inf" and "nan"."""
-    names = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=names.get), indent=2))
+    print(json_text(data))

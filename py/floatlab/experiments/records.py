@@ -1,13 +1,13 @@
 """Records that the commands save: versioned JSON, read back into dataclasses."""
 
 import itertools
-import json
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _
+from floatlab.jsontext import load_json
 
 MOST_BYTES = 1_000_000
 
@@ -23,8 +23,8 @@ def versioned(text: str, command: str, version: int) -> dict[str, Any]:
     if len(text.encode(errors="replace")) > MOST_BYTES:
         raise InputError(_("a record is at most {n:,} bytes").format(n=MOST_BYTES))
     try:
-        data = json.loads(text.lstrip("\ufeff"))
-    except (ValueError, RecursionError) as error:
+        data = load_json(text.lstrip("\ufeff"))
+    except ValueError as error:
         raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
     key = f"floatlab_{command}_record"
     if not isinstance(data, dict) or key not in data:

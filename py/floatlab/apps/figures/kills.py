@@ -79,7 +79,10 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
 
 def ending(outcome: Outcome) -> Markup:
     place = outcome.line and say(_("at line {n}"), n=outcome.line)
-    words = join(tag("b", ENDINGS[outcome.kind]), (place and [" ", place]) or None)
+    words = join(
+        tag("b" if outcome.failed else "span", ENDINGS[outcome.kind]),
+        (place and [" ", place]) or None,
+    )
     return join(words, outcome.message and ": ", outcome.message)
 
 

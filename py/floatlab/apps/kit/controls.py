@@ -12,6 +12,7 @@ from floatlab.floats.orders import ORDERS
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 
+LONGEST_SHOWN = 50_000  # characters
 MAIN_FORMATS = ("fp32", "fp16", "bf16")
 ORDER_NAMES = {name: name for name in ORDERS}
 
@@ -107,6 +108,24 @@ def text_box(page: Page, name: str, text: str | None = None, **attributes: objec
         aria_invalid=name in page.refused and "true",
         spellcheck="false",
         autocapitalize="off",
+        **attributes,
+    )
+
+
+def text_area(page: Page, name: str, text: str, hint: str = "", **attributes: object) -> Markup:
+    """A text too long for a browser to lay out quickly is kept, but not shown."""
+    text = page.refused[name][0] if name in page.refused else text
+    withheld = len(text) > LONGEST_SHOWN
+    return tag(
+        "textarea",
+        "\n",  # HTML drops a first newline; this keeps it from being the reader's
+        "" if withheld else text,
+        name=name,
+        spellcheck="false",
+        placeholder=_("Too long to show here") if withheld else hint,
+        data_longest=LONGEST_SHOWN,
+        data_withheld=withheld,
+        aria_invalid=name in page.refused and "true",
         **attributes,
     )
 

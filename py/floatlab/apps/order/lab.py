@@ -25,8 +25,6 @@ from floatlab.floats.rounding import round_to
 from floatlab.floats.text import show
 from floatlab.i18n import _, ngettext
 
-LONGEST_SHOWN = 200_000  # characters in the box
-
 
 class Lab(OrderState):
     @figure("entries")
@@ -59,21 +57,8 @@ class Lab(OrderState):
     @figure("entries")
     def numbers(self) -> Markup:
         terms, count = self.terms, len(self.terms.values)
-        text = self.refused["values"][0] if "values" in self.refused else terms.text or ""
-        withheld = len(text) > LONGEST_SHOWN
-        hint = _("Too many to show here") if withheld else _("Type or paste your own numbers")
-        box = tag(
-            "textarea",
-            "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            "" if withheld else text,
-            name="values",
-            rows=1,
-            spellcheck="false",
-            placeholder=hint,
-            data_longest=LONGEST_SHOWN,
-            data_withheld=withheld,
-            aria_invalid="values" in self.refused and "true",
-        )
+        hint = _("Type or paste your own numbers")
+        box = ui.text_area(self, "values", terms.text or "", hint, rows=1)
         label = ngettext("{n:,} term. Type your own", "{n:,} terms. Type your own", count)
         drag = tag("span", _("Drag to rearrange"), class_="label")
         return join(

@@ -26,7 +26,7 @@ from floatlab.stats.speedup import Speedup
 SOURCES = {"simulated": _("Simulated"), "own": _("Your own")}
 READINGS = {"times": _("Times"), "rates": _("Rates")}
 SIDES = {"before": _("Before"), "after": _("After")}
-TRIALS, MOST_DOTS, MOST_IN_CODE, LONGEST_SHOWN = 200, 300, 40, 100_000
+TRIALS, MOST_DOTS, MOST_IN_CODE = 200, 300, 40
 
 
 class SpeedupLab(Seeded):
@@ -79,21 +79,8 @@ class SpeedupLab(Seeded):
         )
 
     def box(self, side: str) -> Markup:
-        text = self.refused[side][0] if side in self.refused else self.texts[side]
-        withheld = len(text) > LONGEST_SHOWN
         hint = _("12.1 ms, 11.8 ms, … or JSON from hyperfine, pytest-benchmark or llama-bench")
-        area = tag(
-            "textarea",
-            "\n",  # HTML drops a first newline
-            "" if withheld else text,
-            name=side,
-            spellcheck="false",
-            placeholder=_("Too long to show here") if withheld else hint,
-            data_longest=LONGEST_SHOWN,
-            data_withheld=withheld,
-            aria_label=SIDES[side],
-            aria_invalid=side in self.refused and "true",
-        )
+        area = ui.text_area(self, side, self.texts[side], hint, aria_label=SIDES[side])
         opening = _("Open a file for {side}").format(side=SIDES[side])
         chooser = tag("input", type="file", name=side, data_limit=MOST_BYTES, aria_label=opening)
         return tag(

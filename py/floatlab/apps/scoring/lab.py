@@ -17,7 +17,7 @@ from floatlab.experiments.scoring.responses import Candidate, candidates_at, can
 from floatlab.i18n import _
 
 EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
-LONGEST_SHOWN = 50_000  # characters in the box
+
 OWN = ("response", "labels", "position")
 
 
@@ -74,19 +74,7 @@ class Lab(Page):
         return ui.labelled(_("Question"), tag("select", groups, name="question"), kind="wide")
 
     def own_settings(self, source: Markup) -> Markup:
-        text = self.refused["response"][0] if "response" in self.refused else self.texts["response"]
-        withheld = len(text) > LONGEST_SHOWN
-        box = tag(
-            "textarea",
-            "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            "" if withheld else text,
-            name="response",
-            spellcheck="false",
-            placeholder=withheld and _("Too long to show here"),
-            data_longest=LONGEST_SHOWN,
-            data_withheld=withheld,
-            aria_invalid="response" in self.refused and "true",
-        )
+        box = ui.text_area(self, "response", self.texts["response"])
         # The limit is in bytes, and a character takes up to four.
         file = tag("input", type="file", name="open", data_limit=4 * MOST_CHARACTERS)
         hint = _("Paste a response, in the chat or the legacy shape")

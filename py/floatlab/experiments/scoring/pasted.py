@@ -4,21 +4,18 @@ import ast
 import json
 import re
 from functools import lru_cache
-from itertools import accumulate
 from typing import Any
 
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _
+from floatlab.jsontext import STRING, load_json
 
 MOST_CHARACTERS = 2**24
-DEEPEST = 50  # checked before parsing, because a browser does not survive a stack overflow
 
 FENCE = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)  # a Markdown code block
 STREAMED = re.compile(r"(?<![^\r\n])data: *(\{[^\r\n]*)")
 PRINTED = re.compile(r"[\[{\s]*+('|[\w.]++\()")  # opens with a single quote, or a class's name
 
-STRING = r'"(?:[^"\\]++|\\.)*+"?'
-NOT_NESTING = re.compile(rf'(?:{STRING}|[^"\[\]{{}}]++)++')
 NUMPY_NUMBER = r"\bnp\.\w++\(([-+.\w]++)\)"
 PYTHON = re.compile(
     "|".join([STRING, STRING.replace('"', "'"), NUMPY_NUMBER, r"\b[A-Za-z_][\w.]*+[(=]?", r"\)"])
@@ -39,10 +36,10 @@ def parse(text: str | bytes) -> Any:
         if not text.strip():
             raise InputError(_("the response is empty"))
         if PRINTED.match(text):
-            return load(PYTHON.sub(lambda piece: as_json(piece[1] or piece[0]), text))
+            return load_json(PYTHON.sub(lambda piece: as_json(piece[1] or piece[0]), text))
         if not text.lstrip().startswith(("{", "[")) and (chunks := STREAMED.findall(text)):
-            return list(map(load, chunks))
-        return load(text)
+            return list(map(load_json, chunks))
+        return load_json(text)
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -62,20 +59,6 @@ def as_json(piece: str) -> str:
     if piece.endswith("="):
         return f'"{piece[:-1]}":'
     return {"(": "{", ")": "}"}.get(piece[-1]) or JSON_WORDS.get(piece, piece)
-
-
-def load(text: str) -> Any:
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in NOT_NESTING.sub("", text))
-    if max(depths, default=0) > DEEPEST:
-        raise InputError(_("the response is nested more than {n} deep").format(n=DEEPEST))
-    return json.loads(text, object_pairs_hook=without_repeats)
-
-
-def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A parser would let the last one overwrite the rest: the first of the reader bugs."""
-    if len(merged := dict(pairs)) < len(pairs):
-        raise InputError(_("an object in the response has the same key twice"))
-    return merged
 
 
 def parse_labels(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Timings from hyperfine, pytest-benchmark or llama-bench, or from a plain list."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from floatlab.experiments.timings.series import TOKEN_RATE, Series, printable
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import MOST_TERMS
 from floatlab.i18n import _
+from floatlab.jsontext import load_json
 
 MOST_BYTES = 100_000_000
 MOST_BENCHMARKS = 10_000
@@ -44,8 +44,8 @@ def parse_json(text: str) -> Any:
     lines = [line for line in text.splitlines() if line.strip()]
     one_a_line = len(lines) > 1 and all(line[0] + line.rstrip()[-1] == "{}" for line in lines)
     try:
-        return list(map(json.loads, lines)) if one_a_line else json.loads(text)
-    except (ValueError, RecursionError) as error:
+        return list(map(load_json, lines)) if one_a_line else load_json(text)
+    except ValueError as error:
         raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
 
 

@@ -1,0 +1,39 @@
+"""Users' JSON in, and strict JSON out."""
+
+import json
+import re
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from floatlab.errors import InputError, quoted
+from floatlab.i18n import _
+
+T = TypeVar("T")
+
+DEEPEST = 100  # checked before parsing, because a browser does not survive a stack overflow
+STRING = r'"(?:[^"\\]++|\\.)*+"?'
+NOT_NESTING = re.compile(rf'(?:{STRING}|[^"\[\]{{}}]++)++')
+
+
+def load_json(text: str, **parsers: Any) -> Any:
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in NOT_NESTING.sub("", text))
+    if any(depth > DEEPEST for depth in depths):
+        raise InputError(_("it is nested more than {n} deep").format(n=DEEPEST))
+    return json.loads(text, object_pairs_hook=without_repeats, **parsers)
+
+
+def without_repeats(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+    """A plain `dict` would let the last of two overwrite the first."""
+    named: dict[str, T] = {}
+    for name, value in pairs:
+        if name in named:
+            raise InputError(_("the name {name} is used twice").format(name=quoted(name)))
+        named[name] = value
+    return named
+
+
+def json_text(data: object) -> str:
+    """JSON has no infinity or NaN, so they go as the strings "inf", "-inf" and "nan"."""
+    names = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
+    return json.dumps(json.loads(json.dumps(data), parse_constant=names.get), indent=2)
