@@ -101,9 +101,7 @@ def test_computing_needs_numpy_alone():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-LAYERS = (
-    "cli bundle apps experiments mutation model compare floats stats jsontext errors i18n".split()
-)  # noqa: SIM905
+LAYERS = "cli bundle apps experiments mutation model compare floats stats jsontext errors i18n"
 PACKAGE = Path(floatlab.__file__).parent
 
 
@@ -117,10 +115,10 @@ def imports_of(path):
 
 
 def test_imports_run_one_way():
-    for depth, layer in enumerate(LAYERS):
+    for depth, layer in enumerate(layers := LAYERS.split()):
         for path in [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]:
             for top, *rest in imports_of(path):
-                assert not (top == "floatlab" and rest and rest[0] in LAYERS[:depth]), path
+                assert not (top == "floatlab" and rest and rest[0] in layers[:depth]), path
                 assert top not in ("panel", "bokeh") or layer in ("apps", "bundle"), path
 
 

@@ -53,7 +53,10 @@ def test_what_a_run_says(files, words):
 
 
 def test_whatever_the_code_says_stays_text():
-    tests = "print('<img>' * 9999)\ndef test_x(): raise ValueError('<img>')\ndef test_y(): assert 0, '<img>'"
+    tests = (
+        "print('<img>' * 9999)\n"
+        "def test_x(): raise ValueError('<img>')\ndef test_y(): assert 0, '<img>'"
+    )
     markup = ran(tests=tests)
     assert "<img" not in markup
     assert 800 < markup.count("&lt;img&gt;") < 900

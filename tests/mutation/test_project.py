@@ -1,5 +1,6 @@
 """`mutate` on users' projects. The oracle writes each mutant to a file, and runs plain pytest."""
 
+import doctest
 import json
 import shutil
 import subprocess
@@ -194,3 +195,10 @@ def test_it_refuses_to_start_and_says_why(project, core, tests, options, cause):
     project(core=core, test_core=tests)
     with pytest.raises(InputError, match=cause):
         mutate("core.py", **options)
+
+
+def test_the_manuals_library_example_runs_as_shown(monkeypatch):
+    monkeypatch.chdir(EXAMPLE.parents[1])
+    results = doctest.testfile("docs/mutation.md", module_relative=False, encoding="utf-8")
+    assert results.attempted
+    assert not results.failed

@@ -45,7 +45,7 @@ def test_each_ending_is_told_apart(change, outcome):
 
 
 def test_it_refuses_tests_that_fail_on_the_original():
-    with pytest.raises(InputError, match="counts fails on the unmutated code.*not three"):
+    with pytest.raises(InputError, match=r"counts fails on the unmutated code.*not three"):
         next(kill_matrix(SOURCE.replace("<", "<="), [], {"counts": counts}))
 
 

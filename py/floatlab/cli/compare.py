@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from floatlab.cli.kit import Arguments, Commands, print_table
+from floatlab.cli.kit import Arguments, Commands, print_json, print_table
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, namespace_for
 from floatlab.floats.closeness import RULES
@@ -75,7 +75,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def run(arguments: Arguments) -> int:
-    from floatlab.compare.report import compare, json_text
+    from floatlab.compare.report import compare
 
     request = request_of(arguments)
     if arguments.html:
@@ -86,7 +86,7 @@ def run(arguments: Arguments) -> int:
 
         arguments.html.write_text(attachment(report), encoding="utf-8")
     if arguments.json:
-        print(json_text(report.to_json()))
+        print_json(report.to_json())
     else:
         print_report(report)
     return 0 if report.passed else 1

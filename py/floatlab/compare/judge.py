@@ -9,7 +9,7 @@ from floatlab.compare.metrics import Errors, quotient
 from floatlab.compare.pair import Pair
 from floatlab.compare.sample import Precision, median, root_mean_square
 from floatlab.compare.scan import HIDDEN_NOISE, Scan
-from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Answer, Verdict
+from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict, verdict
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, E4M3, FP16, FP32
 from floatlab.floats.rounding import round_to
@@ -37,10 +37,6 @@ class Accuracy:
     def to_json(self) -> dict[str, object]:
         sides = {"actual": self.actual.to_json(), "expected": self.expected.to_json()}
         return {**sides, "ratio": self.ratio}
-
-
-def verdict(answer: Answer, *sentences: str) -> Verdict:
-    return Verdict(answer, tuple(filter(None, sentences)))
 
 
 def judge(pair: Pair, scan: Scan, causes: list[Cause], accuracy: Accuracy | None) -> Verdict:

@@ -1,6 +1,5 @@
 """Two whole files: their tensors matched by name, and compared in order."""
 
-import json
 import math
 import re
 from collections.abc import Sequence
@@ -287,9 +286,3 @@ def calibration_of(request: Request, name: str) -> Work[Calibration]:
 
     good, bad = pairs(request.good), pairs(request.bad)
     return calibrate(request.pair(name), good, bad, request.settings.equal_nan)
-
-
-def json_text(data: object) -> str:
-    """JSON has no infinity or NaN, so they go as the strings "inf", "-inf" and "nan"."""
-    names = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
-    return json.dumps(json.loads(json.dumps(data), parse_constant=names.get), indent=2)

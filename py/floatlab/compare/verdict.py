@@ -24,3 +24,7 @@ class Verdict:
 
     def to_json(self) -> dict[str, Any]:
         return {"answer": self.answer, "evidence": list(self.evidence)}
+
+
+def verdict(answer: Answer, *sentences: str) -> Verdict:
+    return Verdict(answer, tuple(filter(None, sentences)))

@@ -14,8 +14,6 @@ from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _
 
-LONGEST_SHOWN = 20_000  # characters in a box
-
 
 class Inputs(Bench):
     def check(self, name: str, label: str, implied: bool = False) -> Markup:
@@ -54,21 +52,8 @@ class Inputs(Bench):
 
     def side(self, role: str, label: str) -> Markup:
         own = self.texts[role] if self.is_own else ""
-        text = self.refused[role][0] if role in self.refused else own
-        withheld = len(text) > LONGEST_SHOWN
-        box = tag(
-            "textarea",
-            "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            "" if withheld else text,
-            name=role,
-            rows=1,
-            spellcheck="false",
-            aria_label=_("{side}, as text").format(side=label),
-            placeholder=_("Too long to show here") if withheld else _("or paste here"),
-            data_longest=LONGEST_SHOWN,
-            data_withheld=withheld,
-            aria_invalid=role in self.refused and "true",
-        )
+        named = _("{side}, as text").format(side=label)
+        box = ui.text_area(self, role, own, _("or paste here"), rows=1, aria_label=named)
         return tag("div", self.drop(role, label), box, ui.problem(self, role), class_="given")
 
     @figure("entries")

@@ -16,11 +16,12 @@ from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import copyable, download, join, literal, note, sentence, snippet, tag
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.compare.comparison import Comparison
-from floatlab.compare.report import Report, json_text
+from floatlab.compare.report import Report
 from floatlab.compare.tensors import label
 from floatlab.errors import InputError
 from floatlab.floats.closeness import RULES
 from floatlab.i18n import _
+from floatlab.jsontext import json_text
 
 SHOWN = (*INPUTS, "tensor")
 OPTIONS = ("rule", "rtol", "atol", "format")

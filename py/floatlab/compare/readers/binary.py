@@ -2,7 +2,6 @@
 
 import ast
 import io
-import json
 import math
 import mmap
 import re
@@ -21,11 +20,11 @@ from floatlab.compare.readers.hints import (
     Hints,
     UntypedError,
 )
-from floatlab.compare.readers.printed import without_repeats
 from floatlab.compare.tensors import AS_BITS, Source, Tensor, check_not_empty, known_dtype
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _
+from floatlab.jsontext import load_json, without_repeats
 
 Data: TypeAlias = bytes | mmap.mmap
 
@@ -187,7 +186,7 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
         raise InputError(message.format(most=MOST_SAFETENSORS_HEADER))
     check_extent(start, data)
     try:
-        header = json.loads(data[8:start], object_pairs_hook=without_repeats)
+        header = load_json(data[8:start].decode())
         header.pop("__metadata__", None)
         entries: dict[str, Any] = {
             name: (str(entry["dtype"]), entry["shape"], *map(int, entry["data_offsets"][:2]))

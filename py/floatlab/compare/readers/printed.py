@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +20,7 @@ from floatlab.compare.tensors import (
 from floatlab.errors import InputError, quoted
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
-
-T = TypeVar("T")
+from floatlab.jsontext import load_json, without_repeats
 
 CALL = r"(?:[aA]rray|[tT]ensor|matrix|np\.\w+)\("
 VALUE = rf"[-+]?(?:[\d.][-+\d.e]*|nan|inf\w*|true|false|null)(?:[\s,\]]|$)|[\]\"']|{CALL}"
@@ -102,25 +101,14 @@ def read_lists(text: str, cells: Cells) -> tuple[int, ...]:
     return (*outermost, *(lengths[depth] for depth in sorted(lengths)))
 
 
-def without_repeats(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
-    named: dict[str, T] = {}
-    for name, value in pairs:
-        if name in named:
-            raise InputError(_("the name {name} is used twice").format(name=quoted(name)))
-        named[name] = value
-    return named
-
-
 def read_json(text: str) -> Source:
     """An object of named lists and numbers. The names of nested objects are joined by dots."""
     try:  # numbers stay as their text, so that they are read as every other text's are
-        tree = json.loads(text, object_pairs_hook=without_repeats, parse_float=Word, parse_int=Word)
+        tree = load_json(text, parse_float=Word, parse_int=Word)
         leaves = without_repeats(leaves_of(tree, ""))
     except json.JSONDecodeError as error:
         message = _("it is not whole JSON: {reason} at line {line}")
         raise InputError(message.format(reason=error.msg, line=error.lineno)) from None
-    except RecursionError:
-        raise InputError(_("the lists nest more than {most} deep").format(most=MOST_AXES)) from None
     if len(leaves) > MOST_TENSORS:
         raise InputError(_("it holds more than {most:,} tensors").format(most=MOST_TENSORS))
     words = [name for name, leaf in leaves.items() if leaf is None or type(leaf) is str]
