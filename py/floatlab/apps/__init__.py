@@ -22,13 +22,6 @@ CONTENTS = {
     "scoring": _("Measurements"),
     "compare": _("Workbench"),
 }
-_HERE = Path(__file__).parent  # SCAFFOLD
-_ONLY = (_HERE / "only.json").read_text() if (_HERE / "only.json").exists() else str(CONTENTS)
-CONTENTS = {
-    n: part
-    for n, part in CONTENTS.items()
-    if n in _ONLY and ((_HERE / f"{n}.py").exists() or (_HERE / n / "__init__.py").exists())
-}
 PAGES = ("home", *CONTENTS)
 MODEL_PAGES = ("mutants", "flips", "oracles")  # only these download the weights
 

@@ -35,7 +35,8 @@ class Prose:
         text = (SITE / LANGUAGE / f"{page}.md").read_text(encoding="utf-8")
         title, summary, *_rest = text.split("\n\n")
         html = TRY_LINK.sub(r"\1 data-shows=", MarkdownIt().render(text))
-        return cls(title.removeprefix("# "), summary, html)
+        plain = Markup(MarkdownIt().renderInline(summary)).striptags()
+        return cls(title.removeprefix("# "), plain, html)
 
     def with_figures(self, figures: Mapping[str, str]) -> Markup:
         def card(line: re.Match[str]) -> str:

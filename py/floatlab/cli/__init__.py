@@ -1,25 +1,17 @@
 """The `floatlab` command. It exits 0 when good, 1 when a comparison failed, 2 on bad input."""
 
 import argparse
-import importlib.util
 import re
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from floatlab import __version__
+from floatlab.cli import compare, mutants, numbers, site, speedup, timing
 from floatlab.cli.kit import Commands
 from floatlab.errors import InputError, SetupError
 from floatlab.i18n import _
 
-GROUPS = (
-    "site",
-    "numbers",
-    "mutants",
-    "compare",
-    "speedup",
-    "timing",
-)  # modules, each with `add_commands`
 NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
 
 
@@ -49,7 +41,6 @@ def parser() -> Parser:
     top = Parser(prog="floatlab", description=_("Is that difference rounding or a bug?"))
     top.add_argument("--version", action="version", version=__version__)
     commands = Commands(top)
-    for group in GROUPS:
-        if importlib.util.find_spec(f"floatlab.cli.{group}"):  # SCAFFOLD
-            importlib.import_module(f"floatlab.cli.{group}").add_commands(commands)
+    for subject in (compare, mutants, speedup, timing, numbers, site):
+        subject.add_commands(commands)
     return top
