@@ -56,6 +56,18 @@ def speedup(tmp_path, capsys):
         ("1.5 t/s\n2 tokens/sec\n30 tok/s", "tok/s"),
         ("tokens_per_second\n1.5\n2\n30", "tok/s"),
         ("1.5it/s 2it/s 30it/s", "it/s"),
+        ("1.5 ms/token\n2 ms/token\n30 ms/token", "ms"),
+        ("1.5 tok / s\n2 tok / s\n30 tok / s", "tok/s"),
+        ("1.5 min, 2 min, 30 min", "min"),
+        ("build (min)\n1.5\n2\n30", "min"),
+        ("latency_min, model H\n1.5\n2\n30", ""),
+        ("min (ms)\n1.5\n2\n30", "ms"),
+        ("Second attempt\n1.5\n2\n30", ""),
+        ("latencyMs, us-east-1, at 100 qps\n1.5\n2\n30", "ms"),
+        ("After 5 s of warm-up\nseconds per token\n1.5\n2\n30", "s"),
+        ("After 5 s of warm-up\ntokens / s\n1.5\n2\n30", "tok/s"),
+        ("tokens-per-second\n1.5\n2\n30", "tok/s"),
+        ("tokensPerSecond\n1.5\n2\n30", "tok/s"),
     ],
 )
 def test_a_list_as_people_write_it(text, unit):
@@ -78,7 +90,8 @@ def test_a_list_as_people_write_it(text, unit):
         ("cold: 1.5 ms\n2", "'cold: 1.5 ms' is not a number"),
         ("O.5\n2", "'O.5' is not a number"),
         ("seconds,ok\n1.5,yes\n2,yes", "several columns"),
-        ("1 min, 2 min", "'min' is not a number"),
+        ("1 day, 2 day", "'day' is not a number"),
+        ("tok/s (warm-up 5 s)\n1\n2", "names several units"),
         ("1 ms 2 3 s", "only some numbers have a unit"),
         ("1.2\n1.1\n900 ms", "only some numbers have a unit"),
         ("1 ms 2 tok/s", "rates are mixed"),
@@ -124,6 +137,30 @@ def test_any_text_gives_timings_or_a_one_line_message(text):
     except InputError as error:
         outcome = "\n" not in str(error)
     assert outcome
+
+
+@pytest.mark.parametrize(
+    ("heading", "seconds"),
+    [("Throughput", 1), ("GFLOPS", 1), ("ops/ms", 1e-3), ("requests per minute", 60), ("TPM", 60)],
+)
+def test_a_higher_rate_is_faster_whatever_its_period(speedup, heading, seconds):
+    _status, result, _err = speedup(f"{heading}\n{QUICK}", f"{heading}\n{SLOW}")
+    assert (result["verdict"], result["after"]["median"]) == ("faster", seconds / 8.1)
+
+
+def test_minutes_are_not_taken_for_the_other_sides_seconds(speedup):
+    _status, result, _err = speedup("minutes\n2 2 2 2", "seconds\n40 40 40 40")
+    assert result["median_ratio"] == 3
+
+
+def test_the_unit_shown_suits_the_slower_side(speedup):
+    _status, text, _err = speedup("600 us 700 us", "11 ms 13 ms", options="")
+    assert text.splitlines()[2].split()[:4] == ["after", "2", "11", "12"]
+
+
+def test_a_list_against_several_benchmarks_asks_for_a_name(speedup):
+    status, _out, err = speedup(SLOW, hyperfine(a=SLOW, b=QUICK))
+    assert (status, "to compare with the list: 'a', 'b'" in err) == (2, True)
 
 
 def test_a_speedup_a_slowdown_and_noise(speedup):

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings.series import SECONDS, UNIT, Series, in_seconds, unit_named
+from floatlab.experiments.timings.series import PER, SECONDS, UNIT, Series, in_seconds, unit_named
 from floatlab.floats.text import (
     MOST_CHARACTERS,
     MOST_TERMS,
@@ -17,9 +17,16 @@ from floatlab.i18n import _
 
 STARTS_WITH_NUMBER = re.compile(r"""[\s\[(",;]*([-+]?(\.?\d|nan\b|inf\b)|$)""", re.IGNORECASE)
 UNIT_AFTER_NUMBER = re.compile(
-    rf"(?=[ \xa0a-df-zµ/])(?<=[\d.])[ \xa0]?({UNIT})(?![\w/])", re.IGNORECASE
+    rf"(?=[ \xa0a-zµ/])(?<=[\d.])[ \xa0]?({UNIT})(?:{PER}[a-z]+)?(?![\w/])", re.IGNORECASE
 )
 UNIT_IN_HEADING = re.compile(rf"(?<![a-z\d'’])({UNIT})(?![a-z\d])", re.IGNORECASE)
+# A setting, "at 100 qps"; a place, "us-east"; and the other meanings of "second", "min" and "h".
+NOT_A_UNIT = re.compile(
+    rf"(\bat |@ ?)[\d.]+ ?({UNIT})\b|\bus[ -](east|west|central)"
+    r"|^\W*(the )?second\b|(?<![a-z(\[/])(?<!per.)(?<!\bin )(min|h)\b",
+    re.IGNORECASE,
+)
+CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # not a spreadsheet's #DIV/0!
 # A first run that went wrong must not pass for a heading.
 FAILED_RUN = re.compile(r"\W*(n/?a|null|none|error|fail(ed)?|timeout|#.*)\W*", re.IGNORECASE)
@@ -36,8 +43,8 @@ def read_list(text: str) -> Series:
     if not body or sum(map(len, heading)) > LONGEST_HEADING:
         raise no_timings(text)
     refuse_lost_run(heading)
-    # Every unit has an s in it, and looking for that is far quicker.
-    pieces = UNIT_AFTER_NUMBER.split(body) if "s" in body.lower() else [body]
+    # Every unit has one of these letters, and looking for them is far quicker.
+    pieces = UNIT_AFTER_NUMBER.split(body) if any(map(body.lower().count, "smh")) else [body]
     body, units = " ".join(pieces[::2]), pieces[1::2]
     refuse_ambiguous(body[:10_000])  # decimal commas, which would look like columns
     refuse_table(body, heading)
@@ -50,12 +57,23 @@ def read_list(text: str) -> Series:
     if len(units) not in (0, len(values)) and not one_for_all:
         raise InputError(_("only some numbers have a unit: give one to all of them, or to none"))
     if len(distinct := set(names.values())) < 2:
-        said = [*map(unit_named, UNIT_IN_HEADING.findall(title)), *distinct]
-        return Series(values, said[-1] if said else "", heading=title)
+        return Series(values, distinct.pop() if distinct else unit_above(heading), heading=title)
     if not distinct <= set(SECONDS):
         message = _("rates are mixed with other units: {units}")
         raise InputError(message.format(units=quoted(", ".join(sorted(distinct)))))
     return Series(in_seconds(values, [SECONDS[names[unit]] for unit in units]), "s", heading=title)
+
+
+def unit_above(heading: list[str]) -> str:
+    """From the nearest line that names one. A rate taken for a time would reverse the verdict."""
+    for line in reversed(heading):
+        words = NOT_A_UNIT.sub(" ", CAMEL_HUMP.sub(" ", line))
+        if len(units := set(map(unit_named, UNIT_IN_HEADING.findall(words)))) > 1:
+            message = _("the heading {line} names several units: keep only that of the numbers")
+            raise InputError(message.format(line=quoted(line.strip())))
+        if units:
+            return units.pop()
+    return "/s" if re.search("throughput|bandwidth", " ".join(heading[-1:]).lower()) else ""
 
 
 def no_timings(text: str) -> InputError:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings.series import SECONDS, TOKEN_RATE, Series, in_seconds, is_rate
+from floatlab.experiments.timings.series import (
+    SECONDS,
+    TOKEN_RATE,
+    Series,
+    in_seconds,
+    is_rate,
+    period,
+)
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 from floatlab.stats.intervals import LEVEL
@@ -49,7 +56,7 @@ def as_times(values: Array, unit: str, side: str) -> Array:
     except InputError as error:
         raise InputError(f"{side}: {error}") from None
     if is_rate(unit):
-        return 1 / checked
+        return period(unit) / checked
     return checked if unit in ("", "s") else in_seconds(checked, SECONDS[unit])
 
 
@@ -86,6 +93,9 @@ def matches(
         return [(before[0], after[0])]
     by_name = {series.name: series for series in after}
     if not (found := [(old, by_name[old.name]) for old in before if old.name in by_name]):
+        if not (before[0].name and after[0].name):
+            message = _("name the benchmark to compare with the list: {names}")
+            raise InputError(message.format(names=listed(before if before[0].name else after)))
         message = _("no benchmark is on both sides, so name one of {a} and one of {b}")
         raise InputError(message.format(a=listed(before), b=listed(after)))
     return found

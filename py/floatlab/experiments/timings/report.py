@@ -43,8 +43,8 @@ def display_unit(comparison: Comparison) -> tuple[float, str]:
     """The seconds in a unit that suits these times, and its name."""
     if not comparison.unit:
         return 1, ""
-    typical = min(np.median(comparison.speedup.before), np.median(comparison.speedup.after))
-    name = next((unit for unit in reversed(SECONDS) if SECONDS[unit] <= typical), "ns")
+    slower = max(np.median(comparison.speedup.before), np.median(comparison.speedup.after))
+    name = next((unit for unit in reversed(SECONDS) if SECONDS[unit] <= min(slower, 1)), "ns")
     return SECONDS[name], name + comparison.unit.removeprefix("s")
 
 

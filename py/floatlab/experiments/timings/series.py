@@ -7,17 +7,24 @@ import numpy as np
 
 from floatlab.floats.arrays import Array
 
-SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
+SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 TOKEN_RATE = "tok/s"
-SPELLINGS = {
-    "ns": "ns|nsecs?|nanoseconds?",
-    "µs": "[uµμ]s|usecs?|microseconds?",
-    "ms": "ms|msecs?|milliseconds?",
+TIMES = {
+    "ns": "ns|nsecs?|nanos(?:econds?)?",
+    "µs": "[uµμ]s(?:ecs?)?|micros(?:econds?)?",
+    "ms": "ms|msecs?|millis(?:econds?)?",
     "s": "s|secs?|seconds?",
-    TOKEN_RATE: "(?:t|toks?|tokens?)(?:/|[ _]per[ _])s(?:ec|econd)?|tps",
+    "min": "mins?|minutes?",
+    "h": "h|hrs?|hours?",
 }
-OTHER_RATE = "[a-z]*(?:/|[ _]per[ _])s(?:ec|econd)?|[fqr]ps"
-UNIT = "|".join([OTHER_RATE, *SPELLINGS.values()])
+TIME = "|".join(TIMES.values())
+PER = "(?: ?/ ?|[ _-]per[ _-])"
+SPELLINGS = TIMES | {
+    TOKEN_RATE: f"(?:t|toks?|tokens?){PER}(?:{TIMES['s']})|tps",
+    "tok/min": f"(?:t|toks?|tokens?){PER}(?:{TIMES['min']})|tpm",
+    "req/min": "rpm",
+}
+UNIT = f"[a-z]*{PER}(?:{TIME})|[fqrt]ps|[rt]pm|[gt]?flops|{TIME}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,11 @@ class Series:
 def unit_named(text: str) -> str:
     known = (unit for unit, names in SPELLINGS.items() if re.fullmatch(names, text, re.IGNORECASE))
     return next(known, text.lower())
+
+
+def period(rate: str) -> float:
+    """The seconds over which a rate counts: 60 for "requests per minute"."""
+    return SECONDS.get(unit_named(re.split(PER, rate)[-1]), 1)
 
 
 def in_seconds(values: Array, sizes: Array) -> Array:
