@@ -141,6 +141,7 @@ def test_logprobs_too_small_to_exponentiate_still_give_their_ratio():
         ({"A": -9999}, ["A", "B"], "marked as impossible"),
         ({"Neg": -0.1, "Positive": -7}, ["Positive", "Negative"], "'Neg', may .* 'Negative'"),
         ({"B": -0.1, "a": -7}, ["a", "b"], "'B', may .* 'b'"),
+        ({"(B": -0.1, "A": -7}, ["A", "B"], r"'\(B', may .* 'B'"),
     ],
 )
 def test_with_no_valid_label_it_raises(top, labels, cause):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from string import punctuation
 from typing import NamedTuple
 
 from floatlab.errors import InputError, quoted
@@ -59,8 +60,9 @@ def plain(token: str) -> str:
 
 
 def refuse_near_miss(likeliest: str, by_spelling: dict[str, str]) -> None:
-    """If the model began to write "Neg" "ative", an unlikely "Positive" must not win."""
-    if (start := plain(likeliest)) and start not in by_spelling:
+    """If the model began to write "Neg" "ative", or wrote "(B", an unlikely rival must not win."""
+    token = plain(likeliest)
+    if token not in by_spelling and (start := token.strip(punctuation) or token):
         for spelling, label in by_spelling.items():
             if spelling.casefold().startswith(start.casefold()):
                 message = _(
