@@ -184,6 +184,7 @@ def test_a_record_of_another_model_says_so():
         (with_pair(first="me"), "first"),
         (with_pair(first="cached"), "alternating"),
         (with_pair(warm_up=True), "warm-ups"),
+        (RECORD | {"pairs": RECORD["pairs"][2:]}, "2 warm-ups"),
     ],
 )
 def test_a_bad_record_is_named(data, cause):
@@ -194,7 +195,8 @@ def test_a_bad_record_is_named(data, cause):
 def test_the_longest_run_fits_a_record():
     long = {"uncached": [0.00012345678901234567] * 17, "cached": [1.2345678901234567e-05] * 17}
     pairs = [RECORD["pairs"][2 + place % 2] | long for place in range(MOST_PAIRS)]
-    record, _true = read_record(json.dumps(RECORD | {"pairs": pairs}))
+    warm_ups = [pair | long for pair in RECORD["pairs"][:2]]
+    record, _true = read_record(json.dumps(RECORD | {"pairs": warm_ups + pairs}))
     assert read_record(record.to_json()) == (record, True)
 
 

@@ -49,9 +49,10 @@ def read_record(text: str) -> tuple[Record, bool]:
     record: Record = build(Record, data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]
     require(2 <= len(counted) <= MOST_PAIRS, "pairs", _("2 to {n} that count").format(n=MOST_PAIRS))
-    # Or a slow pair could be hidden by calling it a warm-up.
-    warm_ups = [pair.warm_up for pair in record.pairs]
-    require(not any(warm_ups[WARM_UPS:]), "pairs", _("warm-ups only at the start"))
+    # Or a slow pair could be hidden by calling it a warm-up, and a cold run pass for the protocol.
+    warm_ups = [place for place, pair in enumerate(record.pairs) if pair.warm_up]
+    wanted = _("{n} warm-ups, and only at the start").format(n=WARM_UPS)
+    require(warm_ups == list(range(WARM_UPS)), "pairs", wanted)
     require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
     require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
     require(set(record.sins) <= IN_THE_RUN, "sins", ", ".join(sorted(IN_THE_RUN)))
