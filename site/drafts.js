@@ -1,6 +1,6 @@
 // The text of a box marked data-keep stays in this browser, so that a reload keeps it.
 
-export function drafts(page) {
+export function drafts(page, send) {
   const boxes = [...document.querySelectorAll("[data-keep]")];
   const [pristine, last] = [boxes.map((box) => box.defaultValue), []];
   const key = (box) => `floatlab/${page}/${box.name}`;
@@ -9,16 +9,21 @@ export function drafts(page) {
       return action();
     } catch {} // storage is turned off, or full
   };
+  const read = (box) => ifAllowed(() => localStorage.getItem(key(box)));
+  const known = boxes.map(read); // anything else in storage is from another tab
   boxes.forEach((box, n) => {
-    if (box.value === pristine[n]) box.value = ifAllowed(() => localStorage.getItem(key(box))) ?? box.value;
+    if (box.value === pristine[n]) box.value = read(box) ?? box.value;
     last[n] = box.value;
   });
 
   const save = () =>
     boxes.forEach((box, n) => {
       if (box.value === last[n]) return; // another tab's draft is left alone
+      const stored = read(box);
       last[n] = box.value;
       ifAllowed(() => (box.value === pristine[n] ? localStorage.removeItem(key(box)) : localStorage.setItem(key(box), box.value)));
+      if (stored && stored !== known[n]) send(`displaced:${box.name}`, stored);
+      known[n] = read(box);
     });
   addEventListener("input", save);
   const events = () => boxes.filter((box, n) => box.value !== pristine[n]).map((box) => [box.name, box.value]);

@@ -9,8 +9,9 @@ const config = JSON.parse(document.getElementById("config").textContent);
 const element = (id) => document.getElementById(id);
 const TYPING_PAUSE = 250;
 
-const [kept, keepRunning] = [drafts(config.page), sandbox(config, send)];
-let queue = [...kept.events(), ["link", location.hash]]; // input that Python has not been sent, in order
+const [kept, keepRunning] = [drafts(config.page, send), sandbox(config, send)];
+const reloaded = history.state?.own && kept.events().length ? [["reloaded", ""]] : [];
+let queue = [...kept.events(), ...reloaded, ["link", location.hash]]; // input that Python has not been sent, in order
 let inbox = null; // the app's TextInput, once it is running
 let python = null; // resolves to the connection
 let [uploads, uploading] = [Promise.resolve(), 0];
@@ -73,7 +74,7 @@ function onStatus(text) {
 function keepLink() {
   if (location.hash.slice(1) === status.link) return;
   try {
-    history.replaceState(null, "", status.link ? `#${status.link}` : location.pathname + location.search);
+    history.replaceState({ own: true }, "", status.link ? `#${status.link}` : location.pathname + location.search);
   } catch {
     setTimeout(keepLink, 1000); // Safari limits how often the address may change
   }

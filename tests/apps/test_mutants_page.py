@@ -41,6 +41,8 @@ def ran(**files):
         ({"tests": "x = 1\n  y = 2"}, "tests.py, line 2 IndentationError"),
         ({"tests": "\ndef test_x(model): pass"}, "line 2 test_x asks for model"),
         ({"tests": "def test_x(): return 1 == 2"}, "returned a value: use assert"),
+        ({"tests": "\nclass TestIt: pass"}, "line 2 here a test is a plain function"),
+        ({"tests": "def test_x(ops, n=3): assert 0, n"}, "line 1: 3"),
         ({"tests": "def check(): pass"}, "no new column"),
         (
             {"tests": "def test_x(reference, prompt): assert 0, len(reference.run(prompt))"},

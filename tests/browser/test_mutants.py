@@ -148,3 +148,18 @@ def test_only_the_models_pages_fetch_its_weights(tab):
     tab.open("mutants/")
     assert "weights.bin" in fetched
     assert "sandbox.bin" not in fetched
+
+
+def test_neither_a_hasty_reload_nor_a_second_tab_loses_text(tab):
+    tab.open("mutants/")
+    box = tab.get_by_label("tests.py")
+    box.fill("# one")
+    tab.settle()
+    box.fill("# two")
+    tab.reload()
+    assert "has not run" not in tab.text("editor")
+    expect(box).to_have_value("# two")
+    tab.evaluate("localStorage.setItem('floatlab/mutants/tests', '# from another tab')")
+    box.fill("# three")
+    tab.get_by_role("button", name="Bring back earlier text 1").click()
+    expect(box).to_have_value("# from another tab")

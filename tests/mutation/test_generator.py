@@ -35,6 +35,8 @@ def mutants_of(source, kind):
         ),
         ("accumulator", "x.sum(dtype=np.float64)", ["x.sum(dtype=np.float32)"]),
         ("accumulator", "sum(x)", []),
+        ("accumulator", "import math\nmath.prod(x)", []),
+        ("function", "import statistics as s\ns.mean(x)", []),
         ("update", "def f(v, x):\n v += g\n x = x + v", ["def f(v, x):\n x = x + v\n v += g"]),
         ("update", "def f(x):\n v = g\n x = x + v", []),  # it would only be a NameError
         ("operator", "(é  # a + b\n) +-c", ["(é  # a + b\n) --c", "(é  # a + b\n) +c"]),

@@ -146,6 +146,39 @@ def test_a_mutant_cannot_change_files_that_the_tests_leave_alone(project):
     assert Path("data.py").read_text() == "precious"
 
 
+def test_what_is_written_on_import_is_no_kill_and_a_mutants_files_are_removed(project):
+    project(
+        core="UNUSED = 5\nopen('run.log', 'w').close()\ndef f():\n    open(str(7), 'w').close()",
+        test_core="import core\ndef test_f(): core.f()",
+    )
+    Path("pytest.ini").write_text(
+        "[pytest]\nlog_file = t.log\naddopts = --ff --strict-config\ncache_dir = c"
+    )
+    assert not any(row.killers for row in mutate("core.py").rows)
+    assert {path.name for path in Path().iterdir()} == {
+        *("core.py", "test_core.py", "pytest.ini", "run.log", "7")
+    }
+
+
+def test_a_constant_in_a_bare_folder_that_lengthens_a_list_of_parameters(project):
+    Path("src").mkdir()
+    Path("src/core.py").write_text("LEVELS = 2")
+    project(
+        test_core="import pytest\nfrom src import core\n"
+        "@pytest.mark.parametrize('n', range(core.LEVELS))\ndef test_n(n): assert n < 2\n"
+        "def test_fine(): pass\ndef test_levels(): assert core.LEVELS == 2"
+    )
+    assert endings(mutate("src/core.py")) == {"2 → 3": ["passed", "assertion"] * 2}
+
+
+def test_a_process_that_a_test_leaves_running_is_ended(project):
+    project(
+        core="X = 1",
+        test_core="import core, os, time\ndef test_x():\n    if not os.fork(): time.sleep(600)",
+    )
+    assert endings(mutate("core.py")) == {"1 → 2": ["passed"]}
+
+
 def test_tests_that_depend_on_each_other_make_no_false_kills(project):
     project(
         core="def f(): \n    return 1",
@@ -185,7 +218,13 @@ def test_a_package_under_src_saved_on_windows(project):
         ("X = 1", "import missing", {}, "could not be run.*No module named 'missing'"),
         ("X = 1", "", {}, "no tests"),
         ("X = 1", "", {"tests": "absent.py"}, "not found: absent.py"),
-        ("X = 1", "def test_x(): pass", {}, "never import"),
+        ("X = 1", "def test_x(): pass", {}, "no test imports"),
+        (
+            "import os\nos.environ['N'] = os.environ.get('N', '') + 'x' * 1",
+            "import core, os\ndef test_x(): assert os.environ['N'] == 'x'",
+            {},
+            "imported a second time",
+        ),
         ("X = (", "", {}, "not valid Python"),
         ("", "", {}, "nothing to mutate"),
         ("X = 1", "", {"processes": 0}, "from 1 to 256"),

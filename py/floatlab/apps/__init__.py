@@ -1,7 +1,6 @@
 """One Panel app per page. `floatlab.apps.NAME.PAGE` goes with `site/LANGUAGE/NAME.md`."""
 
 import importlib
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from floatlab.i18n import _

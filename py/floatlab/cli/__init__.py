@@ -1,6 +1,7 @@
 """The `floatlab` command. It exits 0 when good, 1 when a comparison failed, 2 on bad input."""
 
 import argparse
+import io
 import re
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe has no × or →
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # argparse takes -1e8 for an option, unless it starts with a space.
         arguments = parser().parse_args([f" {w}" if NEGATIVE_NUMBER.match(w) else w for w in words])

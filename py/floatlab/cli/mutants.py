@@ -1,5 +1,6 @@
 """`floatlab mutants` and `floatlab mutate`."""
 
+import signal
 import sys
 from dataclasses import asdict
 
@@ -94,6 +95,8 @@ def mutate_project(arguments: Arguments) -> int:
         line = _("{done} of {total} mutants").format(done=done, total=total)
         print(f"\r{line}", end="\n" * (done == total), file=sys.stderr, flush=True)
 
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(ending, signal.default_int_handler)  # so that its processes are ended too
     matrix = mutate(
         arguments.module,
         arguments.tests,
@@ -132,7 +135,7 @@ def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
     ]
     print_table([head + [_("alone")] * complete, *rows])
     if complete and redundant:
-        print(_("\nThe other tests make every kill of: {tests}").format(tests=", ".join(redundant)))
+        print(_("\nThese tests add no kill: {tests}").format(tests=", ".join(redundant)))
     print(_("\nKilled {killed} of {n} mutants.").format(killed=killed, n=len(matrix.rows)))
 
 

@@ -4,6 +4,7 @@ import builtins
 import inspect
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from dataclasses import astuple
@@ -84,14 +85,13 @@ def reports(
         for n, f in vars(modules[TESTS_FILE]).items()
         if n.startswith("test") and inspect.isfunction(f)
     }
-    if problem := unusable(own):
+    if problem := unusable(own, tests):
         yield {"problem": astuple(problem), "done": True}
         return
 
     def run(name: str, subject: Subject) -> None:
         if name in own:
-            wanted = inspect.signature(own[name]).parameters
-            result = own[name](**{each: GIVEN[each](subject, setup) for each in wanted})
+            result = own[name](**{each: GIVEN[each](subject, setup) for each in asked(own[name])})
             if result is not None:
                 raise TypeError(_("{test} returned a value: use assert").format(test=name))
         else:
@@ -129,11 +129,19 @@ def importer(name: str, *rest: Any) -> ModuleType:
     return __import__(name, *rest)
 
 
-def unusable(tests: dict[str, Any]) -> Outcome | None:
+def asked(test: Callable[..., object]) -> list[str]:
+    parameters = inspect.signature(test).parameters.values()
+    return [each.name for each in parameters if each.default is each.empty]
+
+
+def unusable(tests: dict[str, Any], source: str) -> Outcome | None:
+    if found := re.search(r"^class Test", source, re.MULTILINE):
+        line = source.count("\n", 0, found.start()) + 1
+        return Outcome(ERROR, _("here a test is a plain function, in no class"), TESTS_FILE, line)
     if len(tests) > MOST_TESTS:
         return Outcome(ERROR, _("at most {n} tests fit here").format(n=MOST_TESTS), TESTS_FILE, 1)
     for name, test in tests.items():
-        if unknown := [each for each in inspect.signature(test).parameters if each not in GIVEN]:
+        if unknown := [each for each in asked(test) if each not in GIVEN]:
             message = _("{test} asks for {name}, but a test can ask only for {names}")
             text = message.format(test=name, name=unknown[0], names=", ".join(GIVEN))
             return Outcome(ERROR, text, TESTS_FILE, inspect.unwrap(test).__code__.co_firstlineno)

@@ -12,7 +12,7 @@ from floatlab.apps.figures.trial import Trial
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.markup import join, note, say, sentence, tag
-from floatlab.apps.kit.page import figure, fits_link
+from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
 from floatlab.apps.mutants.sweep import Sweep
 from floatlab.errors import InputError
@@ -33,7 +33,7 @@ class Editor(Sweep):
     trial: Any = param.Parameter(None)
 
     shelf: tuple[str, ...] = ()  # drafts that another took the place of, packed, the latest first
-    from_link = False
+    from_link = reloaded = False
     runs = 0
 
     # The text
@@ -48,6 +48,23 @@ class Editor(Sweep):
         self.shelf = tuple(text.split())
         self.hold(self.draft)
 
+    def do_displaced(self, text: str, file: str) -> None:
+        """Another tab had stored this, where this tab's text now is."""
+        for draft in map(unpack, text.split()) if file == "shelf" else [Draft(**{file: text})]:
+            self.shelve(draft)
+        self.hold(self.draft)
+
+    def do_reloaded(self, _value: str) -> None:
+        self.reloaded = True
+
+    def do_link(self, fragment: str) -> None:
+        """After a reload the browser's copy of the code is newer than the address's."""
+        given = fields_of(fragment)
+        if self.reloaded:
+            given.pop("code", None)
+        self.reloaded = False
+        super().do_link(fragment_of(**given))
+
     def do_take_out(self, packed: str) -> None:
         self.swap_for(unpack(packed))
 
@@ -58,10 +75,13 @@ class Editor(Sweep):
     def hold(self, draft: Draft) -> None:
         self.texts["code"], self.draft = draft.packed(), draft
 
+    def shelve(self, draft: Draft) -> None:
+        self.shelf = tuple(filter(None, dict.fromkeys([draft.packed(), *self.shelf])))[:SHELF_SIZE]
+
     def swap_for(self, draft: Draft, from_link: bool = False) -> None:
         if draft != self.draft:
-            earlier = dict.fromkeys([self.draft.packed(), *self.shelf])
-            self.shelf = tuple(e for e in earlier if e not in ("", draft.packed()))[:SHELF_SIZE]
+            self.shelf = tuple(each for each in self.shelf if each != draft.packed())
+            self.shelve(self.draft)
             self.from_link, self.trial, self.errand = from_link, None, None
         self.hold(draft)
 

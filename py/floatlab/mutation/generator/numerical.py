@@ -66,7 +66,7 @@ def narrower_accumulator(node: Any, text: Text) -> Changes:
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
             sides = (f'{text.operand(side)}.astype("{dtype}")' for side in (node.left, node.right))
             yield text.replace(node, " @ ".join(sides)), summary.format(dtype=dtype)
-        elif is_numpy_reduction(node):
+        elif is_numpy_reduction(node) and not text.is_from_another_module(node.func):
             given = [*node.args, *node.keywords]
             arguments = ", ".join([*map(text.of, given), f'dtype="{dtype}"'])
             call = f"{text.operand(node.func)}({arguments})"

@@ -19,6 +19,17 @@ class Text:
     def __init__(self, source: str) -> None:
         self.source, self.tree, self.lines = source, ast.parse(source), source.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        imports = (node for node in ast.walk(self.tree) if isinstance(node, ast.Import))
+        self.other_modules = {
+            alias.asname or alias.name
+            for node in imports
+            for alias in node.names
+            if "numpy" not in alias.name
+        }
+
+    def is_from_another_module(self, function: ast.AST) -> bool:
+        """Such as `statistics.mean`, which has neither NumPy's options nor its siblings."""
+        return isinstance(function, ast.Attribute) and self.of(function.value) in self.other_modules
 
     def span(self, node: Any) -> tuple[int, int]:
         def offset(line: int, column: int) -> int:  # the tree counts columns in bytes

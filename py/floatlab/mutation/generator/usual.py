@@ -66,6 +66,8 @@ def other_condition(node: Any, text: Text) -> Changes:
 def other_function(node: Any, text: Text) -> Changes:
     if isinstance(node, ast.Call):
         name, end = name_of(node.func), text.span(node.func)[1]
+        if name == "mean" and text.is_from_another_module(node.func):
+            return
         if other := OTHER_FUNCTION.get(name):
             yield (end - len(name), end, other), f"{name} → {other}"
         elif name in DROPPABLE and len(node.args) == 1 and text.of(node.args[0])[0] != "*":

@@ -111,7 +111,7 @@ def replies(job: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
             raise SetupError(_("the test process ended early ({n})").format(n=program.wait()))
         finally:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(program.pid, signal.SIGKILL)
+                os.killpg(program.pid, signal.SIGTERM)
 
 
 def leave_no_trace(scratch: str) -> dict[str, str]:

@@ -27,7 +27,7 @@ def answer(**fields: object) -> None:
     try:
         print(json.dumps(fields), file=answers)
     except BrokenPipeError:  # the caller is gone
-        os.killpg(0, signal.SIGKILL)
+        os.killpg(0, signal.SIGTERM)
 
 
 def call(method: str, argument: Any) -> Any:
@@ -45,10 +45,11 @@ def conduct(suite: Suite) -> None:
     forks.limit_time(0)
     try:
         campaign.check(suite)
+        gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
+        campaign.learn(in_parallel(campaign.observe, ([name] for name in campaign.habits)))
+        campaign.check_fresh_import()
     except InputError as error:
         return answer(refused=str(error))
-    gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
-    campaign.learn(in_parallel(campaign.observe, ([name] for name in campaign.habits)))
     answer(tests=list(campaign.habits))
     for outcomes in in_parallel(campaign.judge, job["edits"]):
         answer(outcomes={name: astuple(outcome) for name, outcome in outcomes.items()})

@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import astuple, dataclass, field
 from itertools import zip_longest
 from pathlib import Path
@@ -38,6 +39,8 @@ class Campaign:
         self.job, self.target = job, Target(job["path"], job["source"])
         self.modules_before, self.began = set(sys.modules), time.perf_counter()
         sys.path[:0] = [str(Path.cwd()), str(self.target.top)]
+        self.writes: set[Path] = set()  # by the unmutated code, outside the temp folder
+        forks.watch_writes(self.writes.add)
 
     # The unmutated code
 
@@ -54,14 +57,13 @@ class Campaign:
         if not self.habits:
             raise InputError(_("no tests were found to run"))
         if not (self.target.imported or any(habits.lines for habits in self.habits.values())):
-            message = _("the tests never import {path}; is another copy of it installed?")
+            message = _("no test imports {path}: is another copy installed, or is it a test file?")
             raise InputError(message.format(path=self.target.path))
-        self.writes = {path for habits in self.habits.values() for path in habits.writes}
+        self.writes.update(Path(path) for each in self.habits.values() for path in each.writes)
 
     def observe(self, names: list[str]) -> dict[str, Habits]:
         def work(tell: forks.Tell) -> None:
-            budget, writes = self.target.budget, set[Path]()
-            forks.watch_writes(writes.add)
+            budget, writes = self.target.budget, self.writes
             for name, following in zip_longest(names, names[1:]):
                 forks.limit_time(self.job["timeout"])
                 budget.reset()
@@ -80,6 +82,15 @@ class Campaign:
         if self.independent:
             self.habits = habits
 
+    def check_fresh_import(self) -> None:
+        """If that alone failed a test, it would pass for a kill of every changed constant."""
+        mutants = (Mutant("", "", self.job["source"], (edit,)) for edit in self.job["edits"])
+        if not all(map(self.target.function_of, mutants)):
+            for name, outcome in self.judge((0, 0, "")).items():
+                if outcome.failed:
+                    message = _("{test} fails when the code is imported a second time: {reason}")
+                    raise InputError(message.format(test=name, reason=outcome.message))
+
     # The mutants
 
     def judge(self, edit: Edit) -> dict[str, Outcome]:
@@ -93,29 +104,35 @@ class Campaign:
             names.sort(key=lambda name: self.habits[name].seconds)
 
         def work(tell: forks.Tell) -> None:
-            self.guard()
-            if not (function and self.target.swap_in(mutant, function)):
-                self.import_afresh(mutant, names, tell)
-            else:
+            self.guard(tell)
+            if function and self.target.swap_in(mutant, function):
                 self.run(self.suite, names, tell)
+            else:
+                self.import_afresh(mutant, names, tell)
 
         outcomes: dict[str, Outcome] = {}
         while names:  # again after a test that took its process down
             told, status = forks.in_fork(work)
-            for outcome in [*(Outcome(*fields) for fields in told), death(status)][: len(names)]:
+            for made in (Path(path) for path in reversed(told) if isinstance(path, str)):
+                with suppress(OSError):
+                    made.rmdir() if made.is_dir() else made.unlink()
+            results = [Outcome(*fields) for fields in told if isinstance(fields, list)]
+            for outcome in [*results, death(status)][: len(names)]:
                 outcomes[names.pop(0)] = outcome
                 if outcome.failed and self.job["first_kill"]:
                     return outcomes
         return outcomes
 
-    def guard(self) -> None:
-        """A mutant may change only the files that it made, or that the tests write anyway."""
-        own = set(map(Path, self.writes))
+    def guard(self, tell: forks.Tell) -> None:
+        """A mutant may change the files that the tests write anyway. Any that it makes are told."""
+        own = set(self.writes)
 
         def check(path: Path) -> None:
-            if path not in own and path.exists():
-                raise PermissionError(_("a mutant may not change {path}").format(path=path))
-            own.add(path)
+            if path not in own:
+                if path.exists():
+                    raise PermissionError(_("a mutant may not change {path}").format(path=path))
+                own.add(path)
+                tell(str(path))
 
         forks.watch_writes(check)
         forks.limit_memory(max(habits.memory for habits in self.habits.values()))
@@ -134,8 +151,7 @@ class Campaign:
 
     def import_afresh(self, mutant: Mutant, names: list[str], tell: forks.Tell) -> None:
         def run(suite: Suite) -> None:
-            # A test's name may hold a value that has just been mutated, so go by position.
-            suite.items = dict(zip(self.suite.items, suite.items.values(), strict=False))
+            suite.name_as(self.suite)
             self.run(suite, names, tell)
 
         self.target.forget_imports(self.modules_before, mutant.source)

@@ -20,24 +20,38 @@ WRITING = os.O_WRONLY | os.O_RDWR
 
 def in_fork(work: Callable[[Tell], object]) -> tuple[list[Any], int]:
     """What the work told before it ended, and its exit code: minus the signal, if one ended it."""
-    reader, writer = os.pipe()
     scratch = tempfile.mkdtemp()
-    if (child := os.fork()) == 0:
-        try:
-            tempfile.tempdir = scratch
-            signal.signal(signal.SIGALRM, signal.SIG_DFL)  # it ends even a hang inside C code
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            with os.fdopen(writer, "w", buffering=1) as pipe:
-                work(lambda message: print(json.dumps(message), file=pipe))
-            os._exit(0)
-        finally:
+    # A file, since a pipe would stay open in whatever the work started and left running.
+    with tempfile.TemporaryFile("w+", buffering=1, encoding="utf-8") as file:
+        if (child := os.fork()) == 0:
+            try:
+                os.setpgid(0, 0)
+                tempfile.tempdir = scratch
+                for ending in (signal.SIGALRM, signal.SIGTERM):  # even in a hang inside C code
+                    signal.signal(ending, signal.SIG_DFL)
+                resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+                work(lambda message: print(json.dumps(message), file=file))
+                os._exit(0)
+            finally:
+                os._exit(1)
+
+        def end_too(*_arguments: object) -> None:
+            end_group(child)
             os._exit(1)
-    os.close(writer)
-    with os.fdopen(reader) as pipe:
-        told = [json.loads(line) for line in pipe if line.endswith("\n")]
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+        signal.signal(signal.SIGTERM, end_too)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        end_group(child)
+        file.seek(0)
+        told = [json.loads(line) for line in file if line.endswith("\n")]
     shutil.rmtree(scratch, ignore_errors=True)
     return told, status
+
+
+def end_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
 
 
 def limit_time(seconds: float) -> None:
@@ -65,6 +79,8 @@ def watch_writes(on_write: Callable[[Path], object]) -> None:
             paths = arguments[:1] if arguments[1] == -1 else ()  # else a part of an rmtree
         elif event in ("os.rename", "os.truncate", "shutil.rmtree"):
             paths = arguments[:2]
+        elif event == "os.mkdir" and not os.path.lexists(arguments[0]):
+            paths = arguments[:1]
         else:
             return
         for path in paths:

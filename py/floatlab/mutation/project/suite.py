@@ -1,5 +1,8 @@
 """The user's tests, collected by pytest, and then run in any selection."""
 
+import os
+import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 
@@ -7,9 +10,9 @@ import pytest
 
 from floatlab.mutation.runner import ASSERTION, Outcome
 
-# No caches or reports on disk, no other workers, no alarm but ours, and no tracebacks to format.
-OPTIONS = ["-p", "no:cacheprovider", "-p", "no:timeout", "-p", "no:faulthandler", "-s", "--tb=no"]
+# No other workers, no reports on disk, and no alarm but ours.
 UNWANTED = {"numprocesses": 0, "dist": "no", "tx": [], "no_cov": True, "xmlpath": None}
+UNWANTED |= {"log_file": os.devnull, "timeout": 0}
 
 
 class Suite:
@@ -17,18 +20,19 @@ class Suite:
 
     def __init__(self, path: str, use: Callable[["Suite"], object]) -> None:
         self.path, self.use = path, use
-        self.items: dict[str, pytest.Item] = {}
+        self.items: dict[str, list[pytest.Item]] = {}  # one each, until `name_as`
         self.outcome: Outcome | None = Outcome()  # of the latest test; None if it was skipped
         self.broken: Outcome | None = None  # why collecting failed
 
     def start(self, arguments: Sequence[str]) -> None:
         try:
-            pytest.main([*arguments, *OPTIONS], plugins=[self])
+            cache = f"cache_dir={tempfile.mkdtemp()}"
+            pytest.main([*arguments, "-s", "--tb=no", "-o", cache], plugins=[self])
         except BaseException as error:  # a mutant ran out of steps, or exited, in a conftest
             self.broken = Outcome.of(error, [self.path])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self) -> Generator[None, None, None]:
+    def pytest_cmdline_parse(self) -> Generator[None, object, object]:
         try:
             return (yield)
         except Exception as error:
@@ -51,7 +55,7 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.items = {item.nodeid: item for item in session.items}
+        self.items = {item.nodeid: [item] for item in session.items}
         if not self.broken:
             self.use(self)
         return True
@@ -61,19 +65,35 @@ class Suite:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if self.outcome and self.outcome.failed:
+            return report
         if report.skipped:
             self.outcome = None
-        elif report.failed and not (self.outcome and self.outcome.failed):
+        elif report.failed:
             error = call.excinfo.value if call.excinfo else AssertionError(report.longrepr)
             self.outcome = Outcome.of(error, [self.path, str(item.path)])
-            if isinstance(error, pytest.fail.Exception):  # such as "DID NOT RAISE"
+            missed = isinstance(error, pytest.fail.Exception)  # such as "DID NOT RAISE"
+            if missed or "doctestfailure" in type(error).__name__.lower():
                 self.outcome = replace(self.outcome, kind=ASSERTION)
         return report
 
+    def name_as(self, original: "Suite") -> None:
+        """A mutant may change a test's parameters, and how many they are. So a function's cases
+        take the original's names in order, and the last name takes all that are left."""
+        cases = defaultdict[str, list[pytest.Item]](list)
+        for name, items in self.items.items():
+            cases[name.partition("[")[0]] += items
+        lasts = {name.partition("[")[0]: name for name in original.items}
+        self.items = {}
+        for name in original.items:
+            left = cases[function := name.partition("[")[0]]
+            count = len(left) if name == lasts[function] else 1
+            self.items[name], left[:count] = left[:count], []
+
     def run(self, name: str, following: str | None) -> Outcome | None:
         """Fixtures that the following test shares are kept for it."""
-        if (item := self.items.get(name)) is None:  # a mutant shortened a list of parameters
-            return None
-        self.outcome = Outcome()
-        item.ihook.pytest_runtest_protocol(item=item, nextitem=self.items.get(following or ""))
+        self.outcome, items = Outcome(), self.items[name]
+        after = [*items[1:], *self.items.get(following or "", ()), None]
+        for item, next_item in zip(items, after, strict=False):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
         return self.outcome

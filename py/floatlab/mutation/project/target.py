@@ -8,7 +8,7 @@ import gc
 import site
 import sys
 from collections.abc import Iterator
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import NamespaceLoader, SourceFileLoader
 from pathlib import Path
 from types import CodeType, FunctionType
 
@@ -77,12 +77,17 @@ class Target:
         self.source = source
         installed = (sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
         package = str(self.top / Path(self.path).relative_to(self.top).parts[0])
-        for name in sys.modules.keys() - known:
-            file = str(vars(sys.modules[name]).get("__file__"))
-            if file.endswith(".py") and (
-                file.startswith(package) or not file.startswith(installed)
-            ):
-                del sys.modules[name]
+
+        def is_users(module: object) -> bool:
+            members = getattr(module, "__dict__", {})
+            file = str(members.get("__file__") or "")
+            bare = isinstance(members.get("__loader__"), NamespaceLoader)  # no __init__.py
+            folders = list(members["__path__"]) if bare else []
+            places = [file] if file.endswith(".py") else folders
+            return any(at.startswith(package) or not at.startswith(installed) for at in places)
+
+        for name in [name for name in sys.modules.keys() - known if is_users(sys.modules[name])]:
+            del sys.modules[name]
 
 
 def first_line(node: ast.stmt) -> int:
