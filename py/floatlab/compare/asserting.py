@@ -3,7 +3,7 @@
 from floatlab.compare.metrics import scalar
 from floatlab.compare.report import Request, compare
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import ShapeError, Source
+from floatlab.compare.tensors import ShapeError, Source, holds_arrays
 from floatlab.compare.words import diagnosis
 from floatlab.compare.work import finish
 from floatlab.floats.formats import Format
@@ -22,17 +22,19 @@ def assert_close(
 ) -> None:
     """Raises AssertionError, with a diagnosis, unless every value is close.
 
-    The sides are NumPy, CuPy or CPU PyTorch arrays, or mappings of names to them. Their shapes
+    The sides are NumPy, CuPy or CPU PyTorch arrays, or mappings or tuples of them. Their shapes
     must be equal. A tolerance of None is the rule's default at `format`, or else at the narrower
     dtype; integers must be equal. `format` is the narrowest that the computation uses, and
     `reference` is the same computation in higher precision: both sharpen the diagnosis.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
+    # Against one array, a list of arrays is its rows.
+    nested = all(map(holds_arrays, (actual, expected)))
     request = Request(
-        Source.holding("actual", actual),
-        Source.holding("expected", expected),
+        Source.holding("actual", actual, nested),
+        Source.holding("expected", expected, nested),
         Settings.of(rule, rtol, atol, format, equal_nan),
-        None if reference is None else Source.holding("reference", reference),
+        None if reference is None else Source.holding("reference", reference, nested),
     )
     try:
         if passes(request):

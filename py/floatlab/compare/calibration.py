@@ -20,6 +20,7 @@ from floatlab.floats.text import brief, compact
 from floatlab.i18n import _
 
 ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
+NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}
 ROOM, MOST_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
 USELESS = 0.5  # a tolerance that lets values be off by half
 
@@ -66,6 +67,7 @@ class Calibration:
     size: float
     actual: float  # its error, which plays no part in the choice
     mixed_dtypes: bool
+    equal_nan: bool
     notes: list[str]
 
     @property
@@ -121,8 +123,10 @@ class Calibration:
             return {}
         numbers = {"rtol": compact(self.rtol), "atol": compact(self.atol)}
         lines = {name: RULES[name].assertion.format(**numbers) for name in ASSERTED}
-        if self.mixed_dtypes:
-            lines["torch"] = lines["torch"].removesuffix(")") + ", check_dtype=False)"
+        options = list(NAN_OPTIONS.items()) if self.equal_nan else []
+        options += [("torch", "check_dtype=False")] * self.mixed_dtypes
+        for name, option in options:
+            lines[name] = f"{lines[name].removesuffix(')')}, {option})"
         return lines
 
     @property
@@ -206,7 +210,8 @@ def calibrate(
             notes.append(message.format(name=label(name)))
         else:  # two files can have one name
             cloud[name] = np.append(cloud.get(name, []), error)
-    return Calibration(clouds, size, actual, pair.actual.dtype != pair.expected.dtype, notes)
+    mixed_dtypes = pair.actual.dtype != pair.expected.dtype
+    return Calibration(clouds, size, actual, mixed_dtypes, equal_nan, notes)
 
 
 def is_copy(first: Pair, second: Pair) -> bool:

@@ -74,7 +74,7 @@ def on_values(pair: Pair, scan: Scan, causes: list[Cause]) -> Verdict:
         return on_printing(pair, scan)
     if is_residue(pair, scan):
         message = _(
-            "The values are tiny, and look like what is left when sums cancel. Rounding can make "
+            "The values are small, and could be what is left when sums cancel. Rounding can make "
             "such values wholly different, so compare the terms, or give a reference."
         )
         return verdict(CANNOT_TELL, *named, message)
@@ -82,7 +82,9 @@ def on_values(pair: Pair, scan: Scan, causes: list[Cause]) -> Verdict:
         if pair.is_printed and not (scan.peak and is_legible(pair)):
             return on_printing(pair, scan)
         calm = _("No value stands out, so any bug here is no larger than the rounding.")
-        return verdict(ROUNDING, *named, size_of(pair, scan), calm)
+        is_blurred = pair.is_printed and scan.errors.normalised_l2 > pair.precision.noise
+        printing = _("The rest is what printing so few digits does.") * is_blurred
+        return verdict(ROUNDING, *named, size_of(pair, scan), printing, calm)
     excuses = {"stalled", "grid", "masks", *["offset"] * (pair.height < FEW_ROWS)}
     if not kinds & excuses and (bug := as_outliers(pair, scan) or as_gross(pair, scan)):
         return verdict(BUG, *named, *bug)
@@ -202,7 +204,7 @@ def size_of(pair: Pair, scan: Scan) -> str:
             "they are stored as, and there up to {noise} is plain rounding."
         ),
         "digits": _(
-            "The normalised L2 error is {error}. The text has no more digits than {format}, "
+            "The normalised L2 error is {error}. One side has no more digits than {format}, "
             "where up to {noise} is plain rounding."
         ),
     }[precision.known_from]
@@ -244,7 +246,7 @@ def as_gross(pair: Pair, scan: Scan) -> list[str]:
         return []
     if error > GROSS:
         return [_("The errors are as large as the values, all over."), size_of(pair, scan)]
-    message = _("No sound algorithm loses that much by rounding.")
+    message = _("Only a very long sum or an ill-conditioned problem loses that much by rounding.")
     return [size_of(pair, scan), message] if pair.precision.known_from == "user" else []
 
 
@@ -261,8 +263,8 @@ def doubts(pair: Pair, scan: Scan) -> list[str]:
             f.label for f in (FP32, FP16, BF16) if error <= 1.5 * Precision(f, "user").noise
         )
         message = _(
-            "If every step ran in {format}, that is a bug: give {format} as the format to say so. "
-            "A step in {narrower} would also explain it."
+            "A step in {narrower}, a very long sum or an ill-conditioned problem would explain it. "
+            "If there is none, that is a bug: give {format} as the format to say so."
         )
         label = next((name for name in narrower if name != precision.format.label), None)
         why = message.format(format=precision.format.label, narrower=label or _("8 bits or fewer"))

@@ -39,6 +39,7 @@ class Block:
     special: Array | None  # where a side is NaN or infinite; None if nowhere
     largest_gap: float
     largest_size: float
+    native: tuple[Array, Array]  # the two sides in their own dtypes
 
 
 def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,6 +55,11 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
     message = _("the shapes differ, {actual} against {expected}, and nothing is broadcast")
     if len(actual.shape) > 1 and sorted(actual.shape) == sorted(expected.shape):
         message = _("the shapes differ, {actual} against {expected}: is one of them transposed?")
+    elif any(side.shapeless and not side.untyped_text for side in (actual, expected)):
+        message = _(
+            "the shapes differ, {actual} against {expected}: "
+            "are the bare values of another type, or truncated?"
+        )
     raise ShapeError(message.format(actual=actual.shape, expected=expected.shape))
 
 
@@ -105,7 +111,18 @@ class Pair:
             gaps[special], sizes[special] = 0.0, 0.0
             largest = scalar(gaps.max())
         width = min(self.width, len(a))
-        return Block(start, width, a, b, gaps, sizes, special, largest, scalar(sizes.max()))
+        return Block(
+            start,
+            width,
+            a,
+            b,
+            gaps,
+            sizes,
+            special,
+            largest,
+            scalar(sizes.max()),
+            (actual, expected),
+        )
 
     def blocks(self) -> Iterator[Block]:
         return starmap(self.block, self.native_blocks())

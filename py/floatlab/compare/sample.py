@@ -97,7 +97,7 @@ class Precision:
 
     @property
     def ceiling(self) -> float:
-        """The relative error that rounding does not reach in any sound algorithm."""
+        """The relative error that rounding does not reach in a well-conditioned computation."""
         return min(200 * self.noise, 0.5)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from floatlab.compare.metrics import Errors, quotient, scalar
 from floatlab.compare.pair import Block, Pair
+from floatlab.compare.tensors import FORMAT_OF_DTYPE
 from floatlab.errors import look_up
 from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.closeness import RULES, Rule, checked_tolerance
@@ -36,7 +37,7 @@ class Settings:
             look_up(rule, RULES, _("rule")),
             None if rtol is None else checked_tolerance(rtol, "rtol"),
             None if atol is None else checked_tolerance(atol, "atol"),
-            None if format is None else format_named(format),
+            None if format is None else format_of(format),
             equal_nan,
         )
 
@@ -46,6 +47,12 @@ class Settings:
             return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, self.equal_nan)
         rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
         return Tolerance(self.rule, rtol, atol, self.equal_nan)
+
+
+def format_of(name: str | Format) -> Format:
+    """Also by the dtype's name, or by a PyTorch or NumPy dtype."""
+    dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
+    return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
 
 
 @dataclass(frozen=True)
@@ -118,7 +125,7 @@ class Spots:
 class Offender:
     gap: float  # NaN where a side is not finite
     place: int
-    actual: float
+    actual: float  # an int if the tensor holds them, which a float64 may not
     expected: float
 
 
@@ -215,7 +222,10 @@ class Scan:
 
 
 def offender(block: Block, place: int, gap: float) -> Offender:
-    values = (scalar(side[place]) for side in (block.actual, block.expected))
+    values = (
+        int(to_host(own[place : place + 1])[0]) if own.dtype.kind in "iu" else scalar(wide[place])
+        for own, wide in zip(block.native, (block.actual, block.expected), strict=True)
+    )
     return Offender(gap, block.start + place, *values)
 
 

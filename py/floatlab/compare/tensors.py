@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -14,10 +15,13 @@ from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, nam
 from floatlab.floats.formats import FORMATS, Format
 from floatlab.floats.spacing import decode
 from floatlab.i18n import _
+from floatlab.jsontext import without_repeats
 
 FORMAT_OF_DTYPE = {format.dtype: format for format in FORMATS.values() if format.dtype}
 AS_BITS = {"bfloat16": "uint16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}  # NumPy has none
 INTEGERS = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
+MOST_NESTING = 100
+MOST_OUTPUTS = 256  # a longer list is the rows of one array
 
 
 class ShapeError(InputError):
@@ -132,12 +136,12 @@ class Source:
     notes: list[str] = field(default_factory=list)  # what the reader left out or assumed
 
     @classmethod
-    def holding(cls, name: str, values: object) -> "Source":
-        """An array of any library, or a mapping of names to arrays."""
-        named = values if isinstance(values, Mapping) else {"": values}
-        if not named:
+    def holding(cls, name: str, values: object, nested: bool = False) -> "Source":
+        """An array of any library, or a mapping of them; if `nested`, a tuple of them too."""
+        is_one = not (nested or isinstance(values, Mapping))
+        if not (named := {"": values} if is_one else without_repeats(arrays_in(values, ""))):
             raise InputError(_("{name} holds no arrays").format(name=name))
-        return cls.of(name, {str(key): tensor_of(array) for key, array in named.items()})
+        return cls.of(name, {key: tensor_of(array) for key, array in named.items()})
 
     @classmethod
     def of(cls, name: str, tensors: Mapping[str, Tensor]) -> "Source":
@@ -145,6 +149,30 @@ class Source:
             return lambda: tensor
 
         return cls(name, {key: loader(tensor) for key, tensor in tensors.items()})
+
+
+def arrays_in(node: object, name: str) -> Iterator[tuple[str, object]]:
+    """Nested names are joined by dots. Lists of plain numbers are one array."""
+    if isinstance(node, list | tuple) and holds_arrays(node):
+        node = dict(enumerate(node))
+    if not isinstance(node, Mapping):
+        yield name, node
+    elif name.count(".") > MOST_NESTING:
+        raise InputError(_("the names nest more than {most} deep").format(most=MOST_NESTING))
+    else:
+        for key, child in node.items():
+            if child is not None:  # an output that was not asked for
+                yield from arrays_in(child, f"{name}.{key}" if name else str(key))
+
+
+def holds_arrays(node: object) -> bool:
+    """As a model's outputs do, whose shapes and dtypes need not agree."""
+    if not isinstance(node, list | tuple):
+        return isinstance(node, Mapping)
+    return len(node) <= MOST_OUTPUTS and any(
+        getattr(each, "ndim", 0) or (not isinstance(each, list) and holds_arrays(each))
+        for each in node
+    )
 
 
 @cache
@@ -157,11 +185,32 @@ def tensor_of(values: object) -> Tensor:
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(values, torch.Tensor):
         return from_torch(torch, values)
-    array = as_numbers(values)
+    array = from_python(values) if isinstance(values, int | list | tuple) else as_numbers(values)
     dtype = array.dtype.name
     if dtype in AS_BITS and namespace_of(array) is np:
         return Tensor(array.view(AS_BITS[dtype]), dtype)
     return Tensor(array, known_dtype(dtype))
+
+
+def from_python(values: Any) -> Array:
+    """NumPy makes floats of integers that no dtype holds, and unequal ones would then pass."""
+    try:
+        array = as_numbers(values)
+    except RuntimeError:  # PyTorch's, for a tensor that requires grad
+        raise InputError(_("a list of tensors is not one array: try torch.stack")) from None
+    if array.dtype == np.float64 and (abs(array) >= 2.0**63).any():
+        numbers = np.array(values, object)
+        if all(isinstance(number, int) for number in numbers.flat):
+            return whole_array(numbers.ravel().tolist()).reshape(array.shape)
+    return array
+
+
+def whole_array(numbers: list[int]) -> Array:
+    """Exactly these, as int64 or else uint64."""
+    for dtype in (np.int64, np.uint64):
+        with suppress(OverflowError):
+            return np.array(numbers, dtype)
+    raise InputError(_("the integers do not fit 64 bits: write them as floats if they may round"))
 
 
 def from_torch(torch: Any, tensor: Any) -> Tensor:

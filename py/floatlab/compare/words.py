@@ -47,6 +47,8 @@ def mismatches(tensor: Comparison) -> list[str]:
         "atol {atol}: the first at {first}, the last at {last}.",
         count,
     )
+    if not scan.layout.shape:
+        message = _("The value fails the {rule} rule, at rtol {rtol} and atol {atol}.")
     both_nan = 0 if tolerance.equal_nan else scan.both_nan
     specials = _("NaN on one side: {nan:,}. NaN on both: {both:,}. Unmatched infinities: {inf:,}.")
     counts = {"nan": scan.nan_mismatches, "both": both_nan, "inf": scan.inf_mismatches}
@@ -76,6 +78,8 @@ def metrics(tensor: Comparison) -> dict[str, str]:
 
 def shortest(value: float, format: Format | None) -> str:
     """Digits enough to tell it from its neighbours in FP32, or in its own format if wider."""
+    if isinstance(value, int):
+        return str(value)
     if format is None or format.bits > 32 or not math.isfinite(value):
         return show(value)
     texts = (brief(value, digits) for digits in range(6, 10))
@@ -206,6 +210,10 @@ def diagnosis(report: Report) -> list[str]:
     lines += [f"{label(tensor.name)}: {first}" if tensor.name else first, *rest]
     for index, actual, expected, gap in worst(tensor)[1:2]:
         message = _("The worst is at {index}: {actual}, not {expected}, a gap of {gap}.")
+        if not tensor.scan.layout.shape:
+            message = _("It is {actual}, not {expected}, a gap of {gap}.")
+        elif tensor.scan.unmatched.count:
+            message = _("The worst is at {index}: {actual}, not {expected}.")
         lines.append(message.format(index=index, actual=actual, expected=expected, gap=gap))
     return [
         *lines,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from floatlab.compare.tensors import INTEGERS, Printing
+from floatlab.compare.tensors import INTEGERS, Printing, whole_array
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import read_token
@@ -46,6 +46,14 @@ def is_number(word: str) -> bool:
     return True
 
 
+def with_unsigned(batches: list[Array], words: Sequence[str]) -> list[Array] | None:
+    """None past uint64 too: such digits are a float's, written out in full."""
+    try:
+        return [*batches, np.fromiter(map(int, words), np.uint64, len(words))]
+    except (ValueError, OverflowError):
+        return None
+
+
 class Cells:
     """Takes words in batches, so that a long text never has them all in memory."""
 
@@ -65,7 +73,9 @@ class Cells:
         if self.integers is not None:
             try:
                 self.integers.append(np.fromiter(map(int, words), np.int64, len(words)))
-            except (ValueError, OverflowError):
+            except OverflowError:  # hashes, perhaps
+                self.integers = with_unsigned(self.integers, words)
+            except ValueError:
                 self.integers = None
         every = len(words) // MOST_STUDIED + 1
         for match in filter(None, map(DECIMAL.fullmatch, words[::every])):
@@ -89,9 +99,17 @@ class Cells:
             abs(batch).max(initial=0) >= 2**53 for batch in self.batches
         )
 
+    @property
+    def whole_dtype(self) -> str:
+        return (
+            "uint64" if any(batch.dtype == np.uint64 for batch in self.integers or ()) else "int64"
+        )
+
     def values(self, dtype: str) -> Array:
         if dtype in INTEGERS and self.integers is not None:
-            return np.concatenate(self.integers)
+            if self.whole_dtype == "int64":
+                return np.concatenate(self.integers)
+            return whole_array([number for batch in self.integers for number in batch.tolist()])
         values = np.concatenate(self.batches)
         if dtype in INTEGERS and dtype != "bool":
             raise InputError(_("not every value is a whole {dtype}").format(dtype=quoted(dtype)))

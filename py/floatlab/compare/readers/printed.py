@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.compare.readers.cells import BATCH, Cells, elision
+from floatlab.compare.readers.cells import BATCH, MOST_STUDIED, Cells, elision
 from floatlab.compare.readers.hints import MOST_AXES, MOST_TENSORS
 from floatlab.compare.tensors import (
     AS_BITS,
@@ -22,15 +22,17 @@ from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
 from floatlab.jsontext import load_json, without_repeats
 
-CALL = r"(?:[aA]rray|[tT]ensor|matrix|np\.\w+)\("
+CALL = r"(?:(?:torch\.|tf\.|numpy\.)?(?:[aA]rray|[tT]ensor)|matrix|np\.\w+)\("
 VALUE = rf"[-+]?(?:[\d.][-+\d.e]*|nan|inf\w*|true|false|null)(?:[\s,\]]|$)|[\]\"']|{CALL}"
-# Where an array starts. "Out[3]:", "Size([2])", "f [1/s]" and an accountant's "(2.5)" start none.
+# Where an array starts. "In [3]:", "Size([2])", "f [1/s]" and an accountant's "(2.5)" start none.
 START = re.compile(
-    rf"(?im)(?<![^\s=:])(?:\[[\[\s]{{0,200}}(?:{VALUE})|\(*{CALL})|^\(+(?=[-+\d.e]+,)"
+    rf"(?im)(?<![^\s=:])(?:\[(?!\d+\]:)[\[\s]{{0,200}}(?:{VALUE})|\(*{CALL})|^\(+(?=[-+\d.e]+,)"
 )
-DTYPE = re.compile(r"dtype=(?:torch\.)?['\"]?([<>|]?\w+)|np\.(\w+)\(")
+DTYPE = re.compile(r"dtype=(?:\w+\.)?['\"]?([<>|]?\w+)|np\.([a-z]+\d+|bool)\(")
 OPTION = re.compile(r",\s*(?:shape|size|dtype|device|grad_fn|requires_grad)=(?:\([^()]*\)|[^,()]*)")
 PIECE = re.compile(r"[\[\]]|[^\[\]]{1,1000000}(?![^\s,\[\]])|[^\[\]]+")
+PROMPT = re.compile(r"\n(?:>>>|In \[\d+\]:)\Z")  # that was copied with the array
+DECIMAL_COMMAS = re.compile(r"\d,\d+ +[-+]?\d+,\d")
 EMPTY_CELL = re.compile(r",\s*,")
 BLANKED = str.maketrans(dict.fromkeys(",\"'", " "))
 
@@ -40,16 +42,18 @@ def read_printed(text: str) -> Tensor:
         raise elision()
     if EMPTY_CELL.search(text):
         raise InputError(_("a cell is empty; write nan if that is meant"))
+    if DECIMAL_COMMAS.search(text[:MOST_STUDIED]):
+        raise InputError(_("between brackets, write decimals with a point, not a comma"))
+    text = PROMPT.sub("", text.rstrip())
     cells, dtype, call = Cells(), None, re.search(CALL, text)
     if call:
-        if named := DTYPE.search(text):
-            dtype = printed_dtype(named[1] or named[2])
+        dtype = dtype_in(text)
         text = re.sub(CALL, "", OPTION.sub("", text)).replace("(", "").replace(")", "")
     shape = read_lists(text.replace("(", "[").replace(")", "]"), cells)
     if dtype is None and (cells.beyond_float64 or (call and cells.integers is not None)):
-        dtype = "int64"
+        dtype = cells.whole_dtype
     elif dtype is None and call:  # each printer leaves out its default type
-        is_torch = call[0].lower() == "tensor("
+        is_torch = call[0].lower().endswith("tensor(")
         dtype = (
             "bool" if "True" in text or "False" in text else "float32" if is_torch else "float64"
         )
@@ -57,6 +61,15 @@ def read_printed(text: str) -> Tensor:
     if dtype in FORMAT_OF_DTYPE:  # the digits stand for the nearest value of that type
         values = np.asarray(round_to(values, FORMAT_OF_DTYPE[dtype]))
     return Tensor(values, dtype or "float64", cells.printing, untyped_text=dtype is None)
+
+
+def dtype_in(text: str) -> str | None:
+    """Several arrays become the rows of one, so none may be rounded to another's type."""
+    names = ["".join(groups) for groups in DTYPE.findall(text)]
+    arrays = len(re.findall(r"[aA]rray\(|[tT]ensor\(", text))
+    if len(set(names)) > 1 or 0 < len(names) < arrays:
+        raise InputError(_("it holds arrays of different types: give one at a time"))
+    return printed_dtype(names[0]) if names else None
 
 
 def printed_dtype(name: str) -> str:

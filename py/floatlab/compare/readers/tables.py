@@ -18,7 +18,7 @@ Row = list[str]
 MOST_HEADINGS = 30  # lines above the numbers
 STUDIED = 200  # lines from which the style is learnt; a file keeps to one
 INDEX_HEADINGS = ("", "index", "unnamed: 0")  # what pandas writes above its row numbers
-MISSING = re.compile(r"(?i)\s*(n/?a|null|none|nil|nat|-?nan\(.*|#[a-z/0]+[!?]|#n/a)\s*")
+MISSING = re.compile(r"(?i)\s*(n/?a|null|none|nil|nat|-?nan\(.*|-?1\.#.*|#[a-z/0]+[!?]|#n/a)\s*")
 WORD = re.compile(r"^\W*[^\W\d]|[^\W\d]{3}")
 LOCAL_NUMBER = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*([eE][-+]?\d+)?")
 THOUSANDS = {  # by decimal mark
@@ -79,7 +79,7 @@ def read_table(text: str, hints: Hints) -> Source:
             for line in lines[start : start + step]:
                 check_line(text, line, style)
             raise
-    dtype = "int64" if cells.beyond_float64 else "float64"
+    dtype = cells.whole_dtype if cells.beyond_float64 else "float64"
     values = cells.values(dtype).reshape(len(lines) - first, -1)
     values = values.ravel() if 1 in values.shape else values
     tensor = Tensor(values, dtype, cells.printing, untyped_text=True, shapeless=values.ndim == 1)
@@ -195,7 +195,7 @@ def numbers_the_columns(row: Row, below: list[Row]) -> bool:
     """pandas heads unnamed columns 0, 1, 2, and its column of row numbers with nothing."""
     if not row[0].strip():
         return counts_up(row[1:]) and bool(below[0][0].strip())
-    whole = (cell.strip().isdecimal() for each in below for cell in each)
+    whole = (INTEGER.fullmatch(cell.strip()) for each in below for cell in each)
     return len(row) > 1 and row[0] == "0" and counts_up(row) and not any(whole)
 
 
