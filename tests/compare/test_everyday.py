@@ -73,6 +73,12 @@ def test_the_saved_reports_hold_the_extreme_integers(tmp_path, capsys):
     assert str(2**64 - 1) in page.read_text()
 
 
+def test_ten_fraction_bits_in_an_fp32_array_may_be_tf32():
+    wide = X.detach().numpy()
+    with pytest.raises(AssertionError, match="truncated to FP16 or TF32"):
+        assert_close((wide.view(np.uint32) & 0xFFFFE000).view(np.float32), wide)
+
+
 def test_a_scalar_has_no_index():
     with pytest.raises(AssertionError, match="It is 1, not 2, a gap of 1") as caught:
         assert_close(1.0, 2.0)

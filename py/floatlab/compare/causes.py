@@ -11,6 +11,7 @@ from floatlab.compare.pair import Pair
 from floatlab.compare.sample import MASK, median, root_mean_square
 from floatlab.compare.scan import Scan, Spots
 from floatlab.floats.arrays import Array
+from floatlab.floats.formats import FP16, TF32
 from floatlab.floats.rounding import round_to, step_at
 from floatlab.floats.text import brief
 from floatlab.i18n import _, ngettext
@@ -53,16 +54,19 @@ def narrowed(pair: Pair, scan: Scan) -> Cause | None:
     def is_result(made: Array) -> bool:
         return bool(((made == narrow) | (np.isnan(made) & np.isnan(narrow))).all())
 
-    step = step_at(format, wide)
+    step, label = step_at(format, wide), format.label
+    is_inferred = (second if flipped else first).known_from == "values"
+    if format == FP16 and is_inferred and (step == step_at(TF32, wide))[wide != 0].all():
+        label = _("FP16 or TF32")  # they differ only in range
     if is_result(round_to(wide, format)):
         message = _("{narrow} is {wide} rounded to {format}.")
-        return Cause("rounded", message.format(format=format.label, **names))
+        return Cause("rounded", message.format(format=label, **names))
     if is_result(np.trunc(wide / step) * step):
         message = _(
             "{narrow} is {wide} truncated to {format}. Rounding to nearest would halve the "
             "error, and not pull it towards 0."
         )
-        return Cause("truncated", message.format(format=format.label, **names))
+        return Cause("truncated", message.format(format=label, **names))
     return None
 
 
