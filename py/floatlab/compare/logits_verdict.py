@@ -50,7 +50,7 @@ class Noise:
         self.shares = np.where(error > 0, error / np.maximum(spread, self.usual_spread), 0.0)
         self.usual_steps, self.usual_share = median(self.steps), median(self.shares)
         # Narrow formats add in FP32. In wide ones a long sum rounds at each term, and costs more.
-        self.plausible, self.ceiling = (32, 400) if is_wide(self.format) else (6, 32)
+        self.plausible, self.ceiling = (32, 400) if is_wide(self.format) else (6, 20)
 
     @property
     def is_calm(self) -> bool:
