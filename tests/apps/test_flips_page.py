@@ -34,7 +34,7 @@ def text_of(page, figure):
         ("", "near_tie", "Not always. cat leads by only 0.04, so the error can put dog ahead"),
         ("error=0&format=bf16", "near_tie", "the same BF16 number, and a tie goes to dog"),
         ("cat=19.75&dog=20.25&error=0.125", "near_tie", "dog leads by 0.5, and the error cannot"),
-        ("", "free", "They "),
+        ("", "free", "They part at character"),
         ("", "verdict", "Cannot tell"),
         ("rerun=1", "verdict", "Rounding. With both sides in FP32, the difference vanishes"),
         ("trap=absolute", "traps", "Largest absolute error10 "),
@@ -127,5 +127,5 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "cat=20.05&dog=20.01&error=0.025&format=fp32&trap=agreement"
         "&expected=unchanged&expected_format=fp32&expected_order=forward"
         "&actual=unchanged&actual_format=bf16&actual_order=forward"
-        "&prompt=The%20captain%20&text=prose&length=256"
+        "&prompt=The%20captain%20&dice=1&text=prose&length=256"
     )

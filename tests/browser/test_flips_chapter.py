@@ -47,7 +47,7 @@ def test_from_dragging_a_logit_to_a_verdict(tab):
     assert "'ï' is not one" in tab.text("forced_settings")
     tab.get_by_label("Your text").fill("<b>a “plain” text</b>")
     assert "of 20" in tab.text("report")
-    tab.choose("By the same dice")
+    tab.get_by_role("button", name="Roll again").click()
     expect(tab.figure("free")).to_contain_text("Writing…")
     tab.get_by_role("button", name="Reset").click()
     assert tab.link == ""

@@ -12,6 +12,21 @@ from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 
 LOOKS = {ROUNDING: ("good", "✓"), BUG: ("bad", "✗"), CANNOT_TELL: ("ink", "?")}
+RULES = (
+    _("In a tie for the top logit, the first token wins."),
+    _(
+        "A masked logit (-inf, or over 5,000 below both 0 and its row's best) is left out of the "
+        "errors. Masks on one side only are counted."
+    ),
+    _(
+        "KL skips the tokens to which expected gives probability 0, and is infinite if only actual "
+        "does. A target with probability 0 is counted, and left out of both perplexities."
+    ),
+    _(
+        "A row with NaN, +inf or nothing but -inf counts as a disagreement, and is left out of "
+        "the other figures."
+    ),
+)
 
 
 def logits_report(report: LogitsReport) -> Markup:
@@ -35,7 +50,9 @@ def figures(report: LogitsReport) -> Markup:
         for name, value, detail in words.figures(report)
     )
     return join(
-        tag("table", tag("tbody", rows), class_="cards record"), map(note, words.remarks(report))
+        tag("table", tag("tbody", rows), class_="cards record"),
+        map(note, words.remarks(report)),
+        fold(_("Rules for ties, zeros, masks and NaN"), map(note, RULES)),
     )
 
 

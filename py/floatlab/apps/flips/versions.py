@@ -76,7 +76,7 @@ class Versions(Page):
     actual_order = field("forward", one_of(list(ORDERS)))
     actual_accumulator = accumulator_field()
     prompt = field("The captain ", checked_prompt)
-    dice = field("", optional(whole_number(0, 2**32)))
+    dice = field("1", optional(whole_number(0, 2**32)))
     write = field("", one_of(SWITCH))
     text = field("prose", one_of(list(TEXTS)))
     own = field("", read_own)
@@ -154,9 +154,10 @@ class Versions(Page):
     @figure("entries")
     def free_settings(self) -> Markup:
         prompt = ui.entry(self, "prompt", _("Prompt"), kind="wide")
-        picks = {"": _("The likeliest"), ui.current(self, "dice") or "0": _("By the same dice")}
+        picks = {ui.current(self, "dice") or "1": _("By the same dice"), "": _("The likeliest")}
         pick = ui.choice(self, "dice", _("Each picks"), picks)
-        return join(self.pair_settings(write="1"), ui.row(prompt, pick))
+        again = ui.button(_("Roll again"), "dice", (self.dice or 0) + 1, class_="control end")
+        return join(self.pair_settings(write="1"), ui.row(prompt, pick, again))
 
     @figure("entries")
     def forced_settings(self) -> Markup:

@@ -37,7 +37,7 @@ class Reading:
         return self.logits[:end], self.routes[:, :end]
 
 
-reading = lru_cache(maxsize=12)(Reading)  # so that changing one side costs one side's time
+reading = lru_cache(maxsize=24)(Reading)  # so that changing one side costs one side's time
 
 
 class Candidate(NamedTuple):

@@ -46,7 +46,7 @@ class Writing:
         return int(self.scores[step].argmax()) if np.isfinite(self.scores[step].max()) else None
 
 
-writing = lru_cache(maxsize=6)(Writing)
+writing = lru_cache(maxsize=16)(Writing)
 
 
 @dataclass(frozen=True)
