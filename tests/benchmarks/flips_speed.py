@@ -31,6 +31,7 @@ TIMED_LINK = """async (link) => {
 }"""
 
 
+@np.errstate(divide="ignore")
 def with_scipy(actual, expected, targets):
     a, b, rows = actual.astype(float), expected.astype(float), np.arange(len(targets))
     log_q, log_p, gaps = special.log_softmax(a, 1), special.log_softmax(b, 1), abs(a - b)
@@ -75,7 +76,7 @@ def library():
         kl, *others = (run()[0] for run in rivals.values())
         assert all(math.isclose(kl, other, rel_tol=1e-9) for other in others)
         ours, *peers = times = median_seconds(rivals).values()
-        cells = " | ".join(f"{1000 * each:.3g} ms" for each in times)
+        cells = " | ".join(f"{1000 * each:,.1f} ms" for each in times)
         print(f"| {shape[0]} × {shape[1]:,} | {cells} | {min(peers) / ours:.1f}x |")
 
 

@@ -83,11 +83,16 @@ class Versions(Page):
     length = counter("256", 1, CONTEXT)
     rerun = field("", one_of(SWITCH))
 
-    typed = ""  # the last text in the box for `own`, which stays there if it is refused
-
     def do_typed(self, text: str) -> None:
-        self.typed = text
+        """The box holds the text itself, and keeps it if it is refused."""
         self.enter("own", packed(text))
+        if "own" in self.refused:
+            self.refused["typed"] = text, self.refused.pop("own")[1]
+
+    def enter(self, name: str, text: str, implying: bool = True) -> None:
+        if name == "own":
+            self.refused.pop("typed", None)
+        super().enter(name, text, implying)
 
     def entered(self, name: str) -> None:
         if name == "own":
@@ -162,17 +167,9 @@ class Versions(Page):
     @figure("entries")
     def forced_settings(self) -> Markup:
         lengths = {str(count): count for count in (64, 128, 256, CONTEXT)}
-        box = tag(
-            "textarea",
-            "\n",  # HTML drops a first newline; this keeps it from being the reader's
-            self.typed if "own" in self.refused else unpacked(self.texts["own"]),
-            name="typed",
-            rows=2,
-            spellcheck="false",
-            aria_invalid="own" in self.refused and "true",
-        )
+        box = ui.text_area(self, "typed", unpacked(self.texts["own"]), rows=2)
         label = _("Your text: the first {most} characters are read").format(most=CONTEXT + 1)
-        own = ui.row(ui.labelled(label, box, ui.problem(self, "own"), kind="wide"))
+        own = ui.row(ui.labelled(label, box, ui.problem(self, "typed"), kind="wide"))
         is_own = self.text == "own"
         return join(
             self.pair_settings(),
@@ -180,7 +177,7 @@ class Versions(Page):
                 ui.choice(self, "text", _("Text"), TEXTS),
                 not is_own and ui.choice(self, "length", _("Positions"), lengths),
             ),
-            (is_own or "own" in self.refused) and own,
+            (is_own or "typed" in self.refused) and own,
         )
 
     @figure("entries")
