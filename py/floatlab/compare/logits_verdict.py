@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from floatlab.compare.logits import LogitsReport
 
 FEW_LOGITS, FEW_POSITIONS = 64, 32
-GROSS = 0.4  # of the spread of the logits: 4-bit weights can do nearly that much
+GROSS = 0.4  # of the spread of the logits: 4-bit weights can make an error of 0.25
 BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
 STRAY = 6  # times the usual limit: a position beyond that stands out
 SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
