@@ -128,9 +128,11 @@ def digests():
 
 
 def test_sums_and_logits_in_the_browser_equal_the_native_ones_bit_for_bit(tab):
-    with_python(tab, "apps/home.py", DIGESTS + "print('digests', json.dumps(digests()))")
+    with_python(
+        tab, "apps/mutants/__init__.py", DIGESTS + "print('digests', json.dumps(digests()))"
+    )
     with tab.expect_console_message(lambda message: message.text.startswith("digests")) as printed:
-        tab.open("")
+        tab.open("mutants/")
     exec(DIGESTS, native := {})
     expected = native["digests"]()
     assert {"logits fp32", "logits bf16", "long e4m3 kahan"} < set(expected)
@@ -176,6 +178,14 @@ def test_the_native_server_runs_every_page_and_a_stop_is_noticed(new_tab, served
         assert words in tab.text(figure)
     tab.get_by_role("button", name="Test all").click()
     assert "131,072 are wrong" in tab.text("exhaustive")
+    tab.open("compare")
+    for place, numbers in enumerate([b"1 2 3", b"1 2 4"]):
+        file = {"name": "n.txt", "mimeType": "text/plain", "buffer": numbers}
+        tab.locator("[type=file]").nth(place).set_input_files(file)
+    expect(tab.locator("main")).to_contain_text("1 of 3 values")
+    tab.open("mutants/")
+    tab.get_by_role("button", name="Run", exact=True).click()
+    assert "This server runs no code" in tab.text("own_results")
     assert (tab.workers, tab.faults) == ([], [])
     server.terminate()
     tab.wait_for_selector("html[data-lab=failed]")

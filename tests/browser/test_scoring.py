@@ -50,7 +50,7 @@ def test_a_readers_own_responses_good_and_bad(tab):
     for text, cause in [
         ('{"choices": [', "not JSON, at line 1"),
         ("{'choices", "cannot be read"),
-        ("[" * 40_000, "nested more than 50 deep"),
+        ("[" * 40_000, "nested more than 100 deep"),
         ("{'a': " + "-" * 40_000 + "1}", "not JSON"),
     ]:
         box.fill(text)

@@ -290,7 +290,8 @@ def test_hyperfines_own_file_gives_its_own_medians(speedup, tmp_path):
     assert (result["after"]["name"], result["after"]["runs"]) == ("sleep 0.01 #2", 6)
 
 
-def test_pytest_benchmarks_own_file_gives_its_own_figures(tmp_path):
+def test_pytest_benchmarks_own_file_gives_its_own_figures(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # or it turns benchmarks off
     (tmp_path / "test_it.py").write_text(
         "def test_sum(benchmark): benchmark.pedantic(sum, [range(99)], rounds=6, iterations=7)"
     )

@@ -10,9 +10,9 @@ from typing import Any
 
 from bokeh.util.token import generate_jwt_token, generate_session_id
 from panel.io.server import get_server
-from tornado.web import RequestHandler, StaticFileHandler
+from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 
-from floatlab.apps import PAGES, page_class
+from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import uploads
 from floatlab.bundle.browser import SCRIPTS
 from floatlab.bundle.pages import site_files
@@ -20,6 +20,7 @@ from floatlab.bundle.static import LOOPBACK, announce, file_server, write_site
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MOST_CHARACTERS
 
+CHAPTER = "|".join(CONTENTS)
 # Panel 1.9, the newest for Python 3.11, needs this script before its own.
 TABLES = "bokeh-tables.js", "bokeh/server/static/js/bokeh-tables.min.js"
 
@@ -44,17 +45,23 @@ class UploadHandler(RequestHandler):
 def serve(port: int, xp: Namespace, device: str) -> None:
     with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
         port = probe.server_port
-    figures = {name: page_class(name)(xp).render() for name in PAGES}
     *first, last = SCRIPTS.items()
     scripts = {name: installed_file(path) for name, path in (*first, TABLES, last)}
 
     def app(name: str) -> Any:
         return lambda: page_class(name)(xp)
 
+    class PageHandler(RequestHandler):
+        """A page is rendered when it is asked for, so the server starts at once."""
+
+        def get(self, name: str = "home") -> None:
+            files = site_files({name: page_class(name)(xp).render()}, scripts, device)
+            self.write(next(files[path] for path in files if path.endswith("index.html")))
+
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as inbox:
         uploads.folder = Path(inbox)
-        write_site(site_files(figures, scripts, device), Path(folder))
-        site = {"path": folder, "default_filename": "index.html"}
+        write_site(site_files({}, scripts, device), Path(folder))
+        site = {"path": folder}
         server = get_server(
             {f"live/{name}": app(name) for name in PAGES},
             port=port,
@@ -65,6 +72,9 @@ def serve(port: int, xp: Namespace, device: str) -> None:
             location=False,
             use_index=False,
             extra_patterns=[
+                ("/", PageHandler),
+                (f"/({CHAPTER})/(?:index.html)?", PageHandler),
+                (f"/({CHAPTER})", RedirectHandler, {"url": "/{0}/"}),
                 ("/token", TokenHandler),
                 ("/upload/([0-9]{4,40})", UploadHandler),
                 ("/(?!live/)(.*)", StaticFileHandler, site),

@@ -11,7 +11,7 @@ import numpy as np
 
 from floatlab.compare.logits_words import rough
 from floatlab.compare.metrics import quotient
-from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Answer, Verdict
+from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict, verdict
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import FP32, Format
 from floatlab.floats.text import brief
@@ -95,10 +95,6 @@ class Noise:
 def median(values: Array) -> float:
     values = values[~np.isnan(values)]
     return percentile(values, 50) if len(values) else 0.0
-
-
-def verdict(answer: Answer, *sentences: str) -> Verdict:
-    return Verdict(answer, tuple(filter(None, sentences)))
 
 
 def judge(report: "LogitsReport") -> Verdict:
