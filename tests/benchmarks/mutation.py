@@ -4,14 +4,19 @@ Each is timed as a whole command, in a fresh copy of the project, stopping at th
 """
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
-from floatlab.stats.timing import median_seconds
+from floatlab.stats.timing import median_seconds, seconds
+
+sys.path.append(str(Path(__file__).parents[1]))
+import chromium
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -23,14 +28,12 @@ def example(folder):
     return "layers.py"
 
 
-def detective(folder):
-    """A module of floatlab's own, whose tests are slower and import much more."""
-    shutil.copy(ROOT / "py/floatlab/floats/detective.py", folder)
-    shutil.copy(ROOT / "tests/oracle.py", folder)
-    tests = (ROOT / "tests/floats/test_detective.py").read_text(encoding="utf-8")
-    tests = tests.replace(", recover_tree\n", "\nfrom detective import recover_tree\n", 1)
-    (folder / "test_detective.py").write_text(tests, encoding="utf-8")
-    return "detective.py"
+def example_with_no_hangs(folder):
+    """Without the solver, some of whose mutants loop for ever."""
+    for name in (example(folder), "test_layers.py"):
+        text = re.split("def (?:test_)?square_root", (folder / name).read_text())[0]
+        (folder / name).write_text(text.replace(", square_root", ""))
+    return "layers.py"
 
 
 def ours(folder, module, processes):
@@ -48,7 +51,7 @@ def ours(folder, module, processes):
 
 def mutmut(folder, module, processes):
     (folder / "setup.cfg").write_text(
-        f"[mutmut]\nsource_paths={module}\nalso_copy=\n    oracle.py\n    test_{module}\n"
+        f"[mutmut]\nsource_paths={module}\nalso_copy=\n    test_{module}\n"
         f"pytest_add_cli_args_test_selection=test_{module}\n"
     )
     command = [BIN / "mutmut", "run", f"--max-children={processes}"]
@@ -63,14 +66,33 @@ def run(tool, project, processes, counts):
         counts[tool.__name__] = tool(Path(folder), project(Path(folder)), processes)
 
 
+def in_the_browser():
+    with chromium.served_site() as site, chromium.launch() as browser:
+        page = browser.new_page()
+        page.goto(f"{site}mutants/")
+        page.wait_for_selector("html[data-lab=live]")
+        start = time.perf_counter()
+        page.locator("[name=sweep]").dispatch_event("click")
+        for event, selector in [("first row", "[name=inspect]"), ("all", "html[data-lab=live]")]:
+            page.wait_for_selector(selector, state="attached")
+            print(f"The FP32 sweep in the browser, {event}: {time.perf_counter() - start:.1f} s")
+
+
 if __name__ == "__main__":
+    in_the_browser()
     print("| Module | Processes | floatlab | mutmut | Ratio |\n|---|---|---|---|---|")
-    for project in (example, detective):
-        for processes in (1, 2):
-            counts = {}
-            jobs = {t.__name__: partial(run, t, project, processes, counts) for t in (ours, mutmut)}
-            seconds = median_seconds(jobs, rounds=3 if project is example else 1)
-            rates = {tool: counts[tool] / seconds[tool] for tool in jobs}
-            cells = " | ".join(f"{rates[tool]:.1f} ({counts[tool]} mutants)" for tool in jobs)
-            ratio = rates["ours"] / rates["mutmut"]
-            print(f"| {project.__name__} | {processes} | {cells} | {ratio:.1f}x |", flush=True)
+    for project, processes in [
+        (example_with_no_hangs, 1),
+        (example_with_no_hangs, 2),
+        (example, 2),
+    ]:
+        counts = {}
+        jobs = {t.__name__: partial(run, t, project, processes, counts) for t in (ours, mutmut)}
+        if project is example:  # once, since mutmut waits out each hang
+            times = {tool: seconds(job) for tool, job in jobs.items()}
+        else:
+            times = median_seconds(jobs, rounds=3)
+        rates = {tool: counts[tool] / times[tool] for tool in jobs}
+        cells = " | ".join(f"{rates[tool]:.1f} ({counts[tool]} mutants)" for tool in jobs)
+        ratio = rates["ours"] / rates["mutmut"]
+        print(f"| {project.__name__} | {processes} | {cells} | {ratio:.1f}x |", flush=True)

@@ -72,8 +72,6 @@ SCRIPTS = {
         "cell": clicks("cell", "stale-input:diff-exact", "weight-twice:weak", "reordered:diff-tol"),
         "atol": sets("atol:stop", 10, 30, 50),
         "fresh table": clicks("format", "fp16", "bf16", "fp32"),
-        "the sweep": clicks("sweep", 1),
-        "a column of it": clicks("inspect", 5, 6, 10),
         "the reader's test": [('[name="run"]', None)] * 2,
         "four new samples": clicks("draw", 1),
     },

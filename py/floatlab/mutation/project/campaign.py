@@ -1,5 +1,6 @@
 """First the tests on the unmutated code, then each mutant, every run in a fork of its own."""
 
+import importlib
 import signal
 import sys
 import time
@@ -32,6 +33,7 @@ class Habits:
     memory: int = 0
     lines: list[int] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)  # installed modules that it loaded itself
 
 
 class Campaign:
@@ -60,16 +62,24 @@ class Campaign:
             message = _("no test imports {path}: is another copy installed, or is it a test file?")
             raise InputError(message.format(path=self.target.path))
         self.writes.update(Path(path) for each in self.habits.values() for path in each.writes)
+        # What NumPy and the like load on first use, every fork would otherwise load again.
+        for name in sorted({name for each in self.habits.values() for name in each.imports}):
+            with suppress(Exception):
+                importlib.import_module(name)
 
     def observe(self, names: list[str]) -> dict[str, Habits]:
         def work(tell: forks.Tell) -> None:
-            budget, writes = self.target.budget, self.writes
+            budget, known = self.target.budget, set(sys.modules)
             for name, following in zip_longest(names, names[1:]):
                 forks.limit_time(self.job["timeout"])
                 budget.reset()
                 began, outcome = time.perf_counter(), self.suite.run(name, following)
                 usage = budget.used, time.perf_counter() - began, forks.peak_memory()
-                tell([outcome and astuple(outcome), *usage, [*budget.lines], [*map(str, writes)]])
+                loaded = sys.modules.keys() - known
+                known |= loaded
+                imports = [name for name in loaded if not self.target.is_users(name)]
+                traces = [*budget.lines], [*map(str, self.writes)], imports
+                tell([outcome and astuple(outcome), *usage, *traces])
 
         told, status = forks.in_fork(work)
         habits = [Habits(outcome and Outcome(*outcome), *rest) for outcome, *rest in told]

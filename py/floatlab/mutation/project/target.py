@@ -15,6 +15,8 @@ from types import CodeType, FunctionType
 from floatlab.mutation.budget import STEP, Budget, Function, compile_counted, statements
 from floatlab.mutation.patches import Mutant
 
+INSTALLED = (sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
+
 
 class Target:
     def __init__(self, path: str, source: str) -> None:
@@ -22,6 +24,7 @@ class Target:
         self.tree, self.budget = ast.parse(source), Budget()
         self.functions = [node for node in statements(self.tree) if isinstance(node, Function)]
         self.top = next(p for p in Path(path).parents if not (p / "__init__.py").exists())
+        self.package = str(self.top / Path(path).relative_to(self.top).parts[0])
         setattr(builtins, STEP, self.budget.step)
         from_disk = SourceFileLoader.get_code
 
@@ -75,19 +78,16 @@ class Target:
     def forget_imports(self, known: set[str], source: str) -> None:
         """The next import of the user's code starts afresh, and finds this source."""
         self.source = source
-        installed = (sys.base_prefix, *site.getsitepackages(), site.getusersitepackages())
-        package = str(self.top / Path(self.path).relative_to(self.top).parts[0])
-
-        def is_users(module: object) -> bool:
-            members = getattr(module, "__dict__", {})
-            file = str(members.get("__file__") or "")
-            bare = isinstance(members.get("__loader__"), NamespaceLoader)  # no __init__.py
-            folders = list(members["__path__"]) if bare else []
-            places = [file] if file.endswith(".py") else folders
-            return any(at.startswith(package) or not at.startswith(installed) for at in places)
-
-        for name in [name for name in sys.modules.keys() - known if is_users(sys.modules[name])]:
+        for name in list(filter(self.is_users, sys.modules.keys() - known)):
             del sys.modules[name]
+
+    def is_users(self, name: str) -> bool:
+        """Whether a loaded module is Python of the target's package, or of no installed one."""
+        members = getattr(sys.modules[name], "__dict__", {})
+        file = str(members.get("__file__"))
+        bare = isinstance(members.get("__loader__"), NamespaceLoader)  # it has no __init__.py
+        places = members["__path__"] if bare else [file] * file.endswith(".py")
+        return any(at.startswith(self.package) or not at.startswith(INSTALLED) for at in places)
 
 
 def first_line(node: ast.stmt) -> int:
