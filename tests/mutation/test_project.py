@@ -91,9 +91,12 @@ def test_the_matrix_is_what_plain_pytest_finds_for_each_mutant(project):
         assert [outcome.failed for outcome in row.outcomes.values()] == [m != "." for m in marks]
 
 
-def test_the_worked_example_gives_the_figures_in_the_manual(project, capsys):
-    shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
+def test_the_worked_example_gives_the_figures_in_the_manual(project, capsys, monkeypatch):
+    monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+    for path in EXAMPLE.glob("*.py"):
+        shutil.copy(path, ".")
     assert main(["mutate", "layers.py", "test_layers.py"]) == 1
+    assert {path.name for path in Path().iterdir()} == {"layers.py", "test_layers.py"}
     printed = capsys.readouterr().out
     manual = (EXAMPLE.parent / "mutation.md").read_text(encoding="utf-8")
     shown = manual.partition("```text\n")[2].partition("```")[0]

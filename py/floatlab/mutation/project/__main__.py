@@ -36,7 +36,8 @@ def call(method: str, argument: Any) -> Any:
 
 def in_parallel(method: Callable[[Any], Any], arguments: Iterable[Any]) -> Iterator[Any]:
     """The workers are forks, so each has the campaign as it is now."""
-    processes = 1 if campaign.writes else job["processes"]  # or they would share those files
+    shares_files = not all(path.is_dir() for path in campaign.writes)
+    processes = 1 if shares_files else job["processes"]
     with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
         yield from pool.map(partial(call, method.__name__), arguments)
 

@@ -13,6 +13,7 @@ from floatlab.mutation.runner import ASSERTION, Outcome
 # No other workers, no reports on disk, and no alarm but ours.
 UNWANTED = {"numprocesses": 0, "dist": "no", "tx": [], "no_cov": True, "xmlpath": None}
 UNWANTED |= {"log_file": os.devnull, "timeout": 0}
+UNWANTED |= {"benchmark_disable": True, "benchmark_storage": f"file://{tempfile.gettempdir()}"}
 
 
 class Suite:
