@@ -20,7 +20,7 @@ let status = { serial: 0, progress: {} };
 let typing = null;
 const latest = {}; // the last input to each control
 
-function send(name, value, { replaces = false, waits = false } = {}) {
+export function send(name, value, { replaces = false, waits = false } = {}) {
   if (replaces && queue.at(-1)?.[0] === name) queue.pop();
   queue.push([name, value]);
   latest[name] = value;
@@ -112,7 +112,9 @@ function fail(error) {
   root.dataset.lab = "failed";
 }
 
-function follow(hash) {
+export const visit = (address) => location.assign(address);
+
+export function follow(hash) {
   history.pushState(null, "", hash || location.pathname + location.search);
   send("link", hash);
 }

@@ -13,7 +13,7 @@ from markupsafe import Markup
 import oracle
 from floatlab.apps import PAGES, hardware, page_class
 from floatlab.apps.kit.page import fragment_of
-from floatlab.bundle.pages import Prose
+from floatlab.bundle.prose import Prose
 from floatlab.experiments.gpu.record import read_record
 from samples import RECORD
 

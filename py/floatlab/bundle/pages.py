@@ -1,53 +1,15 @@
 """Prose, figures and the template, put together as the files of a site."""
 
 import hashlib
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path
 
 import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
 from floatlab.apps import CONTENTS, MODEL_PAGES
+from floatlab.bundle.prose import SITE, Prose
 from floatlab.i18n import _
 
-# A wheel carries site/ inside this package; a checkout has it at the top.
-HERE = Path(__file__).parent
-SITE = HERE / "site" if (HERE / "site").is_dir() else HERE.parents[2] / "site"
 LANGUAGE = "en"
-
-FIGURE = re.compile(r"<p>\{\{ ([a-z_ ]+) \}\}</p>")
-TRY_LINK = re.compile(r'(<a href="#[^"]*") title=')  # its title names the figure to scroll to
-
-
-@dataclass(frozen=True)
-class Prose:
-    """Markdown: a title, a one-paragraph summary, then text with `{{ figure names }}` lines."""
-
-    title: str
-    summary: str
-    html: str
-
-    @classmethod
-    def of(cls, page: str) -> "Prose":
-        text = (SITE / LANGUAGE / f"{page}.md").read_text(encoding="utf-8")
-        title, summary, *_rest = text.split("\n\n")
-        html = TRY_LINK.sub(r"\1 data-shows=", MarkdownIt().render(text))
-        plain = Markup(MarkdownIt().renderInline(summary)).striptags()
-        return cls(title.removeprefix("# "), plain, html)
-
-    def with_figures(self, figures: Mapping[str, str]) -> Markup:
-        def card(line: re.Match[str]) -> str:
-            names = line[1].split()
-            # A form each, so that two figures can have radio buttons for the same field.
-            slots = (
-                f'<form data-figure="{n}" autocomplete="off">{figures[n]}</form>' for n in names
-            )
-            return f'<figure id="{names[0]}">{"".join(slots)}</figure>'
-
-        return Markup(FIGURE.sub(card, self.html))
 
 
 def site_files(
@@ -70,8 +32,9 @@ def site_files(
     def downloads(*names: str) -> list[tuple[str, int]] | None:
         return None if device else [(f"{name}.bin", len(runtime[f"{name}.bin"])) for name in names]
 
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string((SITE / "template.html").read_text(encoding="utf-8"))
+    template = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(SITE), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    ).get_template("template.html")
     chapters = {name: Prose.of(name) for name in CONTENTS}
     parts = {part: [n for n in CONTENTS if CONTENTS[n] == part] for part in CONTENTS.values()}
     following = dict(zip(CONTENTS, list(CONTENTS)[1:], strict=False))
