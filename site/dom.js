@@ -1,6 +1,7 @@
 // The page's side of the wire: controls become events, and new markup updates the page in place.
 
 export function watchInput(send, follow, sendBytes) {
+  import("./announce.js"); // not before it is needed: the first load does not wait for it
   const report = async (control, waits) => {
     if (control.type === "file") {
       const [file] = control.files;
@@ -37,12 +38,14 @@ export function watchInput(send, follow, sendBytes) {
   addEventListener("submit", (event) => event.preventDefault());
 
   addEventListener("click", async (event) => {
-    const target = event.target.closest("button[name], [data-copy], [data-pick], [data-goto], a[href^='#']");
+    const target = event.target.closest("button[name], [data-copy], [data-pick], [data-goto], [data-skip], a[href^='#']");
     if (target?.matches("a")) {
       event.preventDefault();
       if ("adds" in target.dataset) send("set", target.hash);
       else follow(target.hash);
-      document.getElementById(target.dataset.shows)?.scrollIntoView();
+      show(document.getElementById(target.dataset.shows));
+    } else if (target?.matches("[data-skip]")) {
+      show(document.querySelector("main"));
     } else if (target?.dataset.pick) {
       const { left, bottom, width, height } = target.getBoundingClientRect();
       send(target.dataset.pick, `${(event.x - left) / width},${(bottom - event.y) / height}`);
@@ -55,7 +58,7 @@ export function watchInput(send, follow, sendBytes) {
       selectLine(...target.dataset.goto.split(":"));
     } else if (target) {
       send(target.name, target.value);
-      document.getElementById(target.dataset.shows)?.scrollIntoView();
+      show(document.getElementById(target.dataset.shows));
     }
   });
 
@@ -67,9 +70,11 @@ export function watchInput(send, follow, sendBytes) {
   };
   addEventListener("keydown", (event) => {
     const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-    if (!by || !event.target.matches("[data-move]")) return;
+    const { target, altKey, ctrlKey, metaKey } = event;
+    if (!by || altKey || ctrlKey || metaKey || !target.matches("[data-move], [role=toolbar] > *")) return;
     event.preventDefault();
-    move(event.target, Number(event.target.dataset.move) + by);
+    if (target.dataset.move) move(target, Number(target.dataset.move) + by);
+    else (by > 0 ? target.nextElementSibling : target.previousElementSibling)?.focus();
   });
   addEventListener("pointerdown", (down) => {
     const chip = down.target.closest("[data-move]");
@@ -83,6 +88,20 @@ export function watchInput(send, follow, sendBytes) {
       if (type === "pointerup") move(chip, away.indexOf(Math.min(...away)));
     };
   });
+}
+
+// The keyboard goes where the eye is sent.
+function show(element) {
+  if (!element) return;
+  focus(element);
+  element.scrollIntoView();
+}
+
+// It takes the focus only for now: a click on its text should not give it back.
+function focus(element) {
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.addEventListener("blur", () => element.removeAttribute("tabindex"), { once: true });
 }
 
 function selectLine(name, number) {
@@ -99,7 +118,21 @@ function selectLine(name, number) {
 export function morph(slot, markup, hasUnsentInput) {
   const template = document.createElement("template");
   template.innerHTML = markup;
+  const focused = document.activeElement;
+  const held = slot.contains(focused) && { name: focused.name, value: focused.getAttribute("value") };
   morphChildren(slot, template.content);
+  if (held) keepFocus();
+  slot.dispatchEvent(new CustomEvent("redraw", { bubbles: true, detail: markup }));
+
+  // The focused control may have moved, or be gone.
+  function keepFocus() {
+    const namesakes = [...slot.querySelectorAll("[name]")].filter(({ name }) => name === held.name);
+    const same = namesakes.filter((control) => control.getAttribute("value") === held.value);
+    const choices = same.length ? same : namesakes;
+    if (choices.length ? choices.includes(focused) : focused.isConnected) return;
+    if (choices.length) choices[0].focus({ preventScroll: true });
+    else focus(slot);
+  }
 
   function morphChildren(parent, model) {
     const [have, want] = [[...parent.childNodes], [...model.childNodes]];

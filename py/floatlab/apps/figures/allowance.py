@@ -31,6 +31,7 @@ def allowance_plot(rule: Rule, verdict: Judgement) -> Markup:
     plot.band(sizes, np.zeros_like(sizes), allowed, "a")
     on_scale = (allowed >= 10.0**y.low) & (allowed <= 10.0**y.high)
     plot.line(sizes[on_scale], allowed[on_scale], "a")
+    plot.tell(_("allowed"), sizes, allowed, most=7)
     plot.marks.append(text_at(99, 100, _("close"), "strong a", "end", dy=-8))
     plot.marks.append(text_at(1, 0, _("not close"), "strong", "start", dy=14))
     for size in knees:
@@ -40,6 +41,7 @@ def allowance_plot(rule: Rule, verdict: Judgement) -> Markup:
     if math.isfinite(verdict.size) and not math.isnan(verdict.gap):
         label, colour = (_("✓ your pair"), "good") if verdict.passed else (_("✗ your pair"), "bad")
         plot.mark(verdict.size, verdict.gap, label, colour)
+        plot.tell(label, [verdict.size], [verdict.gap])
     return plot.draw(_("The difference that the rule allows, against the size of the numbers"))
 
 
@@ -56,6 +58,7 @@ def cloud_plot(clouds: Clouds, atol: float) -> Markup:
         is_bug = name in clouds.buggy
         colour = "loss square" if is_bug else "a"
         heights = row + np.linspace(-0.25, 0.25, len(errors))
+        plot.tell_range(name, errors)
         mistaken = (errors <= atol) == is_bug
         plot.dots(errors[~mistaken], heights[~mistaken], f"cloud {colour}")
         plot.dots(errors[mistaken], heights[mistaken], f"ringed {colour}")

@@ -36,6 +36,7 @@ path { fill: none; stroke: var(--tint); stroke-linecap: round; vector-effect: no
 .dots { stroke-width: 6; } .cloud { stroke-opacity: .6; } .square { stroke-linecap: square; }
 .large { stroke-width: 11; } .speck { stroke: #1e2329; stroke-width: 3; }
 .map .grid { display: none; }
+.unseen { position: absolute; width: 1px; height: 1px; overflow: hidden; clip-path: inset(50%); }
 .cell, .swatch { fill: #ad5700; background: #ad5700; stroke: none; }
 .swatch { display: inline-block; width: 1rem; height: .7rem; }
 .shade1 { opacity: .1; } .shade2 { opacity: .25; } .shade3 { opacity: .45; }

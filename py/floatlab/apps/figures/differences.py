@@ -38,6 +38,9 @@ def error_plot(tensor: Comparison, charts: Charts) -> Markup:
     plot.line(along[on_scale], allowed[on_scale], "good")
     plot.dots(sizes[finite & passing], gaps[finite & passing], "cloud small a")
     plot.dots(sizes[finite & ~passing], gaps[finite & ~passing], "cloud square loss")
+    plot.tell(_("allowed"), along, allowed, most=5)
+    plot.tell_range(_("Gaps that pass"), gaps[finite & passing])
+    plot.tell_range(_("Gaps that fail"), gaps[finite & ~passing])
     is_all = tensor.scan.layout.size <= len(charts.dots[0])
     return join(
         plot.draw(_("The gap at each value against its size, and the gap that the rule allows")),
@@ -80,6 +83,16 @@ def error_map(tensor: Comparison, charts: Charts) -> Markup:
         )
     down, across = np.nonzero(charts.map.mismatches)
     plot.dots(across + 0.5, down + 0.5, "speck")
+    for name, cells, count, length in (
+        (_("Mismatches, by row"), down, rows, layout.height),
+        (_("Mismatches, by column"), across, columns, layout.width),
+    ):
+        if len(cells):
+            low, high = (
+                int(cells.min()) * length // count,
+                -(-(int(cells.max()) + 1) * length // count) - 1,
+            )
+            plot.told.append(f"{name}: " + _("{low} to {high}").format(low=low, high=high))
     description = _(
         "A map of the errors by row and column. Of its {cells:,} cells, {count:,} hold a mismatch."
     )

@@ -37,7 +37,6 @@ def verdict(tensor: Comparison) -> Markup:
         tag("ul", (tag("li", line) for line in tensor.verdict.evidence)),
         tag("dl", facts, class_="measures"),
         class_=f"verdict {colour}",
-        role="status",
     )
 
 

@@ -28,7 +28,7 @@ ENDINGS = {
     ERROR: _("stopped by an error"),
     HANG: _("stopped as a hang"),
 }
-PER_BLOCK = 15  # mutants: a block of the matrix fits a phone, with the tests' names beside it
+PER_BLOCK = 10  # mutants: on a phone, beside the tests' names, each is wide enough to tap
 
 
 def kinds(mutants: list[Mutant]) -> Markup:
@@ -92,7 +92,8 @@ def title(mutant: Mutant) -> Markup:
 
 def story(row: Row) -> Markup:
     endings = [(test, ending(outcome)) for test, outcome in row.outcomes.items()]
-    return join(title(row.mutant), diff(row.mutant), table([_("Test"), ""], endings, "cards"))
+    outcomes = tag("div", table([_("Test"), ""], endings, "cards"), data_says=True)
+    return join(title(row.mutant), diff(row.mutant), outcomes)
 
 
 def scores(matrix: Matrix) -> Markup:

@@ -74,6 +74,8 @@ def margins(report: LogitsReport) -> Markup:
         plot.line(ends, ends, "thin dashed ink")
     scatter(plot, margin[~flipped], swing[~flipped], "cloud a")
     scatter(plot, margin[flipped], swing[flipped], "ringed square loss")
+    plot.tell_range(_("Margins where the token flipped"), margin[flipped])
+    plot.tell_range(_("Margins where it did not"), margin[~flipped])
     rows = [
         [words.band_name(band), f"{band.positions:,}", f"{band.flips:,}"]
         for band in report.bands

@@ -47,6 +47,7 @@ def by_power_of_two(
             20 if error < 0 else -11,
             "middle",
         )
+    plot.tell(plot.y.label, list(errors), list(errors.values()))
     return plot.draw(_("The error of one row's sum, against {what}").format(what=label))
 
 

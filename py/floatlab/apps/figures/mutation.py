@@ -104,7 +104,7 @@ def explanation(version: Version, style: Style, setup: Setup) -> Markup:
         )
     breach = first_breach(version, setup) if version.is_bug else None
     return join(
-        tag("h3", title),
+        tag("h3", title, data_says=True),
         body,
         breach and note(contract(breach)),
         fold(_("The patch"), diff(version.patch)) if version.patch.edits else None,
@@ -171,6 +171,7 @@ def differential_evidence(
         plot.line([0, len(errors)], atol, "ink thin dashed")
         plot.label(len(errors), atol, "atol", "ink", dy=-5)
     plot.line(layers, errors, "a")
+    plot.tell(version.name, layers, errors)
     plot.dots(rerouted, errors[rerouted], "b square")
     if broken is not None:
         plot.mark(
@@ -227,6 +228,8 @@ def tolerance_map(setup: Setup, versions: list[Version]) -> Markup:
     plot.band(RTOLS, np.minimum(lows, highs), highs, "good")
     plot.line(RTOLS, lows, "b thin")
     plot.line(RTOLS, highs, "bad thin")
+    plot.tell(_("False alarms below"), RTOLS, lows)
+    plot.tell(_("A bug is missed above"), RTOLS, highs)
     plot.marks.append(text_at(2, 0, _("a bug is missed"), "strong bad", "start", dy=15))
     if lows[0]:
         plot.marks.append(text_at(2, 100, _("false alarm"), "strong b", "start", dy=-8))

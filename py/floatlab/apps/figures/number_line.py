@@ -51,6 +51,7 @@ def number_line(marks: Sequence[tuple[Exact, str, str]], format: Format) -> Mark
             "start" if plot.x.percent(at) < 35 else "end" if plot.x.percent(at) > 65 else "middle"
         )
         plot.label(at, height, label, f"strong {colour}", -5 if height > LINE else 15, side)
+    plot.told += [label for _rung, label, _colour in sorted(placed) if label]
     return plot.draw(
         _("The results on a line of {format} values").format(format=format.label), "line-only"
     )

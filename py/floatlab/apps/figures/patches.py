@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from floatlab.apps.kit.markup import tag
+from floatlab.apps.kit.markup import code_block, tag
 from floatlab.mutation.patches import Mutant
 
 COLOURS = {"+": "good", "-": "bad", "@": "faint"}
@@ -14,4 +14,4 @@ def diff(mutant: Mutant) -> Markup:
 
 def diff_lines(lines: list[str]) -> Markup:
     drawn = (tag("span", line, class_=COLOURS.get(line[0])) for line in lines if line.strip())
-    return tag("pre", tag("code", drawn), class_="diff", tabindex=0)
+    return code_block(drawn, "diff")

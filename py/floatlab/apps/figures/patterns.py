@@ -22,7 +22,8 @@ def format_row(stored: Stored) -> Markup:
     label = Markup.escape(_("{format} bit").format(format=format.label))
     buttons = "".join(  # as plain text, since there are 163 of them to a repaint
         f'<button type="button" name="flip:{format.name}" value="{format.bits - 1 - index}" '
-        f'class="{colour}" aria-label="{label} {format.bits - 1 - index}" '
+        f'class="{colour}" aria-label="{label} {format.bits - 1 - index}: {bit}" '
+        f'tabindex="{-1 if index else 0}" '
         f'aria-pressed="{"true" if bit == "1" else "false"}">{bit}</button>'
         for index, (bit, colour) in enumerate(
             zip(f"{stored.pattern:0{format.bits}b}", colours, strict=True)
@@ -46,7 +47,7 @@ def format_row(stored: Stored) -> Markup:
     return tag(
         "div",
         tag("b", format.label),
-        tag("div", Markup(buttons), class_="pattern", role="group", aria_label=format.label),
+        tag("div", Markup(buttons), class_="pattern", role="toolbar", aria_label=format.label),
         tag(
             "dl",
             (tag("div", tag("dt", name), tag("dd", fact)) for name, fact in facts.items()),
@@ -79,6 +80,7 @@ def step_plot(size: float) -> Markup:
         if not shown.any():
             continue
         plot.line(sizes[shown], steps[shown], colour)
+        plot.tell(format.label, sizes[shown], steps[shown], most=4)
         tint, ends = colour.split()[0].replace("faint", ""), high == format.largest
         if ends:
             plot.dots(high, steps[-1], tint)

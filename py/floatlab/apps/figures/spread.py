@@ -9,7 +9,7 @@ from markupsafe import Markup
 from floatlab.apps.kit.plot import Axis, Plot, text_at
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
-from floatlab.floats.text import brief
+from floatlab.floats.text import brief, show
 from floatlab.i18n import _
 
 BINS = 40
@@ -59,6 +59,12 @@ def histogram(results: Array, marks: Sequence[tuple[float, str, str]]) -> Markup
     plot.bars(places, counts, "few" if len(places) < 8 else "")
     for index, (x, label, colour) in enumerate(marks):
         plot.label(along(x), tallest * (1.4 - 0.16 * index), label, f"strong {colour}", -4)
+    values, times = np.unique(finite, return_counts=True)
+    if len(values) <= 12:
+        plot.tell(plot.y.label, list(map(show, values.tolist())), times)
+    else:
+        plot.told.append(_("{low} to {high}").format(low=show(values[0]), high=show(values[-1])))
+    plot.told += [f"{label}: {show(x)}" for x, label, _colour in marks]
     return plot.draw(_("A histogram of the results of random orders"))
 
 
@@ -77,6 +83,7 @@ def growth(
     for order in sorted(errors, key=colours.__contains__):
         curve = errors[order]
         plot.line(lengths[: len(curve)], curve, f"{colours.get(order, 'faint thin')} curve")
+        plot.tell(order, lengths[: len(curve)], curve, most=4)
         if drawn := [error for error in curve if not math.isnan(error)]:
             heights[order] = float(y.percent(drawn[-1]))
     for order, height in spaced(heights, gap=5.6).items():

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from floatlab.apps.kit.markup import about, tag
+from floatlab.apps.kit.markup import about, join, tag, unseen
 from floatlab.apps.kit.plot import canvas, text_at
 from floatlab.floats.tree import Node
 from floatlab.i18n import _
@@ -77,7 +77,14 @@ def sum_tree(tree: Node, step: int | None, colour: str) -> Markup:
         ]
     description = _("An addition tree of {terms} terms, in which {count} additions rounded")
     text = description.format(terms=len(shape.leaves), count=len(shape.rounded))
-    return frame(shape, shapes, marks, text, min(max(len(shape.leaves) - 1, 2), 7) if marks else 4)
+    levels = min(max(len(shape.leaves) - 1, 2), 7) if marks else 4
+    told = map(in_words, shape.additions[:done] if marks else [])
+    return join(frame(shape, shapes, marks, text, levels), unseen(told))
+
+
+def in_words(addition: Node) -> str:
+    operands = " + ".join(about(operand.value, 9) for operand in addition.operands)
+    return f"{operands} → {about(addition.value, 9)}"
 
 
 def box(shape: Layout, node: Node, kind: str) -> Markup:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from floatlab.apps.figures.kills import ending
 from floatlab.apps.figures.mutation import matrix, verdict_badge
-from floatlab.apps.kit.markup import fold, join, say, sentence, tag
+from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.i18n import _
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
@@ -77,7 +77,7 @@ class Trial:
             map(self.fault, self.errors()[:5]),
             (self.rows and self.table()) or None,
             (failures and fold(_("What the assertions said"), tag("ul", failures))) or None,
-            self.printed and [tag("h3", _("Printed")), tag("pre", tag("code", self.printed))],
+            self.printed and [tag("h3", _("Printed")), code_block(self.printed)],
         )
 
     def table(self) -> Markup:
@@ -107,7 +107,7 @@ class Trial:
         return tag(
             "div",
             tag("p", tag("button", place, type="button", data_goto=goto), " ", error.message),
-            tag("pre", tag("code", lines[error.line - 1].strip())),
+            code_block(lines[error.line - 1].strip()),
             class_="told b",
         )
 

@@ -88,7 +88,6 @@ class Lessons(Page):
                     for q, a, more in answers
                 ),
                 class_="sides answers",
-                role="status",
             ),
             snippet(
                 "from floatlab.experiments.flips.near_tie import NearTie",

@@ -46,8 +46,19 @@ def say(template: str, **parts: object) -> Markup:
 
 
 def sentence(*parts: object) -> Markup:
-    """What happened, and why."""
-    return tag("p", ([part, " "] for part in parts if part), class_="says", role="status")
+    """What happened, and why. `site/announce.js` reads it out when it changes."""
+    return tag("p", ([part, " "] for part in parts if part), class_="says")
+
+
+def unseen(lines: Iterable[object]) -> Markup:
+    """What a picture shows, for a screen reader."""
+    items = [tag("li", line) for line in lines]
+    return join(items and tag("ul", items, class_="unseen"))
+
+
+def code_block(code: object, kind: str | None = None) -> Markup:
+    """It may scroll, so the keyboard can reach it."""
+    return tag("pre", tag("code", code), class_=kind, tabindex=0)
 
 
 def note(*parts: object) -> Markup:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.kit.markup import minus, tag
+from floatlab.apps.kit.markup import minus, tag, unseen
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
+from floatlab.i18n import _
 
 ZERO_STRIP = 7  # percent of a log axis that is set aside for 0
 
@@ -60,6 +61,7 @@ class Plot:
         self.x, self.y = x, y
         self.shapes: list[str] = []  # stretched with the plot
         self.marks: list[Markup] = []  # placed on it
+        self.told: list[str] = []  # the same in words
 
     def points(self, xs: Array, ys: Array) -> list[str]:
         across, up = np.broadcast_arrays(self.x.percent(xs), 100 - self.y.percent(ys))
@@ -101,6 +103,23 @@ class Plot:
         self.dots(x, y, f"large {kind}")
         self.label(x, y, text, f"strong {kind}", dy)
 
+    def tell(self, name: str, xs: Array, ys: Array, most: int = 12) -> None:
+        """A series in words. Of a long one, evenly spaced points, with both ends."""
+        places = np.linspace(0, len(xs) - 1, min(len(xs), most)).round().astype(int).tolist()
+        point = _("{y} at {x}")
+        points = "; ".join(point.format(x=in_words(xs[n]), y=in_words(ys[n])) for n in places)
+        self.told.append(f"{name}: {points}")
+
+    def tell_range(self, name: str, values: Array) -> None:
+        """A cloud of dots in words."""
+        if len(values):
+            ordered = np.sort(values)
+            low, middle, high = (in_words(ordered[n]) for n in (0, (len(values) - 1) // 2, -1))
+            message = _("{name}: {n:,} in all, from {low} to {high}, with {middle} in the middle")
+            self.told.append(
+                message.format(name=name, n=len(values), low=low, middle=middle, high=high)
+            )
+
     def draw(self, description: str, kind: str = "", pick: str | None = None) -> Markup:
         """With `pick`, a click sends that action its place, as fractions of the two axes."""
         grid, ticks = [], []
@@ -123,8 +142,13 @@ class Plot:
             self.y.label and tag("div", "↑ ", self.y.label, class_="y-label"),
             tag("div", picture, class_="area", data_pick=pick),
             self.x.label and tag("div", self.x.label, " →", class_="x-label"),
+            unseen(self.told),
             class_=f"plot {kind}",
         )
+
+
+def in_words(value: float | str) -> str:
+    return value if isinstance(value, str) else minus(brief(value, 4))
 
 
 def inwards(across: float) -> str:

@@ -54,6 +54,8 @@ def decoded_plot(run: Decoding) -> Markup:
     plot.dots(places, run.expected, "marker a truth")
     plot.dots(places, run.expected, "halo")
     plot.dots(places, run.actual, "marker ink")
+    plot.tell(_("○ true weight"), places, run.expected, most=len(places))
+    plot.tell(_("● decoded"), places, run.actual, most=len(places))
     description = _("{right} of the {n} decoded weights lie on their true values.")
     legend = tag(
         "p",

@@ -85,7 +85,7 @@ def explanation(climb: Climb) -> Markup:
     return join(
         tag("h3", climb.version.name),
         note(climb.version.summary),
-        tag("p", caught),
+        tag("p", caught, data_says=True),
         tag("div", (rung_tests(climb, rung) for rung in RUNGS), class_="rungs"),
         program(climb.version.patch),
     )

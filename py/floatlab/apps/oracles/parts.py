@@ -6,7 +6,7 @@ from typing import TypeVar
 from markupsafe import Markup
 
 from floatlab.apps.figures.patches import diff
-from floatlab.apps.kit.markup import badge, fold, tag
+from floatlab.apps.kit.markup import badge, code_block, fold, tag
 from floatlab.apps.kit.remembered import remembered
 from floatlab.i18n import _
 from floatlab.mutation.patches import Mutant
@@ -45,4 +45,4 @@ def program(patch: Mutant) -> Markup:
     """What a broken program changed; a correct one, whole."""
     if patch.diff:
         return fold(_("The bug"), diff(patch), kind="code")
-    return fold(_("The program"), tag("pre", tag("code", patch.source), tabindex=0), kind="code")
+    return fold(_("The program"), code_block(patch.source), kind="code")

@@ -145,7 +145,7 @@ class Lab(OrderState):
             )
             for colour, way in self.ways.items()
         )
-        return tag("div", told, class_="sides", role="status")
+        return tag("div", told, class_="sides")
 
     def reasons(self) -> list[Markup]:
         values = self.terms.values

@@ -197,6 +197,7 @@ def runs_plot(comparison: Comparison) -> Markup:
         heights = row + 0.5 * (np.arange(len(places)) * 0.618 % 1 - 0.5)
         plot.dots(np.sort(times)[places], heights, f"cloud {kind}" + " ringed" * (len(times) <= 30))
         plot.line(np.median(times), [row - 0.38, row + 0.38], kind)
+        plot.tell_range(plot.y.ticks[row], times)
     return plot.draw(_("The time of every run, before and after"), "short runs")
 
 
@@ -214,4 +215,5 @@ def ratio_plot(result: Speedup) -> Markup:
     plot.mark(
         result.median_ratio, -0.2, report.ratio_text(result.median_ratio) + "×", colour_of(result)
     )
+    plot.told.append(report.ratio_sentence(result))
     return plot.draw(_("The ratio of medians, with its interval, beside 1"), "short ratio")

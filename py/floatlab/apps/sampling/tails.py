@@ -115,6 +115,7 @@ class Tails(Seeded):
             if self.requests >= samples_needed(percent):
                 plot.line(np.arange(1, RERUNS + 1), found[percent], f"{colour} thin")
                 plot.dots(np.arange(1, RERUNS + 1), found[percent], colour)
+                plot.tell_range(f"P{percent}", found[percent])
             plot.label(
                 RERUNS + 1, true[percent], f"\u2002P{percent}", f"strong {colour}", 4, "start"
             )
@@ -172,6 +173,11 @@ class Tails(Seeded):
         for percent, labelled_at in ((95, 14), (99, 70)):
             colour = COLOURS[percent]
             plot.line(counts, 100 * sampling.meets_tail(counts, percent), colour)
+            plot.tell(
+                f"P{percent}, %",
+                list(ticks),
+                100 * sampling.meets_tail(np.array(list(ticks)), percent),
+            )
             height = 100 * sampling.meets_tail(labelled_at, percent)
             plot.label(labelled_at, height, f"P{percent}", f"strong {colour}", 18, "start")
         chance = float(sampling.meets_tail(self.calls, 99))
@@ -220,6 +226,7 @@ def length_histogram(lengths: Array, marks: list[tuple[float, str, str]]) -> Mar
         linear(0, 1.45 * tallest, _("requests"), most=4),
     )
     plot.bars(latency(edges[:-1] + width / 2), counts, "faint")
+    plot.tell(plot.y.label, latency(edges[:-1] + width / 2), counts, most=8)
     heights = tallest * np.array([1.18, 1.34, 1.02, 0.86])
     for (length, _name, colour), height in zip(marks, heights, strict=True):
         plot.upright(latency(length), f"{colour} thin", height)

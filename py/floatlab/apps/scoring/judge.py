@@ -1,6 +1,7 @@
 """How far to trust the decisions: flips, confident mistakes, and bias against noise."""
 
 import re
+from itertools import starmap
 
 from markupsafe import Markup
 
@@ -86,7 +87,13 @@ class Judge(Page):
         rows = [
             (
                 draw.TOPIC_NAMES[topic],
-                tag("div", map(tile, judging.pairs(topic)), class_="tiles"),
+                tag(
+                    "div",
+                    starmap(tile, enumerate(judging.pairs(topic))),
+                    class_="tiles",
+                    role="toolbar",
+                    aria_label=draw.TOPIC_NAMES[topic],
+                ),
                 draw.out_of(judging.accuracy(topic)),
                 draw.out_of(judging.flips(topic)),
             )
@@ -202,7 +209,7 @@ class Judge(Page):
         )
 
 
-def tile(pair: Pair) -> Markup:
+def tile(place: int, pair: Pair) -> Markup:
     halves = (
         tag("span", "✓" if answer.right else "✗", class_="good" if answer.right else "bad")
         for answer in pair
@@ -212,7 +219,7 @@ def tile(pair: Pair) -> Markup:
         question=reply.question.text, written=pair.written.option, reversed=pair.reversed.option
     )
     kind = "tile flipped" if pair.flipped else "tile"
-    stop = None if pair.flipped else -1  # eighty are too many to tab through; the menu has them all
+    stop = -1 if place else 0  # the arrow keys reach the rest
     return draw.link_to(reply, halves, class_=kind, title=label, aria_label=label, tabindex=stop)
 
 
@@ -228,7 +235,10 @@ def confidence_plot(sure: int) -> Markup:
         heights = row + 0.6 * (seeded.uniform(len(answers), seed=0) - 0.5)  # keeps dots apart
         for right, kind in ((True, "good cloud"), (False, "bad square")):
             chosen = [index for index, answer in enumerate(answers) if answer.right == right]
-            plot.dots([answers[i].decision.confidence for i in chosen], heights[chosen], kind)
+            confidences = [answers[i].decision.confidence for i in chosen]
+            plot.dots(confidences, heights[chosen], kind)
+            name = _("{topic}, right answers") if right else _("{topic}, wrong answers")
+            plot.tell_range(name.format(topic=rows[row]), confidences)
     description = _("Each answer by its confidence and topic. Wrong ones are drawn as squares.")
     return plot.draw(description, "topics")
 

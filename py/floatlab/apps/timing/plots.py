@@ -46,6 +46,9 @@ def pairs_plot(claim: Conclusion | None) -> Markup:
             plot.dots(at, height, f"ringed {STYLES[side]}")
             if place not in counted:
                 plot.dots(at, height, "hole")
+    for side in SIDES if pairs else ():
+        times = [1000 * pair.total(side) for pair in pairs]
+        plot.tell(report.SIDE_NAMES[side], range(1, count + 1), times)
     wrong = [(_("┄ the answers differ"), "loss")] * any(not pair.agrees for pair in pairs)
     return join(
         sides_key((_("○ not counted"), "muted"), *wrong),
@@ -63,6 +66,7 @@ def steps_plot(claim: Conclusion | None) -> Markup:
         plot.band(steps[1:], least[1:], most[1:], STYLES[side])
         plot.line(steps[1:], median[1:], STYLES[side])
         plot.dots(steps, median, STYLES[side])
+        plot.tell(report.SIDE_NAMES[side], [ticks[0], *steps[1:]], median, most=5)
     return join(
         sides_key((_("shaded: quickest to slowest"), "muted")),
         plot.draw(_("The time of the prefill and of each step, on both sides")),
@@ -80,6 +84,9 @@ def order_plot(claim: Conclusion | None) -> Markup:
             spread = np.linspace(-0.1, 0.1, len(groups[place]))
             plot.dots(place + spread, 1000 * np.array(groups[place]), STYLES[side])
         plot.line(list(medians), list(medians.values()), f"thin {STYLES[side]}")
+        for place in medians:
+            name = f"{report.SIDE_NAMES[side]}, {x.ticks[place]}"
+            plot.tell_range(name, 1000 * np.array(groups[place]))
     return join(
         sides_key((_("lines join the medians"), "muted")),
         plot.draw(_("Each side's times when it ran first, and when it ran second"), "short"),
