@@ -1,56 +1,53 @@
-// Starts the page's Panel app, in a worker or on the local server, and gives its Bokeh document
-// with a way to hand it a file.
+// One Python, in a worker, serves every chapter. This module starts it as early as it can.
+import { asset } from "./download.js";
 
-const asset = (name) => new URL(name, import.meta.url);
+export const configOf = (page) => JSON.parse(page.getElementById("config").textContent);
 
-export async function connect(config, onProgress, onFailure) {
-  const scripts = window.Bokeh?.Panel ? null : Promise.all(config.scripts.map(loadScript));
-  return (config.files ? inWorker : onServer)(config, scripts, onProgress, onFailure);
+let worker = null;
+let visit = 0; // counts the pages opened, so that a late answer for an earlier one is dropped
+let listener = null;
+
+function start() {
+  const stop = (error) => (worker?.terminate(), (worker = null), listener?.onFailure(error));
+  worker = new Worker(asset("worker.js"), { type: "module" });
+  worker.onerror = (event) => stop(new Error(event.message ?? "worker.js", { cause: event.message ? null : "download" }));
+  worker.onmessage = ({ data }) => {
+    const message = JSON.parse(data);
+    message.error ? stop(new Error(message.error, message)) : listener?.receive(message);
+  };
+  worker.postMessage(configOf(document));
 }
 
-function loadScript(name) {
-  return new Promise((onload, reject) => {
-    const onerror = () => reject(new Error(`${name} could not be downloaded`));
-    const script = Object.assign(document.createElement("script"), { onload, onerror, async: false });
-    document.head.append(Object.assign(script, { src: asset(name) }));
+// Gives a way to write to the app's inbox, and to hand it a file. Its panes arrive by `onPane`.
+export async function connect(config, { drawn, onPane, onProgress, onFailure }) {
+  if (config.scripts) return (await import("./server.js")).connect(config, onPane, onFailure);
+  if (!worker) start();
+  worker.postMessage({ page: config.page, language: config.language, visit: ++visit, drawn });
+
+  // Of Bokeh's document the page needs only the tagged models, and the changes to their text.
+  const tagged = new Map();
+  const collect = (part) => {
+    if (part?.attributes?.tags) tagged.set(part.id, part.attributes.tags);
+    if (part && typeof part === "object") Object.values(part).forEach(collect);
+  };
+  await new Promise((connected) => {
+    const receive = (message) => {
+      if (message.progress) onProgress(message.progress);
+      if (message.visit === visit) connected(collect(message.document));
+      for (const { model, attr, new: text } of message.patch?.events ?? []) {
+        if (attr === "text" && tagged.has(model.id)) onPane(tagged.get(model.id), text);
+      }
+    };
+    listener = { receive, onFailure };
   });
-}
 
-function inWorker({ page, files }, scripts, onProgress, onFailure) {
-  const worker = new Worker(asset("worker.js"), { type: "module" });
-  const stop = (error) => (worker.terminate(), onFailure(error));
-  worker.onerror = (event) => stop(new Error(event.message ?? "worker.js could not be started"));
-  worker.postMessage({ page, files });
-  scripts?.catch(stop);
-
+  const id = [...tagged.keys()].find((each) => tagged.get(each)[0] === "inbox");
+  const post = (text) => worker.postMessage(JSON.stringify({ events: [{ kind: "ModelChanged", model: { id }, attr: "value", new: text }] }));
   const upload = async (id, file) => {
     const bytes = await file.arrayBuffer();
     worker.postMessage({ id, bytes }, [bytes]);
   };
-  return new Promise((resolve) => {
-    let app;
-    const receive = async (message) => {
-      if (message.error) stop(new Error(message.error));
-      if (message.progress) onProgress(message.progress);
-      if (message.patch) app.apply_json_patch(message.patch);
-      if (!message.document) return;
-      await scripts;
-      app = Bokeh.require("document").Document.from_json(message.document);
-      app.on_change((event) => {
-        if (event.model?.tags?.[0] !== "inbox") return;
-        worker.postMessage(JSON.stringify(app.create_json_patch([event])));
-      });
-      resolve({ app, upload });
-    };
-    worker.onmessage = ({ data }) => receive(JSON.parse(data)).catch(stop);
-  });
+  return { post, upload };
 }
 
-async function onServer({ page }, scripts, onProgress, onFailure) {
-  await scripts;
-  const token = await (await fetch("/token")).text();
-  const address = `ws://${location.host}/live/${page}/ws`;
-  const { document: app } = await Bokeh.require("client/connection").pull_session(address, token);
-  app.on_event("connection_lost", () => onFailure(new Error("the local server has stopped")));
-  return { app, upload: (id, body) => fetch(`/upload/${id}`, { method: "PUT", body }) };
-}
+if (!configOf(document).scripts) start();

@@ -25,7 +25,6 @@ export function drafts(page, send) {
       if (stored && stored !== known[n]) send(`displaced:${box.name}`, stored);
       known[n] = read(box);
     });
-  addEventListener("input", save);
   const events = () => boxes.filter((box, n) => box.value !== pristine[n]).map((box) => [box.name, box.value]);
   return { save, events };
 }

@@ -1,6 +1,8 @@
 // Runs the reader's code in a second worker, which is thrown away after every run.
+import { configOf } from "./connect.js";
 
-export function sandbox({ sandbox: files }, report) {
+export function sandbox(report) {
+  const isAllowed = !configOf(document).scripts; // the native server runs no code
   let [spare, running] = [null, null];
 
   // A worker made from a blob inherits the page's policy, so it can reach no other origin.
@@ -8,9 +10,9 @@ export function sandbox({ sandbox: files }, report) {
     const script = `import ${JSON.stringify(new URL("worker.js", import.meta.url))}`;
     const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
     const worker = new Worker(address, { type: "module" });
-    worker.postMessage({ files });
+    worker.postMessage({ ...configOf(document), sandbox: true });
     worker.ready = new Promise((resolve, reject) => {
-      worker.onerror = (event) => reject(new Error(event.message ?? "worker.js could not be started"));
+      worker.onerror = (event) => reject(new Error(event.message ?? "worker.js"));
       worker.onmessage = ({ data }) => {
         const { ready, error } = JSON.parse(data);
         if (ready) resolve();
@@ -20,14 +22,15 @@ export function sandbox({ sandbox: files }, report) {
     worker.ready.catch(() => worker === spare && (worker.terminate(), (spare = null)));
     return worker;
   };
-  addEventListener("focusin", ({ target }) => files && target.closest(".editor") && (spare ??= start()));
+  addEventListener("focusin", ({ target }) => isAllowed && target.closest(".editor") && (spare ??= start()));
+  document.addEventListener("pagechange", () => (spare?.terminate(), (spare = null)));
 
   const end = (run) => (clearTimeout(run.clock), run.worker?.terminate());
 
   async function begin(run) {
     const tell = (text) => report(`report:${run.id}`, text);
     const stop = (stopped, reason) => (end(run), tell(JSON.stringify({ stopped, reason })));
-    if (!files) return stop("server");
+    if (!isAllowed) return stop("server");
     [run.worker, spare] = [spare ?? start(), null];
     const wind = () => (clearTimeout(run.clock), (run.clock = setTimeout(stop, run.seconds * 1000, "time")));
     try {

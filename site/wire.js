@@ -1,24 +1,24 @@
 // Wires the pre-rendered page to its Panel app: input goes to Python, and panes come back.
-import { connect } from "./connect.js";
+import { configOf, connect } from "./connect.js";
 import { morph, watchInput } from "./dom.js";
 import { drafts } from "./drafts.js";
+import { previews } from "./previews.js";
 import { sandbox } from "./sandbox.js";
+import { isElsewhere, isInBook, turnTo } from "./turning.js";
 
 const root = document.documentElement;
-const config = JSON.parse(document.getElementById("config").textContent);
 const element = (id) => document.getElementById(id);
 const TYPING_PAUSE = 250;
+const ESCAPES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'", "&amp;": "&" };
 
-const [kept, keepRunning] = [drafts(config.page, send), sandbox(config, send)];
-const reloaded = history.state?.own && kept.events().length ? [["reloaded", ""]] : [];
-let queue = [...kept.events(), ...reloaded, ["link", location.hash]]; // input that Python has not been sent, in order
-let inbox = null; // the app's TextInput, once it is running
-let python = null; // resolves to the connection
-let [uploads, uploading] = [Promise.resolve(), 0];
-let sent = 0;
-let status = { serial: 0, progress: {} };
-let typing = null;
-const latest = {}; // the last input to each control
+const keepRunning = sandbox(send);
+let config, kept, preview; // of the page on show
+let queue; // input that Python has not been sent, in order
+let latest; // the last input to each control
+let connecting, python; // the connection, promised and then made
+let sent, status;
+let changed = new Map(); // figures wait for their status, and are then painted together
+let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), 0, null, null];
 
 export function send(name, value, { replaces = false, waits = false } = {}) {
   if (replaces && queue.at(-1)?.[0] === name) queue.pop();
@@ -31,30 +31,55 @@ export function send(name, value, { replaces = false, waits = false } = {}) {
 
 // A file's bytes go beside the messages, to where Python can open them. Its event follows.
 function sendBytes(name, file, limit) {
-  const id = [...crypto.getRandomValues(new Uint32Array(4))].join("");
+  const [id, { page }] = [[...crypto.getRandomValues(new Uint32Array(4))].join(""), config];
   uploading++;
   flush();
   uploads = uploads.then(async () => {
-    if (file.size <= limit) await (await python).upload(id, file);
+    if (file.size <= limit) await (await connecting).upload(id, file);
   }).catch(() => {}).then(() => {
     uploading--; // if the bytes did not arrive, Python says so
-    send(name, JSON.stringify({ name: file.name, size: file.size, id }));
+    page === config.page ? send(name, JSON.stringify({ name: file.name, size: file.size, id })) : flush();
   });
 }
 
 // One message is in flight at a time; what comes meanwhile waits in the queue.
 function flush() {
-  if (!inbox) return;
+  if (!python) return showPreview();
   if (queue.length && !typing && status.serial === sent) {
-    inbox.value = JSON.stringify({ serial: ++sent, events: queue });
+    python.post(JSON.stringify({ serial: ++sent, events: queue }));
     queue = [];
   }
-  const idle = !queue.length && !uploading && status.serial === sent && !status.errand && !Object.keys(status.progress).length;
-  if (status.serial) root.dataset.lab = idle ? "live" : "busy";
+  const caughtUp = !queue.length && !uploading && status.serial === sent;
+  if (caughtUp) onCaughtUp?.();
+  if (status.serial) root.dataset.lab = caughtUp && !status.errand && !Object.keys(status.progress).length ? "live" : "busy";
 }
 
-function onStatus(text) {
-  status = JSON.parse(text);
+function showPreview() {
+  const shown = preview?.(queue);
+  const unanswered = queue.slice(shown?.answered).filter(([name, value]) => name !== "link" || value.length > 1);
+  if (shown && (shown.link || preview.used)) {
+    preview.used = true;
+    for (const [name, markup] of shown.figures) paint(name, markup, unanswered);
+  }
+  root.classList.toggle("linked", unanswered.some(([name]) => name === "link"));
+  root.classList.toggle("unanswered", unanswered.length > 0);
+}
+
+function paint(name, markup, unsent) {
+  morph(document.querySelector(`[data-figure="${name}"]`), markup, (control) => unsent.some(([target]) => target === control.name));
+}
+
+function onPane([role, name], escaped) {
+  const text = escaped.replace(/&(lt|gt|quot|#x27|amp);/g, (escape) => ESCAPES[escape]);
+  if (role === "figure") changed.set(name, text);
+  if (role === "status") onStatus(JSON.parse(text));
+}
+
+function onStatus(news) {
+  status = news;
+  changed.forEach((markup, name) => paint(name, markup, queue));
+  changed.clear();
+  kept.save();
   keepRunning(status.errand);
   for (const slot of document.querySelectorAll("[data-figure]")) {
     const done = status.progress[slot.dataset.figure];
@@ -67,12 +92,12 @@ function onStatus(text) {
     element("notice").hidden = !notices;
   }
   if (!queue.length && status.serial === sent) keepLink();
-  root.classList.remove("linked");
+  root.classList.remove("linked", "unanswered");
   flush();
 }
 
 function keepLink() {
-  if (location.hash.slice(1) === status.link) return;
+  if (!status.serial || isElsewhere(location.href) || location.hash.slice(1) === status.link) return;
   try {
     history.replaceState({ own: true }, "", status.link ? `#${status.link}` : location.pathname + location.search);
   } catch {
@@ -80,48 +105,79 @@ function keepLink() {
   }
 }
 
-function onFigure(name, markup) {
-  const unsent = (control) => queue.some(([target]) => target === control.name);
-  morph(document.querySelector(`[data-figure="${name}"]`), markup, unsent);
-  kept.save();
+// `unsent` is input for this page that was made in its other language.
+function open(unsent) {
+  [config, preview, latest] = [configOf(document), null, unsent ? latest : {}];
+  kept = drafts(config.page, send);
+  const reloaded = history.state?.own && kept.events().length ? [["reloaded", ""]] : [];
+  queue = unsent?.length ? unsent : [...kept.events(), ...reloaded, ["link", location.hash]];
+  const [opened, isFirst] = [config, !python];
+  start({ drawn: true });
+  if (!isFirst || !config.previews) return;
+  previews(config.previews).then((answers) => {
+    if (opened === config && !python && !sent) (preview = answers), flush();
+  }, () => {}); // Python answers soon enough
 }
 
-async function start() {
+async function start({ drawn }) {
+  disconnect();
   root.dataset.lab = "loading";
-  root.classList.toggle("linked", location.hash.length > 1);
-  python = connect(config, (fraction) => (element("loaded").value = fraction), fail);
-  for (const model of (await python).app.all_models) {
-    const [role, name] = model.tags ?? [];
-    // Panel sends a pane's markup escaped.
-    const text = () => new DOMParser().parseFromString(model.text, "text/html").body.textContent;
-    if (role === "figure") model.properties.text.change.connect(() => onFigure(name, text()));
-    if (role === "status") model.properties.text.change.connect(() => onStatus(text()));
-    if (role === "inbox") inbox = model;
-  }
+  flush();
+  const onProgress = (fraction) => (element("loaded").value = fraction);
+  python = await (connecting = connect(config, { drawn, onPane, onProgress, onFailure })).catch(onFailure);
+  if (python) preview = null;
   flush();
 }
 
-function fail(error) {
-  if (status.serial) {
-    // The next Python starts from nothing: give it the link, and any input too long for one.
-    queue.unshift(...kept.events(), ["link", location.hash], ...status.unlinked.map((name) => [name, latest[name]]));
-  }
+function disconnect() {
   keepRunning(null);
-  [inbox, sent, status] = [null, 0, { serial: 0, progress: {} }];
-  element("reason").textContent = String(error.message ?? error).trim().split("\n").at(-1);
-  root.dataset.lab = "failed";
+  changed.clear();
+  [python, sent, status] = [null, 0, { serial: 0, progress: {} }];
 }
 
-export const visit = (address) => location.assign(address);
+function onFailure(error) {
+  if (status.serial) {
+    // The next Python starts from nothing: give it the link, and any input too long for one.
+    const unlinked = status.unlinked.filter((name) => name in latest).map((name) => [name, latest[name]]);
+    queue.unshift(...kept.events(), ["link", location.hash], ...unlinked);
+  }
+  disconnect();
+  onCaughtUp?.();
+  const detail = String(error.message ?? error).trim().split("\n").at(-1);
+  element("reason").textContent = (element("reason").dataset[error.cause] ?? "{detail}").replace("{detail}", () => detail);
+  root.dataset.lab = "failed";
+}
 
 export function follow(hash) {
   history.pushState(null, "", hash || location.pathname + location.search);
   send("link", hash);
 }
 
+export async function visit(address, push = true) {
+  let unsent;
+  const leave = async ({ page }) => {
+    if (python) await new Promise((done) => ((onCaughtUp = done), flush()));
+    unsent = page === config.page && push && queue;
+  };
+  if (!(await turnTo(new URL(address, location).href, { push, leave }))) return;
+  open(unsent);
+  document.dispatchEvent(new Event("pagechange"));
+}
+
+open();
 watchInput(send, follow, sendBytes);
-addEventListener("hashchange", () => send("link", location.hash));
-element("reset").onclick = () => follow("");
-element("dismiss").onclick = () => (element("notice").hidden = true);
-element("retry").onclick = () => start().catch(fail);
-start().catch(fail);
+addEventListener("input", () => kept.save());
+addEventListener("popstate", () => (isElsewhere(location.href) ? visit(location.href, false) : send("link", location.hash)));
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([href^='#'], [target], [download])");
+  if (link && isInBook(link.href) && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
+    event.preventDefault();
+    visit(link.href);
+  }
+  const actions = { reset: () => follow(""), dismiss: () => (element("notice").hidden = true), retry: () => start({ drawn: false }) };
+  if (event.target.matches("button")) actions[event.target.id]?.();
+});
+// The other language's link also has the state when it is copied, or opened in a new tab.
+for (const type of ["pointerdown", "focusin"]) {
+  addEventListener(type, ({ target }) => target.matches?.("a[hreflang]") && Object.assign(target, { search: location.search, hash: location.hash }));
+}

@@ -1,65 +1,63 @@
-// Downloads and boots Pyodide, then serves the page's Panel app, or one run of the reader's code.
+// Downloads and boots Pyodide, then serves the book's Panel apps, or one run of the reader's code.
+import { asset, download } from "./download.js";
 
-const asset = (name) => new URL(name, import.meta.url).href;
 const tell = (message) => postMessage(JSON.stringify(message));
+const fail = (error) => tell({ error: error.message, cause: error.cause });
+const LIBRARY = "/lib/python3.14";
 const SANDBOX_MEMORY = 2 ** 30;
-const DOWNLOAD_SHARE = 0.8; // of the progress bar; booting is the rest
+const DOWNLOAD_SHARE = 0.85; // of the progress bar; booting is the rest
 
-// `files` are names and sizes: the runtime, the standard library, and then archives of packages.
-async function boot(files) {
-  const total = files.reduce((sum, [, size]) => sum + size, 0);
+async function boot({ sizes, language }, names) {
+  const total = names.reduce((sum, name) => sum + sizes[name], 0);
   let received = 0;
-  const count = (chunk, stream) => {
-    tell({ progress: (DOWNLOAD_SHARE * (received += chunk.length)) / total });
-    stream.enqueue(chunk);
-  };
-  // The files are gzipped by the build, so a host needs no compression and no MIME types.
-  const download = async (name) => {
-    try {
-      const response = await fetch(asset(name));
-      if (!response.ok) throw new Error(`HTTP ${response.status}`);
-      const counted = response.body.pipeThrough(new TransformStream({ transform: count }));
-      return await new Response(counted.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-    } catch (error) {
-      throw new Error(`${name} could not be downloaded (${error.message})`);
-    }
-  };
-  const downloads = files.map(([name]) => download(name));
-  Promise.all(downloads).catch(fail);
-  const [{ loadPyodide }, emscripten, wasm, stdlib] = await Promise.all([
-    import(asset("pyodide.js")),
-    import(asset("pyodide.asm.js")),
-    ...downloads.slice(0, 2),
-  ]);
+  const count = (bytes) => tell({ progress: DOWNLOAD_SHARE * Math.min(1, (received += bytes) / total) });
+  const [wasm, stdlib, ...packages] = names.map((name) => download(name, count));
+  Promise.all([wasm, stdlib, ...packages]).catch(fail);
+  const script = (name) =>
+    import(asset(name)).catch((error) => Promise.reject(new Error(`${name}: ${error.message}`, { cause: "download" })));
+  const [{ loadPyodide }, emscripten, lock] = await Promise.all(["pyodide.js", "pyodide.asm.js", "pyodide-lock.js"].map(script));
 
-  // Pyodide fetches these two by address; it is handed the copies above.
-  const held = { "pyodide.asm.wasm": wasm, "python_stdlib.zip": stdlib };
+  // Pyodide fetches its WebAssembly and a zipped library by address. Ours comes as plain files.
   const headers = { "Content-Type": "application/wasm" };
   const realFetch = self.fetch;
-  self.fetch = async (address) => new Response(held[String(address).split("/").at(-1)], { headers });
+  const answer = async (address) => new Response(String(address).endsWith(".wasm") ? await wasm : "", { headers });
+  self.fetch = (address, options) => (options?.cache ? realFetch(address, options) : answer(address));
   const pyodide = await loadPyodide({
     indexURL: asset("."),
     createPyodideModule: emscripten.default,
-    lockFileContents: (await import(asset("pyodide-lock.js"))).default,
+    lockFileContents: lock.default,
+    env: { FLOATLAB_LANGUAGE: language, PYTHONPATH: LIBRARY, PYTHONDONTWRITEBYTECODE: "1" },
+    fsInit: async (FS) => install(FS, new Uint8Array(await stdlib)),
   });
   pyodide._api.on_fatal = fail; // such as an overflow of the browser's own stack
-  for (const archive of downloads.slice(2)) install(pyodide, new Uint8Array(await archive));
-  self.fetch = realFetch; // lets go of the copies
-  tell({ progress: 0.9 });
+  for (const archive of packages) install(pyodide.FS, new Uint8Array(await archive));
+  self.fetch = realFetch; // lets go of the WebAssembly's bytes
+  pyodide.runPython("import importlib; importlib.invalidate_caches()");
+  tell({ progress: 0.95 });
   return pyodide;
 }
 
 // The archive is a line of JSON that lists names and sizes, then the files.
-function install({ FS, runPython }, archive) {
-  const folder = runPython("import site; site.getsitepackages()[0]");
-  let at = archive.indexOf(0x0a) + 1;
+function install(FS, archive) {
+  let [at, made] = [archive.indexOf(0x0a) + 1, null];
   for (const [name, size] of JSON.parse(new TextDecoder().decode(archive.subarray(0, at)))) {
-    FS.mkdirTree(`${folder}/${name}`.replace(/\/[^/]*$/, ""));
-    FS.writeFile(`${folder}/${name}`, archive.subarray(at, (at += size)), { canOwn: true });
+    const folder = `${LIBRARY}/${name}`.replace(/\/[^/]*$/, "");
+    if (folder !== made) FS.mkdirTree((made = folder));
+    FS.writeFile(`${LIBRARY}/${name}`, archive.subarray(at, (at += size)), { canOwn: true });
   }
 }
 
-function serveSandbox(pyodide) {
+// An import cannot wait for a promise, so this request blocks.
+function installSpare(pyodide) {
+  const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
+  request.open("GET", asset("spare.bin"), false);
+  request.send();
+  const gunzip = pyodide.runPython("lambda data: __import__('zlib').decompress(data.to_bytes(), 31)");
+  install(pyodide.FS, gunzip(request.response).toJs());
+}
+
+async function serveSandbox(config) {
+  const pyodide = await boot(config, ["wasm.bin", "stdlib.bin", "packages.bin", "spare.bin"]);
   const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
@@ -74,19 +72,27 @@ function serveSandbox(pyodide) {
   tell({ ready: true });
 }
 
-function servePage(pyodide, page) {
-  // Imports make no garbage worth looking for.
-  const glue = pyodide.runPython(
-    "import gc; gc.disable(); from floatlab.apps.kit import worker; gc.freeze(); gc.enable(); worker",
-  );
-  const receive = glue.connect(page, (text) => postMessage(text));
+async function serveBook(config) {
+  const waiting = [];
+  self.onmessage = (message) => waiting.push(message);
+  const pyodide = await boot(config, ["wasm.bin", "stdlib.bin", "packages.bin"]);
   pyodide.FS.mkdir("/uploads");
+  pyodide.pyimport("spare").Finder(() => installSpare(pyodide));
+  const gc = pyodide.pyimport("gc");
+  gc.disable(); // imports make no garbage worth looking for
+  const book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
   self.onmessage = ({ data }) => {
-    if (!data.bytes) return receive(data);
-    pyodide.FS.writeFile(`/uploads/${data.id}`, new Uint8Array(data.bytes), { canOwn: true });
+    try {
+      if (data.page) book.open(data.page, data.language, data.visit, data.drawn);
+      else if (data.bytes) pyodide.FS.writeFile(`/uploads/${data.id}`, new Uint8Array(data.bytes), { canOwn: true });
+      else book.receive(data);
+    } catch (error) {
+      fail(error);
+    }
   };
+  waiting.forEach(self.onmessage);
+  gc.freeze();
+  gc.enable();
 }
 
-const fail = (error) => tell({ error: error.message });
-self.onmessage = ({ data: { page, files } }) =>
-  boot(files).then((pyodide) => (page ? servePage(pyodide, page) : serveSandbox(pyodide))).catch(fail);
+self.onmessage = ({ data }) => (data.sandbox ? serveSandbox : serveBook)(data).catch(fail);

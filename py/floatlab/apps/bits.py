@@ -50,6 +50,8 @@ class BitsPage(Page):
     seed = seed_field()
     converter = field("no-nan-guard", one_of(list(CONVERTERS)))
     sweeping: Any = param.Boolean(doc="Not a field: opening a link never starts a long job.")
+    previewed = ("set",)
+    kept = ("tallies",)
 
     def __init__(self, xp: Namespace = np) -> None:
         super().__init__(xp)

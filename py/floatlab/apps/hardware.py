@@ -67,6 +67,7 @@ class HardwarePage(Page):
     i = counter("0", 0, MOST_PROBED - 1)
     j = counter("2", 0, MOST_PROBED - 1)
     record: Any = param.Parameter(doc="The reader's own, which stays out of the link.")
+    kept = ("record",)
 
     def do_redraw(self, _value: str) -> None:
         self.enter("seed", str(self.seed + 1))

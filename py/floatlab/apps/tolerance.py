@@ -53,6 +53,7 @@ DISPUTES = {
 
 
 class TolerancePage(Page):
+    previewed = ("set",)
     actual = field("99.9990463256836", parse_number)
     expected = field("100", parse_number)
     rtol = tolerance_field("1e-6", "rtol", -12, 0)

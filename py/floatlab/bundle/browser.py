@@ -7,22 +7,17 @@ import shutil
 import tarfile
 import tempfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from floatlab.bundle.archives import archives
 from floatlab.bundle.licences import licence_text
 from floatlab.bundle.runtime import Pin, cache_folder, fetch_all, find_node, report, run
-from floatlab.i18n import _
+from floatlab.i18n import LANGUAGES, _
 
 HERE = Path(__file__).parent
 PACKAGE = HERE.parent
 BUILDS_KEPT = 3
-
-# Bokeh's and Panel's JavaScript, in loading order, by their paths among installed packages.
-SCRIPTS = {
-    "bokeh.js": "bokeh/server/static/js/bokeh.min.js",
-    "bokeh-widgets.js": "bokeh/server/static/js/bokeh-widgets.min.js",
-    "panel.js": "panel/dist/panel.min.js",
-}
 
 
 def browser_files() -> dict[str, bytes]:
@@ -34,10 +29,12 @@ def browser_files() -> dict[str, bytes]:
     if not cached.exists():
         node, downloads = find_node(), fetch_all()
         report(_("Running every page in Pyodide, and packing what it used"))
-        with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
-            work = Path(folder)
+        with tempfile.TemporaryDirectory(dir=cached.parent) as folder, ThreadPoolExecutor() as pool:
+            work, command = Path(folder), [node, str(HERE / "inside" / "pack.mjs"), folder]
             unpack(downloads, work)
-            run([node, str(HERE / "pack.mjs"), folder], _("packing failed"))
+            list(
+                pool.map(lambda language: run([*command, language], _("packing failed")), LANGUAGES)
+            )
             with zipfile.ZipFile(work / "build.zip", "w") as archive:
                 for name, content in collect(downloads, work).items():
                     archive.writestr(name, content)
@@ -64,22 +61,20 @@ def unpack(downloads: dict[Pin, Path], work: Path) -> None:
                         (work / "package" / Path(member.name).name).write_bytes(content.read())
         elif pin.is_wheel:
             with zipfile.ZipFile(path) as wheel:
-                unused = (
-                    "panel/dist/bundled/",
-                    "panel/tests/",
-                    "panel/dist/lib/",
-                    "panel/dist/dts/",
+                unused = tuple(
+                    f"panel/{f}/" for f in ("tests", "dist/bundled", "dist/lib", "dist/dts")
                 )
                 names = [
                     n for n in wheel.namelist() if "linux-gnu" not in n and not n.startswith(unused)
                 ]
                 wheel.extractall(work / "packages", names)
     for path in source_files():
-        if HERE not in path.parents:
+        if HERE not in path.parents and PACKAGE / "cli" not in path.parents:
             copy = work / "packages" / path.relative_to(PACKAGE.parent)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)
-    shutil.copy(HERE / "pack.py", work)
+    for path in (HERE / "inside").glob("[a-z]*.py"):
+        shutil.copy(path, work / "packages")
 
 
 def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
@@ -87,18 +82,18 @@ def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
         return (work / path).read_bytes()
 
     lock = {"info": json.loads(read("package/pyodide-lock.json"))["info"], "packages": {}}
-    packed = {
-        "wasm.bin": "package/pyodide.asm.wasm",
-        **{f"{name}.bin": f"{name}.zip" for name in ("stdlib", "sandbox-stdlib")},
-        **{f"{name}.bin": f"{name}.bin" for name in ("packages", "weights", "sandbox")},
-    }
+    packed = {"wasm": read("package/pyodide.asm.wasm"), **archives(work)}
+    for language in LANGUAGES:
+        for page, answers in json.loads(read(f"{language}/previews.json")).items():
+            if answers["states"]:
+                packed[f"previews-{language}-{page}"] = json.dumps(answers).encode()
+    figures = {language: json.loads(read(f"{language}/figures.json")) for language in LANGUAGES}
     return {
-        **{name: gzip.compress(read(path), 6, mtime=0) for name, path in packed.items()},
-        **{name: read(f"packages/{path}") for name, path in SCRIPTS.items()},
+        **{f"{name}.bin": gzip.compress(content, 6, mtime=0) for name, content in packed.items()},
         # Not every host knows that .mjs is JavaScript.
         "pyodide.js": read("package/pyodide.mjs"),
         "pyodide.asm.js": read("package/pyodide.asm.mjs"),
         "pyodide-lock.js": f"export default {json.dumps(lock)}".encode(),
-        "figures.json": read("figures.json"),
+        "figures.json": json.dumps(figures).encode(),
         "licenses.txt": licence_text(downloads).encode(),
     }

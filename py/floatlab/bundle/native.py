@@ -14,15 +14,20 @@ from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 
 from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import uploads
-from floatlab.bundle.browser import SCRIPTS
 from floatlab.bundle.pages import site_files
 from floatlab.bundle.static import LOOPBACK, announce, file_server, write_site
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MOST_CHARACTERS
+from floatlab.i18n import LANGUAGE
 
 CHAPTER = "|".join(CONTENTS)
-# Panel 1.9, the newest for Python 3.11, needs this script before its own.
-TABLES = "bokeh-tables.js", "bokeh/server/static/js/bokeh-tables.min.js"
+# Bokeh's and Panel's JavaScript, in loading order, by their paths among installed packages.
+SCRIPTS = {
+    "bokeh.js": "bokeh/server/static/js/bokeh.min.js",
+    "bokeh-widgets.js": "bokeh/server/static/js/bokeh-widgets.min.js",
+    "bokeh-tables.js": "bokeh/server/static/js/bokeh-tables.min.js",  # Panel 1.9 needs it
+    "panel.js": "panel/dist/panel.min.js",
+}
 
 
 class TokenHandler(RequestHandler):
@@ -45,8 +50,7 @@ class UploadHandler(RequestHandler):
 def serve(port: int, xp: Namespace, device: str) -> None:
     with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
         port = probe.server_port
-    *first, last = SCRIPTS.items()
-    scripts = {name: installed_file(path) for name, path in (*first, TABLES, last)}
+    scripts = {name: installed_file(path) for name, path in SCRIPTS.items()}
 
     def app(name: str) -> Any:
         return lambda: page_class(name)(xp)
@@ -55,7 +59,7 @@ def serve(port: int, xp: Namespace, device: str) -> None:
         """A page is rendered when it is asked for, so the server starts at once."""
 
         def get(self, name: str = "home") -> None:
-            files = site_files({name: page_class(name)(xp).render()}, scripts, device)
+            files = site_files({LANGUAGE: {name: page_class(name)(xp).render()}}, scripts, device)
             self.write(next(files[path] for path in files if path.endswith("index.html")))
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as inbox:

@@ -30,7 +30,6 @@ FILE_OPTIONS = ("dtype", "expected_dtype", "reference_dtype", "shape", "decimal"
 
 class ComparePage(Inputs):
     saving: Any = param.Boolean(False, doc="A sample's report is made only when it is asked for.")
-    also_imports = ("encodings.utf_8_sig", "encodings.cp437")
 
     def chosen(self, report: Report) -> Comparison:
         is_there = self.tensor is not None and self.tensor < len(report.tensors)

@@ -47,6 +47,10 @@ class File:
                 self.read_as = {hints: error}
         return self.read_as[hints]
 
+    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
+        """In another language it is read again."""
+        return File, (self.name, self.data)
+
 
 def pasted(text: str) -> Source:
     source = read_text(text)
@@ -76,6 +80,8 @@ class Bench(Page):
     logits = switch()
     tensor = fields.field("", optional(whole_number(0, MOST_TENSORS)))  # the one on show
     uploaded: Any = param.Integer(0, doc="Counts changes to the files, and to what is refused.")
+    kept = ("files",)
+    previewed = ("sample",)
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)

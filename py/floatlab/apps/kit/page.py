@@ -43,7 +43,8 @@ def figure(*params: str) -> Callable[[Method], Method]:
 
 class Page(pn.viewable.Viewer):
     entries: Any = param.Event(doc="Fires on every entry, good or bad: controls depend on it.")
-    also_imports: tuple[str, ...] = ()  # modules that only some input needs, for the build to ship
+    previewed: tuple[str, ...] = ()  # radio buttons that are answered before Python arrives
+    kept: tuple[str, ...] = ()  # attributes that outlast a change of chapter or language
 
     def __init__(self, xp: Namespace = np) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -151,6 +152,18 @@ class Page(pn.viewable.Viewer):
     def link(self) -> str:
         texts = self.linked_texts()
         return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
+
+    def beyond_the_link(self) -> dict[str, Any]:
+        texts = {name: text for name, text in self.texts.items() if not fits_link(text)}
+        return {"texts": texts, "kept": {name: getattr(self, name) for name in self.kept}}
+
+    def restore(self, left: dict[str, Any]) -> None:
+        for name, text in left["texts"].items():
+            self.enter(name, text, implying=False)
+        for name, value in left["kept"].items():
+            if value:
+                setattr(self, name, value)
+                self.jobs = dict.fromkeys(self.panes)
 
     # Output
 

@@ -5,10 +5,12 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from floatlab.i18n import LANGUAGE
+
 Progress = TypeVar("Progress")
 Result = TypeVar("Result")
 
-FILE = Path(__file__).with_suffix(".json")  # only a built site has it
+FILE = Path(__file__).with_suffix(f".{LANGUAGE}.json")  # only a built site has it
 MOST_KEPT = 256
 
 shipped: dict[str, Any] = json.loads(FILE.read_bytes()) if FILE.exists() else {}
@@ -28,5 +30,5 @@ def remembered(
     return result
 
 
-def save() -> None:
-    FILE.write_text(json.dumps(recent), encoding="utf-8")
+def so_far() -> bytes:
+    return json.dumps(recent).encode()

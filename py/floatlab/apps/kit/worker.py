@@ -1,32 +1,83 @@
-"""Runs a page in Pyodide's web worker: its Bokeh document's changes go out and come in as JSON."""
+"""Runs the book in Pyodide's web worker, a page at a time.
 
+The changes to the page's Bokeh document go out and come in as JSON.
+"""
+
+import asyncio
+import importlib
 import json
+import os
+import pickle
+import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 from bokeh.core.serialization import Serializer
 from bokeh.document import Document
+from bokeh.document.events import ModelChangedEvent
 
-from floatlab.apps import page_class
 from floatlab.apps.kit.page import Page
 
 THE_PAGE: Any = object()  # marks the changes that came from it, so that they are not sent back
+QUIET_SECONDS = 0.05
 
 
-def connect(name: str, send: Callable[[str], object]) -> Callable[[str], None]:
-    return connect_page(page_class(name)(), send)
+class Book:
+    def __init__(self, send: Callable[[str], object]) -> None:
+        self.send = send
+        self.page: Page | None = None
+        self.left_behind: dict[str, dict[str, Any]] = {}  # by page: what no link can bring back
+        self.shelved: dict[str, dict[str, ModuleType]] = {}  # floatlab in the other languages
 
+    def open(self, name: str, language: str, visit: int, drawn: bool) -> None:
+        """If the default figures are `drawn` already, only those that change will be sent."""
+        self.close()
+        if language != os.environ["FLOATLAB_LANGUAGE"]:
+            self.speak(language)
+        page_class = importlib.import_module("floatlab.apps").page_class(name)
+        page = page_class()
+        if drawn:
+            page.jobs.clear()
+            self.warming = asyncio.ensure_future(self.warm_up(page, page_class))
+        if name in self.left_behind:
+            page.restore(self.left_behind.pop(name))
+        self.name, self.page, self.document = name, page, Document()
+        self.layout = page.__panel__()
+        self.document.add_root(self.layout.get_root(self.document))
+        self.send(json.dumps({"document": self.document.to_json(deferred=False), "visit": visit}))
+        self.document.on_change(self.forward)
 
-def connect_page(page: Page, send: Callable[[str], object]) -> Callable[[str], None]:
-    """Sends the document, then every change to it. Returns the function that takes the page's."""
-    document = Document()
-    document.add_root(page.__panel__().get_root(document))
-    send(json.dumps({"document": document.to_json(deferred=False)}))
+    def close(self) -> None:
+        if self.page:
+            self.left_behind[self.name] = self.page.beyond_the_link()
+            self.page.jobs.clear()
+            self.layout._cleanup(self.document.roots[0])
+            self.page = None
 
-    def forward(event: Any) -> None:
-        if event.setter is not THE_PAGE:
-            serializer = Serializer(references=document.models.synced_references, deferred=False)
-            send(json.dumps({"patch": {"events": [serializer.encode(event)]}}))
+    def receive(self, patch: str) -> None:
+        self.document.apply_json_patch(json.loads(patch), setter=THE_PAGE)
 
-    document.on_change(forward)
-    return lambda patch: document.apply_json_patch(json.loads(patch), setter=THE_PAGE)
+    def forward(self, event: Any) -> None:
+        if isinstance(event, ModelChangedEvent) and event.setter is not THE_PAGE:
+            references = event.document.models.synced_references
+            encoded = Serializer(references=references, deferred=False).encode(event)
+            self.send(json.dumps({"patch": {"events": [encoded]}}))
+
+    async def warm_up(self, page: Page, page_class: type[Page]) -> None:
+        """While the reader reads, an unseen copy draws, so that the first click is as quick as any."""
+        await asyncio.sleep(4 * QUIET_SECONDS)
+        copy = page_class()
+        while self.page is page and copy.jobs:
+            if not page.jobs:
+                copy.advance(next(iter(copy.jobs)))
+            await asyncio.sleep(QUIET_SECONDS if page.jobs else 0.001)
+
+    def speak(self, language: str) -> None:
+        """Labels are translated as a module is imported, so each language has its own modules."""
+        left_behind = pickle.dumps(self.left_behind)
+        ours = [name for name in sys.modules if name.partition(".")[0] == "floatlab"]
+        self.shelved[os.environ["FLOATLAB_LANGUAGE"]] = {n: sys.modules.pop(n) for n in ours}
+        sys.modules.update(self.shelved.pop(language, {}))
+        os.environ["FLOATLAB_LANGUAGE"] = language
+        self.left_behind = pickle.loads(left_behind)

@@ -43,6 +43,7 @@ class OrderState(Page):
     b = field("pairwise", one_of(ORDERS))
     step = field("", optional(whole_number(0, sums.MOST_DRAWN)))
     longest = field("10000", one_of({str(10**power): 10**power for power in (4, 5, 6)}))
+    previewed = ("set", "format")
 
     @property
     def terms(self) -> Terms:

@@ -7,7 +7,7 @@ from floatlab.apps.scoring.mutation import Mutation
 
 
 class ScoringPage(Queue, Judge, Mutation, Lab):
-    pass
+    previewed = ("set",)
 
 
 PAGE = ScoringPage

@@ -32,8 +32,6 @@ RUN_FIRST = _("Nothing is measured yet. Run the protocol, at the top of the page
 
 
 class Lab(TimingState):
-    also_imports = ("hashlib",)
-
     @figure("entries", "runs")
     def settings(self) -> Markup:
         boxes = (

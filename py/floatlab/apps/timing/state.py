@@ -30,6 +30,7 @@ class TimingState(Page):
     waiting: Any = param.Parameter((), doc="The sins of each run still to be made.")
     under_way: Generator[float, None, Record] | None = None
     arrived = False
+    kept = ("runs", "chosen")
 
     def latest(self, sins: frozenset[str]) -> Run | None:
         made = (run for run in reversed(self.runs) if not run.opened)

@@ -1,0 +1,23 @@
+// Connects a page to its app on the native Panel server, through Bokeh's own client.
+import { asset } from "./download.js";
+
+export async function connect({ page, scripts }, onPane, onFailure) {
+  const load = (name) =>
+    new Promise((onload, reject) => {
+      const onerror = () => reject(new Error(name, { cause: "download" }));
+      const script = Object.assign(document.createElement("script"), { onload, onerror, async: false });
+      document.head.append(Object.assign(script, { src: asset(name) }));
+    });
+  if (!window.Bokeh?.Panel) await Promise.all(scripts.map(load));
+  const token = await (await fetch("/token")).text();
+  const address = `ws://${location.host}/live/${page}/ws`;
+  const { document: app } = await Bokeh.require("client/connection").pull_session(address, token);
+  app.on_event("connection_lost", () => onFailure(new Error("", { cause: "server" })));
+
+  let inbox;
+  for (const model of app.all_models) {
+    if (model.tags?.[0] === "inbox") inbox = model;
+    else if (model.tags?.length) model.properties.text?.change.connect(() => onPane(model.tags, model.text));
+  }
+  return { post: (text) => (inbox.value = text), upload: (id, body) => fetch(`/upload/${id}`, { method: "PUT", body }) };
+}
