@@ -19,8 +19,9 @@ HOW = (
     "(apt-get install chromium, or brew install --cask chromium), or set FLOATLAB_CHROMIUM "
     "to its path."
 )
-# Any host but this machine fails to resolve, for pages and workers alike.
-OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# Any host but this machine fails to resolve, for pages and workers alike. NAME.test is this machine
+# as a phone sees it: another origin, and not a secure one.
+OFFLINE = ["--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @contextmanager

@@ -69,6 +69,8 @@ def new_tab(browser, request):
 
     def make(site=None, **options):
         context = browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options)
+        if "service_workers" not in options:  # or each tab would save the whole book
+            context.add_init_script("delete Navigator.prototype.serviceWorker")
         tabs.append(Tab(context.new_page(), site or request.getfixturevalue("site")))
         return tabs[-1]
 
