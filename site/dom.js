@@ -51,8 +51,8 @@ export function watchInput(send, follow, sendBytes) {
       send(target.dataset.pick, `${(event.x - left) / width},${(bottom - event.y) / height}`);
     } else if (target?.dataset.copy) {
       getSelection().selectAllChildren(target.previousElementSibling);
-      await navigator.clipboard?.writeText(target.previousElementSibling.textContent);
-      target.classList.toggle("copied", Boolean(navigator.clipboard));
+      // Unlike navigator.clipboard, this works over plain HTTP and in an embed.
+      target.classList.toggle("copied", document.execCommand("copy"));
       setTimeout(() => target.classList.remove("copied"), 1500);
     } else if (target?.dataset.goto) {
       selectLine(...target.dataset.goto.split(":"));
