@@ -1,10 +1,12 @@
 """`floatlab serve` and `floatlab build`."""
 
 import signal
+from ipaddress import ip_address
 from pathlib import Path
 
+from floatlab.bundle.network import LOOPBACK
 from floatlab.cli.kit import Arguments, Commands
-from floatlab.errors import InputError
+from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import DEVICES, namespace_for
 from floatlab.i18n import _
 
@@ -12,6 +14,13 @@ from floatlab.i18n import _
 def add_commands(commands: Commands) -> None:
     option = commands.add("serve", serve, _("serve the site on this machine"))
     option("--port", type=int, default=8000, help=_("default 8000; 0 picks a free one"))
+    option(
+        "--host",
+        nargs="?",
+        const="0.0.0.0",
+        metavar="ADDRESS",
+        help=_("share it on the local network: on every address of this machine, or on one"),
+    )
     option(
         "--device",
         type=str.lower,
@@ -26,6 +35,8 @@ def add_commands(commands: Commands) -> None:
 def serve(arguments: Arguments) -> None:
     if not 0 <= arguments.port < 2**16:
         raise InputError(_("a port is from 0 to 65535, not {port}").format(port=arguments.port))
+    if arguments.host is not None and arguments.device:
+        raise InputError(_("--host cannot go with --device: the native server is never shared"))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the served folder is removed
     if arguments.device:
         xp = namespace_for(arguments.device)
@@ -35,7 +46,17 @@ def serve(arguments: Arguments) -> None:
     else:
         from floatlab.bundle import static
 
-        static.serve(arguments.port)
+        static.serve(arguments.port, host_address(arguments.host))
+
+
+def host_address(text: str | None) -> str:
+    if text is None or text.lower() == "localhost":
+        return LOOPBACK
+    try:
+        return str(ip_address(text.strip("[] ")))
+    except ValueError:
+        message = _("--host takes an address of this machine, such as 192.168.1.20, not {text}")
+        raise InputError(message.format(text=quoted(text))) from None
 
 
 def build(arguments: Arguments) -> None:
