@@ -9,6 +9,7 @@
     }
   };
   readAddress();
+  if (location.protocol === "file:") dataset.lab = "file"; // no module will load
   document.addEventListener("pagechange", readAddress);
   try {
     const theme = localStorage.getItem("floatlab-theme");

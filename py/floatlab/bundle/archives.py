@@ -1,4 +1,4 @@
-"""The browser's Python in three downloads: `stdlib` and `packages` to start, and `spare` if needed."""
+"""The browser's Python in three files: `stdlib` and `packages` to start, and `spare` if needed."""
 
 import json
 import zipfile

@@ -65,7 +65,7 @@ class Book:
             self.send(json.dumps({"patch": {"events": [encoded]}}))
 
     async def warm_up(self, page: Page, page_class: type[Page]) -> None:
-        """While the reader reads, an unseen copy draws, so that the first click is as quick as any."""
+        """While the reader reads, an unseen copy draws, to make the first click a quick one."""
         await asyncio.sleep(4 * QUIET_SECONDS)
         copy = page_class()
         while self.page is page and copy.jobs:

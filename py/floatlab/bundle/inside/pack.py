@@ -92,7 +92,7 @@ def compile_module(_loader: object, source: bytes, path: str, **_options: Any) -
 
 def prune() -> None:
     for module in list(sys.modules.values()):
-        name = str(vars(module).get("__file__")).removeprefix(f"{PACKAGES}/")
+        name = str(getattr(module, "__file__", "")).removeprefix(f"{PACKAGES}/")
         if name.startswith(PRUNED) and name not in NOT_DEFERRED:
             unused = vars(module)["__builtins__"].waiting.values()
             compiled[name] = sys.modules["deferring"].without(compiled[name], set(unused))
