@@ -15,10 +15,12 @@ from floatlab.apps.kit.fields import field, one_of, seed_field
 from floatlab.apps.kit.markup import (
     about,
     badge,
+    code_block,
     fold,
     join,
     literal,
     note,
+    number,
     say,
     sentence,
     snippet,
@@ -101,6 +103,7 @@ class BitsPage(Page):
             tinted(_("fraction"), "a"),
         )
         return join(
+            tag("p", number(stored[0].value), class_="unseen", data_says=True),
             sentence(*parts),
             key,
             map(draw.format_row, stored[1:] + stored[:1]),
@@ -144,7 +147,7 @@ class BitsPage(Page):
             ),
         )
 
-    @figure("seed")
+    @figure("seed", "converter")
     def samples(self) -> Markup:
         wrong = {
             name: sample(each.convert, self.seed, self.xp).wrong.total()
@@ -196,7 +199,7 @@ class BitsPage(Page):
                 ui.radios("converter", _("Converter"), options, self.converter, "chips"),
                 tag("div", start, class_="control end"),
             ),
-            fold(_("Its source"), tag("pre", tag("code", source))),
+            fold(_("Its source"), code_block(source)),
         )
 
     @figure("sweeping")

@@ -23,6 +23,7 @@ from floatlab.apps.kit.markup import (
     table,
     tag,
     tinted,
+    unseen,
 )
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.experiments import kernels
@@ -236,7 +237,8 @@ class HardwarePage(Page):
             kernels.black_box(self.suspect, self.box_lanes, self.xp), self.count, FP32
         )
         outside = suspect.survivors(self.i, self.j)
-        huge = {self.i: tinted("+M", "b"), self.j: tinted("−M", "b")}
+        huge = {self.i: "+M", self.j: "−M"}
+        label = _("Probe position {n}")
         message = _(
             "The box answers {outside}, the number of ones that survived. If it has a fixed "
             "tree, positions {i} and {j} meet in a subtree of {inside} terms. Click a 1 to "
@@ -247,11 +249,16 @@ class HardwarePage(Page):
                 "div",
                 (
                     ui.button(
-                        huge.get(n, 1), "probe", n, aria_label=_("Probe position {n}").format(n=n)
+                        tinted(huge[n], "b") if n in huge else 1,
+                        "probe",
+                        n,
+                        aria_label=f"{label.format(n=n)}: {huge.get(n, 1)}",
+                        tabindex=-1 if n else 0,
                     )
                     for n in range(self.count)
                 ),
                 class_="probe",
+                role="toolbar",
             ),
             sentence(
                 say(
@@ -274,6 +281,7 @@ class HardwarePage(Page):
             box, imports = "numpy.sum", "import numpy\nfrom floatlab import recover_tree"
         return join(
             finding.tree and shape_tree(finding.tree, (self.i, self.j)),
+            finding.tree and unseen([finding.expression]),
             finding.tree
             and self.count <= MOST_NUMBERED
             and note(_("The numbers are the terms' positions in the input.")),

@@ -83,7 +83,11 @@ class Lab(TimingState):
         source = _("From your file.") if run.opened else _("Measured here.")
         return join(
             plots.conclusions(claim, self.baseline(run)),
-            fold(_("Every pair, in figures"), table(head, rows), kind="more every-pair"),
+            fold(
+                _("Every pair, in figures"),
+                tag("div", table(head, rows), tabindex=0),
+                kind="more every-pair",
+            ),
             note(tag("b", source), *report.circumstances(run.record), report.NOT_MEASURED),
         )
 

@@ -1,0 +1,64 @@
+"""A seeded random walk over the controls. `FLOATLAB_WALKS=6` adds five long ones on each page."""
+
+import json
+import os
+
+import pytest
+
+from floatlab.apps import MODEL_PAGES, PAGES
+from floatlab.apps.kit import uploads
+from samples import RECORD
+from walk import Chooser, Visit, controls_of
+
+# What no link carries: sweeps, measurements, files and earlier drafts.
+OFF_THE_LINK = {
+    "bits": {"exhaustive"},
+    "hardware": {"measured"},
+    "mutants": {"kill_matrix", "editor", "own_results"},
+    "timing": {"settings", "race", "steps", "order_effect", "records"},
+    "compare": {"save"},
+}
+
+
+def event_for(control, text):
+    if control.kind == "bytes":
+        (uploads.folder / "1").write_text(text)
+        return json.dumps({"name": "values.txt", "size": len(text), "id": "1"})
+    return json.dumps(RECORD) if control.kind == "file" and text == "{}" else text
+
+
+def differing(figures, others):
+    return {name for name in figures if figures[name] != others[name]}
+
+
+def check(visit):
+    figures, page = visit.settle(), visit.page
+    assert differing(figures, visit.redrawn()) == set(), "stale"
+    if not (page.refused or any(getattr(page, "files", {}).values())):
+        reopened = Visit(visit.name, page.link)
+        assert reopened.page.notices == []
+        assert differing(figures, reopened.settle()) <= OFF_THE_LINK.get(visit.name, set()), (
+            page.link
+        )
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FLOATLAB_WALKS", "1"))))
+@pytest.mark.parametrize("name", PAGES)
+def test_a_walk_meets_no_fault_stuck_page_or_stale_figure(
+    name, seed, caplog, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(uploads, "folder", tmp_path)
+    visit, chooser = Visit(name), Chooser(seed)
+    visit.page.jobs.clear()
+    length = 128 if seed else 16 if name in MODEL_PAGES else 64
+    for step in range(1, 1 + length):
+        control, text = chooser.next(controls_of(name, visit.figures))
+        print(control.name, repr(text[:200]))  # the way to a failure
+        visit.send(control.name, event_for(control, text))
+        visit.work(steps=chooser.random.choice([0, 1, 3, 20]))
+        if visit.page.refused and chooser.random.random() < 0.7:
+            for field in list(visit.page.refused):
+                visit.send(field, visit.page.texts.get(field, ""))
+        if step % 16 == 0 or (seed and chooser.random.random() < 0.3):
+            check(visit)
+        assert caplog.records == []
