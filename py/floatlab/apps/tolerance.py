@@ -1,6 +1,7 @@
 """tolerance/: what "equal" means, and how to choose rtol and atol from evidence."""
 
 import math
+from collections.abc import Iterator
 
 from markupsafe import Markup
 
@@ -31,7 +32,7 @@ from floatlab.apps.kit.markup import (
 )
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.compare.calibration import Clouds
-from floatlab.experiments.calibration import measure
+from floatlab.experiments.calibration import measure, measuring
 from floatlab.floats.closeness import RULES, Judgement, Rule
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
@@ -70,6 +71,9 @@ class TolerancePage(Page):
     @property
     def clouds(self) -> Clouds:
         return measure(self.format, self.accumulator, self.length, self.xp)
+
+    def runs(self) -> Iterator[float]:
+        return measuring(self.format, self.accumulator, self.length, self.xp)
 
     def do_place(self, place: str) -> None:
         across = float(place.partition(",")[0])
@@ -220,14 +224,14 @@ class TolerancePage(Page):
 
     @figure(*EVIDENCE, "threshold")
     def calibration(self) -> Slow:
-        yield 0.0
+        yield from self.runs()
         clouds = self.clouds
         atol = clouds.best_threshold if self.threshold is None else self.threshold
         return cloud_plot(clouds, atol)
 
     @figure("entries")
     def threshold_setting(self) -> Slow:
-        yield 0.0
+        yield from self.runs()
         label = _("Threshold (atol): drag it, or click the plot")
         best = ui.button(_("Best threshold"), "set", "threshold=")
         return ui.row(
@@ -237,7 +241,7 @@ class TolerancePage(Page):
 
     @figure(*EVIDENCE, "threshold", "rule")
     def assertion(self) -> Slow:
-        yield 0.0
+        yield from self.runs()
         clouds = self.clouds
         atol = clouds.best_threshold if self.threshold is None else self.threshold
         alarms, misses = clouds.mistakes(atol)

@@ -1,6 +1,6 @@
 """Choosing a tolerance from evidence: correct and buggy versions of one matrix-vector product."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -32,20 +32,38 @@ BUGS: dict[str, Callable[[Array, Array], Array]] = {
 }
 
 
+@lru_cache(maxsize=1)
+def inputs(format: Format, length: int) -> tuple[Array, Array]:
+    return factors(format, (INPUTS, OUTPUTS, length), seed=0)
+
+
+@lru_cache(maxsize=256)
+def outputs(
+    program: str, format: Format, accumulator: Format | None, length: int, xp: Namespace
+) -> Array:
+    """Of an order, or of a bug."""
+    a, b = inputs(format, length)
+    terms, order = (BUGS[program](a, b), "pairwise") if program in BUGS else (a * b, program)
+    return to_host(ordered_sum(xp.asarray(terms), format, order, accumulator=accumulator))
+
+
+def measuring(
+    format: Format, accumulator: Format | None, length: int, xp: Namespace = np
+) -> Iterator[float]:
+    """The runs behind `measure`, one at a time. It yields the fraction done."""
+    programs = [*ORDERS, *BUGS]
+    for done, program in enumerate(programs):
+        yield done / len(programs)
+        outputs(program, format, accumulator, length, xp)
+
+
 @lru_cache(maxsize=16)
 def measure(format: Format, accumulator: Format | None, length: int, xp: Namespace = np) -> Clouds:
-    a, b = factors(format, (INPUTS, OUTPUTS, length), seed=0)
+    expected = outputs("exact", format, accumulator, length, xp)
 
-    def run(terms: Array, order: str) -> Array:
-        return to_host(ordered_sum(xp.asarray(terms), format, order, accumulator=accumulator))
-
-    expected = run(a * b, "exact")
-
-    def errors(terms: Array, order: str) -> Array:
-        largest = abs(run(terms, order) - expected).max(axis=-1)
+    def errors(program: str) -> Array:
+        largest = abs(outputs(program, format, accumulator, length, xp) - expected).max(axis=-1)
         return np.where(np.isnan(largest), np.inf, largest)
 
-    return Clouds(
-        {order: errors(a * b, order) for order in ORDERS if order != "exact"},
-        {name: errors(bug(a, b), "pairwise") for name, bug in BUGS.items()},
-    )
+    correct = {order: errors(order) for order in ORDERS if order != "exact"}
+    return Clouds(correct, {name: errors(name) for name in BUGS})

@@ -48,16 +48,24 @@ def atol_window(
 
     A bug that changes no logit is left out: it is no matter of tolerance.
     """
+    return atol_windows(setup, [rtol], versions)[0]
+
+
+def atol_windows(
+    setup: Setup, rtols: Iterable[float], versions: Iterable[Version]
+) -> list[tuple[float, float]]:
     expected = setup.output(None).logits
-    needed = {v: least_atol(setup.output(v).logits, expected, rtol) for v in versions}
-    return (
-        max(atol for version, atol in needed.items() if not version.is_bug),
-        min(
-            atol
-            for version, atol in needed.items()
-            if version.is_bug and largest_error(version, setup)
-        ),
+    seen = [v for v in versions if not v.is_bug or largest_error(v, setup)]
+    correct, buggy = (
+        [setup.output(v).logits for v in seen if v.is_bug == is_bug] for is_bug in (False, True)
     )
+    return [
+        (
+            max(least_atol(logits, expected, rtol) for logits in correct),
+            min(least_atol(logits, expected, rtol) for logits in buggy),
+        )
+        for rtol in rtols
+    ]
 
 
 def worst_elements(

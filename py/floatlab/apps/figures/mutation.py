@@ -217,7 +217,7 @@ def differential_evidence(
 
 @lru_cache(maxsize=8)
 def windows(setup: Setup, versions: tuple[Version, ...]) -> Array:
-    return np.array([analysis.atol_window(setup, rtol, versions) for rtol in RTOLS]).T
+    return np.array(analysis.atol_windows(setup, RTOLS, versions)).T
 
 
 def tolerance_map(setup: Setup, versions: list[Version]) -> Markup:

@@ -18,10 +18,10 @@ from floatlab.apps.mutants.state import MODEL, SETUP, SWITCH, State, some_of
 from floatlab.floats.text import brief
 from floatlab.i18n import _, ngettext
 from floatlab.mutation.analysis import atol_window, changed_routes
-from floatlab.mutation.contracts import Breach, first_breach
+from floatlab.mutation.contracts import Breach, first_breach, trace
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.styles import OUTCOMES, RELATIONS, STYLES
-from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS
+from floatlab.mutation.versions import FIRST_VERSIONS, UNCHANGED, VERSIONS, Version
 
 CELLS = {
     f"{v.name}:{s.name}": (v, s)
@@ -56,15 +56,17 @@ class Table(State):
         self.enter("rtol", brief(draw.RTOL_AXIS.value_at(across), 2))
         self.enter("atol", brief(draw.ATOL_AXIS.value_at(up), 2))
 
-    def run_models(self) -> Iterator[float]:
+    def run_models(self, versions: list[Version]) -> Iterator[float]:
         """One at a time, so that new input gets a turn. Each run is remembered."""
-        setup, programs = self.setup, [None, *self.versions]
+        setup, programs = self.setup, [None, *versions]
         for done, version in enumerate(programs):
             yield done / len(programs)
             setup.output(version)
 
     def run_tests(self) -> Generator[float, None, Passed]:
         setup, cells, passed = self.setup, list(product(self.versions, self.styles)), {}
+        yield 0.0
+        setup.output(None)
         for done, (version, style) in enumerate(cells):
             yield done / len(cells)
             passed[f"{version.name}:{style.name}"] = style.run(version, setup).passed
@@ -196,8 +198,12 @@ class Table(State):
 
     @figure(*SETUP, "cell")
     def why(self) -> Slow:
-        yield from self.run_models()
         version, style = self.cell
+        yield from self.run_models([version])
+        for traced in (UNCHANGED, version) if version.is_bug else ():
+            yield 0.8
+            trace(traced, self.setup.unjudged)
+        yield 0.9
         tests = "STYLES" if style.name in STYLES else "RELATIONS"
         code = self.library_code(
             f"from floatlab.mutation.styles import {tests}",
@@ -239,8 +245,9 @@ class Table(State):
 
     @figure(*MODEL, "rtol", "atol", "more")
     def tolerance_map(self) -> Slow:
-        yield from self.run_models()
+        yield from self.run_models(self.versions)
         setup = self.setup
+        yield 0.9
         low, high = atol_window(setup, setup.tolerances[0], self.versions)
         if low < high:
             message = _(
