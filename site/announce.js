@@ -38,7 +38,7 @@ function listen() {
 function onInput({ type, target }) {
   const control = target.closest("input, select, textarea, button, a, [data-pick]");
   if (!control || (type === "keydown" && !control.matches("[data-move]"))) return;
-  if (type === "click" && control.dataset.copy && navigator.clipboard) return say([control.dataset.copy]);
+  if (type === "click" && control.dataset.copy) return say([control.dataset.copy]);
   heard ??= results();
   [card, spoken] = [document.getElementById(control.dataset.shows) ?? control.closest("figure"), false];
   clearTimeout(clock);

@@ -62,6 +62,9 @@ export function watchInput(send, follow, sendBytes) {
     }
   });
 
+  // A banner's button goes away with its banner.
+  addEventListener("click", ({ target }) => target.matches(".banners button") && focus(document.querySelector("main")));
+
   const move = (chip, place) => {
     const other = chip.parentElement.children[place];
     if (!other || other === chip) return;

@@ -15,6 +15,7 @@ from floatlab.bundle.prose import Prose
 
 TYPED = ["", "0", "1", "2", "3", "7", "50", "0.5", "-1", "1e-7", "1e308", "nan", "inf", "two", "数"]
 LISTS = ["1, 2, 3", "1 2.5 3", "[[1, 2], [3, 4.1]]", "9 ms, 8 ms, 9.5 ms, 10 ms", "5, 4, 6, 5"]
+MODEL_PAGES = ("mutants", "flips", "oracles")  # where a step can take seconds
 PATIENCE = 120  # seconds of CPU time, after which a page is stuck
 
 
@@ -117,32 +118,28 @@ class Visit:
     def __init__(self, name, link=""):
         self.name, self.page = name, page_class(name)()
         self.page.jobs.clear()
+        for pane in self.page.panes.values():
+            pane.object = None
         self.send("link", link)
 
     @property
     def figures(self):
-        panes = self.page.panes
-        drawn = {key: pane.object for key, pane in panes.items() if key in self.drawn}
+        drawn = {
+            key: pane.object for key, pane in self.page.panes.items() if pane.object is not None
+        }
         return prerendered(self.name) | drawn
-
-    drawn = frozenset()
 
     def send(self, name, text):
         self.page.receive([(name, text)])
-
-    def advance(self, figure):
-        self.page.advance(figure)
-        if figure not in self.page.jobs or self.page.panes[figure].object:
-            self.drawn |= {figure}
 
     def work(self, steps):
         """As `Page.work`, but counted in steps, so that a seed always gives the same walk."""
         jobs = self.page.jobs
         for figure in [key for key in self.page.panes if jobs.get(key, True) is None]:
-            self.advance(figure)
+            self.page.advance(figure)
         for _ in range(steps):
             if jobs:
-                self.advance(next(key for key in self.page.panes if key in jobs))
+                self.page.advance(next(key for key in self.page.panes if key in jobs))
 
     def settle(self):
         if getattr(self.page, "sweeping", False):  # these take minutes, and have their own tests

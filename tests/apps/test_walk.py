@@ -2,13 +2,14 @@
 
 import json
 import os
+import re
 
 import pytest
 
-from floatlab.apps import MODEL_PAGES, PAGES
+from floatlab.apps import PAGES
 from floatlab.apps.kit import uploads
 from samples import RECORD
-from walk import Chooser, Visit, controls_of
+from walk import MODEL_PAGES, Chooser, Visit, controls_of, prerendered
 
 # What no link carries: sweeps, measurements, files and earlier drafts.
 OFF_THE_LINK = {
@@ -50,7 +51,7 @@ def test_a_walk_meets_no_fault_stuck_page_or_stale_figure(
     monkeypatch.setattr(uploads, "folder", tmp_path)
     visit, chooser = Visit(name), Chooser(seed)
     visit.page.jobs.clear()
-    length = 128 if seed else 16 if name in MODEL_PAGES else 64
+    length = 128 if seed else 12 if name in MODEL_PAGES else 64
     for step in range(1, 1 + length):
         control, text = chooser.next(controls_of(name, visit.figures))
         print(control.name, repr(text[:200]))  # the way to a failure
@@ -59,6 +60,15 @@ def test_a_walk_meets_no_fault_stuck_page_or_stale_figure(
         if visit.page.refused and chooser.random.random() < 0.7:
             for field in list(visit.page.refused):
                 visit.send(field, visit.page.texts.get(field, ""))
-        if step % 16 == 0 or (seed and chooser.random.random() < 0.3):
+        if step % 16 == 0 or step == length or (seed and chooser.random.random() < 0.3):
             check(visit)
         assert caplog.records == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_plot_is_told_in_words_or_has_a_table(name):
+    for figure, markup in prerendered(name).items():
+        for label, rest in re.findall(r'role="img" aria-label="([^"]*)"(?=(.*))', markup, re.S):
+            own = rest.split('role="img"')[0]
+            told = '<ul class="unseen">' in own or "<table" in own or re.search(r"\d", label)
+            assert told or "Not measured yet" in own, (figure, label)

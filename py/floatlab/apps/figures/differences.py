@@ -138,7 +138,7 @@ def frontier_plot(tensor: Comparison, charts: Charts) -> Markup:
     plot.band(*corners, np.full(len(corners[0]), math.inf), "good")
     plot.line(*corners, "good")
     plot.dots(rtols, atols, "good")
-    plot.label(math.inf, math.inf, _("passes"), "strong good", dy=15)
+    plot.label(math.inf, math.inf, _("passes"), "strong good", dy=24)
     colour, sign = ("good", "✓") if tensor.passed else ("bad", "✗")
     plot.mark(tolerance.rtol, tolerance.atol, f"{sign} {_('your tolerance')}", colour)
     return plot.draw(_("The smallest tolerances that pass. The table below lists them."), "short")

@@ -179,7 +179,7 @@ def differential_evidence(
             errors[broken],
             _("first broken: layer {n}").format(n=broken),
             "bad",
-            dy=20 if y.percent(errors[broken]) > 25 else -12,
+            dy=20 if y.percent(errors[broken]) > 18 else -22,
         )
     return join(
         sentence(
