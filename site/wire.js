@@ -17,7 +17,6 @@ let queue; // input that Python has not been sent, in order
 let latest; // the last input to each control
 let connecting, python; // the connection, promised and then made
 let sent, status;
-let changed = new Map(); // figures wait for their status, and are then painted together
 let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), 0, null, null];
 
 export function send(name, value, { replaces = false, waits = false } = {}) {
@@ -71,14 +70,12 @@ function paint(name, markup, unsent) {
 
 function onPane([role, name], escaped) {
   const text = escaped.replace(/&(lt|gt|quot|#x27|amp);/g, (escape) => ESCAPES[escape]);
-  if (role === "figure") changed.set(name, text);
+  if (role === "figure") paint(name, text, queue);
   if (role === "status") onStatus(JSON.parse(text));
 }
 
 function onStatus(news) {
   status = news;
-  changed.forEach((markup, name) => paint(name, markup, queue));
-  changed.clear();
   kept.save();
   keepRunning(status.errand);
   for (const slot of document.querySelectorAll("[data-figure]")) {
@@ -131,7 +128,6 @@ async function start({ drawn }) {
 
 function disconnect() {
   keepRunning(null);
-  changed.clear();
   [python, sent, status] = [null, 0, { serial: 0, progress: {} }];
 }
 

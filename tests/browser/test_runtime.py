@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from floatlab.apps import PAGES, page_class
+from floatlab.bundle.static import static_site, write_site
 
 pytestmark = pytest.mark.browser
 
@@ -43,18 +44,36 @@ def test_input_made_while_python_loads_is_kept_and_applied(tab):
     [
         ("wasm.bin", {"status": 404}),
         ("packages.bin", {"body": "damaged"}),
-        ("panel.js", {"status": 500}),
+        ("pyodide.js", {"status": 500}),
     ],
 )
 def test_a_failed_load_says_why_and_a_retry_keeps_the_input(tab, file, answer):
-    tab.context.route(f"**/{file}", lambda route: route.fulfill(**answer), times=1)
+    tab.context.route(f"**/{file}", lambda route: route.fulfill(**answer))
     tab.goto(tab.site + "order/")
     tab.wait_for_selector("html[data-lab=failed]")
-    assert f"{file} could not be downloaded" in tab.inner_text("#reason")
+    assert f"a download failed ({file}" in tab.inner_text("#reason")
+    tab.context.unroute(f"**/{file}")
     tab.locator("textarea").fill("3 4")
     tab.get_by_role("button", name="Retry").click()
     assert tab.results() == ["= 7", "= 7"]
     tab.faults[:] = [fault for fault in tab.faults if "Failed to load resource" not in fault]
+
+
+def test_a_download_that_is_cut_once_is_tried_again_unasked(tab):
+    def cut(route):
+        route.fulfill(body=route.fetch().body()[:1_000_000])
+
+    tab.context.route("**/packages.bin", cut, times=1)
+    tab.open("order/#values=3,4")
+    assert tab.results() == ["= 7", "= 7"]
+
+
+def test_opened_as_a_file_it_says_what_to_do(tab, tmp_path):
+    write_site(static_site(), tmp_path)
+    tab.goto((tmp_path / "order/index.html").as_uri())
+    expect(tab.get_by_role("alert").filter(has_text="python3 -m http.server")).to_be_visible()
+    assert "the 1 was lost" in tab.figure("story").inner_text()
+    tab.faults.clear()  # the browser refuses the modules
 
 
 def test_a_damaged_link_names_the_field_and_history_works(tab):
@@ -86,7 +105,7 @@ def with_python(tab, module, code):
         files, at = {}, 0
         for name, size in json.loads(index):
             files[name], at = rest[at : at + size], at + size
-        path = Path("floatlab", module)
+        path = Path("site-packages/floatlab", module)
         files[path.as_posix()] += f"\n{code}\n".encode()
         del files[(path.parent / "__pycache__" / f"{path.stem}.cpython-314.pyc").as_posix()]
         index = json.dumps([[name, len(content)] for name, content in files.items()])
@@ -109,6 +128,16 @@ def test_an_exception_in_one_update_does_not_freeze_the_page(tab):
     assert "ULPs apart" in tab.text("line")
     assert "ZeroDivisionError: division by zero" in tab.faults  # the traceback, in the console
     tab.faults.clear()
+
+
+def test_a_module_that_the_build_left_out_is_fetched_when_it_is_imported(tab):
+    code = (
+        "import numpy.fft, tomllib; print('spare', numpy.fft.fft([1, 1])[0], tomllib.loads('a=1'))"
+    )
+    with_python(tab, "apps/home.py", code)
+    with tab.expect_console_message(lambda message: message.text.startswith("spare")) as printed:
+        tab.open("")
+    assert printed.value.text == "spare (2+0j) {'a': 1}"
 
 
 DIGESTS = """
