@@ -115,7 +115,7 @@ def test_a_link_leads_to_the_right_words(name, link, figure, expected):
 @pytest.mark.parametrize("name", PAGES)
 def test_the_prose_places_every_figure_once(name):
     placed = " ".join(re.findall(r"\{\{ (.*) \}\}", Prose.of(name).html)).split()
-    assert sorted(placed) == sorted(page_class(name)().panes)
+    assert sorted([*placed, "qr_code"]) == sorted(page_class(name)().panes)
 
 
 @pytest.mark.parametrize(

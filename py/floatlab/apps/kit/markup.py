@@ -12,7 +12,7 @@ from markupsafe import Markup
 from floatlab.floats.text import brief, compact, in_full, show
 from floatlab.i18n import _
 
-VOID = {"input", "br"}
+VOID = {"input", "br", "img"}
 
 
 def join(*children: object) -> Markup:

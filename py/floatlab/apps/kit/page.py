@@ -21,6 +21,7 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.fields import Field
 from floatlab.apps.kit.markup import tag
+from floatlab.apps.kit.qr import qr_picture
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _
@@ -45,6 +46,7 @@ class Page(pn.viewable.Viewer):
     entries: Any = param.Event(doc="Fires on every entry, good or bad: controls depend on it.")
     previewed: tuple[str, ...] = ()  # radio buttons that are answered before Python arrives
     kept: tuple[str, ...] = ()  # attributes that outlast a change of chapter or language
+    address: Any = param.String(doc="Where phones reach the page, while its QR code is on show.")
 
     def __init__(self, xp: Namespace = np) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -164,6 +166,14 @@ class Page(pn.viewable.Viewer):
             if value:
                 setattr(self, name, value)
                 self.jobs = dict.fromkeys(self.panes)
+
+    def do_share(self, address: str) -> None:
+        self.address = address
+
+    @figure("address", "entries")
+    def qr_code(self) -> Markup:
+        address = f"{self.address}#{self.link}".removesuffix("#")
+        return qr_picture(address, bool(self.unlinked)) if self.address else Markup()
 
     # Output
 
