@@ -84,7 +84,8 @@ export function watchInput(send, follow, sendBytes) {
     if (!chip || down.button) return;
     const places = [...chip.parentElement.children].map((each) => each.getBoundingClientRect());
     chip.setPointerCapture(down.pointerId);
-    chip.onpointermove = ({ x, y }) => (chip.style.translate = `${x - down.x}px ${y - down.y}px`);
+    const zoom = chip.currentCSSZoom ?? 1; // of the projector view
+    chip.onpointermove = ({ x, y }) => (chip.style.translate = `${(x - down.x) / zoom}px ${(y - down.y) / zoom}px`);
     chip.onpointerup = chip.onpointercancel = ({ type, x, y }) => {
       chip.onpointermove = chip.onpointerup = chip.onpointercancel = chip.style.translate = null;
       const away = places.map((at) => Math.hypot(at.x + at.width / 2 - x, at.y + at.height / 2 - y));

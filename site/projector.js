@@ -1,6 +1,7 @@
 // The projector view. The query says what is on the screen: `slide=2` is the chapter's second
 // demonstration, `answer=1` reveals it, and `figure=ID` is a whole card, as the reader left it.
-import { cardInView, isPlain, isTyping, share } from "./classroom.js";
+import { cardInView, isPlain, isTyping } from "./classroom.js";
+import { isElsewhere } from "./turning.js";
 import { follow, send, visit } from "./wire.js";
 
 const root = document.documentElement;
@@ -42,7 +43,10 @@ function readAddress() {
 // A slide's address may leave out its state.
 function arrive() {
   readAddress();
-  if (shown?.slide && !location.hash && demos()[shown.slide - 1].dataset.link) go(shown.slide, shown.answered);
+  const link = shown?.slide && !location.hash && demos()[shown.slide - 1].dataset.link;
+  if (!link) return;
+  history.replaceState(null, "", link);
+  send("link", link);
 }
 
 function stage(card, slide = 0, answered = true) {
@@ -131,26 +135,27 @@ function leave() {
 
 const fullscreen = () => (document.fullscreenElement ? document.exitFullscreen() : root.requestFullscreen?.());
 
-function actionOf(event) {
+// A key presses a button of the header, unless the focused control needs it. A clicker's always do.
+function toolOf(event) {
   const { key, target } = event;
-  const always = { PageDown: forward, PageUp: back, Escape: leave }[key];
-  const arrow = { ArrowRight: forward, ArrowDown: forward, ArrowLeft: back, ArrowUp: back }[key];
+  const always = { PageDown: "forward", PageUp: "back", Escape: "leave" }[key];
+  const arrow = { ArrowRight: "forward", ArrowDown: "forward", ArrowLeft: "back", ArrowUp: "back" }[key];
   if (key === "Escape" && document.querySelector("dialog[open], :popover-open")) return null;
   if (always || isTyping(event)) return always;
-  if (arrow) return target.matches("input:is([type=range], [type=radio]), [data-move]") ? null : arrow;
-  if (key === " ") return target === document.body ? forward : null;
-  return { f: fullscreen, q: share, p: leave }[key.toLowerCase()];
+  if (arrow) return !target.matches("[type=range], [type=radio], [data-move], [role=toolbar] > *") && arrow;
+  if (key === " ") return !target.matches("button, input, summary") && "forward";
+  return { f: "fullscreen", q: "share", p: "leave" }[key.toLowerCase()];
 }
 
 addEventListener("keydown", (event) => {
-  const action = projecting() && isPlain(event) && event.key && actionOf(event);
-  if (!action) return;
+  const tool = projecting() && isPlain(event) && event.key && toolOf(event);
+  if (!tool) return;
   event.preventDefault();
   event.stopPropagation();
   if (event.repeat) return; // a held button would give every answer away
-  if (action !== share) element("qr").close();
-  if (action === forward || action === back) document.activeElement.blur(); // frees the arrow keys
-  action();
+  if (tool !== "share") element("qr").close();
+  document.activeElement.blur(); // frees the arrow keys
+  document.querySelector(`[data-tool="${tool}"]`).click();
 }, { capture: true });
 
 addEventListener("click", (event) => {
@@ -165,6 +170,6 @@ addEventListener("click", (event) => {
 }, { capture: true });
 
 addEventListener("resize", () => shown && fit());
-addEventListener("popstate", () => (readAddress(), send("link", location.hash)));
+addEventListener("popstate", () => isElsewhere(location.href) || readAddress());
 document.addEventListener("pagechange", arrive);
 arrive();

@@ -21,16 +21,19 @@ SCREEN = """() => {
   const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
     const { data, parentElement: holder } = walker.currentNode;
-    if (!data.trim() || !holder.checkVisibility({ visibilityProperty: true })) continue;
+    if (!data.trim() || holder.closest(".unseen")) continue;
+    if (!holder.checkVisibility({ visibilityProperty: true })) continue;
     const { left, right, top, bottom } = holder.getBoundingClientRect();
+    const line = holder.closest(":not(sup)");
     texts.push({
       text: data,
-      size: holder.closest("sup") ? 99 : parseFloat(getComputedStyle(holder).fontSize) * holder.currentCSSZoom,
+      size: parseFloat(getComputedStyle(line).fontSize) * line.currentCSSZoom,
       cut: left < 0 || right > innerWidth || top < frame.top - 2 || bottom > frame.bottom + 2,
     });
   }
-  return { texts, scrolls: main.scrollHeight > main.clientHeight || main.scrollWidth > main.clientWidth };
-}"""  # noqa: E501
+  const scrolls = main.scrollHeight > main.clientHeight || main.scrollWidth > main.clientWidth;
+  return { texts, scrolls };
+}"""
 
 
 def readable_texts(tab):
@@ -50,7 +53,7 @@ def test_a_clicker_goes_through_the_whole_book_and_every_slide_fits(new_tab):
     tab = new_tab(viewport=SMALL, color_scheme="dark")
     tab.open("?view=projector")
     expect(tab.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
-    expect(tab.locator("#question h1")).to_have_css("color", "rgb(0, 0, 0)")
+    expect(tab.locator("#question")).to_have_css("color", "rgb(0, 0, 0)")
     for name in PAGES:
         for number, demo in enumerate(demos_of(name, "en"), start=1):
             expect(tab.locator("#question")).to_have_text(demo.question.striptags())

@@ -27,8 +27,9 @@ def archives(work: Path) -> dict[str, bytes]:
     stdlib, packages, installed = used("stdlib"), used("packages"), work / "packages"
     with zipfile.ZipFile(work / "package" / "python_stdlib.zip") as whole:
         sources = {name: whole.read(name) for name in whole.namelist() if name.endswith(".py")}
-    # The reader's own code may use any part of NumPy.
-    modules = (path for p in ("numpy", "param") for path in (installed / p).rglob("*.[ps][yo]"))
+    # The reader's own code may use any part of NumPy, and only a QR code needs segno.
+    spare = ("numpy", "param", "segno")
+    modules = (path for name in spare for path in (installed / name).rglob("*.[ps][yo]"))
     useful = (p for p in modules if not {"tests", "f2py"} & set(p.relative_to(installed).parts))
     spare_stdlib, spare_packages = (
         unused(sources, stdlib),
