@@ -10,6 +10,7 @@ const projecting = () => root.dataset.view === "projector";
 const demos = () => [...element("demos").content.children];
 const cardOf = (demo) => document.querySelector(`[data-figure="${demo.dataset.show.split(" ")[0]}"]`).closest("figure");
 const STAGE = { width: 800, height: 430 }; // in the page's pixels, which are zoomed to fill the window
+const LEAST_SHARE = 0.87; // any smaller would not read from the back, so what is still too long scrolls
 const COVERED = `
   visibility: hidden; position: relative;
   &::after { content: "?" / ""; visibility: visible; position: absolute; inset: 1px; display: grid; place-content: center;
@@ -58,6 +59,7 @@ function stage(card, slide = 0, answered = true) {
   root.dataset.staged = answered ? "answer" : "question";
   sheet.replaceSync(`main > :not(#${card.id}) { display: none !important; }` + (demo ? rules(demo.dataset, answered) : ""));
   fit();
+  card.querySelector(".says")?.scrollIntoView({ block: "nearest" });
   repaints.observe(card, { childList: true, characterData: true, subtree: true });
 }
 
@@ -70,17 +72,20 @@ function rules({ show, hide, omit }, answered) {
     :where(main figure :is(.says, ${hide})) { ${answered ? "" : COVERED} }`;
 }
 
-let zoom = 1;
-const setZoom = (value) => root.style.setProperty("--zoom", (zoom = Math.max(value, 1)));
+let zoom, leastZoom;
+const setZoom = (value) => root.style.setProperty("--zoom", (zoom = Math.max(value, leastZoom)));
 
 function fit() {
-  setZoom(Math.min(innerWidth / STAGE.width, innerHeight / STAGE.height));
+  const full = Math.min(innerWidth / STAGE.width, innerHeight / STAGE.height);
+  leastZoom = Math.max(full * LEAST_SHARE, 1);
+  setZoom(full);
   shrinkToFit();
 }
 
 function shrinkToFit() {
   const main = document.querySelector("main");
-  while (zoom > 1 && (main.scrollHeight > main.clientHeight || main.scrollWidth > main.clientWidth)) setZoom(zoom * 0.97);
+  const overflows = () => main.scrollHeight > main.clientHeight || main.scrollWidth > main.clientWidth;
+  while (zoom > leastZoom && overflows()) setZoom(zoom * 0.97);
 }
 
 function setQuery(fields) {

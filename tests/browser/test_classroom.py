@@ -66,7 +66,7 @@ def test_a_clicker_goes_through_the_whole_book_and_every_slide_fits(new_tab):
 
             tab.keyboard.press("PageDown")
             expect_slide(tab, number, "answer")
-            if demo.press == "[name=sweep]":  # four billion inputs take too long for a test
+            if "sweep" in demo.press:  # four billion inputs take too long for a test
                 expect(tab.figure("exhaustive")).to_contain_text("NaN became")
                 tab.get_by_role("button", name="Stop").click()
             tab.settle()
