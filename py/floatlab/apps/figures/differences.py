@@ -88,11 +88,11 @@ def error_map(tensor: Comparison, charts: Charts) -> Markup:
         (_("Mismatches, by column"), across, columns, layout.width),
     ):
         if len(cells):
-            low, high = (
+            first, last = (
                 int(cells.min()) * length // count,
                 -(-(int(cells.max()) + 1) * length // count) - 1,
             )
-            plot.told.append(f"{name}: " + _("{low} to {high}").format(low=low, high=high))
+            plot.told.append(f"{name}: " + _("{low} to {high}").format(low=first, high=last))
     description = _(
         "A map of the errors by row and column. Of its {cells:,} cells, {count:,} hold a mismatch."
     )
