@@ -1,4 +1,5 @@
 // Saves a card as a PNG. The browser draws it, from a copy of the page and its own style sheets.
+import { configOf } from "./connect.js";
 
 const SCALE = 2;
 const NOT_XML = /[^\t\n\r\u{20}-\u{d7ff}\u{e000}-\u{fffd}\u{10000}-\u{10ffff}]/gu; // a reader may have pasted these
@@ -20,8 +21,7 @@ export async function saveImage(card) {
   const context = canvas.getContext("2d");
   context.scale(SCALE, SCALE);
   context.drawImage(image, 0, 0);
-  const page = document.body.className.match(/(\S+)-page/)[1];
-  const download = `floatlab-${page}-${[...card.querySelectorAll("[data-figure]")].at(-1).dataset.figure}.png`;
+  const download = `floatlab-${configOf(document).page}-${card.id.replace(/_settings?$/, "")}.png`;
   Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download }).click();
 }
 

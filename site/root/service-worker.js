@@ -50,12 +50,14 @@ async function hostedPage(path) {
   return { text, response, build: text.match(/floatlab-build"? content="?(\w+)/)?.[1] };
 }
 
-// Another tab may still be running an older build, and a newer one may be on its way.
-async function removeOtherBuilds() {
-  const tabs = await clients.matchAll();
-  if (tabs.length > 1 || registration.installing || registration.waiting) return;
-  const [cache, wanted] = [await openCache(), Object.keys(FILES).map(key)];
-  for (const { url } of await cache.keys()) if (!wanted.includes(url)) await cache.delete(url);
+// A cache lists files in the order of saving, so any after ours are of a build that is on its way.
+async function removeOlderBuilds() {
+  if ((await clients.matchAll()).length > 1) return; // another tab may still be running one
+  const [cache, ours] = [await openCache(), Object.keys(FILES).map(key)];
+  const held = (await cache.keys()).map(({ url }) => url);
+  for (const url of held.slice(0, held.findLastIndex((each) => ours.includes(each)))) {
+    if (!ours.includes(url)) await cache.delete(url);
+  }
 }
 
 // If any file fails, the browser discards this worker and keeps the one before.
@@ -64,7 +66,7 @@ addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 
 // A page asks whether the book is saved. Whatever the cache has lost is fetched again first.
 addEventListener("message", (event) => {
-  const tidy = () => event.data === BUILD && removeOtherBuilds();
+  const tidy = () => event.data === BUILD && removeOlderBuilds();
   const outcome = save().then(tidy).then(() => "saved", () => "interrupted");
   event.waitUntil(outcome.then((word) => event.source.postMessage(word)));
 });

@@ -97,7 +97,7 @@ def test_after_one_visit_the_whole_book_works_with_the_network_off(reader, host)
     reader.get_by_role("button", name="Run", exact=True).click()
     assert "caught" in reader.text("own_results")
 
-    reader.open("book/order?embed=settings#values=256,1,1,1&format=bf16")
+    reader.open("book/zh/order?embed=settings#values=256,1,1,1&format=bf16")
     assert reader.results() == ["= 256", "= 258"]
 
 

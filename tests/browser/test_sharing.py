@@ -116,8 +116,8 @@ def test_embeds_copied_over_plain_http_keep_their_state_and_size_themselves(
     expect(result).to_contain_text("258")
     second.get_by_role("radio", name="FP16", exact=True).first.check()  # a control of another card
     expect(result).to_contain_text("259")
-    second.locator("body").evaluate("() => document.getElementById('reset').click()")
-    expect(result).not_to_contain_text("259")
+    second.get_by_role("button", name="Reset").click()
+    expect(result).to_contain_text("258")
     assert tab.evaluate("history.length") == entries
     assert first.locator("html").evaluate("() => caches.keys()") == []
 
