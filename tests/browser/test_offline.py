@@ -45,6 +45,7 @@ class Host:
 
     def deploy(self, files, path="book"):
         shutil.rmtree(self.folder / path, ignore_errors=True)
+        (self.folder / path).mkdir()
         write_site(files, self.folder / path)
 
     def stop(self):
@@ -172,21 +173,20 @@ def test_a_tab_that_is_open_keeps_its_build(reader, host):
 
 
 def test_a_build_that_is_not_whole_never_replaces_one_that_is(reader, host):
-    first, second = edition("first"), edition("second")
+    first = edition("first")
     host.deploy(first)
     shown(reader)
-    changing = "static/second/changing.bin"
     for half_deployed in (
-        {path: second[path] for path in second if path != changing},
-        second | {changing: b"sec"},
-        second | {"order/index.html": first["order/index.html"]},
-        second | {"service-worker.js": first["service-worker.js"]},
+        {path: content for path, content in edition("a").items() if "changing" not in path},
+        edition("b") | {"static/b/changing.bin": b""},
+        edition("c") | {"order/index.html": first["order/index.html"]},
+        edition("d") | {"service-worker.js": first["service-worker.js"]},
         {},
     ):
-        host.deploy({"other.txt": b""} | half_deployed)
+        host.deploy(half_deployed)
         assert shown(reader) == "first"
-    host.deploy(second)
-    assert shown(reader) == "second"
+    host.deploy(edition("b"))
+    assert shown(reader) == "b"
 
 
 def test_a_download_that_is_cut_goes_on_when_the_network_returns(reader, host):
