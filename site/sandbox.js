@@ -7,7 +7,9 @@ export function sandbox(report) {
 
   // A worker made from a blob inherits the page's policy, so it can reach no other origin.
   const start = () => {
-    const script = `import ${JSON.stringify(new URL("worker.js", import.meta.url))}`;
+    // Firefox would look for a static import on the network, and not in the saved book.
+    const source = JSON.stringify(new URL("worker.js", import.meta.url));
+    const script = `onmessage = (message) => import(${source}).then(() => onmessage(message), reportError)`;
     const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
     const worker = new Worker(address, { type: "module" });
     worker.postMessage({ ...configOf(document), sandbox: true });
