@@ -3,6 +3,12 @@ import { configOf } from "./connect.js";
 
 const SCALE = 2;
 const NOT_XML = /[^\t\n\r\u{20}-\u{d7ff}\u{e000}-\u{fffd}\u{10000}-\u{10ffff}]/gu; // a reader may have pasted these
+// Nothing scrolls there, and Firefox draws no slider of its own.
+const IN_A_PICTURE = `
+  * { scrollbar-width: none; }
+  @supports selector(::-moz-range-track) { [type="range"] { background: none; } }
+  ::-moz-range-track, ::-moz-range-progress { height: 6px; border-radius: 3px; background: var(--rule); }
+  ::-moz-range-progress, ::-moz-range-thumb { border: 0; background: var(--a); }`;
 
 export async function saveImage(card) {
   const sheets = [...document.styleSheets].map(async ({ href, ownerNode }) => {
@@ -35,7 +41,7 @@ function drawing(card, styles, width, height) {
     if (node === card) twins[index].style.cssText = `position: fixed; inset: 0 auto auto 0; width: ${width}px; margin: 0`;
     else if (!card.contains(node) && !node.contains(card)) twins[index].setAttribute("hidden", "");
   });
-  copy.querySelector("head").replaceChildren(Object.assign(document.createElement("style"), { textContent: `${styles} * { scrollbar-width: none }` }));
+  copy.querySelector("head").replaceChildren(Object.assign(document.createElement("style"), { textContent: styles + IN_A_PICTURE }));
   copy.querySelectorAll(".card-tools, template, noscript").forEach((node) => node.remove());
 
   // The picture is as wide as the window, so that the same rules apply, and it stands in for :root.
