@@ -1,5 +1,5 @@
-// Keeps one whole build in the browser. The build puts two constants above this line: BUILD, which
-// each of its pages is stamped with, and FILES, the hash of every file by its path.
+// Keeps one whole build in the browser. Above this line the build writes BUILD and FILES: the stamp
+// of its pages, and the hash of every file by its path.
 
 const { scope } = registration;
 const ANSWER_WAIT = 1500; // ms for the host to answer, before the saved page is shown
@@ -10,34 +10,35 @@ const DOWNLOADS = 3; // at a time, which leaves connections for the reader
 const openCache = () => caches.open(`floatlab ${scope}`);
 const isPage = (path) => path === "" || path.endsWith("/");
 // A file is kept under its content's name, so saving one build cannot disturb another.
-const version = (path) => `?${encodeURIComponent(isPage(path) ? BUILD : FILES[path])}`;
-const key = (path) => scope + path + version(path);
+const version = (path, build = BUILD, files = FILES) => `?${encodeURIComponent(isPage(path) ? build : files[path])}`;
+const key = (path, build, files) => scope + path + version(path, build, files);
+let successor = null; // a newer build that is saved, and whose worker is about to take over
 
 // Saving
 
-async function save() {
+async function save(build, files) {
   const cache = await openCache();
   const held = (await cache.keys()).map(({ url }) => url);
-  const missing = Object.keys(FILES).filter((path) => !held.includes(key(path)));
+  const missing = Object.keys(files).filter((path) => !held.includes(key(path, build, files)));
   const work = async () => {
     while (missing.length) {
       const path = missing.pop();
-      const unchanged = !isPage(path) && held.find((url) => url.endsWith(version(path)));
-      const { body, headers } = (unchanged && (await cache.match(unchanged))) || (await download(path));
+      const unchanged = !isPage(path) && held.find((url) => url.endsWith(version(path, build, files)));
+      const { body, headers } = (unchanged && (await cache.match(unchanged))) || (await download(path, build, files[path]));
       // A new response, or a script would find its neighbours by the address that it first came from.
-      await cache.put(key(path), new Response(body, { headers }));
+      await cache.put(key(path, build, files), new Response(body, { headers }));
     }
   };
   await Promise.all(Array.from({ length: DOWNLOADS }, work));
 }
 
-async function download(path) {
+async function download(path, build, integrity) {
   if (isPage(path)) {
     const page = await hostedPage(path);
-    if (page.build !== BUILD || !page.text.includes("</html>")) throw new Error(`${path} is not of this build`);
+    if (page.build !== build || !page.text.includes("</html>")) throw new Error(`${path} is not of this build`);
     return page.response;
   }
-  const from = (cache) => fetch(scope + path, { cache, integrity: FILES[path], priority: "low" });
+  const from = (cache) => fetch(scope + path, { cache, integrity, priority: "low" });
   return from("force-cache").catch(() => from("reload"));
 }
 
@@ -53,7 +54,7 @@ async function hostedPage(path) {
 // A cache lists files in the order of saving, so any after ours are of a build that is on its way.
 async function removeOlderBuilds() {
   if ((await clients.matchAll()).length > 1) return; // another tab may still be running one
-  const [cache, ours] = [await openCache(), Object.keys(FILES).map(key)];
+  const [cache, ours] = [await openCache(), Object.keys(FILES).map((path) => key(path))];
   const held = (await cache.keys()).map(({ url }) => url);
   for (const url of held.slice(0, held.findLastIndex((each) => ours.includes(each)))) {
     if (!ours.includes(url)) await cache.delete(url);
@@ -61,13 +62,14 @@ async function removeOlderBuilds() {
 }
 
 // If any file fails, the browser discards this worker and keeps the one before.
-addEventListener("install", (event) => event.waitUntil(save().then(() => skipWaiting())));
+addEventListener("install", (event) => event.waitUntil(save(BUILD, FILES).then(() => skipWaiting())));
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 
 // A page asks whether the book is saved. Whatever the cache has lost is fetched again first.
 addEventListener("message", (event) => {
+  if (event.data === successor) return; // its own worker will answer
   const tidy = () => event.data === BUILD && removeOlderBuilds();
-  const outcome = save().then(tidy).then(() => "saved", () => "interrupted");
+  const outcome = save(BUILD, FILES).then(tidy).then(() => "saved", () => "interrupted");
   event.waitUntil(outcome.then((word) => event.source.postMessage(word)));
 });
 
@@ -94,16 +96,21 @@ async function saved(address, request, options) {
 async function newestPage(path, request) {
   const hosted = await within(ANSWER_WAIT, hostedPage(path));
   if (hosted && !hosted.build) return fetch(request); // something else is served at this address now
-  if (hosted && hosted.build !== BUILD && (await within(UPDATE_WAIT, update()))) return hosted.response;
+  if (hosted && hosted.build !== BUILD) {
+    await within(UPDATE_WAIT, saveHostedBuild());
+    if (successor === hosted.build) return hosted.response;
+  }
   return saved(key(path), request);
 }
 
-// Whether a new build has been saved whole.
-async function update() {
-  const { installing, waiting } = await registration.update();
-  if (!installing) return Boolean(waiting);
-  await new Promise((resolve) => installing.addEventListener("statechange", resolve));
-  return installing.state !== "redundant";
+// This worker does it, because a browser that has just started puts off installing the next one.
+async function saveHostedBuild() {
+  const script = await (await fetch(location, { cache: "no-cache" })).text();
+  const [build, files] = JSON.parse(script.match(/= (.*);/)[1]);
+  if (build === BUILD) return;
+  await save(build, files);
+  successor = build;
+  registration.update().catch(() => {}); // the browser tries again on every visit
 }
 
 // Gives nothing if the promise fails, or takes too long.

@@ -17,7 +17,8 @@ def with_service_worker(built: Mapping[str, bytes]) -> dict[str, bytes]:
     for path in files:
         if path.endswith("index.html"):
             files[path] = files[path].replace(b"</head>", stamp, 1)
-    listing = f'const BUILD = "{build}";\nconst FILES = {json.dumps(hashes, indent=1)};\n\n'
+    # The worker of the build before, in readers' browsers, reads this line too.
+    listing = f"const [BUILD, FILES] = {json.dumps([build, hashes])};\n\n"
     worker = listing.encode() + (SITE / "root/service-worker.js").read_bytes()
     return files | {"service-worker.js": worker}
 
