@@ -25,7 +25,12 @@ def launch():
         port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as folder:
         firefox = Marionette(
-            bin=path, port=port, headless=True, prefs=OFFLINE, workspace=folder, gecko_log=os.devnull
+            bin=path,
+            port=port,
+            headless=True,
+            prefs=OFFLINE,
+            workspace=folder,
+            gecko_log=os.devnull,
         )
         try:
             firefox.start_session()

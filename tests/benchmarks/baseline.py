@@ -5,11 +5,12 @@ their dependencies it installs only those that it imports: both favour it.
 """
 
 import re
+import shutil
 import subprocess
 import sys
 import tarfile
 import zipfile
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
 
@@ -28,9 +29,9 @@ pn.Column(slider, plot).servable()
 """
 MICROPIP = Pin(
     "micropip",
-    "0.7.2",
-    "micropip-0.7.2-py3-none-any.whl",
-    "d2b63ea316a2a9dcbfeadd4f855d8cec7d54f65b3849e638a7cc627e6d35e4d5",
+    "0.11.1",
+    "micropip-0.11.1-py3-none-any.whl",
+    "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
 )
 OURS_ALONE = {"segno"}
 LIVE = "typeof pyodideWorker !== 'undefined' && Boolean(pyodideWorker.jsdoc)"
@@ -62,14 +63,20 @@ def build(folder):
 
     page = (folder / "app.html").read_text()
     page = re.sub(
-        r"https://[\w.]+/(bokeh|panel)/(?:release|[\d.]+/dist)/([\w./-]+\.\w+)", local, page
+        r"https://[\w.]+/(bokeh|panel)/(?:release|[\d.]+/dist)/([\w./@^-]+\.\w+)", local, page
     )
     (folder / "index.html").write_text(re.sub(r' integrity="[^"]*"', "", page))
 
     worker = (folder / "app.js").read_text()
     worker = re.sub(r'"https://[^"]*pyodide\.mjs"', '"./pyodide.mjs"', worker)
+    worker = worker.replace("loadPyodide()", "loadPyodide({ env: { PANEL_CDN_ROOT: './' } })")
+    for styles in ("css", "bundled/theme"):
+        shutil.copytree(
+            files("panel") / "dist" / styles, folder / version("panel") / "dist" / styles
+        )
     worker = worker.replace('loadPackage("micropip")', f'loadPackage("./{MICROPIP.file}")')
-    install = f"micropip.install({['./' + name for name in wheels]}, deps=False)"
+    addresses = ", ".join(f"'${{new URL({name!r}, location)}}'" for name in wheels)
+    install = f"micropip.install([{addresses}], deps=False)"
     (folder / "app.js").write_text(re.sub(r"micropip\.install\(\[.*?\]\)", install, worker))
 
 

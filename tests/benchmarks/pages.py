@@ -1,22 +1,24 @@
-"""The pages in Chromium: python tests/benchmarks/pages.py
+"""Every control of every page, then an hour's use: python tests/benchmarks/pages.py [PAGE ...]
 
 "Repaint" runs from the input to the frame that shows Python's first answer; "settled" until every
-figure is done. Memory is the renderer's peak private memory (RssAnon, so Linux only).
+figure is done. Memory is the renderer's private memory (RssAnon, so Linux only).
 """
 
+import random
 import re
 import sys
-import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 sys.path.append(str(Path(__file__).parents[1]))
 import chromium
+from floatlab.apps import CONTENTS, PAGES
 
-TIMED_INPUT = """async ([selector, value]) => {
-  const control = document.querySelector(selector), root = document.documentElement;
+TIMED_INPUT = """async ([selector, value, place = 0]) => {
+  const control = document.querySelectorAll(selector)[place];
+  const root = document.documentElement;
+  if (!control || control.disabled || (control.type === "radio" && control.checked)) return null;
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   const change = (node, options) =>
     new Promise((done) => new MutationObserver(done).observe(node, options));
@@ -36,103 +38,93 @@ TIMED_INPUT = """async ([selector, value]) => {
 }"""
 
 
-def clicks(name, *values):
-    return [(f'[name="{name}"][value^="{value}"]', None) for value in values]
-
-
-def sets(name, *values):
-    return [(f'[name="{name}"]', str(value)) for value in values]
-
-
-SCRIPTS = {
-    "order": {
-        "order": sets("b", "reverse", "kahan", "pairwise"),
-        "step": clicks("advance", 1, 1, 1),
-        "format": clicks("format", "fp16", "bf16", "fp32"),
-        "preset": clicks("set", "preset=near", "preset=overflow", "preset=dot", "preset=random"),
-        "preset of 1000 terms": clicks("set", "preset=tenths", "preset=ones", "preset=lost"),
-        "error up to a million terms": clicks("longest", "1000000"),
-        "a million pasted terms": sets("values", ", ".join(f"{n % 997}.25" for n in range(10**6))),
-    },
-    "bits": {
-        "flip a bit": clicks("flip:fp32", 30, 22, 31),
-        "all 2^32 patterns, right": clicks("converter", "right") + clicks("sweep", 1),
-    },
-    "tolerance": {
-        "rtol": sets("rtol:stop", 10, 30, 50),
-        "threshold": sets("threshold:stop", 10, 30, 50),
-        "format": clicks("format", "fp16", "bf16"),
-    },
-    "hardware": {
-        "lanes": sets("lanes:stop", 1, 2, 3),
-        "format": clicks("format", "fp16", "bf16"),
-        "detective": sets("suspect", "pairwise", "strided", "reverse"),
-    },
-    "mutants": {
-        "cell": clicks("cell", "stale-input:diff-exact", "weight-twice:weak", "reordered:diff-tol"),
-        "atol": sets("atol:stop", 10, 30, 50),
-        "fresh table": clicks("format", "fp16", "bf16", "fp32"),
-        "the reader's test": [('[name="run"]', None)] * 2,
-        "four new samples": clicks("draw", 1),
-    },
-    "scoring": {
-        "question": sets("question", 20, 63, 81, 85, 5),
-        "bug": clicks("bug", "prefix", "uniform", "overwrite"),
-        "confidence": sets("sure:stop", 2, 8, 14),
-        "scores": clicks("set", "own=16", "own=800"),
-        "clients": sets("clients:stop", 2, 4, 8, 12),
-        "batch": sets("batch:stop", 0, 2, 6, 7),
-    },
-    "sampling": {
-        "draw": clicks("draw", 1, 1000, 1000),
-        "drag a bar": sets("drag:0", 30, 50, 70),
-        "chance of stopping": sets("stop:stop", 1, 3, 8),
-        "calls": sets("calls:stop", 1, 8, 13),
-        "runs a side": sets("runs:stop", 8, 11, 14),
-        "rerun": [('[name="redraw"]', None)] * 3,
-        "10,000 requests": sets("requests:stop", 9),
-        "100,000 pasted timings": clicks("source", "own")
-        + [each for side in ("before", "after") for each in sets(side, "12.5\n13\n" * 50_000)],
-    },
-    "timing": {
-        "run": [('[name="run"]', None)] * 3,
-        "a sin of reading": [(f'[name="sin:{sin}"]', None) for sin in ("minimum", "drop-slow")],
-        "a sin that needs a run": [('[name="sin:wrong-cache"]', None)],
-        "simulated sin": clicks("hazard", "minimum", "loading", "drop-slow"),
-    },
+# By name: up to three uses of each control, as a selector, a value and a place.
+USES = """() => Object.entries(Object.groupBy(
+  document.querySelectorAll("main [name]:not([type=file], textarea)"), (each) => each.name
+)).map(([name, [first, ...rest]]) => {
+  const selector = `main [name="${name}"]`;
+  const some = (count) => [...new Set([count >> 1, count - 1, 0])];
+  const values = first.type === "range" ? some(+first.max + 1).map(String)
+    : first.options ? some(first.length).map((place) => first[place].value)
+    : first.type === "text" ? [first.value === "3" ? "4" : "3"] : null;
+  return [name, values?.map((value) => [selector, value])
+    ?? some(rest.length + 1).map((place) => [selector, null, place])];
+})"""
+TURN = """async (name) => {
+  const turned = new Promise((done) => document.addEventListener("pagechange", done, {once: true}));
+  document.querySelector(`#chapters [href$="${name}/"]`).click();
+  await turned;
+}"""
+PASTED = {
+    "order": {"values": ", ".join(f"{n % 997}.25" for n in range(10**6))},
 }
 
 
-def watch_memory(browser, peak):
-    """Keeps peak[0] at the most that any renderer has held, until `peak` is emptied."""
+def settle(page):
+    page.wait_for_selector("html[data-lab=live]", timeout=300_000)
+
+
+def time_controls(page, name):
+    uses = page.evaluate(USES)
+    uses += [
+        (f"{box}, a million pasted", [[f"[name={box}]", text]])
+        for box, text in PASTED.get(name, {}).items()
+    ]
+    times = []
+    for control, inputs in uses:
+        taken = filter(None, (page.evaluate(TIMED_INPUT, each) for each in inputs))
+        times += [(repaint, settled, control.partition(":")[0]) for repaint, settled in taken]
+        page.click("#reset")
+        settle(page)
+    worst = {control: repaint for repaint, _settled, control in sorted(times)}
+    slowest = sorted(worst, key=worst.get, reverse=True)[:3]
+    _repaint, longest, control = max(times, key=lambda each: each[1])
+    cells = [
+        f"`{name}`",
+        len(uses),
+        f"{median(each[0] for each in times):.0f}",
+        ", ".join(f"{worst[each]:.0f} ({each})" for each in slowest),
+        f"{longest / 1000:.1f} ({control})",
+    ]
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def memory(browser, page):
+    """After a collection, so that only what is still held counts."""
+    tab = page.context.new_cdp_session(page)
+    tab.send("HeapProfiler.collectGarbage")
+    time.sleep(1)
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     reports = [Path(f"/proc/{p['id']}/status") for p in processes if p["type"] == "renderer"]
-
-    def poll():
-        while peak:
-            with suppress(OSError, TypeError, IndexError):
-                sizes = [int(re.search(r"RssAnon:\s*(\d+)", r.read_text())[1]) for r in reports]
-                peak[0] = max(peak[0], max(sizes, default=0) // 1024)
-            time.sleep(0.05)
-
-    threading.Thread(target=poll, daemon=True).start()
+    private = max(int(re.search(r"RssAnon:\s*(\d+)", r.read_text())[1]) for r in reports) // 1024
+    return f"{private} | {tab.send('Memory.getDOMCounters')['nodes']}"
 
 
-print("| Page | Input | Repaint, median ms | Repaint, worst | Settled, worst | Peak MB |")
-print("|---|---|---|---|---|---|")
+def use_for_an_hour(browser, page):
+    """A slider move every second, and a new chapter every half minute."""
+    dice = random.Random(0)
+    print("\n| Minutes' worth | MB | DOM nodes |\n|---|---|---|")
+    for half_minutes in range(1, 121):
+        page.evaluate(TURN, list(CONTENTS)[half_minutes % len(CONTENTS)])
+        settle(page)
+        sliders = page.eval_on_selector_all("[type=range]", "all => all.map((each) => each.max)")
+        for _move in range(30 if sliders else 0):
+            place = dice.randrange(len(sliders))
+            value = dice.randint(0, int(sliders[place]) * 3 // 4)  # the top stops take seconds
+            page.evaluate(TIMED_INPUT, ["[type=range]", str(value), place])
+        if half_minutes % 20 == 0:
+            page.evaluate(TURN, "order")
+            settle(page)
+            print(f"| {half_minutes // 2} | {memory(browser, page)} |", flush=True)
+
+
+print("| Page | Controls | Repaint, median ms | Worst three | Longest to settle, s |")
+print("|---|---|---|---|---|")
 with chromium.served_site() as site, chromium.launch() as browser:
-    for name in sys.argv[1:] or SCRIPTS:
-        page, start = browser.new_page(), time.perf_counter()
-        page.goto(f"{site}{name}/")
-        watch_memory(browser, peak := [0])
-        page.wait_for_selector("html[data-lab=live]")
-        loaded = 1000 * (time.perf_counter() - start)
-        print(f"| {name} | cold load | | | {loaded:.0f} | {peak[0] or ''} |")
-        for label, inputs in SCRIPTS[name].items():
-            repaints, settled = zip(
-                *(page.evaluate(TIMED_INPUT, each) for each in inputs), strict=True
-            )
-            figures = f"{median(repaints):.0f} | {max(repaints):.0f} | {max(settled):.0f}"
-            print(f"| {name} | {label} | {figures} | {peak[0] or ''} |", flush=True)
-        peak.clear()
+    for name in sys.argv[1:] or [*PAGES[1:], "hour"]:
+        page = browser.new_page(service_workers="block")
+        page.goto(site + ("" if name == "hour" else f"{name}/"))
+        settle(page)
+        time.sleep(2)  # the reader looks before touching
+        use_for_an_hour(browser, page) if name == "hour" else time_controls(page, name)
         page.close()

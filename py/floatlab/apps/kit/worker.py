@@ -13,11 +13,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+import panel as pn
 from bokeh.core.serialization import Serializer
 from bokeh.document import Document
 from bokeh.document.events import ModelChangedEvent
 
 from floatlab.apps.kit.page import Page
+from floatlab.i18n import LANGUAGE
 
 THE_PAGE: Any = object()  # marks the changes that came from it, so that they are not sent back
 QUIET_SECONDS = 0.05
@@ -25,7 +27,7 @@ QUIET_SECONDS = 0.05
 
 class Book:
     def __init__(self, send: Callable[[str], object]) -> None:
-        self.send = send
+        self.send, self.language = send, LANGUAGE
         self.page: Page | None = None
         self.left_behind: dict[str, dict[str, Any]] = {}  # by page: what no link can bring back
         self.shelved: dict[str, dict[str, ModuleType]] = {}  # floatlab in the other languages
@@ -33,7 +35,7 @@ class Book:
     def open(self, name: str, language: str, visit: int, drawn: bool) -> None:
         """If the default figures are `drawn` already, only those that change will be sent."""
         self.close()
-        if language != os.environ["FLOATLAB_LANGUAGE"]:
+        if language != self.language:
             self.speak(language)
         page_class = importlib.import_module("floatlab.apps").page_class(name)
         page = page_class()
@@ -52,7 +54,9 @@ class Book:
         if self.page:
             self.left_behind[self.name] = self.page.beyond_the_link()
             self.page.jobs.clear()
-            self.layout._cleanup(self.document.roots[0])
+            (root,) = self.document.roots
+            self.layout._cleanup(root)  # as Panel's server does when a session ends
+            del pn.state._views[root.ref["id"]]
             self.page = None
 
     def receive(self, patch: str) -> None:
@@ -77,7 +81,7 @@ class Book:
         """Labels are translated as a module is imported, so each language has its own modules."""
         left_behind = pickle.dumps(self.left_behind)
         ours = [name for name in sys.modules if name.partition(".")[0] == "floatlab"]
-        self.shelved[os.environ["FLOATLAB_LANGUAGE"]] = {n: sys.modules.pop(n) for n in ours}
+        self.shelved[self.language] = {n: sys.modules.pop(n) for n in ours}
         sys.modules.update(self.shelved.pop(language, {}))
-        os.environ["FLOATLAB_LANGUAGE"] = language
+        self.language = os.environ["FLOATLAB_LANGUAGE"] = language
         self.left_behind = pickle.loads(left_behind)

@@ -66,7 +66,7 @@ async def run_page(name: str) -> dict[str, str]:
     from floatlab.apps.kit.worker import Book
 
     book = Book(lambda message: None)
-    book.open(name, os.environ["FLOATLAB_LANGUAGE"], visit=0, drawn=False)
+    book.open(name, book.language, visit=0, drawn=False)
     assert book.page
     ((model, _parent),) = book.page.inbox._models.values()
     message = json.dumps({"serial": 1, "events": [["link", ""]]})
