@@ -6,7 +6,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from floatlab.apps.kit.markup import about, join, tag, unseen
-from floatlab.apps.kit.plot import canvas, text_at
+from floatlab.apps.kit.plot import DOT, canvas, text_at
 from floatlab.floats.tree import Node
 from floatlab.i18n import _
 
@@ -45,7 +45,7 @@ def lines(edges: list[str], kind: str) -> str:
 
 
 def dots(shape: Layout, nodes: list[Node], kind: str) -> str:
-    points = "".join(["M{:.2f} {:.1f}h0".format(*shape.places[node]) for node in nodes])
+    points = "".join(["M{:.2f} {:.1f}".format(*shape.places[node]) + DOT for node in nodes])
     return f'<path class="dots {kind}" d="{points}"/>'
 
 

@@ -13,6 +13,7 @@ from floatlab.floats.text import brief
 from floatlab.i18n import _
 
 ZERO_STRIP = 7  # percent of a log axis that is set aside for 0
+DOT = "h.001"  # not "h0": on a zoomed page, Firefox draws a stroke of no length as a long one
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Plot:
         self.shapes.append(f'<path class="{kind}" d="{commands}"/>')
 
     def line(self, xs: Array, ys: Array, kind: str) -> None:
-        if points := self.points(xs, ys):
+        if len(set(points := self.points(xs, ys))) > 1:
             self.path("M" + "L".join(points), f"line {kind}")
 
     def band(self, xs: Array, lows: Array, highs: Array, kind: str) -> None:
@@ -80,7 +81,7 @@ class Plot:
             self.path("M" + "L".join(points) + "Z", f"band {kind}")
 
     def dots(self, xs: Array, ys: Array, kind: str) -> None:
-        self.path("".join(f"M{point}h0" for point in self.points(xs, ys)), f"dots {kind}")
+        self.path("".join(f"M{point}{DOT}" for point in self.points(xs, ys)), f"dots {kind}")
 
     def bars(self, xs: Array, heights: Array, kind: str) -> None:
         pairs = zip(self.points(xs, 0), self.points(xs, heights), strict=True)

@@ -8,6 +8,7 @@ from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field
 from floatlab.apps.kit.markup import join, say, sentence, snippet, tag, tinted
 from floatlab.apps.kit.page import figure
+from floatlab.apps.kit.plot import DOT
 from floatlab.apps.sampling.state import Seeded, simulated
 from floatlab.errors import InputError
 from floatlab.experiments import sampling
@@ -104,7 +105,7 @@ class Tokens(Seeded):
             for (name, colour), percent in zip(TOKENS.items(), self.odds, strict=True)
         )
         # The heights only keep the dots apart.
-        dots = "".join(f"M{x:.2f} {10 + 7919 * x % 80:.0f}h0" for x in points[:-1])
+        dots = "".join(f"M{x:.2f} {10 + 7919 * x % 80:.0f}{DOT}" for x in points[:-1])
         cloud = tag(
             "svg",
             tag("path", d=dots, class_="dots ink"),
