@@ -16,7 +16,7 @@ def test_a_page_that_was_left_is_let_go():
         book, left = Book(lambda message: None), []
         for visit, name in enumerate(PAGES):
             book.open(name, "en", visit, drawn=True)
-            left += [weakref.ref(book.page), weakref.ref(book.document)]
+            left += [weakref.ref(book.page), weakref.ref(book.document.roots[0])]
         book.open("home", "en", len(PAGES), drawn=False)
         await asyncio.sleep(0.3)
         gc.collect()

@@ -29,6 +29,8 @@ class Book:
     def __init__(self, send: Callable[[str], object]) -> None:
         self.send, self.language = send, LANGUAGE
         self.page: Page | None = None
+        self.document = Document()  # one for all: Panel holds on to a document's styles
+        self.document.on_change(self.forward)
         self.left_behind: dict[str, dict[str, Any]] = {}  # by page: what no link can bring back
         self.shelved: dict[str, dict[str, ModuleType]] = {}  # floatlab in the other languages
 
@@ -44,11 +46,9 @@ class Book:
             self.warming = asyncio.ensure_future(self.warm_up(page, page_class))
         if name in self.left_behind:
             page.restore(self.left_behind.pop(name))
-        self.name, self.page, self.document = name, page, Document()
-        self.layout = page.__panel__()
+        self.name, self.page, self.layout = name, page, page.__panel__()
         self.document.add_root(self.layout.get_root(self.document))
         self.send(json.dumps({"document": self.document.to_json(deferred=False), "visit": visit}))
-        self.document.on_change(self.forward)
 
     def close(self) -> None:
         if self.page:
@@ -57,6 +57,7 @@ class Book:
             (root,) = self.document.roots
             self.layout._cleanup(root)  # as Panel's server does when a session ends
             del pn.state._views[root.ref["id"]]
+            self.document.remove_root(root)
             self.page = None
 
     def receive(self, patch: str) -> None:
@@ -64,7 +65,7 @@ class Book:
 
     def forward(self, event: Any) -> None:
         if isinstance(event, ModelChangedEvent) and event.setter is not THE_PAGE:
-            references = event.document.models.synced_references
+            references = self.document.models.synced_references
             encoded = Serializer(references=references, deferred=False).encode(event)
             self.send(json.dumps({"patch": {"events": [encoded]}}))
 
