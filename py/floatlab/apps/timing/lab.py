@@ -152,7 +152,7 @@ class Lab(TimingState):
             _("Shown") if is_shown else _("Show"),
             "show",
             place,
-            aria_label=_("Show run {n}").format(n=place + 1),
+            aria_label=not is_shown and _("Show run {n}").format(n=place + 1),
             aria_pressed=str(is_shown).lower(),
         )
         return [
