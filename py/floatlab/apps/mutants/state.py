@@ -24,8 +24,7 @@ from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import RELATIONS, STYLES, Style
 from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS, Version
 
-MODEL = ("format", "accumulator", "order", "seed")
-SETUP = (*MODEL, "rtol", "atol", "weight")
+SETUP = ("format", "accumulator", "order", "seed", "rtol", "atol", "weight")
 SWITCH = {"": False, "1": True}
 
 

@@ -14,7 +14,7 @@ from floatlab.apps.kit.fields import field, one_of
 from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, tag
 from floatlab.apps.kit.page import Slow, fields_of, figure
 from floatlab.apps.kit.remembered import remembered
-from floatlab.apps.mutants.state import MODEL, SETUP, SWITCH, State, some_of
+from floatlab.apps.mutants.state import SETUP, SWITCH, State, some_of
 from floatlab.floats.text import brief
 from floatlab.i18n import _, ngettext
 from floatlab.mutation.analysis import atol_window, changed_routes
@@ -243,7 +243,7 @@ class Table(State):
     def map_settings(self) -> Markup:
         return ui.row(ui.format_choice(self), *self.tolerance_sliders())
 
-    @figure(*MODEL, "rtol", "atol", "more")
+    @figure(*SETUP, "more")
     def tolerance_map(self) -> Slow:
         yield from self.run_models(self.versions)
         setup = self.setup
