@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 import oracle
-from floatlab.apps import PAGES, hardware, page_class
+from floatlab.apps import PAGES, page_class
 from floatlab.apps.kit.page import fragment_of
 from floatlab.bundle.prose import Prose
-from floatlab.experiments.gpu.record import read_record
 from samples import RECORD
 
 
@@ -286,14 +285,12 @@ def test_a_sweep_can_be_stopped_and_keeps_what_it_found():
     assert re.search("Stopped after.*NaN became infinite.*0x7F80", text_of(page, "exhaustive"))
 
 
-def test_a_record_is_called_measured_only_when_one_is_committed(monkeypatch):
-    monkeypatch.setattr(hardware, "committed_record", lambda: None)
-    assert "not yet been run on a GPU" in text_of(opened("hardware"), "measured")
+def test_only_the_committed_record_is_called_measured():
+    ours = text_of(opened("hardware"), "measured")
+    assert re.search("Measured on a real GPU: NVIDIA .*✓ the same bits as the CPU", ours)
     own = text_of(opened("hardware", "", ("open", json.dumps(RECORD))), "measured")
     assert "Your own record: <b>A made-up card</b>" in own
     assert "real GPU" not in own
-    monkeypatch.setattr(hardware, "committed_record", lambda: read_record(json.dumps(RECORD)))
-    assert "Measured on a real GPU" in text_of(opened("hardware"), "measured")
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():

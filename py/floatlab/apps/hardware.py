@@ -305,15 +305,8 @@ class HardwarePage(Page):
         )
         if self.record:
             shown = record_view(self.record, _("Your own record"))
-        elif record := committed_record():
-            shown = record_view(record, _("Measured on a real GPU"))
         else:
-            shown = sentence(
-                _(
-                    "floatlab has not yet been run on a GPU, so it has no record to show. If "
-                    "you have a GPU, this command makes one."
-                )
-            )
+            shown = record_view(committed_record(), _("Measured on a real GPU"))
         return join(
             ui.row(tag("label", chooser, _("Open your own record…"), class_="as-button")),
             shown,

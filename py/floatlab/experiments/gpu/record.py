@@ -67,7 +67,6 @@ def read_record(text: str) -> Record:
     return record
 
 
-def committed_record() -> Record | None:
-    """The project's own run on a real GPU, once there is one."""
-    path = files(__package__) / "measured.json"
-    return read_record(path.read_text(encoding="utf-8")) if path.is_file() else None
+def committed_record() -> Record:
+    """The project's own run on a real GPU."""
+    return read_record((files(__package__) / "measured.json").read_text(encoding="utf-8"))
