@@ -176,7 +176,7 @@ def test_hardware_from_lanes_to_a_readers_record(tab):
     tab.locator("[name=c]").fill("0")
     assert "They agree" in tab.text("fused")
     assert "0 8 1 9 2 10 3 11 4 12 5 13 6 14 7 15 16 17 18" in tab.text("detective")  # real NumPy
-    tab.get_by_label("Probe position 10", exact=True).click()
+    tab.get_by_label("Probe position 10: 1").click()
     assert "positions 2 and 10 meet in a subtree of 2 terms" in tab.text("probe")
 
     for content, place, words in [

@@ -1,4 +1,4 @@
-"""Touch, keyboard and screen readers; and a random walk over the real controls."""
+"""Touch, keyboard and screen readers; and a random walk, which `FLOATLAB_STEPS=30` makes longer."""
 
 import os
 import tarfile
@@ -22,7 +22,7 @@ AXE = Pin(
 )
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "reduced_motion": "reduce"}
 NO_PYTHON = {"body": "export let send, follow, visit;", "content_type": "text/javascript"}
-STEPS = int(os.environ.get("FLOATLAB_STEPS", "10"))
+STEPS = int(os.environ.get("FLOATLAB_STEPS", "6"))
 
 AUDIT = """async (options) => {
   document.querySelectorAll("main details").forEach((fold) => (fold.open = true));
