@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -39,6 +40,8 @@ def main(words: "list[str]") -> None:
         set_up("[dev]")
         for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]):
             run(PYTHON, "-m", *check, folder=ROOT)
+        with tempfile.TemporaryDirectory() as site:  # cached, or each test worker would build it
+            run(PYTHON, "-m", "floatlab", "build", site)
         run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *words[1:], folder=ROOT)
     else:
         set_up("")

@@ -3,7 +3,7 @@ import { download } from "./download.js";
 
 // Gives a function from the reader's input so far to the figures that answer as much as is known.
 export async function previews(file) {
-  const { markup, states } = JSON.parse(await new Response(await download(file)).text());
+  const { markup, states } = await download(file, (response) => response.json());
   return (events) => {
     let [link, answered] = ["", 0];
     for (const [name, value] of events) {

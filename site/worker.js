@@ -1,5 +1,5 @@
 // Downloads and boots Pyodide, then serves the book's Panel apps, or one run of the reader's code.
-import { asset, download } from "./download.js";
+import { asset, download, downloadError } from "./download.js";
 
 const tell = (message) => postMessage(JSON.stringify(message));
 const fail = (error) => tell({ error: error.message, cause: error.cause });
@@ -7,21 +7,24 @@ const LIBRARY = "/lib/python3.14";
 const SANDBOX_MEMORY = 2 ** 30;
 const DOWNLOAD_SHARE = 0.85; // of the progress bar; booting is the rest
 
-async function boot({ sizes, language }, names) {
-  const total = names.reduce((sum, name) => sum + sizes[name], 0);
-  let received = 0;
-  const count = (bytes) => tell({ progress: DOWNLOAD_SHARE * Math.min(1, (received += bytes) / total) });
-  const [wasm, stdlib, ...packages] = names.map((name) => download(name, count));
-  Promise.all([wasm, stdlib, ...packages]).catch(fail);
-  const script = (name) =>
-    import(asset(name)).catch((error) => Promise.reject(new Error(`${name}: ${error.message}`, { cause: "download" })));
+async function boot({ sizes, language }, archives) {
+  const total = ["wasm.bin", "stdlib.bin", ...archives].reduce((sum, name) => sum + sizes[name], 0);
+  let [received, told] = [0, 0];
+  const count = (bytes) => {
+    if ((received += bytes) - told > total / 40) tell({ progress: DOWNLOAD_SHARE * Math.min(1, (told = received) / total) });
+  };
+  const bytes = (name) => download(name, (response) => response.arrayBuffer(), count);
+  const script = (name) => import(asset(name)).catch((error) => Promise.reject(downloadError(name, error)));
+  const [wasm, stdlib] = [download("wasm.bin", WebAssembly.compileStreaming, count), bytes("stdlib.bin")];
+  // These arrive while Python starts, and leave the line to it until then.
+  const packages = Promise.all([wasm, stdlib]).then(() => Promise.all(archives.map(bytes)));
+  packages.catch(fail);
   const [{ loadPyodide }, emscripten, lock] = await Promise.all(["pyodide.js", "pyodide.asm.js", "pyodide-lock.js"].map(script));
 
-  // Pyodide fetches its WebAssembly and a zipped library by address. Ours comes as plain files.
-  const headers = { "Content-Type": "application/wasm" };
-  const realFetch = self.fetch;
-  const answer = async (address) => new Response(String(address).endsWith(".wasm") ? await wasm : "", { headers });
-  self.fetch = (address, options) => (options?.cache ? realFetch(address, options) : answer(address));
+  // Pyodide would fetch its WebAssembly and a zipped library. It gets ours, the second as plain files.
+  const [realFetch, { instantiateStreaming }] = [fetch, WebAssembly];
+  self.fetch = async (address, options) => (options?.cache ? realFetch(address, options) : new Response());
+  WebAssembly.instantiateStreaming = async (_, imports) => ({ module: await wasm, instance: await WebAssembly.instantiate(await wasm, imports) });
   const pyodide = await loadPyodide({
     indexURL: asset("."),
     createPyodideModule: emscripten.default,
@@ -30,9 +33,10 @@ async function boot({ sizes, language }, names) {
     fsInit: async (FS) => install(FS, new Uint8Array(await stdlib)),
   });
   pyodide._api.on_fatal = fail; // such as an overflow of the browser's own stack
-  for (const archive of packages) install(pyodide.FS, new Uint8Array(await archive));
-  self.fetch = realFetch; // lets go of the WebAssembly's bytes
-  pyodide.runPython("import importlib; importlib.invalidate_caches()");
+  for (const archive of await packages) install(pyodide.FS, new Uint8Array(archive));
+  self.fetch = realFetch;
+  WebAssembly.instantiateStreaming = instantiateStreaming;
+  pyodide.runPython("import sys; sys.path_importer_cache.clear()"); // it saw the folder empty
   tell({ progress: 0.95 });
   return pyodide;
 }
@@ -57,7 +61,7 @@ function installSpare(pyodide) {
 }
 
 async function serveSandbox(config) {
-  const pyodide = await boot(config, ["wasm.bin", "stdlib.bin", "packages.bin", "spare.bin"]);
+  const pyodide = await boot(config, ["packages.bin", "spare.bin"]);
   const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
@@ -75,7 +79,7 @@ async function serveSandbox(config) {
 async function serveBook(config) {
   const waiting = [];
   self.onmessage = (message) => waiting.push(message);
-  const pyodide = await boot(config, ["wasm.bin", "stdlib.bin", "packages.bin"]);
+  const pyodide = await boot(config, ["packages.bin"]);
   pyodide.FS.mkdir("/uploads");
   pyodide.pyimport("spare").Finder(() => installSpare(pyodide));
   const gc = pyodide.pyimport("gc");

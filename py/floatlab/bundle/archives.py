@@ -1,7 +1,6 @@
 """The browser's Python in three files: `stdlib` and `packages` to start, and `spare` if needed."""
 
 import json
-import zipfile
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
@@ -25,8 +24,7 @@ def archives(work: Path) -> dict[str, bytes]:
         }
 
     stdlib, packages, installed = used("stdlib"), used("packages"), work / "packages"
-    with zipfile.ZipFile(work / "package" / "python_stdlib.zip") as whole:
-        sources = {name: whole.read(name) for name in whole.namelist() if name.endswith(".py")}
+    sources = read(work / "stdlib", (work / "stdlib").rglob("*.py"))
     # The reader's own code may use any part of NumPy, and only a QR code needs segno.
     spare = ("numpy", "param", "segno")
     modules = (path for name in spare for path in (installed / name).rglob("*.[ps][yo]"))

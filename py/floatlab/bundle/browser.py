@@ -13,6 +13,7 @@ from pathlib import Path
 from floatlab.bundle.archives import archives
 from floatlab.bundle.licences import licence_text
 from floatlab.bundle.runtime import Pin, cache_folder, fetch_all, find_node, report, run
+from floatlab.bundle.shortcuts import take_shortcuts
 from floatlab.i18n import LANGUAGES, _
 
 HERE = Path(__file__).parent
@@ -68,6 +69,8 @@ def unpack(downloads: dict[Pin, Path], work: Path) -> None:
                     n for n in wheel.namelist() if "linux-gnu" not in n and not n.startswith(unused)
                 ]
                 wheel.extractall(work / "packages", names)
+    take_shortcuts(work / "packages")
+    shutil.unpack_archive(work / "package" / "python_stdlib.zip", work / "stdlib")
     for path in source_files():
         if HERE not in path.parents and PACKAGE / "cli" not in path.parents:
             copy = work / "packages" / path.relative_to(PACKAGE.parent)

@@ -19,7 +19,7 @@ AT_ONCE = {"__future__", "typing", "dataclasses"}
 def deferring(path: Path, filename: str) -> CodeType:
     statements = [each for node in parse(path) for each in one_name_each(node, path)]
     future = [node for node in statements if getattr(node, "module", "") == "__future__"]
-    times_bound = Counter(name for node in statements for name in bound_by(node))
+    times_bound = Counter(name for node in statements for name in set(bound_by(node)))
     rebound = {name for name, times in times_bound.items() if times > 1}
     targets = [each for node in statements for each in getattr(node, "targets", [])]
     patched = {target.attr for target in targets if isinstance(target, ast.Attribute)}
@@ -98,6 +98,8 @@ def name_that_can_wait(node: ast.stmt, patched: set[str], rebound: set[str]) -> 
         case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name(), value=ast.expr()):
             if rebound & {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}:
                 return None
+        case ast.Try([ast.Import() | ast.ImportFrom()]) if len(set(bound_by(node))) == 1:
+            pass  # an optional dependency
         case _ if not isinstance(node, DEFINITION | ast.Import | ast.ImportFrom):
             return None
     name = next(bound_by(node))

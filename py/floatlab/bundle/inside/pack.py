@@ -10,14 +10,13 @@ import logging
 import marshal
 import os
 import sys
-import zipfile
 from importlib.machinery import FrozenImporter, SourceFileLoader
 from importlib.util import MAGIC_NUMBER, cache_from_source
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-PACKAGES = Path("/work/packages")
+PACKAGES, STDLIB = Path("/work/packages"), Path("/work/stdlib")
 OUT = Path("/work", os.environ.get("FLOATLAB_LANGUAGE", ""))
 
 # These only carry text, whatever the reader does. What they did not run here is left out.
@@ -40,7 +39,7 @@ compiled: dict[str, CodeType] = {}
 
 async def main() -> None:
     importlib.import_module("deferring")
-    SourceFileLoader.source_to_code = compile_module  # type: ignore[method-assign, assignment]
+    SourceFileLoader.source_to_code = compile_import  # type: ignore[method-assign, assignment]
     opened: set[str] = set()
     sys.addaudithook(lambda event, args: opened.add(str(args[0])) if event == "open" else None)
     from floatlab.apps import PAGES, page_class
@@ -80,14 +79,18 @@ async def run_page(name: str) -> dict[str, str]:
     return figures
 
 
-def compile_module(_loader: object, source: bytes, path: str, **_options: Any) -> CodeType:
-    name = path.removeprefix(f"{PACKAGES}/")
+def compile_file(path: Path, root: Path) -> CodeType:
+    name = str(path.relative_to(root))
     if name.startswith(DEFERRED) and name not in NOT_DEFERRED:
-        compiled[name] = sys.modules["deferring"].deferring(Path(path), name)
+        compiled[name] = sys.modules["deferring"].deferring(path, name)
     else:
-        docstrings = 0 if name.startswith("floatlab/") else 2
-        compiled[name] = compile(source, name, "exec", dont_inherit=True, optimize=docstrings)
+        level = 0 if name.startswith("floatlab/") else 2  # 2 drops docstrings and assertions
+        compiled[name] = compile(path.read_bytes(), name, "exec", dont_inherit=True, optimize=level)
     return compiled[name]
+
+
+def compile_import(_loader: object, _source: bytes, path: str, **_options: Any) -> CodeType:
+    return compile_file(Path(path), PACKAGES)
 
 
 def prune() -> None:
@@ -126,10 +129,9 @@ def write_packages(opened: set[str]) -> None:
 
 
 def write_stdlib() -> None:
-    whole = next(path for path in sys.path if path.endswith(".zip"))
-    with zipfile.ZipFile(whole) as stdlib:
-        for module in list(sys.modules.values()):
-            name = str(getattr(module, "__file__", "")).removeprefix(f"{whole}/")
-            if name in stdlib.NameToInfo and not FrozenImporter.find_spec(module.__name__):
-                code = compile(stdlib.read(name), name, "exec", dont_inherit=True, optimize=2)
-                write(f"stdlib/{name}c", bytecode(code))
+    zipped = next(path for path in sys.path if path.endswith(".zip"))
+    for module in list(sys.modules.values()):
+        file = str(getattr(module, "__file__", ""))
+        if file.startswith(zipped) and not FrozenImporter.find_spec(module.__name__):
+            path = STDLIB / file.removeprefix(f"{zipped}/")
+            write(f"stdlib/{path.relative_to(STDLIB)}c", bytecode(compile_file(path, STDLIB)))

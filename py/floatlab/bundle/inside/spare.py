@@ -1,6 +1,5 @@
 """Most of Python and NumPy is left out of the first download, and fetched if it is imported."""
 
-import importlib
 import sys
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
@@ -20,5 +19,5 @@ class Finder:
         if name not in NAMES.read_text(encoding="utf-8").split():
             return None
         self.fetch()
-        importlib.invalidate_caches()
+        sys.path_importer_cache.clear()
         return PathFinder.find_spec(name, path)
