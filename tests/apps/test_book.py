@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -22,7 +23,8 @@ def test_a_page_that_was_left_is_let_go():
         gc.collect()
         return [each() for each in left if each()]
 
-    assert asyncio.run(read_the_book()) == []
+    with ThreadPoolExecutor() as thread:  # Playwright may have this thread's event loop
+        assert thread.submit(asyncio.run, read_the_book()).result() == []
 
 
 @pytest.mark.parametrize("name", ["order", "tolerance"])

@@ -31,6 +31,19 @@ class Tab:
         )
         assert self.page.locator(".fault").count() == 0
 
+    def hold_python_back(self):
+        """Gives the function that lets it arrive."""
+        held = []
+        self.context.route("**/packages.bin", lambda route: held.append(route))
+
+        def release():
+            for _wait in range(600):
+                if not held:
+                    self.page.wait_for_timeout(50)
+            held[0].continue_()
+
+        return release
+
     def figure(self, name):
         return self.page.locator(f'[data-figure="{name}"]')
 

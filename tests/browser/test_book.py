@@ -1,5 +1,7 @@
 """One Python for the whole book: turning pages, languages, and presets before it arrives."""
 
+import gzip
+
 import pytest
 from playwright.sync_api import expect
 
@@ -37,6 +39,14 @@ def test_one_download_and_one_python_serve_every_chapter(tab):
         0,
         1,
     )
+
+
+def test_a_first_visit_fetches_under_half_of_the_17_7_mb_that_panel_convert_does(tab):
+    responses = []
+    tab.context.on("response", lambda response: responses.append(response.url))
+    tab.open("order/")
+    sizes = [len(gzip.compress(tab.request.get(address).body(), 6)) for address in set(responses)]
+    assert 7e6 < sum(sizes) < 17.7e6 / 2
 
 
 def test_back_and_forward_bring_back_the_state_and_the_place(new_tab):
@@ -91,8 +101,7 @@ def test_switching_language_keeps_the_state_even_what_no_link_holds(tab):
 
 
 def test_presets_are_answered_before_python_as_python_answers_them(tab):
-    held = []
-    tab.context.route("**/packages.bin", lambda route: held.append(route))
+    release = tab.hold_python_back()
     tab.goto(tab.site + "order/#format=fp16")
     expect(tab.figure("story")).to_contain_text("FP16 steps by 2")
     tab.choose("Ones")
@@ -105,19 +114,18 @@ def test_presets_are_answered_before_python_as_python_answers_them(tab):
     expect(tab.locator(".banners")).to_contain_text("Your input is kept")
     tab.select_option("[name=b]", "pairwise")
     assert tab.get_attribute("html", "data-lab") == "loading"
-    held[0].continue_()
+    release()
     assert tab.link == "#preset=ones&format=bf16"
     assert tab.inner_text("main") == before
 
 
 def test_input_made_before_python_arrives_outlasts_a_change_of_language(tab):
-    held = []
-    tab.context.route("**/packages.bin", lambda route: held.append(route))
+    release = tab.hold_python_back()
     tab.goto(tab.site + "order/#b=reverse")
     tab.locator("textarea").fill("3 4")
     tab.locator("a[hreflang]").click()
     expect(tab.locator("html")).to_have_attribute("lang", "zh-Hans")
-    held[0].continue_()
+    release()
     assert (tab.results(), tab.link) == (["= 7", "= 7"], "#values=3%204&b=reverse")
 
 

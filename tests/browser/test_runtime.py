@@ -27,15 +27,14 @@ def test_pages_are_readable_with_no_script_and_show_what_native_python_computes(
 
 
 def test_input_made_while_python_loads_is_kept_and_applied(tab):
-    held = []
-    tab.context.route("**/packages.bin", lambda route: held.append(route))
+    release = tab.hold_python_back()
     tab.goto(tab.site + "order/#b=reverse")
     tab.locator("textarea").fill("256 1 1")
     tab.choose("BF16")
     tab.wait_for_function("() => document.getElementById('loaded').value > 0.2")
     assert tab.get_attribute("html", "data-lab") == "loading"
     expect(tab.locator("#loaded")).to_be_visible()
-    held[0].continue_()
+    release()
     assert tab.results() == ["= 256", "= 258"]
 
 
