@@ -22,7 +22,7 @@ function start() {
 export async function connect(config, { drawn, onPane, onProgress, onFailure }) {
   if (config.scripts) return (await import("./server.js")).connect(config, onPane, onFailure);
   if (!worker) start();
-  worker.postMessage({ page: config.page, language: config.language, visit: ++visit, drawn });
+  worker.postMessage({ ...config, visit: ++visit, drawn });
 
   // Of Bokeh's document the page needs only the tagged models, and the changes to their text.
   const tagged = new Map();

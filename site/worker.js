@@ -61,7 +61,7 @@ function installSpare(pyodide) {
 }
 
 async function serveSandbox(config) {
-  const pyodide = await boot(config, ["packages.bin", "spare.bin"]);
+  const pyodide = await boot(config, [...config.archives, "spare.bin"]);
   const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
@@ -77,26 +77,30 @@ async function serveSandbox(config) {
 }
 
 async function serveBook(config) {
-  const waiting = [];
-  self.onmessage = (message) => waiting.push(message);
-  const pyodide = await boot(config, ["packages.bin"]);
-  pyodide.FS.mkdir("/uploads");
-  pyodide.pyimport("spare").Finder(() => installSpare(pyodide));
-  const gc = pyodide.pyimport("gc");
-  gc.disable(); // imports make no garbage worth looking for
-  const book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
-  self.onmessage = ({ data }) => {
-    try {
-      if (data.page) book.open(data.page, data.language, data.visit, data.drawn);
-      else if (data.bytes) pyodide.FS.writeFile(`/uploads/${data.id}`, new Uint8Array(data.bytes), { canOwn: true });
-      else book.receive(data);
-    } catch (error) {
-      fail(error);
-    }
+  const installed = new Set(config.archives);
+  let pyodide, book;
+  const start = async () => {
+    pyodide = await boot(config, config.archives);
+    pyodide.FS.mkdir("/uploads");
+    pyodide.pyimport("spare").Finder(() => installSpare(pyodide));
+    pyodide.runPython("import gc; gc.disable()"); // imports make no garbage worth looking for
+    book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
   };
-  waiting.forEach(self.onmessage);
-  gc.freeze();
-  gc.enable();
+  const open = async ({ archives, page, language, visit, drawn }) => {
+    for (const name of archives.filter((each) => !installed.has(each))) {
+      install(pyodide.FS, new Uint8Array(await download(name, (response) => response.arrayBuffer())));
+      installed.add(name);
+    }
+    book.open(page, language, visit, drawn);
+    pyodide.runPython("if not gc.isenabled(): gc.freeze(); gc.enable()");
+  };
+  const take = (message) => {
+    if (message.page) return open(message);
+    if (message.bytes) pyodide.FS.writeFile(`/uploads/${message.id}`, new Uint8Array(message.bytes), { canOwn: true });
+    else book.receive(message);
+  };
+  let inOrder = start().catch(fail);
+  self.onmessage = ({ data }) => (inOrder = inOrder.then(() => take(data)).catch(fail));
 }
 
 self.onmessage = ({ data }) => (data.sandbox ? serveSandbox : serveBook)(data).catch(fail);

@@ -15,7 +15,6 @@ from floatlab.bundle.prose import Prose
 
 TYPED = ["", "0", "1", "2", "3", "7", "50", "0.5", "-1", "1e-7", "1e308", "nan", "inf", "two", "数"]
 LISTS = ["1, 2, 3", "1 2.5 3", "[[1, 2], [3, 4.1]]", "9 ms, 8 ms, 9.5 ms, 10 ms", "5, 4, 6, 5"]
-MODEL_PAGES = ("mutants", "flips", "oracles")  # where a step can take seconds
 PATIENCE = 120  # seconds of CPU time, after which a page is stuck
 
 

@@ -6,10 +6,10 @@ import re
 
 import pytest
 
-from floatlab.apps import PAGES
+from floatlab.apps import MODEL_PAGES, PAGES
 from floatlab.apps.kit import uploads
 from samples import RECORD
-from walk import MODEL_PAGES, Chooser, Visit, controls_of, prerendered
+from walk import Chooser, Visit, controls_of, prerendered
 
 # What no link carries: sweeps, measurements, files and earlier drafts.
 OFF_THE_LINK = {

@@ -7,10 +7,10 @@ from functools import cache
 import pytest
 from playwright.sync_api import expect
 
-from floatlab.apps import PAGES
+from floatlab.apps import MODEL_PAGES, PAGES
 from floatlab.bundle.runtime import Pin, fetch
 from floatlab.i18n import LANGUAGES
-from walk import MODEL_PAGES, Chooser, controls_of
+from walk import Chooser, controls_of
 
 pytestmark = pytest.mark.browser
 

@@ -136,6 +136,24 @@ def test_the_sweep_streams_stops_goes_on_and_meets_the_readers_tests(tab):
     assert row(tab, "yours")[:5] == ["pass"] * 5
 
 
+def test_only_the_models_pages_fetch_its_weights(tab):
+    fetched = []
+    tab.context.on("request", lambda request: fetched.append(request.url.rpartition("/")[2]))
+    tab.open("order/")
+    assert {name for name in fetched if name.endswith(".bin")} == {
+        "wasm.bin",
+        "stdlib.bin",
+        "packages.bin",
+        "previews-en-order.bin",
+    }
+    tab.evaluate("document.querySelector('#chapters [href*=mutants]').click()")
+    tab.wait_for_selector("body.mutants-page")
+    tab.choose("FP16")
+    assert "atol" in tab.text("tolerance_map")
+    assert "weights.bin" in fetched
+    assert "spare.bin" not in fetched
+
+
 def test_neither_a_hasty_reload_nor_a_second_tab_loses_text(tab):
     tab.open("mutants/")
     box = tab.get_by_label("tests.py")

@@ -22,6 +22,7 @@ CONTENTS = {
     "compare": for_later("Workbench"),
 }
 PAGES = ("home", *CONTENTS)
+MODEL_PAGES = ("mutants", "flips", "oracles")  # only these download the weights
 
 
 def page_class(name: str) -> type["Page"]:

@@ -1,4 +1,4 @@
-"""The browser's Python in three files: `stdlib` and `packages` to start, and `spare` if needed."""
+"""The browser's Python: `stdlib` and `packages` to start, `weights` and `spare` when needed."""
 
 import json
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from floatlab.i18n import LANGUAGES
 
 Files = dict[str, bytes]
 PACKAGES = "site-packages/"  # names are relative to Python's library folder
+WEIGHTS = "floatlab/model/weights.npz"
 
 
 def archives(work: Path) -> dict[str, bytes]:
@@ -36,7 +37,9 @@ def archives(work: Path) -> dict[str, bytes]:
     packages["spare.txt"] = " ".join(
         sorted(map(module_name, spare_stdlib | spare_packages))
     ).encode()
+    weights = {WEIGHTS: packages.pop(WEIGHTS)}
     return {
+        "weights": archive({}, weights),
         "stdlib": archive(stdlib, {}),
         "packages": archive({}, packages),
         "spare": archive(spare_stdlib, spare_packages),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import jinja2
 
-from floatlab.apps import CONTENTS
+from floatlab.apps import CONTENTS, MODEL_PAGES
 from floatlab.bundle.prose import SITE, Prose
 from floatlab.i18n import LANGUAGES, catalog
 
@@ -54,6 +54,7 @@ def site_files(
                 "sizes": {
                     n: len(runtime[n]) for n in runtime if n.endswith(".bin") and "-" not in n
                 },
+                "archives": ["packages.bin", *["weights.bin"] * (name in MODEL_PAGES)],
                 "previews": previews if previews in runtime else None,
             }
             translations = [

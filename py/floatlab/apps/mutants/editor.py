@@ -96,6 +96,11 @@ class Editor(Sweep):
         texts = super().linked_texts()  # long code is kept by the browser, not sent again
         return {name: text for name, text in texts.items() if name != "code" or fits_link(text)}
 
+    def beyond_the_link(self) -> dict[str, Any]:
+        left = super().beyond_the_link()
+        left["texts"].pop("code", None)  # the browser keeps it, as the reader's own
+        return left
+
     # Running it
 
     def do_run(self, _value: str) -> None:
