@@ -1,9 +1,10 @@
 """The failures that a user can mend. Each message is one line that names the cause."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import TypeVar
 
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 T = TypeVar("T")
 
@@ -23,11 +24,11 @@ def quoted(text: object) -> str:
 
 
 def look_up(name: str, table: Mapping[str, T], kind: str) -> T:
-    """The entry of that name, in any letter case."""
+    """The entry of that name, in any letter case and width."""
     try:
-        return table[str(name).strip().lower()]
+        return table[unicodedata.normalize("NFKC", str(name)).strip().lower()]
     except KeyError:
         message = _("unknown {kind} {name}: choose from {names}")
         raise InputError(
-            message.format(kind=kind, name=quoted(name), names=", ".join(table))
+            message.format(kind=kind, name=quoted(name), names=listing(table))
         ) from None

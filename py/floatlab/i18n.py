@@ -2,9 +2,14 @@
 
 import gettext
 import os
+import re
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 LANGUAGES = {"en": "English", "zh": "中文"}
+TAGS = {"en": "en", "zh": "zh-Hans"}  # for <html lang>
+FULL_WIDTH_STOPS = tuple("。！？：；，）")  # each has its space built in
 
 
 def catalog(language: str) -> gettext.NullTranslations:
@@ -18,8 +23,49 @@ LANGUAGE = CHOSEN if CHOSEN in LANGUAGES else "en"
 _catalog = catalog(LANGUAGE)
 _ = _catalog.gettext
 ngettext = _catalog.ngettext
+pgettext = _catalog.pgettext
 
 
 def for_later(message: str) -> str:
     """Puts a message in the catalog, for a reader whose language is not known yet."""
     return message
+
+
+def retold(saved: str, *templates: str) -> str:
+    """English text from a file, translated if it is a message, or one of `templates` filled in."""
+    for template in templates:
+        pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.{1,400})", re.escape(template))
+        if found := re.fullmatch(pattern, saved):
+            return _(template).format(**{k: retold(v) for k, v in found.groupdict().items()})
+    return saved and _(saved)  # the empty message is the catalog's header
+
+
+def listing(names: Iterable[str]) -> str:
+    return pgettext("between names", ", ").join(names)
+
+
+def clauses(parts: Iterable[str]) -> str:
+    return pgettext("between clauses", "; ").join(parts)
+
+
+def titled(title: object, text: object) -> str:
+    return _("{title}: {text}").format(title=title, text=text)
+
+
+def stopped(clause: object) -> str:
+    """A clause, such as an error's message, as a sentence."""
+    return _("{clause}.").format(clause=clause)
+
+
+def spaced(sentence: str) -> str:
+    """Ready for the next sentence to follow."""
+    return sentence if sentence.endswith(FULL_WIDTH_STOPS) else sentence + " "
+
+
+def width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return len(text) + sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))

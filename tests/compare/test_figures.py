@@ -1,6 +1,7 @@
 """Every figure of a report, against the real libraries and plain whole-array formulas."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -9,10 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from comparing import report_on
+from comparing import report_on, source_of
 from floatlab import ulp_distance
+from floatlab.apps.figures.attachment import attachment
 from floatlab.compare import pair
 from floatlab.compare.charts import steps_apart
+from floatlab.compare.report import Request, compare
+from floatlab.compare.scan import Settings
+from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
 
 SHAPES = [(1000,), (40, 25), (2, 500), (5, 2, 100), (250, 4), (10, 100, 1)]
@@ -144,3 +149,22 @@ def test_any_pair_gets_a_report_with_the_right_count(data, first, second):
     with np.errstate(all="ignore"):
         assert found["mismatched"] == fails("numpy", a, b, 1e-3, 1e-5).sum()
     assert found["verdict"]["evidence"]
+
+
+def test_the_error_maps_key_runs_from_the_least_error_to_the_greatest():
+    expected = np.ones((8, 16))
+    actual = expected + 1e-6
+    actual[3, 5] = 1.02
+    page = attachment(
+        finish(
+            compare(
+                Request(
+                    source_of(actual),
+                    source_of(expected),
+                    Settings.of("torch", None, None, None, False),
+                )
+            )
+        )
+    )
+    low, high = re.search(r'class="scale">(\S+) <i.*?</i> (\S+)</span>', page).groups()
+    assert (float(low), float(high)) == pytest.approx((1e-6, 0.02), rel=0.05)

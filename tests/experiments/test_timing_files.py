@@ -68,6 +68,24 @@ def speedup(tmp_path, capsys):
         ("After 5 s of warm-up\ntokens / s\n1.5\n2\n30", "tok/s"),
         ("tokens-per-second\n1.5\n2\n30", "tok/s"),
         ("tokensPerSecond\n1.5\n2\n30", "tok/s"),
+        ("耗时（毫秒）\n1.5\n2\n30", "ms"),
+        ("latency毫秒\n1.5\n2\n30", "ms"),
+        ("耗时/秒\n1.5\n2\n30", "s"),
+        ("延迟（毫秒/词元）\n1.5\n2\n30", "ms"),
+        ("每词元耗时，单位：微秒\n1.5\n2\n30", "µs"),
+        ("秒数\n1.5\n2\n30", "s"),
+        ("用时（分）\n1.5\n2\n30", "min"),
+        ("秒杀接口，预热 10 秒后\n1.5\n2\n30", ""),
+        ("吞吐量\n1.5\n2\n30", "/s"),
+        ("速度（词元/秒）\n1.5\n2\n30", "tok/s"),
+        ("每秒生成的 token 数\n1.5\n2\n30", "tok/s"),
+        ("每秒词元数\n1.5\n2\n30", "tok/s"),
+        ("每秒请求数\n1.5\n2\n30", "/s"),
+        ("请求数/分钟\n1.5\n2\n30", "req/minutes"),
+        ("带宽（GB/秒）\n1.5\n2\n30", "gb/s"),
+        ("１．５秒、２ 秒、３００００毫秒", "s"),
+        ("1.5 词元/秒\n2 个词元每秒\n30 tokens/秒", "tok/s"),
+        ("【1.5，\n2，30】", ""),
     ],
 )
 def test_a_list_as_people_write_it(text, unit):
@@ -92,6 +110,12 @@ def test_a_list_as_people_write_it(text, unit):
         ("seconds,ok\n1.5,yes\n2,yes", "several columns"),
         ("1 day, 2 day", "'day' is not a number"),
         ("tok/s (warm-up 5 s)\n1\n2", "names several units"),
+        ("在 100 QPS 下的延迟\n1\n2", "times or rates"),
+        ("每秒 100 个请求时的耗时\n1\n2", "times or rates"),
+        ("推理速度\n1\n2", "times or rates"),
+        ("超时\n1\n2", "'超时' is not a number"),
+        ("冷启动：1.5 秒\n2", "is not a number"),
+        ("吞吐量\n1\n2".encode("gbk").decode(errors="replace"), "not UTF-8"),
         ("1 ms 2 3 s", "only some numbers have a unit"),
         ("1.2\n1.1\n900 ms", "only some numbers have a unit"),
         ("1 ms 2 tok/s", "rates are mixed"),
@@ -301,3 +325,23 @@ def test_pytest_benchmarks_own_file_gives_its_own_figures(tmp_path, monkeypatch)
     (series,), own = read_timings(text), json.loads(text)["benchmarks"][0]["stats"]
     assert (series.name, len(series.values)) == ("test_it.py::test_sum", 6)
     assert statistics.median(series.values) == own["median"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("吞吐量\n10 11 9 10.5 9.5", "吞吐量\n20 22 18 21 19"),
+        ("耗时（秒）\n1 1.1 0.9 1.05 0.95", "耗时（毫秒）\n500 550 450 525 475"),
+    ],
+)
+def test_chinese_headings_give_the_verdict_of_english_ones(speedup, before, after):
+    def english(text):
+        return text.replace("吞吐量", "throughput").replace("毫秒", "ms").replace("秒", "s")
+
+    status, out, _err = speedup(before, after, options="")
+    assert status == 0
+    assert (
+        out.splitlines()[0]
+        == speedup(english(before), english(after), options="")[1].splitlines()[0]
+    )
+    assert "Faster" in out

@@ -34,7 +34,7 @@ from floatlab.experiments.inspector import flipped, read_typed, store
 from floatlab.experiments.sweep import KINDS, PATTERNS, SAMPLES, Tally, sample, sweep
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.formats import BF16, FORMATS, FP16
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 EXAMPLES = {
     "0.1": "0.1",
@@ -82,7 +82,7 @@ class BitsPage(Page):
         stored = [store(self.value, format) for format in FORMATS.values()]
         exact = [each.format.label for each in stored if each.exact]
         parts = [
-            say(_("{formats} can hold it exactly."), formats=", ".join(exact))
+            say(_("{formats} can hold it exactly."), formats=listing(exact))
             if exact
             else _("No format holds it exactly: each stores its nearest value.")
         ]
@@ -94,7 +94,7 @@ class BitsPage(Page):
             ("subnormal", _("It is subnormal in {formats}, so it has fewer digits there.")),
         ):
             if names := [each.format.label for each in stored if each.fate == fate]:
-                parts.append(say(message, formats=", ".join(names)))
+                parts.append(say(message, formats=listing(names)))
         key = note(
             tinted(_("sign"), "ink"),
             "·",

@@ -35,7 +35,7 @@ from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.text import parse_number, show
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 MOST_PROBED = 160  # past NumPy's 128, where it starts to halve
 SUSPECTS = {"numpy.sum": _("the real numpy.sum")} | {
@@ -252,7 +252,7 @@ class HardwarePage(Page):
                         tinted(huge[n], "b") if n in huge else 1,
                         "probe",
                         n,
-                        aria_label=f"{label.format(n=n)}: {huge.get(n, 1)}",
+                        aria_label=titled(label.format(n=n), huge.get(n, 1)),
                         tabindex=-1 if n else 0,
                     )
                     for n in range(self.count)

@@ -36,7 +36,7 @@ from floatlab.experiments.calibration import measure, measuring
 from floatlab.floats.closeness import RULES, Judgement, Rule
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 PAIR = ("actual", "expected", "rtol", "atol", "rule", "format")
 EVIDENCE = ("format", "accumulator", "length")
@@ -187,7 +187,7 @@ class TolerancePage(Page):
         else:
             summary = say(
                 _("The rules disagree: they are close only under {rules}."),
-                rules=tag("b", ", ".join(passing)),
+                rules=tag("b", listing(passing)),
             )
         pair = say(
             _("Actual {a}, expected {b}."),

@@ -7,10 +7,9 @@ import jinja2
 
 from floatlab.apps import CONTENTS, MODEL_PAGES
 from floatlab.bundle.prose import SITE, Prose
-from floatlab.i18n import LANGUAGES, catalog
+from floatlab.i18n import LANGUAGES, TAGS, catalog
 
 Figures = Mapping[str, str]
-TAGS = {"en": "en", "zh": "zh-Hans"}  # for <html lang>
 
 
 def site_files(

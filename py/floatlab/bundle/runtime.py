@@ -13,7 +13,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from floatlab.errors import SetupError
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 PINS_FILE = Path(__file__).parent / "runtime.toml"
 OLDEST_NODE = 20
@@ -81,9 +81,9 @@ def run(command: list[str], failure: str, folder: str | None = None, shown: bool
         errors="replace",
     )
     if done.returncode:
-        lines = done.stderr.strip().splitlines() or [f"exit status {done.returncode}"]
+        lines = done.stderr.strip().splitlines() or [_("exit status {n}").format(n=done.returncode)]
         cause = next((line for line in lines if "error" in line.lower()), lines[-1])
-        raise SetupError(f"{failure}: {cause[:300]}")
+        raise SetupError(titled(failure, cause[:300]))
     return done.stdout
 
 

@@ -2,20 +2,19 @@
 
 import os
 import sys
-import textwrap
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from floatlab.cli.kit import Arguments, Commands, print_json, print_table
+from floatlab.cli.kit import Arguments, Commands, print_json, print_table, wrapped
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, namespace_for
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, titled
 
 if TYPE_CHECKING:
     from floatlab.compare.report import Report, Request
@@ -35,16 +34,14 @@ def add_commands(commands: Commands) -> None:
         ),
     )
     option("expected", help=_("the output that it should match"))
-    option(
-        "--rule", default="torch", help=_("{names}; default torch").format(names=", ".join(RULES))
-    )
+    option("--rule", default="torch", help=_("{names}; default torch").format(names=listing(RULES)))
     option("--rtol", help=_("default: the rule's, at the narrower dtype"))
     option("--atol", help=_("likewise"))
     option("--equal-nan", action="store_true", help=_("let NaN match NaN"))
     option(
         "--format",
         help=_("the narrowest format that the computation uses, if you know it: {names}").format(
-            names=", ".join(FORMATS)
+            names=listing(FORMATS)
         ),
     )
     option("--reference", metavar="FILE", help=_("the same computation in higher precision"))
@@ -156,16 +153,7 @@ def with_progress(work: "Work[Report]") -> "Report":
 
 def say(*sentences: str, indent: str = "") -> None:
     for sentence in sentences:
-        print(
-            textwrap.fill(
-                sentence,
-                100,
-                initial_indent=indent,
-                subsequent_indent=" " * len(indent),
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-        )
+        print(wrapped(sentence, indent))
 
 
 def section(title: str, rows: list[list[str]]) -> None:
@@ -183,7 +171,7 @@ def print_report(report: "Report") -> None:
             shown = words.around(report, MOST_LAYERS)
             section(words.layers_title(shown, report), words.layers(shown))
         print()
-    print(f"{words.headline(tensor).upper()}: {words.subject(tensor)}")
+    print(titled(words.headline(tensor).upper(), words.subject(tensor)))
     say(*tensor.verdict.evidence, indent="  - ")
     print()
     say(*words.mismatches(tensor))

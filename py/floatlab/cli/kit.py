@@ -1,10 +1,12 @@
 """What every command shares: how it is declared, and how it prints."""
 
 import argparse
+import textwrap
 from collections.abc import Callable
+from itertools import pairwise
 
 from floatlab.floats.arrays import DEVICES
-from floatlab.i18n import _
+from floatlab.i18n import FULL_WIDTH_STOPS, _, padded, width
 from floatlab.jsontext import json_text
 
 Arguments = argparse.Namespace
@@ -33,9 +35,27 @@ class Commands:
 
 
 def print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(padded, row, widths)).rstrip())
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    """To 100 columns. Chinese has no spaces, and may break anywhere but before a stop."""
+
+    def second_column(character: str, following: str) -> str:
+        return "" if width(character) < 2 else "\0" if following in FULL_WIDTH_STOPS else "\v"
+
+    lines = textwrap.fill(
+        "".join(c + second_column(c, following) for c, following in pairwise(text + " ")),
+        100,
+        initial_indent=indent,
+        subsequent_indent=" " * len(indent),
+        break_long_words=False,
+        break_on_hyphens=False,
+        replace_whitespace=False,
+    )
+    return lines.replace("\0", "").replace("\v", "")
 
 
 def print_json(data: object) -> None:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from floatlab.cli.kit import Arguments, Commands, print_json, print_table
 from floatlab.floats.arrays import namespace_for
 from floatlab.floats.text import parse_number
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 from floatlab.mutation.contracts import first_breach
 from floatlab.mutation.project import mutate
 from floatlab.mutation.runner import FAILURES, Matrix, Row
@@ -24,7 +24,7 @@ def add_commands(commands: Commands) -> None:
     option(
         "--format",
         default="fp32",
-        help=_("{names}; default fp32").format(names=", ".join(DEFAULT_TOLERANCES)),
+        help=_("{names}; default fp32").format(names=listing(DEFAULT_TOLERANCES)),
     )
     option("--order", default="pairwise", help=_("of the version 'reordered'; default pairwise"))
     option("--accumulator", help=_("the format of the additions; default --format"))
@@ -135,7 +135,7 @@ def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
     ]
     print_table([head + [_("alone")] * complete, *rows])
     if complete and redundant:
-        print(_("\nThese tests add no kill: {tests}").format(tests=", ".join(redundant)))
+        print(_("\nThese tests add no kill: {tests}").format(tests=listing(redundant)))
     print(_("\nKilled {killed} of {n} mutants.").format(killed=killed, n=len(matrix.rows)))
 
 

@@ -15,7 +15,7 @@ from floatlab.floats.formats import FORMATS, format_named
 from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
 from floatlab.floats.text import MOST_CHARACTERS, brief, parse_numbers, show
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, titled
 
 
 def add_commands(commands: Commands) -> None:
@@ -25,9 +25,9 @@ def add_commands(commands: Commands) -> None:
     option("numbers", nargs="*", help=_("by default, read from standard input"))
     option("--file", type=Path, help=_("read the numbers from a UTF-8 text file"))
     option(
-        "--format", default="fp32", help=_("{names}; default fp32").format(names=", ".join(FORMATS))
+        "--format", default="fp32", help=_("{names}; default fp32").format(names=listing(FORMATS))
     )
-    option("--order", help=_("{names}; default all").format(names=", ".join(ORDERS)))
+    option("--order", help=_("{names}; default all").format(names=listing(ORDERS)))
     option("--accumulator", help=_("the format of the additions; default --format"))
     option("--lanes", type=int, default=32, help=_("of the strided order; default 32"))
     option("--seed", type=int, default=0, help=_("of the shuffled order"))
@@ -105,7 +105,7 @@ def exhaustive(arguments: Arguments) -> int:
             )
         )
         for kind, count in tally.wrong.items():
-            print(f"\n{count:,}: {KINDS[kind]}")
+            print("\n" + titled(f"{count:,}", KINDS[kind]))
             line = _("  0x{pattern:08X} ({value}) gave {actual}, not {expected}")
             for each in (example for example in tally.examples if example.kind == kind):
                 print(

@@ -10,7 +10,7 @@ from floatlab.experiments.timings import report
 from floatlab.experiments.timings.files import MOST_BYTES, read_timings
 from floatlab.experiments.timings.matching import Comparison, Match, listed, matches
 from floatlab.experiments.timings.series import Series
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, titled
 from floatlab.stats.intervals import LEVEL
 
 
@@ -41,7 +41,7 @@ def read(path: str) -> list[Series]:
         if not (found := read_timings(text)):
             raise InputError(_("it is empty"))
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(titled(path, error)) from None
     return found
 
 
@@ -50,7 +50,7 @@ def compared(match: Match, rates: bool, level: float) -> Comparison:
         return Comparison.of(*match, rates, level)
     except InputError as error:
         names = dict.fromkeys(series.name for series in match if series.name)
-        raise InputError(f"{', '.join(names)}: {error}" if names else error) from None
+        raise InputError(titled(listing(names), error) if names else error) from None
 
 
 def as_json(comparison: Comparison) -> dict[str, object]:

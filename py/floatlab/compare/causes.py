@@ -47,8 +47,8 @@ def narrowed(pair: Pair, scan: Scan) -> Cause | None:
     flipped = first.format.fraction_bits > second.format.fraction_bits
     narrow, wide, format = (b, a, second.format) if flipped else (a, b, first.format)
     names = {
-        "narrow": "Expected" if flipped else "Actual",
-        "wide": "actual" if flipped else "expected",
+        "narrow": _("Expected") if flipped else _("Actual"),
+        "wide": _("actual") if flipped else _("expected"),
     }
 
     def is_result(made: Array) -> bool:
@@ -73,8 +73,8 @@ def narrowed(pair: Pair, scan: Scan) -> Cause | None:
 def stalled(pair: Pair, scan: Scan) -> Cause | None:
     sample = pair.sample
     for name, low, high in (
-        ("actual", sample.actual, sample.expected),
-        ("expected", sample.expected, sample.actual),
+        (_("actual"), sample.actual, sample.expected),
+        (_("expected"), sample.expected, sample.actual),
     ):
         top = float(abs(low).max())
         stuck = (abs(low) == top) & (high / low > 1 + pair.precision.noise)

@@ -308,7 +308,7 @@ def on_accuracy(
     least = max(hidden, min(HIDDEN_NOISE, precision.ceiling) if pair.is_told else HIDDEN_NOISE)
     if ratio > FAR_WORSE and worse.normalised_l2 > least:
         message = _("{side} is far less accurate: a bug, or a method that throws digits away.")
-        side = "Actual" if worse is accuracy.actual else "Expected"
+        side = _("Actual") if worse is accuracy.actual else _("Expected")
         return verdict(BUG, measured, message.format(side=side), *known * (found.answer == BUG))
     if (
         pair.size >= FEW

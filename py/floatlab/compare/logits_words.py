@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from floatlab.compare.logits_summary import Band, Perplexity
 from floatlab.floats.text import brief
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, ngettext, padded, width
 
 if TYPE_CHECKING:
     from floatlab.compare.logits import LogitsReport
@@ -117,15 +117,17 @@ def remarks(report: "LogitsReport") -> Iterator[str]:
 
 def lines(report: "LogitsReport") -> Iterator[str]:
     rows = list(figures(report))
-    width = max(len(name) for name, _value, _detail in rows)
+    columns = max(width(name) for name, _value, _detail in rows)
     for name, value, detail in rows:
-        yield f"{name:{width}}  {value} ({detail})"
+        yield f"{padded(name, columns)}  " + _("{value} ({detail})").format(
+            value=value, detail=detail
+        )
     if report.flips:
         yield _("Flips, by the margin between expected's top two logits:")
         for band in report.bands:
             if band.positions:
                 count = _("{flips:,} of {positions:,}").format(**band._asdict())
-                yield f"  {band_name(band):{width - 2}}  {count}"
+                yield f"  {padded(band_name(band), columns - 2)}  {count}"
     yield from remarks(report)
     yield _("Verdict on the logits: {answer}.").format(answer=report.verdict.label.lower())
     yield from (f"  {sentence}" for sentence in report.verdict.evidence)

@@ -19,7 +19,7 @@ from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
 from floatlab.compare.work import Work, part
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
-from floatlab.i18n import _
+from floatlab.i18n import _, stopped, titled
 
 VERSION = 1  # of the saved JSON
 JUMP = 5  # times
@@ -92,7 +92,7 @@ def load(source: Source, name: str) -> Tensor:
             raise InputError(_("no tensor is named {name}").format(name=label(name)))
         return source.loaders[next(iter(source.loaders)) if is_only else name]()
     except InputError as error:
-        raise type(error)(f"{label(source.name)}: {error}") from None
+        raise type(error)(titled(label(source.name), error)) from None
 
 
 def natural(name: str) -> tuple[list[tuple[int, str]], str]:
@@ -184,7 +184,7 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
     sources = request.sources
     report = Report(
         {role: source.name for role, source in roles.items() if source},
-        [f"{label(source.name)}: {note}." for source in sources for note in source.notes],
+        [stopped(titled(label(source.name), note)) for source in sources for note in source.notes],
     )
     if request.tensor is None and not any(map(is_lone, (request.actual, request.expected))):
         report.only_actual, report.only_expected = (
@@ -201,7 +201,7 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
             report.tensors.append((yield from part(work, done * share, share)))
         except InputError as error:
             if len(names) == 1 or (name == names[-1] and not report.tensors):
-                raise type(error)(f"{quoted(name)}: {error}" if name else error) from None
+                raise type(error)(titled(quoted(name), error) if name else error) from None
             if isinstance(error, EmptyError) and all(is_empty(side, name) for side in sources[:2]):
                 report.notes.append(_("{name} is empty on both sides.").format(name=label(name)))
             else:

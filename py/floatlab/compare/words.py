@@ -10,7 +10,7 @@ from floatlab.compare.tensors import label
 from floatlab.floats.formats import Format
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief, show
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, listing, ngettext, titled
 
 Table = list[list[str]]  # the first row is the heading
 MOST_NAMES = 8
@@ -127,7 +127,7 @@ def frontier_caution(tensor: Comparison) -> str:
 
 
 def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(map(label, names[:MOST_NAMES]))
+    shown = listing(map(label, names[:MOST_NAMES]))
     more = len(names) - MOST_NAMES
     return _("{names} and {more:,} more").format(names=shown, more=more) if more > 0 else shown
 
@@ -196,7 +196,7 @@ def subject(tensor: Comparison) -> str:
     text = message.format(
         shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
     )
-    return f"{label(tensor.name)}, {text}" if tensor.name else text
+    return _("{name}, {what}").format(name=label(tensor.name), what=text) if tensor.name else text
 
 
 def diagnosis(report: Report) -> list[str]:
@@ -207,7 +207,7 @@ def diagnosis(report: Report) -> list[str]:
         return lines
     tensor = (report.first_failing or tensor) if tensor.passed else tensor
     first, *rest = mismatches(tensor)
-    lines += [f"{label(tensor.name)}: {first}" if tensor.name else first, *rest]
+    lines += [titled(label(tensor.name), first) if tensor.name else first, *rest]
     for index, actual, expected, gap in worst(tensor)[1:2]:
         message = _("The worst is at {index}: {actual}, not {expected}, a gap of {gap}.")
         if not tensor.scan.layout.shape:

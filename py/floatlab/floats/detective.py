@@ -18,10 +18,16 @@ from floatlab.floats.arrays import Array, as_float64, to_host
 from floatlab.floats.formats import FORMATS, FP16, FP32, Format, format_named
 from floatlab.floats.rounding import round_to
 from floatlab.floats.tree import Node
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later, retold
 
 MOST_TERMS = 4096
 REPLAYS = 32
+NO_TREE = for_later("No fixed addition tree was found: {reason}.")
+FIXED_TREE = for_later(
+    "A fixed tree (probes used: {probes}). Replayed with {accumulator} additions, "
+    "it gave the same bits on {replays} random inputs."
+)
+VERDICTS = NO_TREE, FIXED_TREE
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,11 @@ class Finding:
     tree: Node | None
     accumulator: Format | None
     probes: int
-    verdict: str
+    in_english: str  # the verdict, as a GPU's record saves it
+
+    @property
+    def verdict(self) -> str:
+        return retold(self.in_english, *VERDICTS)
 
     def __str__(self) -> str:
         return self.verdict
@@ -66,12 +76,10 @@ def recover_tree(
         tree = suspect.subtree(list(range(count)))
         accumulator = suspect.confirm(tree)
     except NoTreeError as reason:
-        verdict = _("No fixed addition tree was found: {reason}.").format(reason=reason)
-        return Finding(None, None, suspect.probes, verdict)
-    verdict = _(
-        "A fixed tree (probes used: {probes}). Replayed with {accumulator} additions, "
-        "it gave the same bits on {replays} random inputs."
-    ).format(probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS)
+        return Finding(None, None, suspect.probes, NO_TREE.format(reason=reason))
+    verdict = FIXED_TREE.format(
+        probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS
+    )
     return Finding(tree, accumulator, suspect.probes, verdict)
 
 
@@ -116,7 +124,7 @@ class Suspect:
             size += len(group)
             if meeting_size != size:
                 raise NoTreeError(
-                    _(
+                    for_later(
                         "the counts contradict each other, as they do when a sum sorts its "
                         "terms, compensates, changes from run to run, or adds too precisely to "
                         "swallow anything that the format holds"
@@ -137,7 +145,9 @@ class Suspect:
                 if answers in (sums, round_to(sums, self.format).tolist()):
                     return accumulator
         raise NoTreeError(
-            _("one fits the probes, but no single format of addition makes it fit random data")
+            for_later(
+                "one fits the probes, but no single format of addition makes it fit random data"
+            )
         )
 
 

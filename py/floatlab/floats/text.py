@@ -15,8 +15,9 @@ MOST_TERMS = 1_000_000
 MOST_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
 MOST_CHARACTERS = 40 * MOST_TERMS
 
-FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
-TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "、": ",", "∞": "inf", "\ufeff": " "})
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+FULL_WIDTH |= str.maketrans("、【】\u3000", ",[] ")
+TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "∞": "inf", "\ufeff": " "})
 SEPARATORS = str.maketrans(dict.fromkeys(',;[](){}"', " "))
 NOT_ZERO = re.compile(r"[-+]?(0x[0._]*[1-9a-f]|[0._]*[1-9])", re.IGNORECASE)
 

@@ -12,7 +12,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 from floatlab.model.reference import Reference
 from floatlab.model.weights import trained_weights
 from floatlab.mutation.runner import ERROR, Outcome, attempt, kill_matrix
@@ -125,7 +125,7 @@ def importer(name: str, *rest: Any) -> ModuleType:
     """It keeps code to what is there. It is the worker that keeps code from doing harm."""
     if name.partition(".")[0] not in (*MODULES, "__future__"):
         message = _("{name} cannot be imported here, only {modules}")
-        raise ImportError(message.format(name=name, modules=", ".join(MODULES)))
+        raise ImportError(message.format(name=name, modules=listing(MODULES)))
     return __import__(name, *rest)
 
 
@@ -143,6 +143,6 @@ def unusable(tests: dict[str, Any], source: str) -> Outcome | None:
     for name, test in tests.items():
         if unknown := [each for each in asked(test) if each not in GIVEN]:
             message = _("{test} asks for {name}, but a test can ask only for {names}")
-            text = message.format(test=name, name=unknown[0], names=", ".join(GIVEN))
+            text = message.format(test=name, name=unknown[0], names=listing(GIVEN))
             return Outcome(ERROR, text, TESTS_FILE, inspect.unwrap(test).__code__.co_firstlineno)
     return None

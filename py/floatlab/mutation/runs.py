@@ -13,7 +13,7 @@ from floatlab.floats.arrays import Namespace
 from floatlab.floats.closeness import RULES, Tolerances
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 from floatlab.model.engine import Output
 from floatlab.model.reference import Reference
 from floatlab.model.session import Session
@@ -60,7 +60,7 @@ class Setup:
         summation = Summation.of(format, order, accumulator, LANES)
         if (defaults := DEFAULT_TOLERANCES.get(summation.format.name)) is None:
             message = _("the model runs in {formats}, not in {format}")
-            raise InputError(message.format(formats=", ".join(DEFAULT_TOLERANCES), format=format))
+            raise InputError(message.format(formats=listing(DEFAULT_TOLERANCES), format=format))
         tolerances = replace(RULES["math"], defaults=defaults).tolerances(
             rtol, atol, summation.format
         )

@@ -12,7 +12,7 @@ from floatlab.compare.readers.hints import DTYPES, UntypedError
 from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.formats import FORMATS
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, spaced, stopped
 
 
 class Inputs(Bench):
@@ -25,7 +25,7 @@ class Inputs(Bench):
         """A place for a file, with what it holds and what is wrong with that."""
         files = self.files[role] if self.is_own else []
         errors = [each for each in self.read(role) if files and isinstance(each, InputError)]
-        names = ", ".join(file.name for file in files)
+        names = listing(file.name for file in files)
         hint = _("Add a file") if role in SEVERAL else _("Drop or choose a file")
         field = TYPE_FIELDS.get(role, "dtype")
         needs_type = role != "targets" and (
@@ -45,7 +45,9 @@ class Inputs(Bench):
         return tag(
             "div",
             tag("div", zone, bool(files) and remove, class_="held"),
-            tag("span", [f"{error}. " for error in errors], class_="problem", role="alert"),
+            tag(
+                "span", [spaced(stopped(error)) for error in errors], class_="problem", role="alert"
+            ),
             tag("div", bool(needs_type) and ui.menu(self, field, _("Type of its values"), types)),
             class_="slot",
         )

@@ -45,7 +45,9 @@ class ComparePage(Inputs):
     def verdict(self) -> Slow:
         report = yield from self.result()
         if isinstance(report, InputError):
-            message = _("They cannot be compared: {reason}.").format(reason=str(report).rstrip("?"))
+            message = _("They cannot be compared: {reason}.").format(
+                reason=str(report).rstrip("?？")
+            )
             return tag("p", message, class_="says problem", role="alert")
         if report is None:
             waiting = [role for role in SIDES if not self.read(role)]

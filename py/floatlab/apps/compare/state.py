@@ -19,7 +19,7 @@ from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
-from floatlab.i18n import _
+from floatlab.i18n import _, spaced
 
 OWN = "own"
 SIDES = ("actual", "expected")
@@ -130,7 +130,7 @@ class Bench(Page):
         files = self.files | {role: [*self.files[role] * (role in SEVERAL), file]}
         if sum(len(each.data) for held in files.values() for each in held) > MOST_HELD:
             message = _("Together the files are over the {limit} MiB that this page holds.")
-            raise InputError(f"{message.format(limit=MOST_HELD >> 20)} {advice}")
+            raise InputError(spaced(message.format(limit=MOST_HELD >> 20)) + advice)
         self.files = files
         if role in SIDES:
             self.enter(role, "")

@@ -9,7 +9,7 @@ from floatlab.apps.kit.markup import join, note, tag
 from floatlab.compare import words
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
-from floatlab.i18n import _
+from floatlab.i18n import LANGUAGE, TAGS, _, titled
 
 # The site's own sheets are not at hand in the browser's Python, and most of them do not apply.
 STYLE = """
@@ -60,7 +60,7 @@ def attachment(report: Report, tensor: Comparison | None = None) -> str:
     head = join(
         Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
         Markup('<meta http-equiv="Content-Security-Policy" content="{}">').format(POLICY),
-        tag("title", f"{words.headline(tensor)}: {title}"),
+        tag("title", titled(words.headline(tensor), title)),
         tag("style", Markup(STYLE)),
     )
     body = join(
@@ -70,5 +70,6 @@ def attachment(report: Report, tensor: Comparison | None = None) -> str:
         ([tag("h2", heading), content] for heading, content in sections.items() if content),
         note(_("Made by floatlab {version}.").format(version=__version__)),
     )
-    page = f"<!doctype html>\n{tag('html', tag('head', head), tag('body', body), lang='en')}\n"
+    root = tag("html", tag("head", head), tag("body", body), lang=TAGS[LANGUAGE])
+    page = f"<!doctype html>\n{root}\n"
     return page.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode

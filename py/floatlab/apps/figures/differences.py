@@ -12,7 +12,7 @@ from floatlab.compare.charts import Charts
 from floatlab.compare.comparison import Comparison
 from floatlab.floats.closeness import isclose
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 SHADES = 5
 
@@ -92,7 +92,7 @@ def error_map(tensor: Comparison, charts: Charts) -> Markup:
                 int(cells.min()) * length // count,
                 -(-(int(cells.max()) + 1) * length // count) - 1,
             )
-            plot.told.append(f"{name}: " + _("{low} to {high}").format(low=first, high=last))
+            plot.told.append(titled(name, _("{low} to {high}").format(low=first, high=last)))
     description = _(
         "A map of the errors by row and column. Of its {cells:,} cells, {count:,} hold a mismatch."
     )

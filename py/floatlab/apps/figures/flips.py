@@ -14,7 +14,7 @@ from floatlab.experiments.flips.free import Race
 from floatlab.experiments.flips.near_tie import NearTie
 from floatlab.experiments.flips.traps import Metric, Trap
 from floatlab.floats.text import brief
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, ngettext, pgettext
 from floatlab.model.text import decode
 
 LOGIT_RANGE = (19.75, 20.25)
@@ -208,7 +208,9 @@ def flip(forced: Forced, position: int) -> Markup:
     tip = tag(
         "div",
         about,
-        table([_("Guess"), _("Expected"), _("Actual")], rows),
+        table(
+            [_("Guess"), pgettext("a program", "Expected"), pgettext("a program", "Actual")], rows
+        ),
         class_="tip",
         role="tooltip",
         id=f"flip-{position}",

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import fold, join, say, sentence, table, tag
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, listing, ngettext, titled
 from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runner import ASSERTION, ERROR, HANG, PASSED, Matrix, Outcome, Row
 
@@ -42,8 +42,8 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
 
     def column(row: Row) -> str:
         cells = "".join(f'<i class="{outcome.kind}"></i>' for outcome in row.outcomes.values())
-        killers = ", ".join(row.killers) or _("survived")
-        label = f"{row.mutant.name}, {row.mutant.summary}: {killers}"
+        killers = listing(row.killers) or _("survived")
+        label = titled(listing([row.mutant.name, row.mutant.summary]), killers)
         choice = tag(
             "input",
             type="radio",
@@ -83,7 +83,9 @@ def ending(outcome: Outcome) -> Markup:
         tag("b" if outcome.failed else "span", ENDINGS[outcome.kind]),
         (place and [" ", place]) or None,
     )
-    return join(words, outcome.message and ": ", outcome.message)
+    return (
+        say(_("{title}: {text}"), title=words, text=outcome.message) if outcome.message else words
+    )
 
 
 def title(mutant: Mutant) -> Markup:
@@ -123,7 +125,7 @@ def conclusion(matrix: Matrix) -> Markup:
     nothing = _("These add nothing, since the others make every one of their kills: {tests}.")
     return sentence(
         say(survived, n=tag("b", alive)),
-        say(nothing, tests=tag("b", ", ".join(redundant)))
+        say(nothing, tests=tag("b", listing(redundant)))
         if redundant
         else _("Every test kills a mutant that the others miss."),
     )

@@ -9,7 +9,7 @@ from floatlab.compare import logits_words as words
 from floatlab.compare.logits import LogitsReport
 from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
 from floatlab.floats.arrays import Array
-from floatlab.i18n import _
+from floatlab.i18n import _, stopped
 
 LOOKS = {ROUNDING: ("good", "✓"), BUG: ("bad", "✗"), CANNOT_TELL: ("ink", "?")}
 RULES = (
@@ -36,7 +36,7 @@ def logits_report(report: LogitsReport) -> Markup:
 
 def verdict(found: Verdict) -> Markup:
     colour, sign = LOOKS[found.answer]
-    label = tag("span", f"{sign} {found.label}.", class_=f"badge {colour}")
+    label = tag("span", f"{sign} {stopped(found.label)}", class_=f"badge {colour}")
     return sentence(label, *found.evidence)
 
 

@@ -11,7 +11,7 @@ from floatlab.experiments.gpu.record import Record
 from floatlab.experiments.gpu.run import findings
 from floatlab.floats.formats import Format
 from floatlab.floats.spacing import ulp_distance
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 
 def by_power_of_two(
@@ -55,7 +55,7 @@ def record_view(record: Record, title: str) -> Markup:
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
     kept = record.promise_kept
     return join(
-        tag("h3", f"{title}: {record.device}"),
+        tag("h3", titled(title, record.device)),
         note(f"{record.date} · {versions}"),
         badge(kept, _("the same bits as the CPU") if kept else _("not the same bits as the CPU")),
         (table([section, ""], rows, "cards record") for section, rows in findings(record).items()),

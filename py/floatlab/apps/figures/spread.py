@@ -10,7 +10,7 @@ from floatlab.apps.kit.plot import Axis, Plot, text_at
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
 from floatlab.floats.text import brief, show
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 BINS = 40
 
@@ -64,7 +64,7 @@ def histogram(results: Array, marks: Sequence[tuple[float, str, str]]) -> Markup
         plot.tell(plot.y.label, list(map(show, values.tolist())), times)
     else:
         plot.told.append(_("{low} to {high}").format(low=show(values[0]), high=show(values[-1])))
-    plot.told += [f"{label}: {show(x)}" for x, label, _colour in marks]
+    plot.told += [titled(label, show(x)) for x, label, _colour in marks]
     return plot.draw(_("A histogram of the results of random orders"))
 
 

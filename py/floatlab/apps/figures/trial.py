@@ -8,7 +8,7 @@ from markupsafe import Markup
 from floatlab.apps.figures.kills import ending
 from floatlab.apps.figures.mutation import matrix, verdict_badge
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, pgettext, titled
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
@@ -68,7 +68,7 @@ class Trial:
 
     def draw(self) -> Markup:
         failures = [
-            tag("li", f"{row}, {test}: ", ending(outcome))
+            tag("li", titled(listing([row, test]), ""), ending(outcome))
             for (row, test), outcome in self.cells.items()
             if outcome.kind == ASSERTION and (row == OWN_ROW or test not in STYLES | RELATIONS)
         ]
@@ -85,7 +85,11 @@ class Trial:
             if (outcome := self.cells.get((row, test))) is None:
                 return tag("div", "…", class_="cell faint")
             if outcome.kind == ERROR:
-                return tag("div", tag("b", "! ", _("error"), class_="tint"), class_="cell b")
+                return tag(
+                    "div",
+                    tag("b", "! ", pgettext("a test raised one", "error"), class_="tint"),
+                    class_="cell b",
+                )
             if row == OWN_ROW:  # only the reader knows whether it is a bug
                 return tag("div", _("caught") if outcome.failed else _("pass"), class_="cell a")
             colour, text = verdict_badge(VERSIONS[row], not outcome.failed)
@@ -136,7 +140,7 @@ class Trial:
         own = {test: self.cells[OWN_ROW, test] for test in self.columns}
         if caught := [test for test, outcome in own.items() if outcome.kind == ASSERTION]:
             message = _("Your engine is caught by an assertion in {tests}.")
-            return say(message, tests=tag("b", ", ".join(caught)))
+            return say(message, tests=tag("b", listing(caught)))
         if any(outcome.failed for outcome in own.values()):
             return _("Your engine raises an error.")
         return _("Your engine passes every test. If it is wrong, they have a gap.")

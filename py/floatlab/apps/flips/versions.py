@@ -21,11 +21,11 @@ from floatlab.experiments.flips.contenders import CHOICES, Contender
 from floatlab.experiments.flips.free import checked_prompt
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.orders import ORDERS
-from floatlab.i18n import _
+from floatlab.i18n import _, pgettext
 from floatlab.model.text import HELD_OUT, decode, encode
 from floatlab.model.weights import CONTEXT
 
-SIDES = {"expected": _("Expected"), "actual": _("Actual")}
+SIDES = {"expected": pgettext("a program", "Expected"), "actual": pgettext("a program", "Actual")}
 TRAITS = ("", "_format", "_order", "_accumulator")
 BOTH = tuple(side + trait for side in SIDES for trait in TRAITS)
 FREE = (*BOTH, "prompt", "dice")

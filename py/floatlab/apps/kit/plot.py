@@ -10,7 +10,7 @@ from markupsafe import Markup
 from floatlab.apps.kit.markup import minus, tag, unseen
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, clauses, titled
 
 ZERO_STRIP = 7  # percent of a log axis that is set aside for 0
 DOT = "h.001"  # not "h0": on a zoomed page, Firefox draws a stroke of no length as a long one
@@ -108,8 +108,8 @@ class Plot:
         """A series in words. Of a long one, evenly spaced points, with both ends."""
         places = np.linspace(0, len(xs) - 1, min(len(xs), most)).round().astype(int).tolist()
         point = _("{y} at {x}")
-        points = "; ".join(point.format(x=in_words(xs[n]), y=in_words(ys[n])) for n in places)
-        self.told.append(f"{name}: {points}")
+        points = clauses(point.format(x=in_words(xs[n]), y=in_words(ys[n])) for n in places)
+        self.told.append(titled(name, points))
 
     def tell_range(self, name: str, values: Array) -> None:
         """A cloud of dots in words."""

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import tag
 from floatlab.errors import InputError, quoted
-from floatlab.i18n import _
+from floatlab.i18n import _, spaced
 
 MOST_BYTES = 128 * 2**20
 folder = Path("/uploads")  # in the worker's own file system; the native server sets another
@@ -26,7 +26,7 @@ def take(event: str, advice: str = "") -> tuple[str, bytes]:
     name = str(file["name"])
     if file["size"] > MOST_BYTES:
         message = _("{name} is over the {limit} MiB that this page takes.")
-        raise InputError(f"{message.format(name=quoted(name), limit=MOST_BYTES >> 20)} {advice}")
+        raise InputError(spaced(message.format(name=quoted(name), limit=MOST_BYTES >> 20)) + advice)
     path = folder / str(file["id"])
     if not (path.name.isdecimal() and path.parent == folder and path.exists()):
         raise InputError(_("{name} could not be read. Choose it again.").format(name=quoted(name)))

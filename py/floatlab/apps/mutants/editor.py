@@ -16,7 +16,7 @@ from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
 from floatlab.apps.mutants.sweep import Sweep
 from floatlab.errors import InputError
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 from floatlab.mutation.own import GIVEN, MODULES, TESTS_FILE
 from floatlab.mutation.patches import unified_diff
 from floatlab.mutation.sweep import engine_mutants
@@ -199,7 +199,7 @@ class Editor(Sweep):
                 earlier,
             ),
             note(
-                say(limits, seconds=SECONDS, modules=", ".join(MODULES)),
+                say(limits, seconds=SECONDS, modules=listing(MODULES)),
                 _("It is too long for a link, but this browser keeps it.")
                 if too_long
                 else _("This browser keeps your text, and the page's address carries it."),

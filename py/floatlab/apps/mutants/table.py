@@ -16,7 +16,7 @@ from floatlab.apps.kit.page import Slow, fields_of, figure
 from floatlab.apps.kit.remembered import remembered
 from floatlab.apps.mutants.state import SETUP, SWITCH, State, some_of
 from floatlab.floats.text import brief
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, listing, ngettext, stopped, titled
 from floatlab.mutation.analysis import atol_window, changed_routes
 from floatlab.mutation.contracts import Breach, first_breach, trace
 from floatlab.mutation.runs import Setup
@@ -113,7 +113,7 @@ class Table(State):
                 name="cell",
                 value=name,
                 checked=CELLS[name] == self.cell,
-                aria_label=f"{name}: {OUTCOMES[version.is_bug, passed[name]]}",
+                aria_label=titled(name, OUTCOMES[version.is_bug, passed[name]]),
             )
             surprise = self.guesses and (name in self.guesses) == passed[name]
             remark = tag("small", _("surprise")) if surprise else None
@@ -135,10 +135,10 @@ class Table(State):
             if v.is_bug and all(passed[f"{v.name}:{s.name}"] for s in styles)
         ]
         if survivors:
-            verdict = say(_("No test catches {bugs}."), bugs=tag("b", ", ".join(survivors)))
+            verdict = say(_("No test catches {bugs}."), bugs=tag("b", listing(survivors)))
         elif perfect:
             message = _("Every bug caught and no false alarm: {tests}.")
-            verdict = say(message, tests=tag("b", ", ".join(perfect)))
+            verdict = say(message, tests=tag("b", listing(perfect)))
         else:
             verdict = say(_("No test catches every bug without a false alarm."))
         return sentence(
@@ -229,7 +229,7 @@ class Table(State):
             name: join(
                 tag("h3", name),
                 note(
-                    tag("span", VERSIONS[name].summary, ".", class_="opens"),
+                    tag("span", stopped(VERSIONS[name].summary), class_="opens"),
                     draw.contract(Breach(*breach)),
                 ),
                 diff(VERSIONS[name].patch),

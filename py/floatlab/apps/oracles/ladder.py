@@ -14,7 +14,7 @@ from floatlab.apps.oracles.parts import colour, program
 from floatlab.experiments.oracles.heads import blind_heads, pairings
 from floatlab.experiments.oracles.ladder import CLIMBERS, TESTS, Climb, Result, run
 from floatlab.experiments.oracles.rungs import HEAD_TESTS, RUNGS, Rung
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 from floatlab.mutation.versions import Version
 
 
@@ -78,7 +78,7 @@ def rung_tests(climb: Climb, rung: Rung) -> Markup:
 def explanation(climb: Climb) -> Markup:
     if climb.first:
         message = _("It is first caught on rung {n}, by {tests}.")
-        tests = tag("b", ", ".join(climb.failing(climb.first)))
+        tests = tag("b", listing(climb.failing(climb.first)))
         caught = say(message, n=climb.height + 1, tests=tests)
     else:
         caught = say(_("It passes every rung."))
@@ -155,7 +155,7 @@ class Ladder(Page):
                 "Of {count} value heads, the two rules agree at {heads}. A test of the first and "
                 "last is blind; any of the other {others} would see the difference."
             )
-        heads = ", ".join(map(str, blind))
+        heads = listing(map(str, blind))
         words = say(message, count=count, heads=tag("b", heads), others=count - len(blind))
 
         def axis(size: int, label: str) -> Axis:

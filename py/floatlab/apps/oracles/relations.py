@@ -135,10 +135,10 @@ class Relations(Page):
         else:
             message = _("So does {bug}: {summary}.")
             reason = _("A relation sees only a bug that treats its two ways differently.")
+        if not holds(correct):
+            return sentence(_("Even the correct engine breaks this relation."))
         return sentence(
-            _("The correct engine gives the same bits both ways.")
-            if holds(correct)
-            else _("Even the correct engine breaks this relation."),
+            _("The correct engine gives the same bits both ways."),
             say(message, bug=tag("b", bug.name), summary=bug.summary),
             reason,
         )

@@ -117,7 +117,8 @@ class OrderState(Page):
             data = f"[{', '.join(map(literal, values.tolist()))}]"
         elif self.preset == "own":
             source = "from floatlab.floats.text import parse_numbers"
-            data = 'parse_numbers(input("Paste the numbers, on one line: "))'
+            request = _("Paste the numbers, on one line: ")
+            data = f'parse_numbers(input("{request}"))'
         elif self.preset == "random":
             source = "from floatlab.experiments.presets import random_terms"
             data = f"random_terms({self.size}, spread={self.spread}, seed={self.seed}).values"

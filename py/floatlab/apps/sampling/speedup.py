@@ -19,7 +19,7 @@ from floatlab.experiments.timings.files import MOST_BENCHMARKS, MOST_BYTES, read
 from floatlab.experiments.timings.matching import Comparison, Match, likeliest
 from floatlab.experiments.timings.series import TOKEN_RATE, Series
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, stopped
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.speedup import Speedup
 
@@ -119,7 +119,7 @@ class SpeedupLab(Seeded):
         try:
             comparison = Comparison.of(*self.match(), rates=self.numbers == "rates")
         except InputError as error:
-            return sentence(badge(False, _("No comparison:")), f"{error}.")
+            return sentence(badge(False, _("No comparison:")), stopped(error))
         cautions = note(tag("b", _("Your own measurements.")), *report.cautions(comparison))
         return join(judged(comparison), cautions, details(comparison))
 
@@ -172,7 +172,7 @@ def details(comparison: Comparison) -> Markup:
     if len(result.before) + len(result.after) <= MOST_IN_CODE:
         data = [f"before = {result.before.tolist()}", f"after = {result.after.tolist()}"]
     else:
-        data = ["# Put your own times here.", "before, after = [9, 8, 9, 10], [5, 4, 6, 5]"]
+        data = ["# " + _("Put your own times here."), "before, after = [9, 8, 9, 10], [5, 4, 6, 5]"]
     return join(
         fold(_("Percentiles of each side"), table(head, rows, "cards summaries")),
         snippet(

@@ -11,7 +11,7 @@ from floatlab.experiments.scoring.judging import Tally
 from floatlab.experiments.scoring.reader import Decision, plain
 from floatlab.experiments.scoring.recordings import Reply, recording
 from floatlab.experiments.scoring.responses import Candidate
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 TOPIC_NAMES = {
     "classifying": _("Classifying"),
@@ -90,7 +90,7 @@ def token_table(
                 for name, logprob in counted.items()
                 if logprob == candidate.logprob and (name == label or name in borrowers)
             ]
-            role = tag("b", "→ ", ", ".join(names), class_="tint a") if names else None
+            role = tag("b", "→ ", listing(names), class_="tint a") if names else None
             passed_over = tag("small", _("passed over") if label else _("no label"), class_="note")
             logprob = minus(f"{candidate.logprob:.2f}")
             rows.append((token(candidate.token), logprob, role or passed_over))

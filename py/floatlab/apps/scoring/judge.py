@@ -27,7 +27,8 @@ from floatlab.experiments.scoring import judging
 from floatlab.experiments.scoring.judging import REPORTED_OWN, REPORTED_PUBLIC, Pair, Tally
 from floatlab.experiments.scoring.recordings import TOPICS, recording
 from floatlab.floats import seeded
-from floatlab.i18n import _, ngettext
+from floatlab.floats.text import TO_ASCII
+from floatlab.i18n import _, ngettext, pgettext
 
 IMPORT = "from floatlab.experiments.scoring import judging"
 MOST_MISTAKES_SHOWN = 5
@@ -40,7 +41,8 @@ SCORES = {
 
 
 def read_tally(text: str) -> Tally:
-    counts = re.split(r"/|(?:out +)?of", re.sub(r",(?=\d{3}\b)", "", text), flags=re.IGNORECASE)
+    plain = re.sub(r",(?=\d{3}\b)", "", text.translate(TO_ASCII))
+    counts = re.split(r"/|(?:out +)?of", plain, flags=re.IGNORECASE)
     if len(counts) != 2:
         raise InputError(_("{text} is not a score such as 80 of 85").format(text=quoted(text)))
     total = whole_number(1, MOST_QUESTIONS)(counts[1].strip())
@@ -174,9 +176,13 @@ class Judge(Page):
     def scores(self) -> Markup:
         return ui.row(
             ui.presets(self, _("Scores"), SCORES),
-            ui.entry(self, "own", _("Own questions"), kind="medium"),
-            ui.entry(self, "public", _("Public questions"), kind="medium"),
+            self.score_box("own", _("Own questions")),
+            self.score_box("public", _("Public questions")),
         )
+
+    def score_box(self, name: str, label: str) -> Markup:
+        text = re.sub(r"(?<=\d) of ", pgettext("80 of 85", " of "), self.texts[name])
+        return ui.entry(self, name, label, text, kind="medium")
 
     @figure("own", "public")
     def bias(self) -> Markup:

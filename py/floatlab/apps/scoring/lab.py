@@ -14,7 +14,7 @@ from floatlab.experiments.scoring.pasted import MOST_CHARACTERS, parse_labels
 from floatlab.experiments.scoring.reader import Decision, checked_labels, choose, plain
 from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
 from floatlab.experiments.scoring.responses import Candidate, candidates_at, candidates_in, steps_in
-from floatlab.i18n import _
+from floatlab.i18n import _, pgettext
 
 EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
 
@@ -110,7 +110,14 @@ class Lab(Page):
             sentence(said, decision and marked(reply, decision), wrote),
             fold(
                 _("The response"),
-                ui.row(ui.choice(self, "shape", _("Shape"), {shape: shape for shape in SHAPES})),
+                ui.row(
+                    ui.choice(
+                        self,
+                        "shape",
+                        pgettext("of a response", "Shape"),
+                        {shape: shape for shape in SHAPES},
+                    )
+                ),
                 copyable(json.dumps(reply.response(self.shape), ensure_ascii=False)),
                 note(
                     _("Measured with {model}, and put in the shape that a server sends.").format(

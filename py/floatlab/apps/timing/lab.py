@@ -24,7 +24,7 @@ from floatlab.experiments.paired import PAIRS, WARM_UPS, report
 from floatlab.experiments.paired.sins import SINS, in_order
 from floatlab.experiments.records import MOST_BYTES
 from floatlab.experiments.timings.report import ratio_text
-from floatlab.i18n import _
+from floatlab.i18n import _, pgettext
 
 RESULTS = ("sins", "runs", "chosen")
 REPORTED_MS = 14.6855, 9.4708  # medians that others measured, without the cache and with it
@@ -126,7 +126,9 @@ class Lab(TimingState):
         chooser = tag("input", type="file", name="open", accept=".json", data_limit=MOST_BYTES)
         shown, rows = self.shown, [self.record_row(place) for place in range(len(self.runs))]
         return join(
-            table([_("Run"), _("Made"), _("Ratio of medians"), ""], rows, "records")
+            table(
+                [pgettext("a noun", "Run"), _("Made"), _("Ratio of medians"), ""], rows, "records"
+            )
             if rows
             else sentence(_("There are no records yet. Each run adds one here.")),
             shown and note(report.provenance(shown.record)),

@@ -11,7 +11,7 @@ from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.experiments.paired import PAIRS, WARM_UPS, report
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion
 from floatlab.experiments.paired.decoder import STEPS
-from floatlab.i18n import _
+from floatlab.i18n import _, pgettext
 
 STYLES = {"uncached": "a", "cached": "b square"}
 NOT_YET = _("Not measured yet")
@@ -59,7 +59,10 @@ def pairs_plot(claim: Conclusion | None) -> Markup:
 def steps_plot(claim: Conclusion | None) -> Markup:
     curves = {side: claim.by_step(side) for side in SIDES} if claim else {}
     ticks = {0: _("prefill")} | {float(step): str(step) for step in range(4, STEPS + 1, 4)}
-    x, steps = Axis(-0.5, STEPS + 0.5, _("step"), ticks=ticks), np.arange(STEPS + 1)
+    x, steps = (
+        Axis(-0.5, STEPS + 0.5, pgettext("of decoding", "step"), ticks=ticks),
+        np.arange(STEPS + 1),
+    )
     plot = time_plot(x, [1.3 * curve[1].max() for curve in curves.values()], _("median time, ms"))
     for side, curve in curves.items():
         least, median, most = 1000 * curve

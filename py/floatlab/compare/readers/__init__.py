@@ -12,7 +12,7 @@ from floatlab.compare.readers.hints import Hints
 from floatlab.compare.tensors import Source, Tensor, label
 from floatlab.errors import InputError, quoted
 from floatlab.floats.text import TO_ASCII
-from floatlab.i18n import _
+from floatlab.i18n import _, titled
 
 MOST_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
@@ -50,7 +50,7 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
         if not source.loaders:
             raise InputError(_("it holds no arrays"))
     except InputError as error:
-        raise type(error)(f"{label(name)}: {error}") from None
+        raise type(error)(titled(label(name), error)) from None
     return replace(source, name=name)
 
 

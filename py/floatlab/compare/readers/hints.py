@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from floatlab.compare.tensors import FORMAT_OF_DTYPE, INTEGERS
 from floatlab.errors import InputError, look_up, quoted
+from floatlab.floats.text import TO_ASCII
 from floatlab.i18n import _
 
 DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()} | {
@@ -46,7 +47,7 @@ def dtype_named(name: str) -> str:
 
 def shape_from(text: str) -> tuple[int, ...]:
     """ "12,50257", "(12, 50257)" or "-1x50257"."""
-    parts = re.split(r"\s*[,x× ]\s*", text.strip("()[], "))
+    parts = re.split(r"\s*[,x× ]\s*", text.translate(TO_ASCII).strip("()[], "))
     if (
         len(parts) > MOST_AXES
         or parts.count("-1") > 1

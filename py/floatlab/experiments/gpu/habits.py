@@ -47,7 +47,7 @@ def observe(cupy: Namespace) -> Habits:
         terms=TERMS,
         cupy_sum=number(cupy.sum(on_card)),
         cpu_sums={order: float(ordered_sum(values, FP32, order)) for order in ORDERS},
-        cupy_sum_verdict=finding.verdict,
+        cupy_sum_verdict=finding.in_english,
         cupy_sum_tree=finding.expression or "",
         atomic_sums=[atomic_sum() for _run in range(ATOMIC_RUNS)],
         changed_by_batch={

@@ -16,7 +16,7 @@ from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import ordered_sum
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import mutation_table
 from floatlab.mutation.versions import FIRST_VERSIONS
@@ -100,10 +100,10 @@ def sweep_cases() -> Iterator[Case]:
 
 
 GROUPS = {
-    _("rounding and closeness"): elementwise_cases,
-    _("sums"): sum_cases,
-    _("the model"): model_cases,
-    _("the exhaustive check"): sweep_cases,
+    for_later("rounding and closeness"): elementwise_cases,
+    for_later("sums"): sum_cases,
+    for_later("the model"): model_cases,
+    for_later("the exhaustive check"): sweep_cases,
 }
 
 

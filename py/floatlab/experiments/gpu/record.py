@@ -1,4 +1,7 @@
-"""The record of a run on a GPU, as JSON. docs/gpu.md describes the format."""
+"""The record of a run on a GPU, as JSON. docs/gpu.md describes the format.
+
+Its words are English whatever the language, and are translated when they are shown.
+"""
 
 import json
 from dataclasses import asdict, dataclass

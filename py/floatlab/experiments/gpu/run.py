@@ -10,14 +10,15 @@ from floatlab import __version__
 from floatlab.experiments.gpu import habits, promise, speed
 from floatlab.experiments.gpu.record import Record
 from floatlab.floats.arrays import Namespace
+from floatlab.floats.detective import VERDICTS
 from floatlab.floats.text import brief, show
-from floatlab.i18n import _
+from floatlab.i18n import _, clauses, listing, retold, spaced, titled
 
 
 def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
     checks = []
     for group in promise.GROUPS:
-        report(_("Comparing bits: {group}").format(group=group))
+        report(_("Comparing bits: {group}").format(group=_(group)))
         checks.append(promise.check(group, cupy))
     report(_("Watching the card when it is left alone"))
     observed = habits.observe(cupy)
@@ -40,13 +41,13 @@ def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
 def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
     """Sections of (subject, finding), for the terminal and the page alike."""
     seen, nothing = record.habits, _("none")
-    matching = ", ".join(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
-    batches = ", ".join(f"{size}: {count}" for size, count in seen.changed_by_batch.items())
+    matching = listing(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
+    batches = listing(titled(size, count) for size, count in seen.changed_by_batch.items())
     return {
         _("The same bits as the CPU"): [
             (
-                check.name,
-                _("DIFFERENT in {cases}").format(cases="; ".join(check.failures))
+                retold(check.name),
+                _("DIFFERENT in {cases}").format(cases=clauses(check.failures))
                 if check.failures
                 else _("the same in all {n} cases").format(n=check.cases),
             )
@@ -61,9 +62,12 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
             ),
             (
                 _("the CPU's orders"),
-                ", ".join(f"{order} {show(x)}" for order, x in seen.cpu_sums.items()),
+                listing(f"{order} {show(x)}" for order, x in seen.cpu_sums.items()),
             ),
-            (_("cupy.sum's tree"), f"{seen.cupy_sum_verdict} {seen.cupy_sum_tree}"),
+            (
+                _("cupy.sum's tree"),
+                spaced(retold(seen.cupy_sum_verdict, *VERDICTS)) + seen.cupy_sum_tree,
+            ),
             (
                 _("atomic adds"),
                 _("different results in {runs} runs of one sum: {n}").format(
@@ -89,14 +93,14 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
             n=brief(record.copy_bytes_per_second / 1e9, 4)
         ): [
             (
-                timing.name,
+                retold(timing.name),
                 _("GPU {gpu} ms, CPU {cpu} ms{share}; target {target}: {met}").format(
                     gpu=brief(1000 * timing.gpu_seconds, 4),
                     cpu=brief(1000 * timing.cpu_seconds, 5),
                     share=_(", {n:.0%} of copy bandwidth").format(n=timing.share_of_copy)
                     if timing.share_of_copy
                     else "",
-                    target=timing.target,
+                    target=retold(timing.target),
                     met=_("met") if timing.met else _("MISSED"),
                 ),
             )

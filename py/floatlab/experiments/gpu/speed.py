@@ -13,7 +13,7 @@ from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.rounding import round_to
 from floatlab.floats.summation import ordered_sum
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.stats.timing import median_seconds
 
 ELEMENTS = 2**27  # 1 GiB of float64
@@ -38,9 +38,9 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
         gpu, cpu = median_seconds(rivals, rounds=3).values()
         share = traffic / gpu / bandwidth
         wording, met = {
-            "bandwidth": (_("half of copy bandwidth"), share >= 0.5),
-            "speedup": (_("50 times the CPU"), cpu / gpu >= 50),
-            "second": (_("under 1 s"), gpu < 1),
+            "bandwidth": (for_later("half of copy bandwidth"), share >= 0.5),
+            "speedup": (for_later("50 times the CPU"), cpu / gpu >= 50),
+            "second": (for_later("under 1 s"), gpu < 1),
         }[target]
         return Timing(name, gpu, cpu, share, wording, met)
 
@@ -51,15 +51,15 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
         return deque(sweep(right, np if values is on_host else cupy), maxlen=1)
 
     return bandwidth, [
-        timed(_("round to BF16"), partial(round_to, format="bf16"), 2 * size, "bandwidth"),
-        timed(_("round to E4M3"), partial(round_to, format="e4m3"), 2 * size, "bandwidth"),
+        timed(for_later("round to BF16"), partial(round_to, format="bf16"), 2 * size, "bandwidth"),
+        timed(for_later("round to E4M3"), partial(round_to, format="e4m3"), 2 * size, "bandwidth"),
         timed(
-            _("one pairwise BF16 sum"),
+            for_later("one pairwise BF16 sum"),
             partial(ordered_sum, format="bf16", order="pairwise"),
             size,
             "bandwidth",
         ),
-        timed(_("a batch of pairwise BF16 sums"), batch("pairwise"), size, "speedup"),
-        timed(_("a batch of forward BF16 sums"), batch("forward"), size, "speedup"),
-        timed(_("all 2^32 patterns"), exhaustive, 0, "second"),
+        timed(for_later("a batch of pairwise BF16 sums"), batch("pairwise"), size, "speedup"),
+        timed(for_later("a batch of forward BF16 sums"), batch("forward"), size, "speedup"),
+        timed(for_later("all 2^32 patterns"), exhaustive, 0, "second"),
     ]

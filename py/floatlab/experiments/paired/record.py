@@ -11,7 +11,7 @@ from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.experiments.paired.decoder import STEPS
 from floatlab.experiments.paired.sins import IN_THE_RUN
 from floatlab.experiments.records import build, versioned
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 VERSION = 1
 MOST_PAIRS = 500  # which fit the size of a record
@@ -55,7 +55,7 @@ def read_record(text: str) -> tuple[Record, bool]:
     require(warm_ups == list(range(WARM_UPS)), "pairs", wanted)
     require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
     require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
-    require(set(record.sins) <= IN_THE_RUN, "sins", ", ".join(sorted(IN_THE_RUN)))
+    require(set(record.sins) <= IN_THE_RUN, "sins", listing(sorted(IN_THE_RUN)))
     for place, pair in enumerate(record.pairs):
         require(pair.first in SIDES, f"pairs[{place}].first", " / ".join(SIDES))
         require(pair.logit_gap >= 0, f"pairs[{place}].logit_gap", _("0 or more"))

@@ -10,7 +10,7 @@ from floatlab.experiments.paired.sins import SINS, in_order
 from floatlab.experiments.timings.report import VERDICTS, level_text, ratio_text, span_text
 from floatlab.experiments.timings.series import printable
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, clauses
 
 SIDE_NAMES = {"uncached": _("no cache"), "cached": _("KV cache")}
 
@@ -20,7 +20,7 @@ def ms(seconds: float) -> str:
 
 
 def sin_list(sins: frozenset[str]) -> str:
-    return "; ".join(SINS[sin] for sin in in_order(sins)) or _("By the protocol")
+    return clauses(SINS[sin] for sin in in_order(sins)) or _("By the protocol")
 
 
 def verdict(claim: Conclusion) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.scoring.responses import Candidate, candidates_in
-from floatlab.i18n import _
+from floatlab.i18n import _, listing
 
 MOST_LABELS = 1000
 
@@ -75,7 +75,7 @@ def refuse_near_miss(likeliest: str, by_spelling: dict[str, str]) -> None:
 def none_listed(candidates: Sequence[Candidate]) -> str:
     if not candidates:
         return _("no label is listed: every token in the list is marked as impossible")
-    likeliest = ", ".join(quoted(token) for token, _logprob in candidates[:3])
+    likeliest = listing(quoted(token) for token, _logprob in candidates[:3])
     return _("no label is listed: the likeliest tokens are {tokens}").format(tokens=likeliest)
 
 

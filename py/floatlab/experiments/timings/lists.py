@@ -4,7 +4,16 @@ import re
 from itertools import takewhile
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings.series import PER, SECONDS, UNIT, Series, in_seconds, unit_named
+from floatlab.experiments.timings.series import (
+    PER,
+    SECONDS,
+    UNIT,
+    Series,
+    in_english,
+    in_seconds,
+    is_rate,
+    unit_named,
+)
 from floatlab.floats.text import (
     MOST_CHARACTERS,
     MOST_TERMS,
@@ -29,8 +38,14 @@ NOT_A_UNIT = re.compile(
 CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]).*")  # not a spreadsheet's #DIV/0!
 # A first run that went wrong must not pass for a heading.
-FAILED_RUN = re.compile(r"\W*(n/?a|null|none|error|fail(ed)?|timeout|#.*)\W*", re.IGNORECASE)
+FAILED_RUN = re.compile(
+    r"\W*(n/?a|null|none|error|fail(ed)?|timeout|#.*|(运行)?(失败|超时|出错)|错误|无)\W*",
+    re.IGNORECASE,
+)
 LABELLED_RUN = re.compile(rf"\.\d+ ?({UNIT})?\s*$", re.IGNORECASE)
+RATE_WORDS = re.compile("throughput|bandwidth|吞吐|带宽|速率|帧率", re.IGNORECASE)
+# A rate beside these may be a setting, as in 100 QPS 下的延迟. 速度, speed, can head either.
+TIME_WORDS, EITHER_WORD = re.compile("延迟|延时|时延|耗时|用时|响应时间"), "速度"
 LONGEST_HEADING = 20_000
 
 
@@ -39,9 +54,11 @@ def read_list(text: str) -> Series:
         raise InputError(_("a list holds at most {most:,} timings").format(most=MOST_TERMS))
     lines = [line for line in text.translate(TO_ASCII).splitlines() if line.strip(' \t,;"')]
     heading = list(takewhile(lambda line: not STARTS_WITH_NUMBER.match(line), lines))
-    body = COMMENT.sub("", "\n".join(lines[len(heading) :]))
+    body = in_english(COMMENT.sub("", "\n".join(lines[len(heading) :])))
     if not body or sum(map(len, heading)) > LONGEST_HEADING:
         raise no_timings(text)
+    if any("\ufffd" in line for line in heading):  # it may have said that these are rates
+        raise InputError(_("the heading is not UTF-8 text: save the file as that"))
     refuse_lost_run(heading)
     # Every unit has one of these letters, and looking for them is far quicker.
     pieces = UNIT_AFTER_NUMBER.split(body) if any(map(body.lower().count, "smh")) else [body]
@@ -67,13 +84,21 @@ def read_list(text: str) -> Series:
 def unit_above(heading: list[str]) -> str:
     """From the nearest line that names one. A rate taken for a time would reverse the verdict."""
     for line in reversed(heading):
-        words = NOT_A_UNIT.sub(" ", CAMEL_HUMP.sub(" ", line))
+        words = NOT_A_UNIT.sub(" ", CAMEL_HUMP.sub(" ", in_english(line)))
         if len(units := set(map(unit_named, UNIT_IN_HEADING.findall(words)))) > 1:
             message = _("the heading {line} names several units: keep only that of the numbers")
             raise InputError(message.format(line=quoted(line.strip())))
         if units:
-            return units.pop()
-    return "/s" if re.search("throughput|bandwidth", " ".join(heading[-1:]).lower()) else ""
+            return checked_unit(units.pop(), line)
+    line = " ".join(heading[-1:])
+    return checked_unit("/s" if RATE_WORDS.search(line) else "", line)
+
+
+def checked_unit(unit: str, line: str) -> str:
+    if (is_rate(unit) and TIME_WORDS.search(line)) or (not unit and EITHER_WORD in line):
+        message = _("the heading {line} could mean times or rates: give the numbers' unit alone")
+        raise InputError(message.format(line=quoted(line.strip())))
+    return unit
 
 
 def no_timings(text: str) -> InputError:
@@ -83,7 +108,10 @@ def no_timings(text: str) -> InputError:
 
 def refuse_lost_run(heading: list[str]) -> None:
     lines = [line for line in heading if not COMMENT.match(line.lstrip())]
-    suspects = [*filter(FAILED_RUN.fullmatch, lines), *filter(LABELLED_RUN.search, lines[-1:])]
+    suspects = [
+        *filter(FAILED_RUN.fullmatch, lines),
+        *(line for line in lines[-1:] if LABELLED_RUN.search(in_english(line))),
+    ]
     if suspects:
         message = _("{line} is not a number: mend it, or if it is a heading, start it with #")
         raise InputError(message.format(line=quoted(suspects[0].strip())))

@@ -15,7 +15,7 @@ from floatlab.experiments.timings.series import (
     period,
 )
 from floatlab.floats.arrays import Array
-from floatlab.i18n import _
+from floatlab.i18n import _, listing, titled
 from floatlab.stats.intervals import LEVEL
 from floatlab.stats.speedup import Speedup, checked_times
 
@@ -54,7 +54,7 @@ def as_times(values: Array, unit: str, side: str) -> Array:
             raise InputError(_("a rate must be above 0"))
         checked = checked_times(values)
     except InputError as error:
-        raise InputError(f"{side}: {error}") from None
+        raise InputError(titled(side, error)) from None
     if is_rate(unit):
         return period(unit) / checked
     return checked if unit in ("", "s") else in_seconds(checked, SECONDS[unit])
@@ -120,4 +120,4 @@ def picked(found: Sequence[Series], name: str) -> Series:
 
 def listed(found: Sequence[Series], most: int = 12) -> str:
     names = [repr(series.name[-100:]) if series.name else _("the list") for series in found[:most]]
-    return ", ".join(names + ["…"] * (len(found) > most))
+    return listing(names + ["…"] * (len(found) > most))

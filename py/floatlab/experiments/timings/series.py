@@ -26,6 +26,20 @@ SPELLINGS = TIMES | {
 }
 UNIT = f"[a-z]*{PER}(?:{TIME})|[fqrt]ps|[rt]pm|[gt]?flops|{TIME}"
 
+HAN = "[\u4e00-\u9fff]"
+CHINESE = {  # in this order; 秒 is also part of other words, such as 秒杀, a flash sale
+    "(?:(?<=[耗用延]时)|(?<=时[间延长])|(?<=延迟)) ?/": "(",  # 耗时/秒 is a time, in seconds
+    "[纳納]秒": "ns",
+    "微秒": "µs",
+    "毫秒": "ms",
+    rf"(?<=每)秒[钟鐘]?|秒[钟鐘]?(?=[数为计内每]|(?!{HAN}))": "s",
+    rf"分[钟鐘]|(?<=[(/每])分(?!{HAN})": "minutes",
+    "小[时時]": "hours",
+    "个?词元": "tok",
+    "个?请求(?=数? ?[/每])|(?<=/)请求": "req",
+    "[次个条张帧](?= ?[/每])|(?<=/)[次个条张帧步]": "item",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Series:
@@ -35,6 +49,17 @@ class Series:
     job: str = ""  # what was run, where the file says: only like jobs can be compared
     exit_codes: frozenset[str] = frozenset()
     heading: str = ""  # the text above a list, which was not read as timings
+
+
+def in_english(text: str) -> str:
+    """Chinese units, such as 毫秒 and 每秒词元数, respelled for the patterns above."""
+    if text.isascii():
+        return text
+    for chinese, english in CHINESE.items():
+        text = re.sub(chinese, f"\0{english}", text)
+    text = re.sub(f"每\0({TIME})(?:生成|处理)?的? ?\0?(tok)(?:ens?)?", "\0\\2/\\1", text)
+    text = re.sub(f"数? ?每(?=\0(?:{TIME}))", "/", text).replace("数/", "/")
+    return re.sub("(?<=[a-zA-Z])\0", " ", text).replace("\0", "")  # \0 marks a new word
 
 
 def unit_named(text: str) -> str:

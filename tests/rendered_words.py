@@ -1,0 +1,119 @@
+"""The English words that a reader meets on translated pages.
+
+A process has one language, so tests run this file, which prints them as JSON.
+"""
+
+import json
+import os
+import re
+import sys
+from functools import cache
+from html import unescape
+from html.parser import HTMLParser
+
+from floatlab.apps import PAGES, page_class
+from floatlab.bundle.prose import Prose
+from floatlab.errors import InputError
+from floatlab.experiments.scoring.recordings import recording
+from floatlab.i18n import LANGUAGE, _
+from walk import MODEL_PAGES
+
+WORD = re.compile(r"(?<![\w.-])[a-z][\w.-]*\w", re.ASCII | re.IGNORECASE)
+SPOKEN = {"aria-label", "aria-valuetext", "title", "alt", "placeholder", "data-column", "data-copy"}
+VOID = {"input", "br", "img", "meta", "link"}
+CODE = {"code", "pre", "samp", "textarea", "script"}
+MODEL_TEXT = {"written", "letters", "prompt"}  # classes
+NAMES = """
+    floatlab Python NumPy CuPy CUDA runtime driver NVIDIA H100 HBM3 CPU GPU SIMD JSON ASCII base64
+    Worker Tab Esc hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
+    NaN inf ULP rtol atol max dtype float32 float64 math.isclose cupy.sum ms GB tok token P50 P95
+    P99 L2 RMS KL KV Top-1 logit logprob logprobs top_logprobs true softmax sigmoid tanh epsilon
+    delta n-gram actual expected engine.py tests.py feed recur attend route mix_experts
+    smoke weak-unit strong-unit diff-exact diff-tolerant pages chunks restore drafts
+    scales offsets codes attention_in embedding first-layer norm rotation lookup end-heads
+    all-heads attention experts copy itertools functools operator collections dataclasses typing
+    fractions statistics random chat legacy off
+"""
+# What layers are called in a sample file, what this machine calls itself, and Python's own words.
+QUOTED = r"layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
+# The model's pages take a minute in full. Without this, their longest figures are left undrawn.
+IN_FULL = bool(os.environ.get("FLOATLAB_SLOW_FIGURES"))
+
+
+@cache
+def names():
+    """NAMES, and the choices that fields take, which are the same in every language."""
+    found = set(NAMES.split())
+    pattern = _("unknown {kind} {name}: choose from {names}").format(
+        kind=".*", name=".*", names="(.*)"
+    )
+    for page in PAGES:
+        for field in page_class(page)().fields.values():
+            try:
+                field.read("?")
+            except InputError as error:
+                found.update(WORD.findall("".join(re.findall(pattern, str(error)))))
+    return found | {name.upper() for name in found if re.search(r"\d", name)}
+
+
+@cache
+def quotations():
+    """QUOTED, and the questions that scoring/'s model was asked, with their options."""
+    asked = {replies[0].question for replies in recording().replies}
+    texts = sorted({text for each in asked for text in (each.text, *each.options)}, key=len)
+    return re.compile(rf"(?<![a-z])({'|'.join(map(re.escape, texts[::-1]))})(?![a-z])")
+
+
+class Words(HTMLParser):
+    """`found` gives the text in which each word was first seen."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.page, self.found, self.exempt = page, {}, [False]
+
+    def handle_starttag(self, element, pairs):
+        given = dict(pairs)
+        for name in SPOKEN & given.keys():
+            self.handle_data(given[name])
+        if element not in VOID:
+            is_model_text = not MODEL_TEXT.isdisjoint(given.get("class", "").split())
+            is_marked = given.get("lang") == "en"
+            self.exempt.append(self.exempt[-1] or element in CODE or is_model_text or is_marked)
+
+    def handle_endtag(self, element):
+        self.exempt.pop()
+
+    def handle_data(self, text):
+        if not self.exempt[-1]:
+            own = quotations().sub(" ", text) if self.page == "scoring" else text
+            for word in set(WORD.findall(re.sub(QUOTED, " ", own))) - names():
+                self.found.setdefault(word, text[:200])
+
+
+def english_in(page, markups):
+    words = Words(page)
+    for markup in filter(None, dict.fromkeys(markups)):
+        words.feed(markup)
+    return words.found
+
+
+def markup_of(name):
+    """At the defaults, at each link and demonstration, and with bad input in each field."""
+    page, prose = page_class(name)(), Prose.of(name, LANGUAGE)
+    links = {unescape(link) for link in re.findall(r'href="(#[^"]*)"', prose.html)}
+    links |= {demo.link for demo in prose.demos}
+    visits = [[("link", link)] for link in sorted({"", *links})]
+    visits += [[("link", ""), *((key, bad) for key in page.fields)] for bad in ("数", "-1e300")]
+    for events in visits:
+        page.receive(events)
+        if name in MODEL_PAGES and not IN_FULL:
+            for figure in list(page.jobs):
+                page.advance(figure)
+            page.jobs.clear()
+        yield from page.render().values()
+        yield from page.notices
+        yield from (message for _text, message in page.refused.values())
+
+
+if __name__ == "__main__":
+    json.dump({name: english_in(name, markup_of(name)) for name in PAGES}, sys.stdout)
