@@ -26,13 +26,13 @@ MODEL_TEXT = {"written", "letters", "prompt"}  # classes
 NAMES = """
     floatlab Python NumPy CuPy CUDA runtime driver NVIDIA H100 HBM3 CPU GPU SIMD JSON ASCII base64
     Worker Tab Esc hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
-    NaN inf ULP rtol atol max dtype float32 float64 math.isclose cupy.sum ms GB tok token P50 P95
-    P99 L2 RMS KL KV Top-1 logit logprob logprobs top_logprobs true softmax sigmoid tanh epsilon
-    delta n-gram actual expected engine.py tests.py feed recur attend route mix_experts
+    NaN nan inf ULP rtol atol max dtype float32 float64 math.isclose cupy.sum ms GB tok token
+    P50 P95 P99 L2 RMS KL KV Top-1 logit logprob logprobs top_logprobs true softmax sigmoid tanh
+    epsilon delta n-gram actual expected engine.py tests.py feed recur attend route mix_experts
     smoke weak-unit strong-unit diff-exact diff-tolerant pages chunks restore drafts
     scales offsets codes attention_in embedding first-layer norm rotation lookup end-heads
     all-heads attention experts copy itertools functools operator collections dataclasses typing
-    fractions statistics random chat legacy off
+    fractions statistics random chat legacy off example letters ratings no-label
 """
 # What layers are called in a sample file, what this machine calls itself, and Python's own words.
 QUOTED = r"layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"

@@ -29,6 +29,7 @@ def test_the_sandbox_and_the_saved_report_speak_chinese(tab):
     assert re.search(r"test_it [\u4e00-\u9fff]+ nothing", tab.text("own_results"))
 
     tab.open("zh/compare/")
+    tab.get_by_role("button", name="生成示例的报告").click()
     with tab.expect_download() as download:
         tab.locator('a[download$=".html"]').click()
     report = download.value.path().read_text(encoding="utf-8")

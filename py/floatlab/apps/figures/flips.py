@@ -97,8 +97,8 @@ def described(contender: Contender) -> str:
 
 def side_names(actual: Contender, expected: Contender) -> list[Markup]:
     return [
-        tag("span", tinted(_("Expected:"), "a"), " ", described(expected)),
-        tag("span", tinted(_("Actual:"), "b"), " ", described(actual)),
+        tag("span", in_a_row(tinted(_("Expected:"), "a"), described(expected))),
+        tag("span", in_a_row(tinted(_("Actual:"), "b"), described(actual))),
     ]
 
 

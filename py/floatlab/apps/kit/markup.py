@@ -45,13 +45,13 @@ def say(template: str, **parts: object) -> Markup:
     return Markup.escape(template).format(**parts)
 
 
-def in_a_row(parts: Iterable[object]) -> Markup:
+def in_a_row(*parts: object) -> Markup:
     return Markup("".join(spaced(flatten(part)) for part in parts if part))
 
 
 def sentence(*parts: object) -> Markup:
     """What happened, and why. `site/announce.js` reads it out when it changes."""
-    return tag("p", in_a_row(parts), class_="says")
+    return tag("p", in_a_row(*parts), class_="says")
 
 
 def unseen(lines: Iterable[object]) -> Markup:
@@ -66,7 +66,7 @@ def code_block(code: object, kind: str | None = None) -> Markup:
 
 
 def note(*parts: object) -> Markup:
-    return tag("p", in_a_row(parts), class_="note")
+    return tag("p", in_a_row(*parts), class_="note")
 
 
 def tinted(text: object, colour: str) -> Markup:

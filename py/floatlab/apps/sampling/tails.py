@@ -8,7 +8,7 @@ from markupsafe import Markup
 from floatlab.apps.figures.scales import linear
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field
-from floatlab.apps.kit.markup import join, say, sentence, snippet, table, tag, tinted
+from floatlab.apps.kit.markup import in_a_row, join, say, sentence, snippet, table, tag, tinted
 from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.sampling.state import Seeded, between, simulated
@@ -144,7 +144,7 @@ class Tails(Seeded):
                 beyond,
             )
         steady = samples_needed(percent, STEADY_TAIL)
-        return join(
+        return in_a_row(
             say(
                 message,
                 name=tinted(f"P{percent}", COLOURS[percent]),
@@ -154,8 +154,7 @@ class Tails(Seeded):
                 high=tag("b", seconds(found.max())),
                 error=sampling.worst_error(found, true),
             ),
-            self.requests < steady
-            and [" ", _("It is steady from {n:,} requests.").format(n=steady)],
+            self.requests < steady and _("It is steady from {n:,} requests.").format(n=steady),
         )
 
     @figure("entries")

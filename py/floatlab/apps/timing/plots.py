@@ -11,7 +11,7 @@ from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.experiments.paired import PAIRS, WARM_UPS, report
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion
 from floatlab.experiments.paired.decoder import STEPS
-from floatlab.i18n import _, pgettext
+from floatlab.i18n import _, listing, pgettext
 
 STYLES = {"uncached": "a", "cached": "b square"}
 NOT_YET = _("Not measured yet")
@@ -88,7 +88,7 @@ def order_plot(claim: Conclusion | None) -> Markup:
             plot.dots(place + spread, 1000 * np.array(groups[place]), STYLES[side])
         plot.line(list(medians), list(medians.values()), f"thin {STYLES[side]}")
         for place in medians:
-            name = f"{report.SIDE_NAMES[side]}, {x.ticks[place]}"
+            name = listing([report.SIDE_NAMES[side], x.ticks[place]])
             plot.tell_range(name, 1000 * np.array(groups[place]))
     return join(
         sides_key((_("lines join the medians"), "muted")),

@@ -12,7 +12,7 @@ from floatlab.experiments.gpu.record import Record
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.detective import VERDICTS
 from floatlab.floats.text import brief, show
-from floatlab.i18n import _, clauses, listing, retold, spaced, titled
+from floatlab.i18n import _, clauses, listing, retold, spaced
 
 
 def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
@@ -42,7 +42,10 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
     """Sections of (subject, finding), for the terminal and the page alike."""
     seen, nothing = record.habits, _("none")
     matching = listing(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
-    batches = listing(titled(size, count) for size, count in seen.changed_by_batch.items())
+    batches = listing(
+        _("{size}: {count}").format(size=size, count=count)
+        for size, count in seen.changed_by_batch.items()
+    )
     return {
         _("The same bits as the CPU"): [
             (
