@@ -60,7 +60,7 @@ def stopped(clause: object) -> str:
 def spaced(sentence: str) -> str:
     """Ready for the next sentence to follow. It may end in closing tags."""
     text = re.sub(r"(</\w+>)+$", "", sentence[-100:])
-    return sentence if text.endswith(FULL_WIDTH_STOPS) else sentence + " "
+    return sentence if text.endswith((*FULL_WIDTH_STOPS, " ")) else sentence + " "
 
 
 def width(text: str) -> int:

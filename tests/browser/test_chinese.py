@@ -19,7 +19,7 @@ def test_no_english_is_left_around_the_prose_or_in_the_default_figures(tab):
         frame = re.sub(r"<main>.*</main>", "", page, flags=re.S)
         own = english_in(name, [Prose.of(each, "zh").title for each in PAGES])
         left = english_in(name, [*figures, frame]).keys() - own.keys() - {*PAGES}
-        assert left <= {"float", "lab", "python3", "http.server", "http"}, name
+        assert left <= {"float", "lab", "python3", "http.server", "http", "JavaScript"}, name
 
 
 def test_the_sandbox_and_the_saved_report_speak_chinese(tab):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from floatlab.apps.kit.markup import badge, join, say, sentence, table, tag, tinted
+from floatlab.apps.kit.markup import badge, in_a_row, join, say, sentence, table, tag, tinted
 from floatlab.compare.logits import LogitsReport
 from floatlab.compare.logits_words import percent, rough
 from floatlab.experiments.flips.contenders import Contender
