@@ -11,12 +11,11 @@ from functools import cache
 from html import unescape
 from html.parser import HTMLParser
 
-from floatlab.apps import PAGES, page_class
+from floatlab.apps import MODEL_PAGES, PAGES, page_class
 from floatlab.bundle.prose import Prose
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.recordings import recording
 from floatlab.i18n import LANGUAGE, _
-from walk import MODEL_PAGES
 
 WORD = re.compile(r"(?<![\w.-])[a-z][\w.-]*\w", re.ASCII | re.IGNORECASE)
 SPOKEN = {"aria-label", "aria-valuetext", "title", "alt", "placeholder", "data-column", "data-copy"}
@@ -25,7 +24,7 @@ CODE = {"code", "pre", "samp", "textarea", "script"}
 MODEL_TEXT = {"written", "letters", "prompt"}  # classes
 NAMES = """
     floatlab Python NumPy CuPy CUDA runtime driver NVIDIA H100 HBM3 CPU GPU SIMD JSON ASCII base64
-    Worker Tab Esc hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
+    PyTorch Worker Tab Esc hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
     NaN nan inf ULP rtol atol max dtype float32 float64 math.isclose cupy.sum ms GB tok token
     P50 P95 P99 L2 RMS KL KV Top-1 logit logprob logprobs top_logprobs true softmax sigmoid tanh
     epsilon delta n-gram actual expected engine.py tests.py feed recur attend route mix_experts
