@@ -29,7 +29,7 @@ typedef union { double real; long long bits; } Pun;
 #define __longlong_as_double(x) ((Pun){.bits = (x)}.real)
 """
 COPIES = {"view", "reshape", "ravel", "copy", "transpose", "swapaxes"}  # no arithmetic, so no flush
-OPERATORS = "add sub mul truediv floordiv and or lshift rshift matmul".split()  # noqa: SIM905
+OPERATORS = "add sub mul truediv floordiv mod and or lshift rshift matmul".split()  # noqa: SIM905
 
 
 class HostTransferError(TypeError):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from markupsafe import Markup
 
-from floatlab.apps.kit.markup import badge, join, minus, note, table, tag
+from floatlab.apps.kit.markup import badge, join, minus, note, sentence, table, tag
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.experiments.gpu.record import Record
 from floatlab.experiments.gpu.run import findings
@@ -53,10 +53,16 @@ def by_power_of_two(
 
 def record_view(record: Record, title: str) -> Markup:
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-    kept = record.promise_kept
+    kept, sums = record.promise_kept, record.habits.atomic_sums
     return join(
         tag("h3", titled(title, record.device)),
         note(f"{record.date} · {versions}"),
         badge(kept, _("the same bits as the CPU") if kept else _("not the same bits as the CPU")),
+        sentence(
+            _(
+                "Left alone, the card ran one sum {runs} times with atomic adds, and the number "
+                "of different results was {results}."
+            ).format(runs=len(sums), results=len(set(sums)))
+        ),
         (table([section, ""], rows, "cards record") for section, rows in findings(record).items()),
     )
