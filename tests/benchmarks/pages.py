@@ -22,7 +22,7 @@ TIMED_INPUT = """async ([selector, value, place = 0]) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   const change = (node, options) =>
     new Promise((done) => new MutationObserver(done).observe(node, options));
-  const start = performance.now();
+  let start = performance.now();
   if (value === null) control.click();
   else if (control.type === "textarea") {
     const clipboardData = new DataTransfer();
@@ -30,6 +30,10 @@ TIMED_INPUT = """async ([selector, value, place = 0]) => {
     control.select();
     control.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
   } else { control.value = value; control.dispatchEvent(new Event("input", { bubbles: true })); }
+  if (control.type === "text") { // it is sent after a pause in the typing
+    await change(root, { attributes: true });
+    start = performance.now();
+  }
   await change(root, { attributes: true }); // Python's answer ends with its status
   await frame();
   const repaint = performance.now() - start;
@@ -110,7 +114,7 @@ def use_for_an_hour(browser, page):
         sliders = page.eval_on_selector_all("[type=range]", "all => all.map((each) => each.max)")
         for _move in range(30 if sliders else 0):
             place = dice.randrange(len(sliders))
-            value = dice.randint(0, int(sliders[place]) * 3 // 4)  # the top stops take seconds
+            value = dice.randint(0, int(float(sliders[place]) * 0.75))  # the top stops take seconds
             page.evaluate(TIMED_INPUT, ["[type=range]", str(value), place])
         if half_minutes % 20 == 0:
             page.evaluate(TURN, "order")

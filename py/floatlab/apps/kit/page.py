@@ -80,7 +80,7 @@ class Page(pn.viewable.Viewer):
         message = json.loads(event.new)
         self.receive(message["events"])
         self.serial = message["serial"]
-        self.work()
+        self.work(seconds=0)  # one step of slow work can be long, so the page is told first
         if not self.working:
             self.working = True
             while self.jobs:
@@ -180,9 +180,9 @@ class Page(pn.viewable.Viewer):
     def mark_stale(self, name: str, *events: Any) -> None:
         self.jobs[name] = None
 
-    def work(self) -> None:
+    def work(self, seconds: float = SLICE_SECONDS) -> None:
         """Draw every quick figure, then go on with the slow ones for one slice of time."""
-        deadline = time.perf_counter() + SLICE_SECONDS
+        deadline = time.perf_counter() + seconds
         fresh = [name for name in self.panes if name in self.jobs and self.jobs[name] is None]
         for name in fresh:
             self.advance(name)
