@@ -3,7 +3,7 @@ import { send } from "./wire.js";
 
 const root = document.documentElement;
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-const LOOPBACK = /^(127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f..:.+|(.+\.)?localhost\.?)$/;
+export const isLoopback = /^(127(\.\d+){3}|0\.0\.0\.0|\[::1?\]|\[::ffff:7f..:.+|(.+\.)?localhost\.?)$/.test(location.hostname);
 
 const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : systemIsDark.matches);
 const showTheme = () => (document.querySelector('[data-tool="theme"]').ariaPressed = isDark());
@@ -30,7 +30,7 @@ export function share() {
   const dialog = document.getElementById("qr");
   if (dialog.open) return dialog.close();
   dialog.showModal();
-  if (dialog.classList.toggle("loopback", LOOPBACK.test(location.hostname))) return;
+  if (dialog.classList.toggle("loopback", isLoopback)) return;
   const card = cardInView();
   const query = card === document.querySelector("main > figure") ? "" : `?figure=${card.id}`;
   send("share", location.origin + location.pathname + query);
@@ -43,9 +43,7 @@ const project = async () => (await import("./projector.js")).enter();
 
 function setUp() {
   showTheme();
-  const card = document.getElementById(new URLSearchParams(location.search).get("figure"));
-  if (root.dataset.view === "projector") import("./projector.js");
-  else card?.scrollIntoView({ behavior: "instant" });
+  if (new URLSearchParams(location.search).get("view") === "projector") import("./projector.js");
 }
 
 addEventListener("click", ({ target }) => {
@@ -57,4 +55,6 @@ addEventListener("keydown", (event) => {
 });
 systemIsDark.addEventListener("change", showTheme);
 document.addEventListener("pagechange", setUp);
+addEventListener("popstate", setUp);
 setUp();
+document.getElementById(new URLSearchParams(location.search).get("figure"))?.scrollIntoView({ behavior: "instant" });

@@ -13,7 +13,9 @@ function start() {
   worker.onerror = (event) => stop(new Error(event.message ?? "worker.js", { cause: event.message ? null : "download" }));
   worker.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    message.error ? stop(new Error(message.error, message)) : listener?.receive(message);
+    if (!message.error) listener?.receive(message);
+    else if (!message.visit) stop(new Error(message.error, message));
+    else if (message.visit === visit) listener.onFailure(new Error(message.error, message));
   };
   worker.postMessage(configOf(document));
 }

@@ -65,11 +65,12 @@ function stage(card, slide = 0, answered = true) {
 
 const isBefore = (one, other) => one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
 
+// An answer stays covered while the figures are not yet those of its link.
 function rules({ show, hide, omit }, answered) {
   const figures = show.split(" ").map((name) => `[data-figure="${name}"]`);
   return `
     main figure [data-figure]:not(${figures}), main figure :is(details, .onward, ${omit}) { display: none !important; }
-    :where(main figure :is(.says, ${hide})) { ${answered ? "" : COVERED} }`;
+    :where(${answered ? ".linked" : "html"} main figure :is(.says, ${hide})) { ${COVERED} }`;
 }
 
 let zoom, leastZoom;

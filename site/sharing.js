@@ -1,4 +1,5 @@
 // Ways to take the book elsewhere: a figure as an image or an embed, and all of it offline.
+import { isLoopback } from "./classroom.js";
 import { saveOffline, saveOnceLive } from "./offline.js";
 
 const { dataset } = document.documentElement;
@@ -35,7 +36,7 @@ const actions = {
     for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value);
     const script = `<script async src="${new URL("../../embed.js", import.meta.url)}"></script>`;
     element("embedding").querySelector("code").textContent = `${frame.outerHTML}\n${script}`;
-    element("embedding-local").hidden = !/^(localhost|127\.[\d.]+|\[::1\])$/.test(location.hostname);
+    element("embedding-local").hidden = !isLoopback;
     element("embedding").showModal();
   },
 };

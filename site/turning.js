@@ -6,6 +6,7 @@ const scrolls = new Map(); // by path, for Back and Forward
 let [shown, turns] = [location.pathname, 0];
 
 export const isElsewhere = (address) => new URL(address).pathname !== shown;
+export const stay = () => turns++; // calls off a turn that is under way
 export const isInBook = (address) => address.startsWith(TOP) && new URL(address).pathname.endsWith("/");
 
 // `leave` is awaited once the new page is at hand. Gives false if the turn did not happen here.
@@ -13,7 +14,7 @@ export async function turnTo(address, { push, leave }) {
   const turn = ++turns;
   scrolls.set(shown, scrollY);
   const page = await fetchPage(address).catch(() => null);
-  if (turn === turns && page) await leave(configOf(page));
+  if (turn === turns && page) await leave();
   if (turn !== turns) return false;
   if (!page) return push ? location.assign(address) : location.reload(), false;
 

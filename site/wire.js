@@ -4,7 +4,7 @@ import { morph, watchInput } from "./dom.js";
 import { drafts } from "./drafts.js";
 import { previews } from "./previews.js";
 import { sandbox } from "./sandbox.js";
-import { isElsewhere, isInBook, turnTo } from "./turning.js";
+import { isElsewhere, isInBook, stay, turnTo } from "./turning.js";
 
 const root = document.documentElement;
 const element = (id) => document.getElementById(id);
@@ -14,8 +14,9 @@ const ESCAPES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'", "&amp;
 const keepRunning = sandbox(send);
 let config, kept, preview; // of the page on show
 let queue; // input that Python has not been sent, in order
-let latest; // the last input to each control
-let connecting, python; // the connection, promised and then made
+const latest = {}; // the last input to each control
+let python, onConnected; // the connection, once it is made
+const unsent = {}; // by page: input that was left before Python arrived
 let sent, status;
 let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), 0, null, null];
 
@@ -34,7 +35,8 @@ function sendBytes(name, file, limit) {
   uploading++;
   flush();
   uploads = uploads.then(async () => {
-    if (file.size <= limit) await (await connecting).upload(id, file);
+    const { upload } = python ?? (await new Promise((done) => (onConnected = done)));
+    if (file.size <= limit && page === config.page) await upload(id, file);
   }).catch(() => {}).then(() => {
     uploading--; // if the bytes did not arrive, Python says so
     page === config.page ? send(name, JSON.stringify({ name: file.name, size: file.size, id })) : flush();
@@ -59,13 +61,14 @@ function showPreview() {
   if (shown && (shown.link || preview.used)) {
     preview.used = true;
     for (const [name, markup] of shown.figures) paint(name, markup, unanswered);
+    if (!unanswered.length) keepLink(shown.link);
   }
   root.classList.toggle("linked", unanswered.some(([name]) => name === "link"));
   root.classList.toggle("unanswered", unanswered.length > 0);
 }
 
-function paint(name, markup, unsent) {
-  morph(document.querySelector(`[data-figure="${name}"]`), markup, (control) => unsent.some(([target]) => target === control.name));
+function paint(name, markup, waiting) {
+  morph(document.querySelector(`[data-figure="${name}"]`), markup, (control) => waiting.some(([target]) => target === control.name));
 }
 
 function onPane([role, name], escaped) {
@@ -88,26 +91,26 @@ function onStatus(news) {
     element("notices").textContent = notices;
     element("notice").hidden = !notices;
   }
-  if (!queue.length && status.serial === sent) keepLink();
+  if (!queue.length && status.serial === sent) keepLink(status.link);
   root.classList.remove("linked", "unanswered");
   flush();
 }
 
-function keepLink() {
-  if (!status.serial || isElsewhere(location.href) || location.hash.slice(1) === status.link) return;
+function keepLink(link) {
+  if (link === undefined || isElsewhere(location.href) || location.hash.slice(1) === link) return;
   try {
-    history.replaceState({ own: true }, "", status.link ? `#${status.link}` : location.pathname + location.search);
+    history.replaceState({ own: true }, "", link ? `#${link}` : location.pathname + location.search);
   } catch {
-    setTimeout(keepLink, 1000); // Safari limits how often the address may change
+    setTimeout(() => keepLink(status.link), 1000); // Safari limits how often the address may change
   }
 }
 
-// `unsent` is input for this page that was made in its other language.
-function open(unsent) {
-  [config, preview, latest] = [configOf(document), null, unsent ? latest : {}];
+function open(resumes) {
+  [config, preview] = [configOf(document), null];
   kept = drafts(config.page, send);
   const reloaded = history.state?.own && kept.events().length ? [["reloaded", ""]] : [];
-  queue = unsent?.length ? unsent : [...kept.events(), ...reloaded, ["link", location.hash]];
+  queue = (resumes && unsent[config.page]) || [...kept.events(), ...reloaded, ["link", location.hash]];
+  delete unsent[config.page];
   const [opened, isFirst] = [config, !python];
   start({ drawn: true });
   if (!isFirst || !config.previews) return;
@@ -121,8 +124,8 @@ async function start({ drawn }) {
   root.dataset.lab = "loading";
   flush();
   const onProgress = (fraction) => (element("loaded").value = fraction);
-  python = await (connecting = connect(config, { drawn, onPane, onProgress, onFailure })).catch(onFailure);
-  if (python) preview = null;
+  python = await connect(config, { drawn, onPane, onProgress, onFailure }).catch(onFailure);
+  if (python) (preview = null), onConnected?.(python);
   flush();
 }
 
@@ -150,20 +153,17 @@ export function follow(hash) {
 }
 
 export async function visit(address, push = true) {
-  let unsent;
-  const leave = async ({ page }) => {
-    if (python) await new Promise((done) => ((onCaughtUp = done), flush()));
-    unsent = page === config.page && push && queue;
-  };
+  const leave = () => python && new Promise((done) => ((onCaughtUp = done), flush()));
   if (!(await turnTo(new URL(address, location).href, { push, leave }))) return;
-  open(unsent);
+  if (queue.length) unsent[config.page] = queue;
+  open(!push || configOf(document).page === config.page);
   document.dispatchEvent(new Event("pagechange"));
 }
 
 open();
 watchInput(send, follow, sendBytes);
 addEventListener("input", () => kept.save());
-addEventListener("popstate", () => (isElsewhere(location.href) ? visit(location.href, false) : send("link", location.hash)));
+addEventListener("popstate", () => (isElsewhere(location.href) ? visit(location.href, false) : (stay(), send("link", location.hash))));
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([href^='#'], [target], [download])");
   if (link && isInBook(link.href) && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {

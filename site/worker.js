@@ -78,7 +78,7 @@ async function serveSandbox(config) {
 
 async function serveBook(config) {
   const installed = new Set(config.archives);
-  let pyodide, book;
+  let pyodide, book, wanted;
   const start = async () => {
     pyodide = await boot(config, config.archives);
     pyodide.FS.mkdir("/uploads");
@@ -86,12 +86,19 @@ async function serveBook(config) {
     pyodide.runPython("import gc; gc.disable()"); // imports make no garbage worth looking for
     book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
   };
+  // A download that fails or stalls holds up only the page that needs it.
   const open = async ({ archives, page, language, visit, drawn }) => {
-    for (const name of archives.filter((each) => !installed.has(each))) {
-      install(pyodide.FS, new Uint8Array(await download(name, (response) => response.arrayBuffer())));
-      installed.add(name);
+    wanted = visit;
+    book.close();
+    try {
+      for (const name of archives.filter((each) => !installed.has(each))) {
+        install(pyodide.FS, new Uint8Array(await download(name, (response) => response.arrayBuffer())));
+        installed.add(name);
+      }
+    } catch (error) {
+      return tell({ error: error.message, cause: error.cause, visit });
     }
-    book.open(page, language, visit, drawn);
+    if (visit === wanted) book.open(page, language, visit, drawn);
     pyodide.runPython("if not gc.isenabled(): gc.freeze(); gc.enable()");
   };
   const take = (message) => {
@@ -99,8 +106,9 @@ async function serveBook(config) {
     if (message.bytes) pyodide.FS.writeFile(`/uploads/${message.id}`, new Uint8Array(message.bytes), { canOwn: true });
     else book.receive(message);
   };
-  let inOrder = start().catch(fail);
-  self.onmessage = ({ data }) => (inOrder = inOrder.then(() => take(data)).catch(fail));
+  const started = start();
+  self.onmessage = ({ data }) => started.then(() => take(data)).catch(fail);
+  await started;
 }
 
 self.onmessage = ({ data }) => (data.sandbox ? serveSandbox : serveBook)(data).catch(fail);

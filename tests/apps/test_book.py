@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import json
+import pickle
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +12,7 @@ import pytest
 from floatlab.apps import PAGES, page_class
 from floatlab.apps.kit import previews
 from floatlab.apps.kit.worker import Book
+from samples import RECORD
 
 
 def test_a_page_that_was_left_is_let_go():
@@ -43,3 +46,57 @@ def test_a_run_of_presets_is_previewed_as_the_page_would_draw_it(name):
         }
         visited.add(link)
     assert len(visited) >= 5
+
+
+def returned(page, link=None):
+    """A new page, as after a change of language."""
+    again = type(page)()
+    again.earlier = pickle.loads(pickle.dumps(page.leave()))
+    again.receive([("link", page.link if link is None else link)])
+    return again
+
+
+@pytest.mark.parametrize(
+    ("name", "events"),
+    [
+        ("order", [("values", "1 2"), ("values", "1 2 oops")]),
+        ("order", [("values", "3 4"), ("set", "preset=dot")]),
+        ("hardware", [("open", json.dumps(RECORD))]),
+        ("compare", [("actual", "1 2"), ("expected", "1 3"), ("sample", "tail")]),
+    ],
+)
+def test_a_page_comes_back_as_it_was_left(name, events):
+    page = page_class(name)()
+    page.receive([("link", ""), *events])
+    before, again = page.render(), returned(page)
+    assert (again.texts, again.render()) == (page.texts, before)
+
+
+def test_another_link_sets_the_fields_and_keeps_what_no_link_could_bring_back():
+    page = page_class("order")()
+    page.receive([("values", "0.5 " * 5000), ("format", "fp16")])
+    again = returned(page, "b=kahan")
+    assert again.link == "b=kahan"
+    again.receive([("set", "preset=own")])
+    assert again.results == [2500, 2500]
+
+
+def test_a_sweep_of_mutants_goes_on_where_it_was_left():
+    def swept(page, count):
+        page.receive([("sweep", "1")])
+        page.jobs = {"kill_matrix": None}
+        while len(page.matrix.rows) < count:
+            page.advance("kill_matrix")
+        return [row.mutant.name for row in page.matrix.rows]
+
+    page = page_class("mutants")()
+    swept(page, 2)
+    assert swept(returned(page), 4) == swept(page_class("mutants")(), 4)
+
+
+def test_the_readers_code_is_in_a_qr_code_only_from_the_editors_card():
+    page = page_class("mutants")()
+    page.receive([("tests", "# mine"), ("draw", "1"), ("share", "http://a.test/")])
+    assert page.shared_link == "draw=1"
+    page.receive([("share", "http://a.test/?figure=editor")])
+    assert "code=" in page.shared_link

@@ -108,6 +108,7 @@ def test_presets_are_answered_before_python_as_python_answers_them(tab):
     tab.choose("BF16")
     expect(tab.locator(".result")).to_have_text(["= 256", "= 1000"])
     assert tab.locator(".banners").inner_text() == ""
+    assert tab.url.endswith("#preset=ones&format=bf16")
     before = tab.inner_text("main")
 
     tab.select_option("[name=b]", "kahan")
@@ -141,3 +142,42 @@ def test_a_page_of_a_newer_build_gets_its_own_python(tab):
         tab.locator(".contents [href='bits/']").click()
     tab.settle()
     assert tab.evaluate("window.first") is None
+
+
+def test_a_file_chosen_before_python_arrives_outlasts_a_change_of_language(tab):
+    release = tab.hold_python_back()
+    tab.goto(tab.site + "compare/")
+    tab.wait_for_selector(".card-tools")  # the scripts have run
+    file = {"name": "mine.txt", "mimeType": "text/plain", "buffer": b"1 2 3"}
+    tab.locator("[type=file]").first.set_input_files(file)
+    tab.locator("a[hreflang]").click()
+    expect(tab.locator("html")).to_have_attribute("lang", "zh-Hans")
+    release()
+    expect(tab.locator("main")).to_contain_text("mine.txt")
+
+
+def test_forward_calls_off_a_back_that_is_still_on_its_way(tab):
+    tab.open("order/")
+    turn(tab, tab.locator(".next").click)
+    tab.locator("[name=value]").fill("7")
+    assert tab.link == "#value=7"
+    held = []
+    tab.context.route("**/order/", lambda route: held.append(route), times=1)
+    with tab.expect_request("**/order/"):
+        tab.evaluate("history.back()")
+    tab.evaluate("history.forward()")
+    tab.wait_for_url("**/bits/#value=7")
+    with tab.expect_response("**/order/"):
+        held[0].continue_()
+    tab.get_by_label("BF16 bit 15").click()
+    assert tab.link == "#value=-7"
+
+
+def test_weights_that_fail_to_come_cost_no_other_chapter_its_state(tab):
+    tab.open("order/")
+    tab.locator("textarea").fill("0.5 " * 5000)
+    tab.context.route("**/weights.bin", lambda route: route.fulfill(body="damaged"))
+    tab.evaluate("document.querySelector('#chapters [href*=mutants]').click()")
+    expect(tab.locator("#reason")).to_contain_text("weights.bin")
+    turn(tab, tab.go_back)
+    assert tab.results() == ["= 2500", "= 2500"]

@@ -74,7 +74,8 @@ class HardwarePage(Page):
         self.enter("seed", str(self.seed + 1))
 
     def do_link(self, fragment: str) -> None:
-        self.record = None
+        if not fragment.lstrip("#"):  # Reset
+            self.record = None
         super().do_link(fragment)
 
     def do_probe(self, position: str) -> None:

@@ -40,5 +40,5 @@ def as_tests(styles: Iterable[Style], setup: Setup) -> dict[str, Test]:
     return {style.name: as_test(style) for style in styles}
 
 
-def sweep_engine(styles: Iterable[Style], setup: Setup) -> Iterator[Row]:
-    return kill_matrix(ENGINE, engine_mutants(), as_tests(styles, setup), ENGINE_FILE)
+def sweep_engine(styles: Iterable[Style], setup: Setup, start: int = 0) -> Iterator[Row]:
+    return kill_matrix(ENGINE, engine_mutants()[start:], as_tests(styles, setup), ENGINE_FILE)

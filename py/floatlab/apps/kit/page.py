@@ -56,6 +56,7 @@ class Page(pn.viewable.Viewer):
         self.texts = {name: field.text for name, field in self.fields.items()}  # the last good ones
         self.refused: dict[str, tuple[str, str]] = {}  # what was typed, and what is wrong with it
         self.notices: list[str] = []
+        self.earlier: dict[str, Any] = {}  # how the reader left this page, until its link arrives
         self.errand: dict[str, Any] | None = None  # code for `site/sandbox.js` to run
 
         figures = {
@@ -94,7 +95,9 @@ class Page(pn.viewable.Viewer):
         for target, text in events:
             name, _colon, detail = target.partition(":")
             try:
-                if name not in self.fields:
+                if name == "link" and self.earlier:
+                    self.come_back(text)
+                elif name not in self.fields:
                     getattr(self, f"do_{name}")(text, *([detail] if detail else []))
                 elif detail == "stop":
                     self.enter(name, self.fields[name].stops[int(text)])
@@ -155,24 +158,44 @@ class Page(pn.viewable.Viewer):
         texts = self.linked_texts()
         return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
 
-    def beyond_the_link(self) -> dict[str, Any]:
-        texts = {name: text for name, text in self.texts.items() if not fits_link(text)}
-        return {"texts": texts, "kept": {name: getattr(self, name) for name in self.kept}}
+    def leave(self) -> dict[str, Any]:
+        """What a new page of this kind needs, as its `earlier`, to carry on."""
+        self.jobs.clear()
+        typed = {name: text for name, (text, _reason) in self.refused.items()}
+        kept = {name: getattr(self, name) for name in self.kept}
+        return self.earlier or {
+            "link": self.link,
+            "texts": self.texts,
+            "typed": typed,
+            "kept": kept,
+        }
 
-    def restore(self, left: dict[str, Any]) -> None:
-        for name, text in left["texts"].items():
+    def come_back(self, fragment: str) -> None:
+        """By the link that it was left at, all is as it was. Another link sets the fields."""
+        earlier, self.earlier = self.earlier, {}
+        self.do_link(fragment)
+        given = fields_of(fragment)
+        same = given == fields_of(earlier["link"])
+        for name, text in earlier["texts"].items():
+            if same or not (fits_link(text) or name in given):
+                self.enter(name, text, implying=False)
+        for name, text in earlier["typed"].items() if same else ():
             self.enter(name, text, implying=False)
-        for name, value in left["kept"].items():
-            if value:
-                setattr(self, name, value)
-                self.jobs = dict.fromkeys(self.panes)
+        for name, value in earlier["kept"].items():
+            setattr(self, name, value)
+        if any(earlier["kept"].values()):
+            self.jobs = dict.fromkeys(self.panes)
 
     def do_share(self, address: str) -> None:
         self.address = address
 
+    @property
+    def shared_link(self) -> str:
+        return self.link
+
     @figure("address", "entries")
     def qr_code(self) -> Markup:
-        address = f"{self.address}#{self.link}".removesuffix("#")
+        address = f"{self.address}#{self.shared_link}".removesuffix("#")
         return qr_picture(address, bool(self.unlinked)) if self.address else Markup()
 
     # Output

@@ -44,16 +44,14 @@ class Book:
         if drawn:
             page.jobs.clear()
             self.warming = asyncio.ensure_future(self.warm_up(page, page_class))
-        if name in self.left_behind:
-            page.restore(self.left_behind.pop(name))
+        page.earlier = self.left_behind.pop(name, {})
         self.name, self.page, self.layout = name, page, page.__panel__()
         self.document.add_root(self.layout.get_root(self.document))
         self.send(json.dumps({"document": self.document.to_json(deferred=False), "visit": visit}))
 
     def close(self) -> None:
         if self.page:
-            self.left_behind[self.name] = self.page.beyond_the_link()
-            self.page.jobs.clear()
+            self.left_behind[self.name] = self.page.leave()
             (root,) = self.document.roots
             self.layout._cleanup(root)  # as Panel's server does when a session ends
             del pn.state._views[root.ref["id"]]

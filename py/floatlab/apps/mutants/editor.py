@@ -35,6 +35,7 @@ class Editor(Sweep):
     shelf: tuple[str, ...] = ()  # drafts that another took the place of, packed, the latest first
     from_link = reloaded = False
     runs = 0
+    kept = ("trial", "from_link", "matrix", "swept_with")
 
     # The text
 
@@ -96,10 +97,17 @@ class Editor(Sweep):
         texts = super().linked_texts()  # long code is kept by the browser, not sent again
         return {name: text for name, text in texts.items() if name != "code" or fits_link(text)}
 
-    def beyond_the_link(self) -> dict[str, Any]:
-        left = super().beyond_the_link()
-        left["texts"].pop("code", None)  # the browser keeps it, as the reader's own
-        return left
+    @property
+    def shared_link(self) -> str:
+        """Code is too long for most QR codes, and goes only with the editor's card."""
+        fields = fields_of(self.link)
+        if not self.address.endswith("=editor"):
+            fields.pop("code", None)
+        return fragment_of(**fields)
+
+    def leave(self) -> dict[str, Any]:
+        self.do_halt("")
+        return super().leave()
 
     # Running it
 

@@ -32,8 +32,9 @@ class Sweep(State):
         tests = [style.name for style in self.styles]
         same = (self.swept_with, self.matrix.tests) == (self.options, tests)
         if start and not (same and self.unfinished):
-            self.swept_with, self.matrix = self.options, Matrix(tests)
-            self.coming, self.inspected = sweep_engine(self.styles, self.setup), ""
+            self.swept_with, self.matrix, self.inspected = self.options, Matrix(tests), ""
+        if start:
+            self.coming = sweep_engine(self.styles, self.setup, len(self.matrix.rows))
         self.sweeping = bool(start)
 
     def do_inspect(self, name: str) -> None:
