@@ -24,12 +24,14 @@ HOW = (
 OFFLINE = ["--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
+def installed():
+    return os.environ.get("FLOATLAB_CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
+
+
 @contextmanager
 def launch():
     with sync_playwright() as playwright:
-        path = os.environ.get("FLOATLAB_CHROMIUM") or next(
-            filter(None, map(shutil.which, NAMES)), None
-        )
+        path = installed()
         if path is None and not Path(path := playwright.chromium.executable_path).exists():
             install = [sys.executable, "-m", "playwright", "install", "chromium"]
             if subprocess.run(install).returncode:

@@ -1,11 +1,9 @@
-"""Every control of every page, then an hour's use: python tests/benchmarks/pages.py [PAGE ...]
+"""Every control of every page: python tests/benchmarks/pages.py [PAGE ...]
 
 "Repaint" runs from the input to the frame that shows Python's first answer; "settled" until every
-figure is done. Memory is the renderer's private memory (RssAnon, so Linux only).
+figure is done.
 """
 
-import random
-import re
 import sys
 import time
 from pathlib import Path
@@ -13,7 +11,7 @@ from statistics import median
 
 sys.path.append(str(Path(__file__).parents[1]))
 import chromium
-from floatlab.apps import CONTENTS, PAGES
+from floatlab.apps import PAGES
 
 TIMED_INPUT = """async ([selector, value, place = 0]) => {
   const control = document.querySelectorAll(selector)[place];
@@ -54,11 +52,6 @@ USES = """() => Object.entries(Object.groupBy(
   return [name, values?.map((value) => [selector, value])
     ?? some(rest.length + 1).map((place) => [selector, null, place])];
 })"""
-TURN = """async (name) => {
-  const turned = new Promise((done) => document.addEventListener("pagechange", done, {once: true}));
-  document.querySelector(`#chapters [href$="${name}/"]`).click();
-  await turned;
-}"""
 PASTED = {
     "order": {"values": ", ".join(f"{n % 997}.25" for n in range(10**6))},
 }
@@ -93,42 +86,13 @@ def time_controls(page, name):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def memory(browser, page):
-    """After a collection, so that only what is still held counts."""
-    tab = page.context.new_cdp_session(page)
-    tab.send("HeapProfiler.collectGarbage")
-    time.sleep(1)
-    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    reports = [Path(f"/proc/{p['id']}/status") for p in processes if p["type"] == "renderer"]
-    private = max(int(re.search(r"RssAnon:\s*(\d+)", r.read_text())[1]) for r in reports) // 1024
-    return f"{private} | {tab.send('Memory.getDOMCounters')['nodes']}"
-
-
-def use_for_an_hour(browser, page):
-    """A slider move every second, and a new chapter every half minute."""
-    dice = random.Random(0)
-    print("\n| Minutes' worth | MB | DOM nodes |\n|---|---|---|")
-    for half_minutes in range(1, 121):
-        page.evaluate(TURN, list(CONTENTS)[half_minutes % len(CONTENTS)])
-        settle(page)
-        sliders = page.eval_on_selector_all("[type=range]", "all => all.map((each) => each.max)")
-        for _move in range(30 if sliders else 0):
-            place = dice.randrange(len(sliders))
-            value = dice.randint(0, int(float(sliders[place]) * 0.75))  # the top stops take seconds
-            page.evaluate(TIMED_INPUT, ["[type=range]", str(value), place])
-        if half_minutes % 20 == 0:
-            page.evaluate(TURN, "order")
-            settle(page)
-            print(f"| {half_minutes // 2} | {memory(browser, page)} |", flush=True)
-
-
 print("| Page | Controls | Repaint, median ms | Worst three | Longest to settle, s |")
 print("|---|---|---|---|---|")
 with chromium.served_site() as site, chromium.launch() as browser:
-    for name in sys.argv[1:] or [*PAGES[1:], "hour"]:
+    for name in sys.argv[1:] or PAGES[1:]:
         page = browser.new_page(service_workers="block")
-        page.goto(site + ("" if name == "hour" else f"{name}/"))
+        page.goto(f"{site}{name}/")
         settle(page)
         time.sleep(2)  # the reader looks before touching
-        use_for_an_hour(browser, page) if name == "hour" else time_controls(page, name)
+        time_controls(page, name)
         page.close()
