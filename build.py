@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -38,11 +39,13 @@ def main(words: "list[str]") -> None:
         sys.exit(2)
     if words[0] == "test":
         set_up("[dev]")
-        for check in (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]):
-            run(PYTHON, "-m", *check, folder=ROOT)
-        with tempfile.TemporaryDirectory() as site:  # cached, or each test worker would build it
-            run(PYTHON, "-m", "floatlab", "build", site)
-        run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "loadfile", *words[1:], folder=ROOT)
+        for check in (["check"], ["format", "--check"]):
+            run(PYTHON, "-m", "ruff", *check, folder=ROOT)
+        # The build is cached. Without this one, each test worker would make its own.
+        with tempfile.TemporaryDirectory() as site, ThreadPoolExecutor() as pool:
+            together = [["mypy"], ["floatlab", "build", site]]
+            list(pool.map(lambda command: run(PYTHON, "-m", *command, folder=ROOT), together))
+        run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "worksteal", *words[1:], folder=ROOT)
     else:
         set_up("")
         command = [str(PYTHON), "-m", "floatlab", *words]

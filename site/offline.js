@@ -10,7 +10,6 @@ const show = (state) => (root.dataset.offline = state);
 export function saveOnceLive() {
   if (!workers || !build) return;
   workers.onmessage = ({ data }) => show(data);
-  workers.oncontrollerchange = () => root.dataset.offline === "saving" && saveOffline();
   addEventListener("online", () => root.dataset.offline === "interrupted" && saveOffline());
   const check = async () => {
     if (root.dataset.lab !== "live") return;

@@ -10,9 +10,17 @@ const DOWNLOADS = 3; // at a time, which leaves connections for the reader
 const openCache = () => caches.open(`floatlab ${scope}`);
 const isPage = (path) => path === "" || path.endsWith("/");
 // A file is kept under its content's name, so saving one build cannot disturb another.
-const version = (path, build = BUILD, files = FILES) => `?${encodeURIComponent(isPage(path) ? build : files[path])}`;
+const version = (path, build, files) => `?${encodeURIComponent(isPage(path) ? build : files[path])}`;
 const key = (path, build, files) => scope + path + version(path, build, files);
-let successor = null; // a newer build that is saved, and whose worker is about to take over
+
+// The running worker goes on to serve newer builds, and a newer worker waits until no tab is open:
+// Chromium can hang a page that loads just after one worker has taken over from another.
+const NEWEST = `${scope}?newest`;
+const newest = async () => (await (await openCache()).match(NEWEST))?.json() ?? [BUILD, FILES];
+const adopt = async (build, files) => {
+  await save(build, files);
+  await (await openCache()).put(NEWEST, Response.json([build, files]));
+};
 
 // Saving
 
@@ -52,24 +60,26 @@ async function hostedPage(path) {
 }
 
 // A cache lists files in the order of saving, so any after ours are of a build that is on its way.
-async function removeOlderBuilds() {
+async function removeOlderBuilds(build, files) {
   if ((await clients.matchAll()).length > 1) return; // another tab may still be running one
-  const [cache, ours] = [await openCache(), Object.keys(FILES).map((path) => key(path))];
+  const [cache, ours] = [await openCache(), Object.keys(files).map((path) => key(path, build, files))];
   const held = (await cache.keys()).map(({ url }) => url);
   for (const url of held.slice(0, held.findLastIndex((each) => ours.includes(each)))) {
-    if (!ours.includes(url)) await cache.delete(url);
+    if (!ours.includes(url) && url !== NEWEST) await cache.delete(url);
   }
 }
 
 // If any file fails, the browser discards this worker and keeps the one before.
-addEventListener("install", (event) => event.waitUntil(save(BUILD, FILES).then(() => skipWaiting())));
+addEventListener("install", (event) => event.waitUntil(adopt(BUILD, FILES)));
 addEventListener("activate", (event) => event.waitUntil(clients.claim()));
 
 // A page asks whether the book is saved. Whatever the cache has lost is fetched again first.
 addEventListener("message", (event) => {
-  if (event.data === successor) return; // its own worker will answer
-  const tidy = () => event.data === BUILD && removeOlderBuilds();
-  const outcome = save(BUILD, FILES).then(tidy).then(() => "saved", () => "interrupted");
+  const check = async ([build, files]) => {
+    await save(build, files);
+    if (event.data === build) await removeOlderBuilds(build, files);
+  };
+  const outcome = newest().then(check).then(() => "saved", () => "interrupted");
   event.waitUntil(outcome.then((word) => event.source.postMessage(word)));
 });
 
@@ -77,40 +87,35 @@ addEventListener("message", (event) => {
 
 addEventListener("fetch", (event) => {
   const { request } = event;
-  const { origin, pathname, search } = new URL(request.url);
-  if (request.method !== "GET" || !request.url.startsWith(scope)) return;
-  const path = (origin + pathname).slice(scope.length).replace(/(^|\/)index\.html$/, "$1");
-  if (Object.hasOwn(FILES, path)) {
-    event.respondWith(request.mode === "navigate" && isPage(path) ? newestPage(path, request) : saved(key(path), request));
-  } else if (Object.hasOwn(FILES, `${path}/`)) {
-    event.respondWith(Response.redirect(`${scope}${path}/${search}`));
-  } else if (path.startsWith("static/")) {
-    event.respondWith(saved(request.url, request, { ignoreSearch: true })); // for a tab of another build
-  }
+  if (request.method === "GET" && request.url.startsWith(scope)) event.respondWith(answer(request));
 });
+
+async function answer(request) {
+  const { origin, pathname, search } = new URL(request.url);
+  const path = (origin + pathname).slice(scope.length).replace(/(^|\/)index\.html$/, "$1");
+  const [build, files] = await newest();
+  if (Object.hasOwn(files, path)) {
+    return request.mode === "navigate" && isPage(path) ? newestPage(path, request, build) : saved(key(path, build, files), request);
+  }
+  if (Object.hasOwn(files, `${path}/`)) return Response.redirect(`${scope}${path}/${search}`);
+  // A tab of another build asks for its own files.
+  return path.startsWith("static/") ? saved(request.url, request, { ignoreSearch: true }) : fetch(request);
+}
 
 async function saved(address, request, options) {
   return (await (await openCache()).match(address, { ignoreVary: true, ...options })) ?? fetch(request);
 }
 
-async function newestPage(path, request) {
+async function newestPage(path, request, build) {
   const hosted = await within(ANSWER_WAIT, hostedPage(path));
   if (hosted && !hosted.build) return fetch(request); // something else is served at this address now
-  if (hosted && hosted.build !== BUILD) {
-    await within(UPDATE_WAIT, saveHostedBuild());
-    if (successor === hosted.build) return hosted.response;
-  }
-  return saved(key(path), request);
+  if (hosted && hosted.build !== build) await within(UPDATE_WAIT, adoptHostedBuild());
+  return saved(key(path, ...(await newest())), request);
 }
 
-// This worker does it, because a browser that has just started puts off installing the next one.
-async function saveHostedBuild() {
+async function adoptHostedBuild() {
   const script = await (await fetch(location, { cache: "no-cache" })).text();
-  const [build, files] = JSON.parse(script.match(/= (.*);/)[1]);
-  if (build === BUILD) return;
-  await save(build, files);
-  successor = build;
-  registration.update().catch(() => {}); // the browser tries again on every visit
+  await adopt(...JSON.parse(script.match(/= (.*);/)[1]));
 }
 
 // Gives nothing if the promise fails, or takes too long.
