@@ -1,11 +1,11 @@
 """A short way to a whole report, for the workbench's tests."""
 
 from floatlab.apps.figures.attachment import attachment
-from floatlab.compare.readers import read_text
 from floatlab.compare.report import Request, compare
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import Source
 from floatlab.compare.work import finish
+from floatlab.readers import read_text
+from floatlab.readers.tensors import Source
 
 
 def source_of(values, name="x"):

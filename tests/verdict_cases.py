@@ -16,9 +16,9 @@ import torch.nn.functional as F  # noqa: N812
 from floatlab.compare.comparison import compare_pair
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import tensor_of
 from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
+from floatlab.readers.tensors import tensor_of
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 

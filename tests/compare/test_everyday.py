@@ -8,8 +8,8 @@ import torch
 
 from floatlab import assert_close
 from floatlab.cli import main
-from floatlab.compare.readers import read_text
 from floatlab.errors import InputError
+from floatlab.readers import read_text
 
 X = torch.linspace(-2, 3, 120).reshape(4, 30).sin().requires_grad_()
 

@@ -90,11 +90,11 @@ def run(arguments: Arguments) -> int:
 
 
 def request_of(arguments: Arguments) -> "Request":
-    from floatlab.compare.readers import read_path
-    from floatlab.compare.readers.hints import Hints, UntypedError, dtype_named, shape_from
     from floatlab.compare.report import Request
     from floatlab.compare.scan import Settings
-    from floatlab.compare.tensors import Source
+    from floatlab.readers import read_path
+    from floatlab.readers.hints import Hints, UntypedError, dtype_named, shape_from
+    from floatlab.readers.tensors import Source
 
     xp = namespace_for(arguments.device)
     rtol, atol = (text and parse_number(text) for text in (arguments.rtol, arguments.atol))

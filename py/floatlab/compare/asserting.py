@@ -3,10 +3,10 @@
 from floatlab.compare.metrics import scalar
 from floatlab.compare.report import Request, compare
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import ShapeError, Source, holds_arrays
 from floatlab.compare.words import diagnosis
 from floatlab.compare.work import finish
 from floatlab.floats.formats import Format
+from floatlab.readers.tensors import ShapeError, Source, holds_arrays
 
 
 def assert_close(

@@ -12,12 +12,12 @@ from floatlab.compare.charts import rounded_up
 from floatlab.compare.metrics import quotient, scalar
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Tolerance
-from floatlab.compare.tensors import label
 from floatlab.compare.work import Work, part
 from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import RULES, Rule
 from floatlab.floats.text import brief, compact
 from floatlab.i18n import _
+from floatlab.readers.tensors import label
 
 ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
 NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}

@@ -9,12 +9,12 @@ from floatlab.compare.judge import Accuracy, judge
 from floatlab.compare.metrics import Errors
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Offender, Scan, Settings
-from floatlab.compare.tensors import FORMAT_OF_DTYPE, Tensor
 from floatlab.compare.verdict import ROUNDING, Verdict
 from floatlab.compare.work import Work, part
 from floatlab.errors import InputError
 from floatlab.floats.formats import Format
 from floatlab.i18n import _
+from floatlab.readers.tensors import FORMAT_OF_DTYPE, Tensor
 
 
 @dataclass(frozen=True, eq=False)

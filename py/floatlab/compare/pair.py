@@ -1,7 +1,7 @@
 """Two tensors of one shape, read side by side, and the scale against which an error is small."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
 
@@ -16,10 +16,10 @@ from floatlab.compare.sample import (
     median,
     precision_of,
 )
-from floatlab.compare.tensors import ShapeError, Tensor, blocks, check_not_empty
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
-from floatlab.i18n import _
+from floatlab.readers.alignment import aligned
+from floatlab.readers.tensors import Tensor, blocks
 
 BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
 RELEASE_EVERY = 2**21  # elements
@@ -40,41 +40,6 @@ class Block:
     largest_gap: float
     largest_size: float
     native: tuple[Array, Array]  # the two sides in their own dtypes
-
-
-def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
-    """Nothing is broadcast. Only a file that could not record a shape takes the other's."""
-    if actual.shape == expected.shape:
-        check_not_empty(actual.shape)
-        return in_order_of(actual, expected.columns), expected
-    if actual.layout.size == expected.layout.size:
-        if takes_shape(actual, expected):
-            return replace(actual, stored=actual.stored.reshape(expected.shape)), expected
-        if takes_shape(expected, actual):
-            return actual, replace(expected, stored=expected.stored.reshape(actual.shape))
-    message = _("the shapes differ, {actual} against {expected}, and nothing is broadcast")
-    if len(actual.shape) > 1 and sorted(actual.shape) == sorted(expected.shape):
-        message = _("the shapes differ, {actual} against {expected}: is one of them transposed?")
-    elif any(side.shapeless and not side.untyped_text for side in (actual, expected)):
-        message = _(
-            "the shapes differ, {actual} against {expected}: "
-            "are the bare values of another type, or truncated?"
-        )
-    raise ShapeError(message.format(actual=actual.shape, expected=expected.shape))
-
-
-def in_order_of(tensor: Tensor, columns: tuple[str, ...]) -> Tensor:
-    """Two tables with the same headings are compared column by name."""
-    places = {name: place for place, name in enumerate(tensor.columns)}
-    if tensor.columns == columns or sorted(places) != sorted(columns) or len(places) < 2:
-        return tensor
-    order = [places[name] for name in columns]
-    return replace(tensor, stored=tensor.stored[..., order], columns=columns)
-
-
-def takes_shape(tensor: Tensor, other: Tensor) -> bool:
-    """Bare values take any shape. A line or a column of text is one row, and stays one."""
-    return tensor.shapeless and (not tensor.untyped_text or other.layout.height == 1)
 
 
 class Pair:

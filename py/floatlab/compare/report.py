@@ -14,12 +14,12 @@ from floatlab.compare.logits_verdict import FEW_POSITIONS
 from floatlab.compare.metrics import quotient
 from floatlab.compare.pair import Pair
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import EmptyError, Source, Tensor, label
 from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
 from floatlab.compare.work import Work, part
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _, stopped, titled
+from floatlab.readers.tensors import EmptyError, Source, Tensor, label
 
 VERSION = 1  # of the saved JSON
 JUMP = 5  # times

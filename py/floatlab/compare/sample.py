@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from floatlab.compare.tensors import Tensor
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, as_float64
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, FP64, TF32, Format
 from floatlab.floats.rounding import round_to, step_at
+from floatlab.readers.tensors import Tensor
 
 SAMPLED = 16_384
 SAMPLED_ROWS = 64  # more, if they are short

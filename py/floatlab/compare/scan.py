@@ -7,12 +7,12 @@ import numpy as np
 
 from floatlab.compare.metrics import Errors, quotient, scalar
 from floatlab.compare.pair import Block, Pair
-from floatlab.compare.tensors import FORMAT_OF_DTYPE
 from floatlab.errors import look_up
 from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.closeness import RULES, Rule, checked_tolerance
 from floatlab.floats.formats import FP16, Format, format_named
 from floatlab.i18n import _
+from floatlab.readers.tensors import FORMAT_OF_DTYPE
 
 NARROW = (np.float16, np.float32)
 WORST = 5

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.logits_words import percent
 from floatlab.compare.report import Report
-from floatlab.compare.tensors import label
 from floatlab.floats.formats import Format
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief, show
 from floatlab.i18n import _, listing, ngettext, titled
+from floatlab.readers.tensors import label
 
 Table = list[list[str]]  # the first row is the heading
 MOST_NAMES = 8

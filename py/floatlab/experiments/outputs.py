@@ -8,12 +8,12 @@ import numpy as np
 
 from floatlab.compare.report import Request
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import Source
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.rounding import round_to
 from floatlab.floats.summation import ordered_sum
 from floatlab.i18n import _
+from floatlab.readers.tensors import Source
 
 ROWS, TERMS, COLUMNS = 24, 128, 48
 

@@ -7,12 +7,12 @@ from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import fold, join, note, tag
 from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.uploads import file_input
-from floatlab.compare.readers import RAW_SUFFIXES
-from floatlab.compare.readers.hints import DTYPES, UntypedError
 from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _, listing, spaced, stopped
+from floatlab.readers import RAW_SUFFIXES
+from floatlab.readers.hints import DTYPES, UntypedError
 
 
 class Inputs(Bench):

@@ -17,11 +17,11 @@ from floatlab.apps.kit.markup import copyable, download, join, literal, note, se
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
-from floatlab.compare.tensors import label
 from floatlab.errors import InputError
 from floatlab.floats.closeness import RULES
 from floatlab.i18n import _
 from floatlab.jsontext import json_text
+from floatlab.readers.tensors import label
 
 SHOWN = (*INPUTS, "tensor")
 OPTIONS = ("rule", "rtol", "atol", "format")

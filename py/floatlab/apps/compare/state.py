@@ -9,17 +9,17 @@ import param
 from floatlab.apps.kit import fields, uploads
 from floatlab.apps.kit.fields import one_of, optional, tolerance_field, whole_number
 from floatlab.apps.kit.page import Page, fields_of
-from floatlab.compare.readers import read_bytes, read_text
-from floatlab.compare.readers.hints import DTYPES, MOST_TENSORS, Hints, shape_from
 from floatlab.compare.report import Report, Request, compare
 from floatlab.compare.scan import Settings
-from floatlab.compare.tensors import Source
 from floatlab.compare.work import Work
 from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _, spaced
+from floatlab.readers import read_bytes, read_text
+from floatlab.readers.hints import DTYPES, MOST_TENSORS, Hints, shape_from
+from floatlab.readers.tensors import Source
 
 OWN = "own"
 SIDES = ("actual", "expected")

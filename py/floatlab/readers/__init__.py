@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from floatlab.compare.readers import binary, printed, tables
-from floatlab.compare.readers.hints import Hints
-from floatlab.compare.tensors import Source, Tensor, label
 from floatlab.errors import InputError, quoted
 from floatlab.floats.text import TO_ASCII
 from floatlab.i18n import _, titled
+from floatlab.readers import binary, printed, tables
+from floatlab.readers.hints import Hints
+from floatlab.readers.tensors import Source, Tensor, label
 
 MOST_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")

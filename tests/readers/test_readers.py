@@ -17,9 +17,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from floatlab.compare.readers import read_bytes, read_path, read_text
-from floatlab.compare.readers.hints import Hints, shape_from
 from floatlab.errors import InputError
+from floatlab.readers import read_bytes, read_path, read_text
+from floatlab.readers.hints import Hints, shape_from
 
 CLEAN = np.array([[0.5, -1.25, 3.0], [1000.125, 0.0625, -7.5]])
 

@@ -89,6 +89,7 @@ class Tensor:
     untyped_text: bool = False  # it is float64 only because nothing said otherwise
     shapeless: bool = False  # a plain run of values, whose file could not record a shape
     columns: tuple[str, ...] = ()  # the headings of a table
+    is_partial: bool = False  # these are only the values that a printout with ... showed
     release: Callable[[], object] = lambda: None  # lets the system drop the pages read so far
 
     @property
@@ -134,6 +135,7 @@ class Source:
     name: str
     loaders: Mapping[str, Callable[[], Tensor]]
     notes: list[str] = field(default_factory=list)  # what the reader left out or assumed
+    keeps_order: bool = False  # the loaders are in the order in which the tensors were written
 
     @classmethod
     def holding(cls, name: str, values: object, nested: bool = False) -> "Source":

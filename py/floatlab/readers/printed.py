@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.compare.readers.cells import BATCH, MOST_STUDIED, Cells, elision
-from floatlab.compare.readers.hints import MOST_AXES, MOST_TENSORS
-from floatlab.compare.tensors import (
+from floatlab.errors import InputError, quoted
+from floatlab.floats.rounding import round_to
+from floatlab.i18n import _
+from floatlab.jsontext import load_json, without_repeats
+from floatlab.readers.cells import BATCH, MOST_STUDIED, Cells, elision
+from floatlab.readers.hints import MOST_AXES, MOST_TENSORS
+from floatlab.readers.tensors import (
     AS_BITS,
     FORMAT_OF_DTYPE,
     EmptyError,
@@ -17,10 +21,6 @@ from floatlab.compare.tensors import (
     Tensor,
     known_dtype,
 )
-from floatlab.errors import InputError, quoted
-from floatlab.floats.rounding import round_to
-from floatlab.i18n import _
-from floatlab.jsontext import load_json, without_repeats
 
 CALL = r"(?:(?:torch\.|tf\.|numpy\.)?(?:[aA]rray|[tT]ensor)|matrix|np\.\w+)\("
 VALUE = rf"[-+]?(?:[\d.][-+\d.e]*|nan|inf\w*|true|false|null)(?:[\s,\]]|$)|[\]\"']|{CALL}"

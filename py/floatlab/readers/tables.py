@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, takewhile
 
-from floatlab.compare.readers.cells import BATCH, Cells, elision, is_number, read_cell
-from floatlab.compare.readers.hints import Hints
-from floatlab.compare.tensors import Source, Tensor
 from floatlab.errors import InputError, quoted
 from floatlab.floats.text import DECIMAL_COMMA, GROUPED
 from floatlab.i18n import _
+from floatlab.readers.cells import BATCH, Cells, elision, is_number, read_cell
+from floatlab.readers.hints import Hints
+from floatlab.readers.tensors import Source, Tensor
 
 Row = list[str]
 

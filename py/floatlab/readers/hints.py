@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from floatlab.compare.tensors import FORMAT_OF_DTYPE, INTEGERS
 from floatlab.errors import InputError, look_up, quoted
 from floatlab.floats.text import TO_ASCII
 from floatlab.i18n import _
+from floatlab.readers.tensors import FORMAT_OF_DTYPE, INTEGERS
 
 DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()} | {
     name: name for name in INTEGERS

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from floatlab.compare.tensors import INTEGERS, Printing, whole_array
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import read_token
 from floatlab.i18n import _
+from floatlab.readers.tensors import INTEGERS, Printing, whole_array
 
 DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
 TRUTHS = {"true": 1.0, "false": 0.0}

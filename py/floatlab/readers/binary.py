@@ -12,7 +12,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from floatlab.compare.readers.hints import (
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _
+from floatlab.jsontext import load_json, without_repeats
+from floatlab.readers.hints import (
     DTYPES,
     MOST_AXES,
     MOST_BYTES,
@@ -20,11 +24,7 @@ from floatlab.compare.readers.hints import (
     Hints,
     UntypedError,
 )
-from floatlab.compare.tensors import AS_BITS, Source, Tensor, check_not_empty, known_dtype
-from floatlab.errors import InputError, quoted
-from floatlab.floats.arrays import Array
-from floatlab.i18n import _
-from floatlab.jsontext import load_json, without_repeats
+from floatlab.readers.tensors import AS_BITS, Source, Tensor, check_not_empty, known_dtype
 
 Data: TypeAlias = bytes | mmap.mmap
 
