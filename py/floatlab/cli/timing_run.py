@@ -1,6 +1,5 @@
 """What `floatlab timing` does, and prints."""
 
-import os
 import sys
 from dataclasses import asdict
 
@@ -14,6 +13,7 @@ from floatlab.experiments.paired.sins import IN_THE_RUN, in_order
 from floatlab.experiments.records import MOST_BYTES, unused_path
 from floatlab.floats.arrays import namespace_for
 from floatlab.i18n import _
+from floatlab.saving import check_output, save
 
 
 def timing(arguments: Arguments) -> int:
@@ -35,15 +35,11 @@ def timing(arguments: Arguments) -> int:
 
 def run(arguments: Arguments) -> Record:
     xp, path = namespace_for(arguments.device), arguments.out or unused_path("floatlab-timing")
-    if path.exists():
-        raise InputError(_("{path} exists, and a record is never overwritten").format(path=path))
-    if not os.access(path.parent, os.W_OK):  # say so before the run, not after it
-        raise InputError(_("cannot write a record to {path}").format(path=path))
+    check_output(path)
     pairs = PAIRS if arguments.pairs is None else arguments.pairs
     record = measure(xp, frozenset(arguments.sin), pairs)
     path = arguments.out or unused_path("floatlab-timing")  # another run may have ended meanwhile
-    with path.open("x", encoding="utf-8") as file:
-        file.write(record.to_json())
+    save(path, record.to_json())
     print(_("Saved {path}").format(path=path), file=sys.stderr)
     return record
 

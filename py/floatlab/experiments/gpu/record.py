@@ -10,6 +10,7 @@ from importlib.resources import files
 from floatlab.experiments.records import build, versioned
 
 VERSION_KEY, VERSION = "floatlab_gpu_record", 1
+SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts
 
 
 @dataclass(frozen=True)
