@@ -2,13 +2,15 @@
 
 export function watchInput(send, follow, sendBytes) {
   import("./announce.js"); // not before it is needed: the first load does not wait for it
-  const report = async (control, waits) => {
+  const open = async ({ name, dataset }, files) => {
+    if (dataset.total) sendBytes(name, files, dataset);
+    else if (files.length > 1) send("extra_files", String(files.length));
+    // One byte past the limit is enough for Python to refuse it.
+    else send(name, await files[0].slice(0, Number(dataset.limit) + 1).text());
+  };
+  const report = (control, waits) => {
     if (control.type === "file") {
-      const [file] = control.files;
-      const limit = Number(control.dataset.limit);
-      if (file && "bytes" in control.dataset) sendBytes(control.name, file, limit);
-      // One byte past the limit is enough for Python to refuse it.
-      else if (file) send(control.name, await file.slice(0, limit + 1).text());
+      if (control.files.length) open(control, [...control.files]);
       control.value = "";
     } else if (control.name) {
       const value = control.type === "checkbox" && !control.checked ? "" : control.value;
@@ -35,6 +37,16 @@ export function watchInput(send, follow, sendBytes) {
     send(box.name, box.value.slice(0, box.selectionStart) + pasted + box.value.slice(box.selectionEnd));
     box.value = "";
   });
+  // A drop that misses a file input goes to the nearest one in its card, not to a new browser tab.
+  for (const type of ["dragover", "drop"]) {
+    addEventListener(type, (event) => {
+      const near = event.target.closest?.("figure :is([type=file], :has([type=file])), figure");
+      const control = near?.matches("input") ? near : near?.querySelector("[type=file]");
+      if (!control || !event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop" && event.dataTransfer.files.length) open(control, [...event.dataTransfer.files]);
+    });
+  }
   addEventListener("submit", (event) => event.preventDefault());
 
   addEventListener("click", async (event) => {

@@ -29,17 +29,19 @@ export function send(name, value, { replaces = false, waits = false } = {}) {
   flush();
 }
 
-// A file's bytes go beside the messages, to where Python can open them. Its event follows.
-function sendBytes(name, file, limit) {
-  const [id, { page }] = [[...crypto.getRandomValues(new Uint32Array(4))].join(""), config];
+// The bytes of files go beside the messages, to where Python can open them. Their event follows.
+function sendBytes(name, files, { limit, total }) {
+  const { page } = config;
+  const listed = files.map(({ name, size }) => ({ name, size, id: crypto.getRandomValues(new Uint32Array(4)).join("") }));
+  const fits = files.every(({ size }) => size <= limit) && files.reduce((sum, { size }) => sum + size, 0) <= total;
   uploading++;
   flush();
   uploads = uploads.then(async () => {
     const { upload } = python ?? (await new Promise((done) => (onConnected = done)));
-    if (file.size <= limit && page === config.page) await upload(id, file);
+    for (const [n, file] of files.entries()) if (fits && page === config.page) await upload(listed[n].id, file);
   }).catch(() => {}).then(() => {
     uploading--; // if the bytes did not arrive, Python says so
-    page === config.page ? send(name, JSON.stringify({ name: file.name, size: file.size, id })) : flush();
+    page === config.page ? send(name, JSON.stringify(listed)) : flush();
   });
 }
 

@@ -55,7 +55,7 @@ class Controls(HTMLParser):
             lists = LISTS * 3 if kind == "textarea" else LISTS
             self.add("text", name, *TYPED, *lists, *self.examples.get(name, []) * 3)
         elif kind == "file":
-            self.add("bytes" if "data-bytes" in given else "file", name, *LISTS, "", "{}")
+            self.add("bytes" if "data-total" in given else "file", name, *LISTS, "", "{}")
         elif "data-move" in given:
             place = int(given["data-move"])
             self.add(

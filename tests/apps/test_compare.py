@@ -47,7 +47,7 @@ def drop(tmp_path, monkeypatch):
         for each in ("1", name):
             (tmp_path / each).write_bytes(content)
         event = {"name": name, "size": size or len(content), "id": "1"}
-        page.receive([(f"open:{role}", json.dumps(event))])
+        page.receive([(f"open:{role}", json.dumps([event]))])
 
     return drop
 

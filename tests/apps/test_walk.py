@@ -24,7 +24,7 @@ OFF_THE_LINK = {
 def event_for(control, text):
     if control.kind == "bytes":
         (uploads.folder / "1").write_text(text)
-        return json.dumps({"name": "values.txt", "size": len(text), "id": "1"})
+        return json.dumps([{"name": "values.txt", "size": len(text), "id": "1"}])
     return json.dumps(RECORD) if control.kind == "file" and text == "{}" else text
 
 

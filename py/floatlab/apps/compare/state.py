@@ -126,7 +126,7 @@ class Bench(Page):
 
     def do_open(self, event: str, role: str) -> None:
         advice = _("The command streams files of any size: floatlab compare ACTUAL EXPECTED")
-        file = File(*uploads.take(event, advice))
+        file = File(*uploads.take(event, 1, advice)[0])
         files = self.files | {role: [*self.files[role] * (role in SEVERAL), file]}
         if sum(len(each.data) for held in files.values() for each in held) > MOST_HELD:
             message = _("Together the files are over the {limit} MiB that this page holds.")

@@ -22,6 +22,7 @@ from markupsafe import Markup
 from floatlab.apps.kit.fields import Field
 from floatlab.apps.kit.markup import tag
 from floatlab.apps.kit.qr import qr_picture
+from floatlab.apps.kit.uploads import check_count
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _
@@ -185,6 +186,10 @@ class Page(pn.viewable.Viewer):
             setattr(self, name, value)
         if any(earlier["kept"].values()):
             self.jobs = dict.fromkeys(self.panes)
+
+    def do_extra_files(self, count: str) -> None:
+        """Several files were dropped where one is taken."""
+        check_count(int(count), 1)
 
     def do_share(self, address: str) -> None:
         self.address = address
