@@ -74,6 +74,7 @@ def try_links(name):
         ("tolerance", "rtol=1e-5", "picture", "✓ Close"),
         ("tolerance", "actual=10&expected=9&rtol=0.1&atol=0", "rules", "close only under math"),
         ("tolerance", "actual=1e-9&expected=9e-9&rtol=&atol=&rule=numpy", "picture", "✓ Close"),
+        ("tolerance", "actual=nan&expected=nan", "rules", "close only under assert_allclose"),
         ("tolerance", "", "assertion", "False alarms: 0 of 216 correct runs. Misses: 0 of 120"),
         ("tolerance", "threshold=1000", "assertion", "Misses: 120 of 120"),
         ("tolerance", "format=bf16", "assertion", "No threshold separates them"),
@@ -159,11 +160,11 @@ def test_the_code_prints_what_the_figure_shows(capsys):
     assert list(map(float, capsys.readouterr().out.split())) == expected == page.results
 
 
-@pytest.mark.parametrize("rule", ["math", "numpy", "pytest"])
+@pytest.mark.parametrize("rule", ["math", "numpy", "assert_allclose", "pytest"])
 def test_the_copied_assertion_accepts_noise_and_rejects_a_bug(rule):
     page = opened("tolerance", f"rule={rule}")
     line = html.unescape(re.search('"assertion"><code>(.*?)</code>', page.render()["assertion"])[1])
-    names = {rule: sys.modules[rule], "expected": 0.0}
+    names = {name: sys.modules[name] for name in ("math", "numpy", "pytest")} | {"expected": 0.0}
     exec(line, names | {"actual": page.clouds.noise.max()})
     with pytest.raises(AssertionError):
         exec(line, names | {"actual": page.clouds.bugs.min()})

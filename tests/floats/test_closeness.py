@@ -14,9 +14,18 @@ def given_only(**tolerances):
     return {name: value for name, value in tolerances.items() if value is not None}
 
 
+def passes_assert_allclose(a, b, rtol, atol):
+    try:
+        np.testing.assert_allclose(a, b, **given_only(rtol=rtol, atol=atol))
+    except AssertionError:
+        return False
+    return True
+
+
 REAL = {
     "math": lambda a, b, rtol, atol: math.isclose(a, b, **given_only(rel_tol=rtol, abs_tol=atol)),
     "numpy": lambda a, b, rtol, atol: np.isclose(a, b, **given_only(rtol=rtol, atol=atol)),
+    "assert_allclose": passes_assert_allclose,
     "pytest": lambda a, b, rtol, atol: a == pytest.approx(b, rel=rtol, abs=atol),
 }
 tolerances = st.none() | st.sampled_from([0.0, 1e-12, 1e-6, 0.1, 1.0])
@@ -42,6 +51,13 @@ def test_the_verdict_flips_at_the_same_float_as_the_real_function(rule, b, rtol,
         assert isclose(a, b, rtol=rtol, atol=atol, rule=rule) == REAL[rule](a, b, rtol, atol)
 
 
+@pytest.mark.parametrize("rule", REAL)
+def test_special_values_are_judged_as_the_real_function_does(rule):
+    special = [math.nan, math.inf, -math.inf, 0.0, 5e-324, 1.0]
+    expected = [[REAL[rule](a, b, None, None) for b in special] for a in special]
+    assert isclose(np.array(special)[:, None], special, rule=rule).tolist() == expected
+
+
 def test_known_disagreements():
     def passing(a, b, **tolerances):
         return [rule for rule in RULES if isclose(a, b, rule=rule, **tolerances)]
@@ -49,7 +65,9 @@ def test_known_disagreements():
     assert passing(9, 10, rtol=0.1, atol=0) == list(RULES)
     assert passing(10, 9, rtol=0.1, atol=0) == ["math"]
     assert passing(1e-9, 9e-9) == ["numpy", "torch"]
-    assert passing(math.nan, math.nan, atol=math.inf) == []
+    assert passing(math.nan, math.nan, atol=math.inf) == ["assert_allclose"]
+    assert passing(math.nan, 1, atol=math.inf) == []
+    assert passing(1.000001, 1) == ["numpy", "pytest"]
     assert passing(math.inf, 1e308, rtol=10) == []
     assert passing(math.inf, math.inf) == list(RULES)
     assert not isclose(5e-324, 0)

@@ -11,6 +11,7 @@ import oracle
 from floatlab import ordered_sum, round_to
 from floatlab.floats import seeded
 from floatlab.floats.exact import true_sum
+from floatlab.floats.orders import order_named
 from floatlab.floats.summation import Summation
 from floatlab.floats.tree import addition_tree
 from oracle import FORMATS, KINDS, ORDERS, assert_same_bits, awkward
@@ -99,6 +100,21 @@ def test_batches_larger_than_a_block_agree_with_ml_dtypes():
 def test_the_numpy_order_is_the_real_one(format, dtype, count):
     rows = np.random.default_rng(count).normal(size=(5, count)).astype(dtype)
     assert_same_bits(ordered_sum(rows, format, "numpy"), [float(row.sum()) for row in rows])
+
+
+@pytest.mark.parametrize("count", [7, 8, 127, 129, 1000, 8193, 100_003])
+def test_numpy_adds_fp16_in_its_order_with_an_fp32_accumulator(count):
+    rows = np.random.default_rng(count).normal(size=(50, count)).astype(np.float16)
+    ours = ordered_sum(rows, "fp16", "numpy", accumulator="fp32")
+    assert_same_bits(ours, [float(row.sum()) for row in rows])
+
+
+def test_the_numpy_order_says_how_to_get_numpys_fp16_sum():
+    tenths = np.full(1000, 0.1, np.float16)
+    assert ordered_sum(tenths, "fp16", "numpy") == oracle.total(tenths.tolist(), "fp16", "numpy")
+    assert ordered_sum(tenths, "fp16", "numpy") != tenths.sum() == 100
+    assert ordered_sum(tenths, "fp16", "numpy", accumulator="fp32") == 100
+    assert "for its FP16 sum, choose an FP32 accumulator" in order_named("numpy").summary
 
 
 @given(st.lists(st.floats(), max_size=12), st.sampled_from(FORMATS), st.sampled_from(ORDERS))

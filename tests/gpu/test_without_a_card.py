@@ -97,7 +97,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
     assert main(["gpu"]) == 0
     record = read_record((tmp_path / "floatlab-gpu-2.json").read_text())
     assert [(check.cases, check.failures) for check in record.checks] == [
-        (39, []),
+        (40, []),
         (420, []),
         (6, []),
         (4, []),

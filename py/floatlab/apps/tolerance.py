@@ -46,6 +46,7 @@ DISPUTES = {
     _("10 against 9"): ("10", "9", "0.1", "0"),
     _("Sum or max"): ("1.15", "1", "0.1", "0.1"),
     _("Tiny numbers"): ("1e-9", "9e-9", "", ""),
+    _("Two NumPy rules"): ("1.000001", "1", "", ""),
     _("Almost zero"): ("1e-15", "0", "", ""),
     _("One FP32 step"): ("100000008", "1e8", "", ""),
     _("Only atol given"): ("1000.0001", "1000", "", "1e-6"),
@@ -118,8 +119,10 @@ class TolerancePage(Page):
         )
 
     def reason(self, verdict: Judgement) -> Markup:
+        if math.isnan(self.actual) and math.isnan(self.expected):
+            return say(_("Only assert_allclose passes NaN against NaN by default."))
         if math.isnan(self.actual) or math.isnan(self.expected):
-            return say(_("NaN is close to nothing, not even to itself."))
+            return say(_("NaN is close to no number."))
         if math.isinf(self.actual) or math.isinf(self.expected):
             return say(_("An infinity is close only to itself."))
         if verdict.gap == 0:
@@ -181,9 +184,7 @@ class TolerancePage(Page):
             )
             passing += [rule.name] * verdict.passed
         if len(passing) in (0, len(RULES)):
-            summary = say(
-                _("All four rules pass them.") if passing else _("All four rules fail them.")
-            )
+            summary = say(_("Every rule passes them.") if passing else _("Every rule fails them."))
         else:
             summary = say(
                 _("The rules disagree: they are close only under {rules}."),

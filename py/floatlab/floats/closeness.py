@@ -1,4 +1,4 @@
-"""What "equal" means: the rules of four libraries."""
+"""What "equal" means: five rules, from four libraries."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -45,6 +45,7 @@ class Rule:
     defaults: Tolerances
     defaults_by_format: Mapping[str, Tolerances] = field(default_factory=dict)
     lone_atol_turns_rtol_off: bool = False
+    equal_nan: bool = False  # whether NaN matches NaN by default
 
     def tolerances(self, rtol: float | None, atol: float | None, format: Format) -> Tolerances:
         default_rtol, default_atol = self.defaults_by_format.get(format.name, self.defaults)
@@ -101,6 +102,14 @@ RULES = {
             (1e-5, 1e-8),
         ),
         Rule(
+            "assert_allclose",
+            "numpy.testing.assert_allclose",
+            *BOTH_ADDED,
+            "numpy.testing.assert_allclose(actual, expected, rtol={rtol}, atol={atol})",
+            (1e-7, 0.0),
+            equal_nan=True,
+        ),
+        Rule(
             "torch",
             "torch.testing.assert_close",
             *BOTH_ADDED,
@@ -140,7 +149,8 @@ def isclose(
 
     A tolerance of None is the rule's default, for `format` or else the narrower dtype. The values
     are not rounded, and the inequality is worked out in float64 whatever their dtype.
-    NaN is close to nothing, and an infinity only to itself.
+    An infinity is close only to itself. NaN is close to nothing, except that the rule
+    `assert_allclose` passes NaN against NaN.
     """
     judge, xp = look_up(rule, RULES, _("rule")), namespace_of(actual, expected)
     arrays = as_numbers(actual), as_numbers(expected)
@@ -149,7 +159,8 @@ def isclose(
     a, b = (as_float64(array, xp) for array in arrays)
     with np.errstate(all="ignore"):
         within = abs(a - b) <= judge.allowance(a, b, rtol, atol)
-    return (a == b) | (within & xp.isfinite(a) & xp.isfinite(b))
+    equal = (a == b) | (xp.isnan(a) & xp.isnan(b)) if judge.equal_nan else a == b
+    return equal | (within & xp.isfinite(a) & xp.isfinite(b))
 
 
 def least_atol(actual: Array, expected: Array, rtol: float) -> float:

@@ -162,7 +162,10 @@ ORDERS = {
         ),
         Order(
             "numpy",
-            _("in blocks of eight lanes, as numpy.sum does"),
+            _(
+                "in blocks of eight lanes, as numpy.sum adds FP32 and FP64; for its FP16 sum, "
+                "choose an FP32 accumulator"
+            ),
             numpy_order,
             ignores_padding=False,
         ),

@@ -33,6 +33,7 @@ def ordered_sum(
 
     The inputs and the result are rounded to `format`, and every addition to `accumulator`, which
     defaults to `format`. `lanes` is for the `strided` order and `seed` for `shuffled`.
+    The `numpy` order is only an order: `numpy.sum` of FP16 also has `accumulator="fp32"`.
     A sum starts from its first term, so a sum of -0 is -0. An empty sum is 0.
     """
     return Summation.of(format, order, accumulator, lanes, seed)(values)
