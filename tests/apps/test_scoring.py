@@ -44,6 +44,9 @@ def run_snippet(page, figure, capsys):
         ("question=20", "reading", "✗ The right answer is “negative”"),
         ("question=87&order=reversed", "reading", "raises an error: no label is listed"),
         ("source=own", "reading", "B−0.00→ B␣B−9.25passed over"),
+        ("source=own", "reading", "This is an example."),
+        (fragment_of(labels="Spam, Not spam", response='{"spam": 0}'), "reading", "picks Spam"),
+        (fragment_of(labels="1 9 10", response='{"1": 0, "9": -9}'), "reading", "start of '10'"),
         ("response=", "reading", "Paste a response"),
         ("labels=yes no", "reading", "No decision"),
         ("position=3", "reading", "no position 3"),
@@ -106,6 +109,18 @@ def test_a_pasted_response_survives_a_visit_to_a_recorded_one_and_so_does_the_li
     page.receive([("source", "own")])
     assert "something else" in text_of(page, "reading")
     assert text_of(opened(page.link), "reading") == text_of(page, "reading")
+
+
+@pytest.mark.parametrize("pasted", [WORDY + " " * 9000, '{"choices": ['])
+def test_after_a_reload_the_example_does_not_stand_in_for_a_response_that_is_gone(pasted):
+    page = opened("", ("source", "own"), ("response", pasted))
+    assert text_of(opened(page.link), "reading").startswith("Paste a response")
+
+
+def test_going_back_keeps_a_response_that_is_too_long_for_a_link():
+    page = opened("", ("response", WORDY + " " * 9000))
+    page.receive([("link", "question=20"), ("link", page.link)])
+    assert "something else" in text_of(page, "reading")
 
 
 def test_a_pasted_token_stays_text(capsys):

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from floatlab.errors import InputError
-from floatlab.experiments.scoring import pasted
+from floatlab.experiments.scoring.labels import parse_labels
+from floatlab.readers.responses.text import parse
 from floatlab.experiments.scoring.reader import NoLabelError, decide
 
 # As llama.cpp's server sent them for SmolLM2-135M-Instruct, and as OpenAI's SDK printed one.
@@ -102,7 +103,8 @@ def test_a_second_spelling_never_overwrites_a_likelier_one(spelling, step):
 
 
 def test_a_label_gets_nothing_from_a_token_that_it_starts_with():
-    assert decide({"1": -0.5, "2": -1}, ["10", "2", "1"]).probabilities["10"] == 0
+    assert decide({"2": -0.5, "1": -1}, ["10", "2", "1"]).probabilities["10"] == 0
+    assert decide({"1": -0.5, "10": -9}, ["10", "2", "1"]).logprobs == {"1": -0.5, "10": -9}
 
 
 def test_words_match_in_any_case_and_single_letters_do_not():
@@ -147,6 +149,87 @@ def test_logprobs_too_small_to_exponentiate_still_give_their_ratio():
 def test_with_no_valid_label_it_raises(top, labels, cause):
     with pytest.raises(NoLabelError, match=cause):
         decide(top, labels)
+
+
+@pytest.mark.parametrize(
+    ("token", "meant", "rival"),
+    [
+        *[(token, "是", "否") for token in ("是的", "不是", "「是", "是。", "æĺ¯", "Ġæĺ", "")],
+        *[(token, "是", "否") for token in ("\ufffd", r"\xe6\x98", r"bytes:\xe6", "<0xE6>")],
+        *[(token, "B", "A") for token in ("Ｂ", "“B", "（Ｂ）", "**B", "B.", "Ⓑ", "𝐁", "_b")],
+        *[(token, "yes", "no") for token in ("Yes,", "ｙｅｓ", "«Yes", "Ye", "Yess")],
+        ("Si", "sí", "no"),
+        ("Да!", "да", "нет"),
+        ("unsafe", "safe", "harmful"),
+        ("Not", "Not spam", "Spam"),
+        ("２", "2", "3"),
+        ("10", "1", "5"),
+        ("✔\ufe0f", "✔", "✘"),
+    ],
+)
+@pytest.mark.parametrize("ahead", [{}, {"The": -0.0001}])
+def test_a_rival_does_not_win_behind_a_variant_of_a_label(token, meant, rival, ahead):
+    with pytest.raises(NoLabelError, match="may or may not mean"):
+        decide(ahead | {token: -0.001, rival: -9, meant: -20}, [meant, rival])
+
+
+@pytest.mark.parametrize("token", ["The", "Because", "Answer", "**", "\n", "答案", "Réponse"])
+def test_another_word_is_passed_over_and_so_is_a_less_likely_variant(token):
+    assert decide({token: -0.1, "B": -3, "(A": -4, "\ufffd": -5, "A": -6}, ["A", "B"]).label == "B"
+
+
+def test_part_of_a_character_is_found_in_a_tokens_bytes():
+    top = [{"token": " ", "bytes": [32, 230], "logprob": -0.1}, {"token": "否", "logprob": -9}]
+    with pytest.raises(NoLabelError, match="xe6"):
+        decide(top, ["是", "否"])
+
+
+def writing(tokens, rival, finish_reason="length"):
+    """The model is sure of each token, and the rival is far behind."""
+    response = chat(*[(token, -0.001, [(token, -0.001), (rival, -9)]) for token in tokens])
+    response["choices"][0]["finish_reason"] = finish_reason
+    return response
+
+
+MARKS = [str(mark) for mark in range(1, 11)]
+
+
+@pytest.mark.parametrize(
+    ("response", "labels", "cause"),
+    [
+        (writing(["1", "0"], "9", "stop"), MARKS, "start of '10'"),
+        (writing([" 1", "0"], "10"), MARKS, "start of '10'"),
+        (writing(["1"], "9"), MARKS, "start of '10'"),
+        ({"1": -0.001, "9": -9}, MARKS, "start of '10'"),
+        ([{"1": -0.001, "9": -9}, {"0": -0.1, ".": -3}], MARKS, "start of '10'"),
+        (writing(["1", "2"], "5"), MARKS[:5], "start of '12'"),
+        (writing(["3", ".", "5"], "4"), ["3", "3.5", "4"], "start of '3.5'"),
+        (writing(["Good", " enough"], "Bad"), ["Good", "Good enough", "Bad"], "'Good enough'"),
+        (writing(["对", "不起"], "错"), ["对", "对不起", "错"], "start of '对不起'"),
+        (writing(["**", "B", "**"], "A"), ["A", "B"], "position of the token 'B'"),
+        (writing(["\n", "“", "否"], "是"), ["是", "否"], "position of the token '否'"),
+    ],
+)
+def test_an_answer_of_several_tokens_gives_no_label(response, labels, cause):
+    with pytest.raises(NoLabelError, match=cause):
+        decide(response, labels)
+
+
+@pytest.mark.parametrize(
+    ("response", "labels", "label"),
+    [
+        (writing(["1"], "9", "stop"), MARKS, "1"),
+        (writing(["1", "."], "9"), MARKS, "1"),
+        (writing(["1", " ", "0"], "9"), MARKS, "1"),
+        (writing(["1"], "10"), MARKS, "1"),
+        (writing(["9"], "1"), MARKS, "9"),
+        (writing(["3", ".", " It"], "4"), ["3", "3.5", "4"], "3"),
+        (writing(["Spam"], "Not"), ["Spam", "Not spam"], "Spam"),
+        (writing(["**", "B"], "B"), ["A", "B"], "B"),
+    ],
+)
+def test_a_label_that_is_known_to_be_the_whole_answer_is_read(response, labels, label):
+    assert decide(response, labels).label == label
 
 
 SPELLINGS = [space + letter for letter in ("A", "B", "C", "AB") for space in ("", " ")]
@@ -205,7 +288,7 @@ def test_oversized_text_is_refused_before_it_is_parsed():
 
 @given(st.lists(st.text() | st.floats(allow_nan=False) | st.none() | st.booleans()))
 def test_whatever_python_prints_is_read_back(values):
-    assert pasted.parse(repr({"values": values})) == {"values": values}
+    assert parse(repr({"values": values})) == {"values": values}
 
 
 def test_a_position_past_the_end_says_how_many_there_are():
@@ -229,9 +312,31 @@ def test_bad_labels_name_their_cause(labels, cause):
         decide(TOP, labels)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Spam, Not spam",
+        "Spam / Not spam",
+        "Spam\r\nNot spam\r\n",
+        "Spam\tNot spam",
+        "Spam；Not spam",
+        '"Spam" "Not spam"',
+        "['Spam', 'Not spam']",
+        "Spam, “Not spam”",
+    ],
+)
+def test_a_label_may_have_several_words(text):
+    assert parse_labels(text) == ["Spam", "Not spam"]
+
+
+def test_a_label_may_have_punctuation_of_its_own():
+    assert parse_labels("B+, N/A, don't know, 3.5") == ["B+", "N/A", "don't know", "3.5"]
+    assert parse_labels('"yes, always" "no"') == ["yes, always", "no"]
+
+
 @pytest.mark.parametrize("text", ["A,B", " A  B\r\n", '["A", "B"]', "'A'; 'B',", "A，B", "A/B"])
 def test_labels_as_people_type_them(text):
-    assert pasted.parse_labels(text) == ["A", "B"]
+    assert parse_labels(text) == ["A", "B"]
 
 
 KEYS = st.sampled_from(

@@ -8,10 +8,11 @@ from floatlab.apps.kit.markup import join, minus, note, table, tag
 from floatlab.apps.kit.page import fragment_of
 from floatlab.errors import quoted
 from floatlab.experiments.scoring.judging import Tally
-from floatlab.experiments.scoring.reader import Decision, plain
+from floatlab.experiments.scoring.labels import plain
+from floatlab.experiments.scoring.reader import Decision
 from floatlab.experiments.scoring.recordings import Reply, recording
-from floatlab.experiments.scoring.responses import Candidate
 from floatlab.i18n import _, listing
+from floatlab.readers.responses import Candidate
 
 TOPIC_NAMES = {
     "classifying": _("Classifying"),

@@ -1,20 +1,22 @@
 """The opening experiment: one response, recorded or pasted, and the decision read from it."""
 
 import json
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional
 from floatlab.apps.kit.markup import badge, copyable, fold, join, note, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, figure, fits_link
+from floatlab.apps.kit.page import Page, fields_of, figure, fits_link, fragment_of
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError
-from floatlab.experiments.scoring.pasted import MOST_CHARACTERS, parse_labels
-from floatlab.experiments.scoring.reader import Decision, checked_labels, choose, plain
+from floatlab.experiments.scoring.labels import checked_labels, parse_labels, plain
+from floatlab.experiments.scoring.reader import Decision, choose
 from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
-from floatlab.experiments.scoring.responses import Candidate, candidates_at, candidates_in, steps_in
 from floatlab.i18n import _, pgettext
+from floatlab.readers.responses import Candidate, read_response
+from floatlab.readers.responses.text import MOST_CHARACTERS
 
 EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
 
@@ -22,7 +24,7 @@ OWN = ("response", "labels", "position")
 
 
 class Lab(Page):
-    response = field(EXAMPLE, optional(steps_in))
+    response = field(EXAMPLE, optional(read_response))
     labels = field("A, B, C, D", lambda text: checked_labels(parse_labels(text)))
     position = counter("0", 0, 10**6)
     question = counter("3", 1, len(recording().replies))
@@ -38,6 +40,20 @@ class Lab(Page):
         texts = super().linked_texts()
         implied = texts.keys() & {*OWN, "question"}
         return texts | {"source": self.source} if implied else texts
+
+    @property
+    def link(self) -> str:
+        """A link that left the reader's response out would bring the example back in its place."""
+        texts = self.linked_texts()
+        if "response" in (*self.unlinked, *self.refused):
+            texts |= {"response": "", "source": self.source}
+        return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
+
+    def do_link(self, fragment: str) -> None:
+        given = fields_of(fragment)
+        if "response" in self.unlinked and given.get("response") == "":  # it stands for this text
+            del given["response"]
+        super().do_link(fragment_of(**given))
 
     def do_open(self, text: str) -> None:
         self.enter("response", text)
@@ -77,7 +93,7 @@ class Lab(Page):
         box = ui.text_area(self, "response", self.texts["response"])
         # The limit is in bytes, and a character takes up to four.
         file = tag("input", type="file", name="open", data_limit=4 * MOST_CHARACTERS)
-        hint = _("Paste a response, in the chat or the legacy shape")
+        hint = _("Paste a response or a stream, from an OpenAI-style server or Ollama")
         return join(
             ui.row(
                 source,
@@ -99,7 +115,7 @@ class Lab(Page):
         if self.source == "own":
             return self.own_reading()
         reply = self.reply
-        candidates = candidates_in(reply.top)
+        candidates = read_response(reply.top).candidates(0)
         decision, said = read(candidates, reply.labels)
         wrote = say(
             _("Greedy decoding wrote {text}."),
@@ -134,23 +150,27 @@ class Lab(Page):
         if self.response is None:
             return sentence(_("Paste a response above, or open a file. It stays on this page."))
         try:
-            candidates = candidates_at(self.response, self.position)
+            candidates = self.response.candidates(self.position)
         except InputError as error:
             return sentence(raised(error))
-        decision, said = read(candidates, self.labels)
-        text = self.texts["response"]
+        decision, said = read(candidates, self.labels, self.response.written(self.position))
+        text, count = self.texts["response"], len(self.response.steps)
         which = _("The response has {n:,} tokens. This is token {at:,}, counted from 0.")
         return join(
             stages(candidates, {label: label for label in self.labels}, decision),
             sentence(said, decision and against_greedy(candidates[0], decision)),
-            len(self.response) > 1 and note(which.format(n=len(self.response), at=self.position)),
+            text == EXAMPLE
+            and note(tag("b", _("This is an example.")), _("Paste your own response over it.")),
+            count > 1 and note(which.format(n=count, at=self.position)),
             fits_link(text) and code(repr(text), self.labels, self.position, decision),
         )
 
 
-def read(candidates: list[Candidate], labels: list[str]) -> tuple[Decision | None, Markup]:
+def read(
+    candidates: list[Candidate], labels: list[str], written: Sequence[str] = ()
+) -> tuple[Decision | None, Markup]:
     try:
-        decision = choose(candidates, labels)
+        decision = choose(candidates, labels, written)
     except InputError as error:
         return None, raised(error)
     return decision, say(

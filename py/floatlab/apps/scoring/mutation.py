@@ -13,8 +13,8 @@ from floatlab.apps.kit.remembered import remembered
 from floatlab.apps.scoring import drawing as draw
 from floatlab.experiments.scoring import bugs
 from floatlab.experiments.scoring.bugs import BUGS, TESTS
-from floatlab.experiments.scoring.responses import candidates_in
 from floatlab.i18n import _
+from floatlab.readers.responses import read_response
 
 SUMMARIES = {
     "smoke": _("any label will do"),
@@ -83,7 +83,7 @@ class Mutation(Page):
     @figure("bug")
     def witness(self) -> Markup:
         reply, decision = bugs.witness(self.bug)
-        tokens = draw.token_table(candidates_in(reply.top), reply.labels, decision)
+        tokens = draw.token_table(read_response(reply.top).candidates(0), reply.labels, decision)
         return join(
             ui.row(ui.choice(self, "bug", _("Watch a bug"), {name: name for name in BUGS})),
             diff(self.bug),

@@ -1,15 +1,15 @@
 """A decision from one forward pass: a softmax over the labels' logprobs, and the largest wins."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
-from string import punctuation
+from itertools import takewhile
 from typing import NamedTuple
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.scoring.responses import Candidate, candidates_in
+from floatlab.experiments.scoring.labels import checked_labels, may_mean, plain, words
 from floatlab.i18n import _, listing
-
-MOST_LABELS = 1000
+from floatlab.readers.responses import Candidate, read_response
 
 
 class NoLabelError(InputError):
@@ -32,12 +32,18 @@ class Decision(NamedTuple):
 
 
 def decide(response: object, labels: Iterable[str], position: int = 0) -> Decision:
-    """The likeliest label at one generated token of a response. Raises if none is listed."""
-    return choose(candidates_in(response, position), checked_labels(labels))
+    """The likeliest label at one generated token of a response. Raises if it cannot tell."""
+    read = read_response(response)
+    return choose(read.candidates(position), checked_labels(labels), read.written(position))
 
 
-def choose(candidates: Sequence[Candidate], labels: Sequence[str]) -> Decision:
-    """The candidates come likeliest first, so a label keeps its likeliest spelling."""
+def choose(
+    candidates: Sequence[Candidate], labels: Sequence[str], written: Sequence[str] = ()
+) -> Decision:
+    """The candidates come likeliest first, so a label keeps its likeliest spelling.
+
+    `written` is what the model generated, from this token on.
+    """
     by_spelling = {plain(label): label for label in labels}
     scores: dict[str, float] = {}
     for token, logprob in candidates:
@@ -45,31 +51,57 @@ def choose(candidates: Sequence[Candidate], labels: Sequence[str]) -> Decision:
             scores.setdefault(label, logprob)
     if not scores:
         raise NoLabelError(none_listed(candidates))
-    refuse_near_miss(candidates[0].token, by_spelling)
 
     best = max(scores, key=scores.__getitem__)
     weights = {label: math.exp(scores.get(label, -math.inf) - scores[best]) for label in labels}
     total = math.fsum(weights.values())
-    return Decision(best, {label: weight / total for label, weight in weights.items()}, scores)
+    decision = Decision(best, {label: weight / total for label, weight in weights.items()}, scores)
+
+    for token, _logprob in takewhile(lambda each: plain(each.token) not in by_spelling, candidates):
+        refuse_near_miss(token, labels)
+    refuse_longer_label(decision, written)
+    refuse_later_answer(decision, written)
+    return decision
 
 
-def plain(token: str) -> str:
-    """Without spaces, which some servers write as ▁ or Ġ. "Yes" is "yes", but "a" is not "A"."""
-    text = token.lstrip("▁Ġ").strip()
-    return text.casefold() if len(text) > 1 else text
-
-
-def refuse_near_miss(likeliest: str, by_spelling: dict[str, str]) -> None:
+def refuse_near_miss(token: str, labels: Iterable[str]) -> None:
     """If the model began to write "Neg" "ative", or wrote "(B", an unlikely rival must not win."""
-    token = plain(likeliest)
-    if token not in by_spelling and (start := token.strip(punctuation) or token):
-        for spelling, label in by_spelling.items():
-            if spelling.casefold().startswith(start.casefold()):
-                message = _(
-                    "the likeliest token, {token}, may or may not mean the label {label}: a label "
-                    "must be one token, as the model writes it"
-                )
-                raise NoLabelError(message.format(token=quoted(likeliest), label=quoted(label)))
+    for label in labels:
+        if may_mean(token, label):
+            message = _(
+                "a likelier token, {token}, may or may not mean the label {label}: a label must "
+                "be one token, as the model writes it"
+            )
+            raise NoLabelError(message.format(token=quoted(token), label=quoted(label)))
+
+
+def refuse_longer_label(decision: Decision, written: Sequence[str]) -> None:
+    """The token "1" may be the start of "10". The next tokens tell, or "10" listed as one token."""
+    start = plain(decision.label).casefold()
+    followed = bool(written) and plain(written[0]).casefold() == start
+    text = re.sub("[▁Ġ]", " ", "".join(written)).lstrip().casefold() if followed else start
+    # More digits make another number, whether or not that is a label.
+    longer = re.findall(r"\A\d+", text) if start.isdecimal() else []
+    for label in (*decision.probabilities, *longer):
+        name = plain(label).casefold()
+        undecided = name.startswith(text) and label not in decision.logprobs
+        if len(name) > len(start) and (undecided or text.startswith(name)):
+            message = _(
+                "the token {token} may be only the start of {label}: a label must be one token, "
+                "so use letters, or let the model write to the end"
+            )
+            raise NoLabelError(message.format(token=quoted(decision.label), label=quoted(label)))
+
+
+def refuse_later_answer(decision: Decision, written: Sequence[str]) -> None:
+    """In "**" "B", the answer is one token further on."""
+    gap = next((gap for gap, token in enumerate(written) if words(token)), 0)
+    if gap and plain(written[0]) != plain(decision.label):
+        for label in decision.probabilities:
+            if label != decision.label and may_mean(written[gap], label):
+                message = _("the model wrote {text}: give the position of the token {token}")
+                text = "".join(written[: gap + 1])
+                raise NoLabelError(message.format(text=quoted(text), token=quoted(written[gap])))
 
 
 def none_listed(candidates: Sequence[Candidate]) -> str:
@@ -77,21 +109,3 @@ def none_listed(candidates: Sequence[Candidate]) -> str:
         return _("no label is listed: every token in the list is marked as impossible")
     likeliest = listing(quoted(token) for token, _logprob in candidates[:3])
     return _("no label is listed: the likeliest tokens are {tokens}").format(tokens=likeliest)
-
-
-def checked_labels(given: Iterable[str]) -> list[str]:
-    if isinstance(given, str):
-        raise InputError(_('give the labels as a list, such as ["yes", "no"]'))
-    labels, spellings = list(given), set()
-    if not 2 <= len(labels) <= MOST_LABELS:
-        message = _("a decision needs from 2 to {most:,} labels, not {n:,}")
-        raise InputError(message.format(most=MOST_LABELS, n=len(labels)))
-    for label in labels:
-        if not (isinstance(label, str) and plain(label)):
-            raise InputError(
-                _("the label {label} is blank, or not text").format(label=quoted(label))
-            )
-        if plain(label) in spellings:
-            raise InputError(_("the label {label} is there twice").format(label=quoted(label)))
-        spellings.add(plain(label))
-    return labels

@@ -2,21 +2,27 @@
 
 chat    "content": [{"token": "B", "logprob": -0.1, "top_logprobs": [{"token": ..., "logprob": ...
 legacy  "tokens": ["B"], "token_logprobs": [-0.1], "top_logprobs": [{"B": -0.1, "A": -2.4}]
+
+Ollama and the Responses API put the chat shape's entries under other keys.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import zip_longest
+from contextlib import suppress
+from itertools import takewhile, zip_longest
 from numbers import Real
 from typing import Any, NamedTuple
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.scoring.pasted import parse
 from floatlab.i18n import _, ngettext
+from floatlab.readers.responses.text import parse
 
 IMPOSSIBLE = -9999.0  # JSON has no -inf, so servers write this, something lower, or null
 NUMBER = (float, Real)  # Real covers NumPy's scalars, but is slow to check
 ROUNDED_ZERO = 1e-3  # rounding can leave the logprob of a certain token a little over 0
+AHEAD = 32  # tokens: enough to spell any label
+STOPPED = {"finish_reason": "stop", "done_reason": "stop", "status": "completed"}
 
 
 class Candidate(NamedTuple):
@@ -36,29 +42,68 @@ class Step(NamedTuple):
     top: Any
 
 
-def candidates_in(response: object, position: int = 0) -> list[Candidate]:
-    """Likeliest first. `position` is that of the generated token to read, as a list index."""
-    return candidates_at(steps_in(response), position)
+END = Step(None, None, None)  # follows the last token, if the model stopped of its own accord
 
 
-def steps_in(response: object) -> list[Step]:
+class Response(NamedTuple):
+    steps: list[Step]
+    finished: bool = False  # whether the model stopped of its own accord
+
+    def candidates(self, position: int) -> list[Candidate]:
+        """Likeliest first. `position` is that of the generated token to read, as a list index."""
+        if not -len(self.steps) <= position < len(self.steps):
+            message = ngettext(
+                "there is no position {position}: the response has {n:,} token, at position 0",
+                "there is no position {position}: the response has {n:,} tokens, counted from 0",
+                len(self.steps),
+            )
+            raise InputError(message.format(position=position, n=len(self.steps)))
+        if not (isinstance(top := self.steps[position].top, dict | list) and top):
+            message = _(
+                "position {position} has no top_logprobs: ask for some, or if the prompt was "
+                "echoed, give the position of the answer"
+            )
+            raise InputError(message.format(position=position))
+        return candidates_of(self.steps[position])
+
+    def written(self, position: int) -> list[str]:
+        """The tokens from that position on, and then a line break if the model stopped there."""
+        steps = self.steps[position:]
+        tokens = list(takewhile(lambda token: isinstance(token, str), map(token_of, steps[:AHEAD])))
+        return tokens + ["\n"] * (self.finished and len(tokens) == len(steps))
+
+
+def read_response(response: object) -> Response:
     """A response may be text, parsed JSON or an SDK's object, whole or cut down to its logprobs."""
     if isinstance(response, str | bytes):
         response = parse(response)
+    elif isinstance(response, list | Iterator):
+        response = list(map(dumped, response))
     else:
-        response = list(map(dumped, response)) if isinstance(response, list) else dumped(response)
+        response = dumped(response)
     if is_bare_list(response):
-        return [Step(None, None, response)]
+        return Response([Step(None, None, response)])
     if isinstance(response, list) and response and all(map(is_bare_list, response)):
-        return [Step(None, None, top) for top in response]
-    if steps := list(search(response)):
-        return steps
+        return Response([Step(None, None, top) for top in response])
+    tellings = [list(search(events)) for events in split_tellings(response)]
+    fullest = max(tellings, key=lambda steps: sum(bool(step.top) for step in steps))
+    if steps := [step for step in fullest if step is not END]:
+        return Response(steps, finished=any(each[-1:] == [END] for each in tellings))
     raise InputError(
         _(
             "the response holds no top_logprobs: ask for them with logprobs=true and "
             "top_logprobs=20, or on the legacy endpoint with logprobs=5"
         )
     )
+
+
+def split_tellings(data: object) -> list[object]:
+    """A Responses stream repeats the whole answer in up to five types of event."""
+    by_type = defaultdict(list)
+    for event in data if isinstance(data, list) else ():
+        kind = str(event.get("type")) if isinstance(event, dict) else ""
+        by_type[kind if kind.startswith("response.") else ""].append(event)
+    return list(by_type.values()) or [data]
 
 
 def dumped(item: Any) -> Any:
@@ -83,13 +128,15 @@ def search(data: object) -> Iterator[Step]:
         refuse_unreadable(data)
         top = data.get("top_logprobs")
         if "token" in data and "logprob" in data:
-            yield Step(data["token"], data["logprob"], top)
+            yield Step(*pair_of(data), top)
             return
         if isinstance(top, list | dict):
             yield from steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
             return
-        data = list(data.values())
-    if isinstance(data, list):
+        yield from search(list(data.values()))
+        if any(data.get(key) == reason for key, reason in STOPPED.items()):
+            yield END
+    elif isinstance(data, list):
         for item in data:
             if isinstance(item, dict | list):
                 yield from search(item)
@@ -103,7 +150,7 @@ def steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[Step]:
 
 
 def refuse_unreadable(data: dict[str, Any]) -> None:
-    if error := data.get("error"):
+    if error := (data if data.get("type") == "error" else data.get("error")):
         said = error.get("message", error) if isinstance(error, dict) else error
         raise InputError(_("the response is an error: {message}").format(message=quoted(said)))
     match data.get("choices"):
@@ -114,21 +161,8 @@ def refuse_unreadable(data: dict[str, Any]) -> None:
             raise InputError(_('the response has several "choices": give one of them alone'))
 
 
-def candidates_at(steps: list[Step], position: int) -> list[Candidate]:
-    if not -len(steps) <= position < len(steps):
-        message = ngettext(
-            "there is no position {position}: the response has {n:,} token, at position 0",
-            "there is no position {position}: the response has {n:,} tokens, counted from 0",
-            len(steps),
-        )
-        raise InputError(message.format(position=position, n=len(steps)))
-    token, logprob, top = steps[position]
-    if not (top and isinstance(top, dict | list)):
-        message = _(
-            "position {position} has no top_logprobs: ask for some, or if the prompt was echoed, "
-            "give the position of the answer"
-        )
-        raise InputError(message.format(position=position))
+def candidates_of(step: Step) -> list[Candidate]:
+    token, logprob, top = step
     pairs = top.items() if isinstance(top, dict) else map(pair_of, top)
     # Some servers leave the generated token out of its own list. It goes first, to win a tie.
     generated = [] if token is None else [(token, logprob)]
@@ -136,11 +170,24 @@ def candidates_at(steps: list[Step], position: int) -> list[Candidate]:
     return sorted((c for c in listed if c.logprob > IMPOSSIBLE), key=lambda c: -c.logprob)
 
 
+def token_of(step: Step) -> Any:
+    """Where the response does not say what was generated, greedy decoding's choice."""
+    with suppress(InputError, IndexError):
+        if step.token is None and isinstance(step.top, dict | list):
+            return candidates_of(step)[0].token
+    return step.token
+
+
 def pair_of(entry: object) -> tuple[Any, Any]:
     if not (isinstance(entry, dict) and "token" in entry and "logprob" in entry):
         message = _('the entry {entry} of top_logprobs needs a "token" and a "logprob"')
         raise InputError(message.format(entry=quoted(entry)))
-    return entry["token"], entry["logprob"]
+    token, encoded = entry["token"], entry.get("bytes")
+    # llama.cpp leaves part of a character out of the token's text, but not out of its bytes.
+    with suppress(AttributeError, TypeError, ValueError):
+        if isinstance(encoded, list) and len(encoded) > len(token.encode()):
+            token = bytes(encoded).decode(errors="backslashreplace")
+    return token, entry["logprob"]
 
 
 def checked(token: object, logprob: Any) -> Candidate:

@@ -1,4 +1,4 @@
-"""A response or a list of labels, from text as people paste it."""
+"""A response, from text as people paste it."""
 
 import ast
 import json
@@ -6,26 +6,29 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from floatlab.errors import InputError, quoted
+from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.jsontext import STRING, load_json
+from floatlab.readers.jsonlines import load_json_values
 
 MOST_CHARACTERS = 2**24
 
 FENCE = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)  # a Markdown code block
 STREAMED = re.compile(r"(?<![^\r\n])data: *(\{[^\r\n]*)")
 PRINTED = re.compile(r"[\[{\s]*+('|[\w.]++\()")  # opens with a single quote, or a class's name
+FIELDS = re.compile(r"(?m)^\w++=.*")  # `print` of a pydantic object: a=1 b=2
 
 NUMPY_NUMBER = r"\bnp\.\w++\(([-+.\w]++)\)"
+NAME, FIELD_GAP = r"\b[A-Za-z_][\w.]*+[(=]?", r"(?<![\s,(]) (?=\w++=)"
 PYTHON = re.compile(
-    "|".join([STRING, STRING.replace('"', "'"), NUMPY_NUMBER, r"\b[A-Za-z_][\w.]*+[(=]?", r"\)"])
+    "|".join([STRING, STRING.replace('"', "'"), NUMPY_NUMBER, NAME, FIELD_GAP, r"\)"])
 )
 JSON_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
 JSON_WORDS |= {"inf": "Infinity", "-inf": "-Infinity"}
 
 
 def parse(text: str | bytes) -> Any:
-    """JSON, a stream of `data:` lines, or what Python prints for a response."""
+    """JSON, or what Python prints for a response. A stream's chunks come as a list."""
     try:
         text = (text.decode("utf-8") if isinstance(text, bytes) else text).removeprefix("\ufeff")
         if len(text) > MOST_CHARACTERS:
@@ -35,11 +38,13 @@ def parse(text: str | bytes) -> Any:
             text = fenced[1]
         if not text.strip():
             raise InputError(_("the response is empty"))
+        if FIELDS.match(text.lstrip()):
+            text = FIELDS.sub(r"Fields(\g<0>)", text.lstrip())
         if PRINTED.match(text):
-            return load_json(PYTHON.sub(lambda piece: as_json(piece[1] or piece[0]), text))
-        if not text.lstrip().startswith(("{", "[")) and (chunks := STREAMED.findall(text)):
+            text = PYTHON.sub(lambda piece: as_json(piece[1] or piece[0]), text)
+        elif not text.lstrip().startswith(("{", "[")) and (chunks := STREAMED.findall(text)):
             return list(map(load_json, chunks))
-        return load_json(text)
+        return load_json_values(text)
     except InputError:
         raise
     except json.JSONDecodeError as error:
@@ -58,14 +63,4 @@ def as_json(piece: str) -> str:
         return json.dumps(ast.literal_eval(piece))
     if piece.endswith("="):
         return f'"{piece[:-1]}":'
-    return {"(": "{", ")": "}"}.get(piece[-1]) or JSON_WORDS.get(piece, piece)
-
-
-def parse_labels(text: str) -> list[str]:
-    """Separated by commas, semicolons, slashes or spaces, perhaps in brackets and quotes."""
-    labels = re.findall(r"""[^\s,;/，；、"'“”‘’\[\]]+""", text)
-    for label in labels:
-        if re.search(r"\w", label) and re.search(r"\W", label):
-            message = _("the label {label} has punctuation in it, so it is hardly one token")
-            raise InputError(message.format(label=quoted(label)))
-    return labels
+    return {"(": "{", ")": "}", " ": ","}.get(piece[-1]) or JSON_WORDS.get(piece, piece)
