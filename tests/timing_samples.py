@@ -13,6 +13,19 @@ def hyperfine(**commands):
     return json.dumps({"results": results}, indent=2)
 
 
+def hyperfine_2(times, unit="second", exit_code=0, **names):
+    runs = [
+        {
+            "time_wall_clock": {"value": time, "unit": unit},
+            "time_cpu": {"value": 0.001, "unit": "second"},
+            "exit_code": exit_code,
+        }
+        for time in times
+    ]
+    result = {"command": "./run", **names, "measurements": runs}
+    return json.dumps({"schema_version": 2, "results": [result]})
+
+
 def llama_test(rates, prompt=0, generated=128, **settings):
     job = {"n_threads": 8, "n_prompt": prompt, "n_gen": generated, "n_depth": 0}
     return job | settings | {"test_time": str(rates), "avg_ts": rates[0], "samples_ts": rates}

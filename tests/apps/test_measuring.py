@@ -43,7 +43,7 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
     assert {
         name: fragment_of(**dict(sorted(texts.items()))) for name, texts in defaults.items()
     } == {
-        "sampling": "after=&before=&calls=10&draws=1&gain=0.7&new=0&numbers=times"
+        "sampling": "after=&before=&calls=10&draws=1&gain=0.7&new=0&numbers=auto"
         "&odds=62,14,8,16&old=0&requests=100&runs=5&seed=0&source=&spread=0.8&stop=2",
         "timing": "hazard=fixed-order&sins=&slow=20",
     }
@@ -68,6 +68,11 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         ("sampling", "before=8,8,8&after=4,4,20", "speedup", "Too few runs for a verdict"),
         ("sampling", "before=1 2 3 4&after=5 6 7 8", "speedup", "Slower, beyond noise"),
         ("sampling", "before=1 2 3 4&after=5 6 7 8&numbers=rates", "speedup", "Faster"),
+        ("sampling", "before=tok_s%0A1 2 3 4&after=tok_s%0A5 6 7 8", "speedup", "Faster"),
+        ("sampling", "before=speed%0A1 2 3 4&after=5 6 7 8", "speedup", "Choose Times or Rates"),
+        ("sampling", "before=speed%0A1 2 3 4&after=5 6 7 8&numbers=times", "speedup", "Slower"),
+        ("sampling", "before=ms%0A1 2 3 4&after=5 6 7 8&numbers=rates", "speedup", "Faster"),
+        ("sampling", "before=100 100 100 100&after=103 103 103 103", "speedup", "Too small"),
         ("sampling", "before=1 2", "speedup", "give a second set"),
         ("sampling", "before=1 2&after=3 -4", "speedup", "after: timing 2 is -4"),
         ("timing", "", "race", "Nothing is measured yet"),
@@ -118,18 +123,25 @@ def test_a_file_of_several_benchmarks_offers_them_by_name():
     assert "<img" not in page.render()["speedup_settings"]
 
 
-def test_the_code_under_a_comparison_gives_its_verdict(capsys):
-    for before in ("5 6 7 8", "5 6 7 8 " * 20):
-        page = opened("sampling", fragment_of(before=before, after="1 2 3 4"))
-        exec(html.unescape(re.search("<code>(.*?)</code>", page.render()["speedup"], re.S)[1]), {})
-        assert capsys.readouterr().out.startswith("faster")
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ("5 6 7 8", "1 2 3 4", "faster"),
+        ("5 6 7 8 " * 20, "1 2 3 4", "faster"),
+        ("100 " * 4, "103 " * 4, "within-threshold"),
+    ],
+)
+def test_the_code_under_a_comparison_gives_its_verdict(capsys, before, after, verdict):
+    page = opened("sampling", fragment_of(before=before, after=after))
+    exec(html.unescape(re.search("<code>(.*?)</code>", page.render()["speedup"], re.S)[1]), {})
+    assert capsys.readouterr().out.startswith(verdict)
 
 
 times = st.lists(st.sampled_from([0, 1, 1, 2, 1e-99, 1e99, 1 + 2e-16]), max_size=6).map(str)
 STATES = {
     "before": times,
     "after": times,
-    "numbers": st.sampled_from(["times", "rates"]),
+    "numbers": st.sampled_from(["auto", "times", "rates"]),
     "stop": st.sampled_from([0.1, 50]),
     "requests": st.integers(1, 101),
     "calls": st.sampled_from([1, 300]),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
-from floatlab.experiments.timings.files import read_timings
+from floatlab.readers.timings import read_timings
 from floatlab.stats.ranks import median_ratio_bounds, ranks_to_compare
 from floatlab.stats.speedup import Speedup
 from floatlab.stats.timing import median_seconds

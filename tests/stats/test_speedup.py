@@ -24,6 +24,43 @@ def alarms(before, after, level=0.95):
     return ((low > 1) | (high < 1)).mean()
 
 
+def sessions(random, count, ratio=1.0, drift=0.03):
+    """Each has 200 tight runs, around a median of its own."""
+    return ratio * random.lognormal(0, drift, (count, 1)) * random.lognormal(0, 0.005, (count, 200))
+
+
+@pytest.mark.parametrize(("m", "n"), [(2, 1), (2, 2), (3, 5)])
+def test_several_sessions_give_students_interval_on_their_log_medians(m, n):
+    random = np.random.default_rng(m + n)
+    before, after = sessions(random, m, 1.2), sessions(random, n)
+    logs = [np.log(np.median(side, axis=1)) for side in (before, after)]
+    result = Speedup.of_sessions(before, after)
+    assert result.interval == pytest.approx(np.exp(stats.ttest_ind(*logs).confidence_interval()))
+    assert result.median_ratio == np.median(before) / np.median(after)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 6])
+def test_drift_between_sessions_is_seldom_called_a_change(count):
+    random = np.random.default_rng(count)
+    verdicts = [
+        Speedup.of_sessions(sessions(random, count), sessions(random, count)).verdict
+        for _trial in range(400)
+    ]
+    assert verdicts.count("slower") + verdicts.count("faster") <= 400 * 0.075
+
+
+def test_several_steady_sessions_show_a_change_that_one_cannot():
+    random = np.random.default_rng(0)
+    before, after = sessions(random, 4, drift=0.003), sessions(random, 4, 1.03, drift=0.003)
+    assert Speedup.of_sessions(before, after).verdict == "slower"
+    assert Speedup.of_sessions(before[:1], after[:1]).verdict == "within-threshold"
+
+
+def test_sessions_that_agree_by_luck_do_not_narrow_the_interval():
+    result = Speedup.of_sessions([[1, 5, 9]] * 2, [[2, 6, 10]] * 2)
+    assert (result.drift, result.verdict) == (0, "within-noise")
+
+
 def every_interleaving(m, n):
     places = np.array(list(itertools.combinations(range(m + n), m)))
     taken = np.zeros((len(places), m + n), bool)

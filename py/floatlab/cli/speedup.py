@@ -9,11 +9,23 @@ def add_commands(commands: Commands) -> None:
         "speedup", speedup, _("say whether two sets of timings differ beyond noise"), json=True
     )
     option(
-        "before",
-        metavar="BEFORE",
-        help=_("a list of timings, or hyperfine, pytest-benchmark or llama-bench JSON; - is stdin"),
+        "files",
+        metavar="BEFORE AFTER",
+        nargs="*",
+        help=_(
+            "lists of timings, or hyperfine, pytest-benchmark or llama-bench JSON; - is stdin; "
+            "one file is enough if it holds both"
+        ),
     )
-    option("after", metavar="AFTER", nargs="?", help=_("not needed if BEFORE holds both"))
+    for side in ("before", "after"):
+        option(
+            f"--{side}",
+            action="extend",
+            nargs="+",
+            default=[],
+            metavar="FILE",
+            help=_("several files for this side, each from its own process, to measure drift"),
+        )
     option(
         "--name",
         action="append",
@@ -21,7 +33,16 @@ def add_commands(commands: Commands) -> None:
         help=_("the benchmark to compare, or part of its name; give it twice for two names"),
     )
     option("--all", action="store_true", help=_("with --json, print a list of every benchmark"))
-    option("--rates", action="store_true", help=_("bare numbers are rates: higher is better"))
+    for numbers, summary in (
+        ("rates", _("the numbers are rates, whatever the file says: higher is better")),
+        ("times", _("the numbers are times, whatever the file says: lower is better")),
+    ):
+        option(f"--{numbers}", action="store_true", help=summary)
+    option(
+        "--threshold",
+        metavar="PERCENT",
+        help=_("the least change that counts; default 10, or 0 with several files a side"),
+    )
 
 
 def speedup(arguments: Arguments) -> int:

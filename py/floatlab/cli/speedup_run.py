@@ -1,27 +1,38 @@
 """What `floatlab speedup` does, and prints."""
 
 import sys
+from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
 
 from floatlab.cli.kit import Arguments, print_json, print_table
-from floatlab.errors import InputError
+from floatlab.errors import InputError, quoted
 from floatlab.experiments.timings import report
-from floatlab.experiments.timings.files import MOST_BYTES, read_timings
-from floatlab.experiments.timings.matching import Comparison, Match, listed, matches
-from floatlab.experiments.timings.series import Series
+from floatlab.experiments.timings.matching import (
+    Comparison,
+    UnclearHeadingError,
+    across_files,
+    listed,
+    matches,
+)
+from floatlab.floats.closeness import checked_tolerance
+from floatlab.floats.text import parse_number
 from floatlab.i18n import _, listing, titled
+from floatlab.readers.timings import MOST_BYTES, read_timings
+from floatlab.readers.timings.series import Series
 from floatlab.stats.intervals import LEVEL
 
 
 def speedup(arguments: Arguments) -> int:
-    before, after = read(arguments.before), read(arguments.after) if arguments.after else []
-    found = matches(before, after, arguments.name)
+    before, after = ({path: read(path) for path in paths} for paths in paths_of(arguments))
+    old, new = (next(iter(side.values()), []) for side in (before, after))
+    found = matches(old, new, arguments.name)
     if arguments.json and len(found) > 1 and not arguments.all:
         message = _("the files hold several benchmarks: add --all, or --name and one of {names}")
-        raise InputError(message.format(names=listed([old for old, _new in found])))
+        raise InputError(message.format(names=listed([first for first, _second in found])))
     level = 1 - (1 - LEVEL) / len(found)  # many comparisons share one allowance of false alarms
-    comparisons = [compared(match, arguments.rates, level) for match in found]
+    in_before, in_after = across_files(before), across_files(after or before)
+    comparisons = [compared(in_before[a], in_after[b], arguments, level) for a, b in found]
     if arguments.json:
         print_json(list(map(as_json, comparisons)) if arguments.all else as_json(comparisons[0]))
     elif len(comparisons) == 1:
@@ -29,9 +40,25 @@ def speedup(arguments: Arguments) -> int:
     else:
         print_many(comparisons)
     used = {series for match in found for series in match}
-    if not arguments.name and (left := [each for each in before + after if each not in used]):
+    if not arguments.name and (left := [each for each in old + new if each not in used]):
         print(_("On one side only: {names}").format(names=listed(left)), file=sys.stderr)
-    return int(any(each.speedup.verdict == "slower" for each in comparisons))
+    verdicts = {each.speedup.verdict for each in comparisons}
+    if "within-threshold" in verdicts and arguments.threshold is None:
+        hint = _("To judge a smaller change, give several files a side, with --before and --after.")
+        print(hint, file=sys.stderr)
+    return int("slower" in verdicts)
+
+
+def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
+    files, before, after = arguments.files, arguments.before, arguments.after
+    if len(files) in (1, 2) and not (before or after):
+        return files[:1], files[1:]
+    if files or not (before and after):
+        raise InputError(_("give BEFORE and AFTER, or --before FILE... --after FILE..."))
+    for side in (before, after):
+        if repeated := [path for path, count in Counter(side).items() if count > 1]:
+            raise InputError(_("{name} is on one side twice").format(name=quoted(repeated[0])))
+    return before, after
 
 
 def read(path: str) -> list[Series]:
@@ -45,12 +72,24 @@ def read(path: str) -> list[Series]:
     return found
 
 
-def compared(match: Match, rates: bool, level: float) -> Comparison:
+def compared(
+    before: list[Series], after: list[Series], arguments: Arguments, level: float
+) -> Comparison:
+    if arguments.rates and arguments.times:
+        raise InputError(_("give --rates or --times, not both"))
+    numbers = "rates" if arguments.rates else "times" if arguments.times else "auto"
+    threshold = None if arguments.threshold is None else parse_threshold(arguments.threshold)
     try:
-        return Comparison.of(*match, rates, level)
+        return Comparison.of(before, after, numbers, level, threshold)
+    except UnclearHeadingError as error:
+        raise InputError(titled(error, _("add --times or --rates"))) from None
     except InputError as error:
-        names = dict.fromkeys(series.name for series in match if series.name)
+        names = dict.fromkeys(series.name for series in before + after if series.name)
         raise InputError(titled(listing(names), error) if names else error) from None
+
+
+def parse_threshold(text: str) -> float:
+    return checked_tolerance(parse_number(text.removesuffix("%")), "--threshold") / 100
 
 
 def as_json(comparison: Comparison) -> dict[str, object]:
@@ -65,20 +104,23 @@ def as_json(comparison: Comparison) -> dict[str, object]:
         "level": result.level,
         "beyond_noise": result.beyond_noise,
         "verdict": result.verdict,
+        "threshold": result.threshold,
+        "drift": result.drift,
         "runs_needed": result.runs_needed,
         "mean_difference": result.mean_difference,
         "difference_interval": result.difference_interval,
         "unit": comparison.unit,
         **{
-            side: {"name": series.name, "runs": len(times)} | report.summary_of(times)
-            for side, (series, times) in sides.items()
+            side: {"name": files[0].name, "files": len(files), "runs": len(times)}
+            | report.summary_of(times)
+            for side, (files, times) in sides.items()
         },
         "notes": list(report.cautions(comparison)),
     }
 
 
 def print_one(comparison: Comparison) -> None:
-    result, names = comparison.speedup, ("", comparison.before.name, comparison.after.name)
+    result, names = comparison.speedup, ("", comparison.before[0].name, comparison.after[0].name)
     rows = zip(report.summary_rows(comparison), names, strict=True)
     print_table([[*row, name] for row, name in rows])
     lines = (report.VERDICTS[result.verdict], report.ratio_sentence(result), report.advice(result))
@@ -94,7 +136,7 @@ def print_many(comparisons: list[Comparison]) -> None:
         result = comparison.speedup
         rows.append(
             [
-                comparison.before.name,
+                comparison.before[0].name,
                 f"{len(result.before):,}, {len(result.after):,}",
                 report.ratio_text(result.median_ratio),
                 report.span_text(*result.interval),
@@ -108,3 +150,6 @@ def print_many(comparisons: list[Comparison]) -> None:
         "together {level} of the time; --name shows one alone, in full."
     )
     print("\n" + message.format(level=report.level_text(LEVEL)))
+    if threshold := comparisons[0].speedup.threshold:
+        message = _("A change of less than {threshold} is too small to call.")
+        print(message.format(threshold=report.percent_text(threshold)))

@@ -1,7 +1,8 @@
 """Is one set of timings really quicker than another?"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -9,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from floatlab.errors import InputError
 from floatlab.i18n import _
-from floatlab.stats.intervals import LEVEL, Interval, tail, welch_band
+from floatlab.stats.intervals import LEVEL, Interval, t_quantile, tail, welch_band
 from floatlab.stats.ranks import Floats, fewest_runs, median_ratio_bounds
 
 POWER = 0.8  # the chance that `runs_needed` runs show a speedup of the size that was seen
+DRIFT = 0.1  # how far the same code's median may move between two processes, if not measured
 SHORTEST, LONGEST = 1e-100, 1e100  # so that no ratio or square overflows
 
 
@@ -25,17 +27,57 @@ class Speedup:
     level: float
     median_ratio: float
     interval: Interval  # on the median ratio; 0 to infinity if there are too few runs
+    threshold: float = 0  # a change of less than this share is neither faster nor slower
+    drift: float | None = None  # if measured: the standard deviation of a session's log median
 
     @classmethod
     def of(
-        cls, before: ArrayLike, after: ArrayLike, level: float = LEVEL, slack: float = 0
+        cls,
+        before: ArrayLike,
+        after: ArrayLike,
+        level: float = LEVEL,
+        slack: float = 0,
+        threshold: float = 0,
     ) -> "Speedup":
         """`slack` is how far the clock may have misread any one time."""
         old, new = checked_times(before), checked_times(after)
         low = median_ratio_bounds((old - slack).clip(0), new + slack, level)[0]
         high = median_ratio_bounds(old + slack, (new - slack).clip(0), level)[1]
         ratio = float(np.median(old) / np.median(new))
-        return cls(old, new, level, ratio, Interval(float(low), float(high)))
+        return cls(old, new, level, ratio, Interval(float(low), float(high)), threshold)
+
+    @classmethod
+    def of_sessions(
+        cls,
+        before: Sequence[ArrayLike],
+        after: Sequence[ArrayLike],
+        level: float = LEVEL,
+        threshold: float | None = None,
+    ) -> "Speedup":
+        """From one or more sessions a side, such as the runs of one process each.
+
+        A session's runs share its luck with caches, clock speed and neighbours, so more runs do
+        not average that out. Several sessions measure this drift, and widen the interval by it.
+        With one a side it is unknown, and the default threshold stands in for it.
+        """
+        sides = [list(map(checked_times, side)) for side in (before, after)]
+        degrees = len(before) + len(after) - 2
+        if threshold is None:
+            threshold = 0 if degrees else DRIFT
+        old, new = map(np.concatenate, sides)
+        pooled = cls.of(old, new, level, threshold=threshold)
+        if not degrees:
+            return pooled
+        # Student's t on the sessions' log medians. The machine drifts alike under both sides.
+        logs = [np.log([np.median(runs) for runs in side]) for side in sides]
+        drift = math.sqrt(sum(len(side) * side.var() for side in logs) / degrees)
+        reach = (
+            -t_quantile(tail(level), degrees) * drift * math.sqrt(1 / len(before) + 1 / len(after))
+        )
+        with np.errstate(over="ignore"):
+            low, high = np.exp(logs[0].mean() - logs[1].mean() + np.array([-reach, reach])).tolist()
+        interval = Interval(min(low, pooled.interval.low), max(high, pooled.interval.high))
+        return replace(pooled, interval=interval, drift=drift)
 
     @property
     def beyond_noise(self) -> bool:
@@ -47,6 +89,8 @@ class Speedup:
             return "too-few"
         if not self.beyond_noise:
             return "within-noise"
+        if max(self.median_ratio, 1 / self.median_ratio) < 1 + self.threshold:
+            return "within-threshold"
         return "faster" if self.median_ratio > 1 else "slower"
 
     @property
@@ -58,7 +102,13 @@ class Speedup:
         if self.verdict == "too-few":
             return fewest_runs(self.level)
         (low, high), effect = self.interval, abs(math.log(self.median_ratio))
-        if self.beyond_noise or not effect or low == 0 or high == math.inf:
+        if (
+            self.beyond_noise
+            or self.drift is not None
+            or not effect
+            or low == 0
+            or high == math.inf
+        ):
             return None
         reach = max((math.log(high) - math.log(low)) / 2, effect)
         margin = 1 - NormalDist().inv_cdf(POWER) / NormalDist().inv_cdf(tail(self.level))

@@ -15,16 +15,16 @@ from floatlab.apps.sampling.state import Seeded, between, simulated
 from floatlab.errors import InputError
 from floatlab.experiments import sampling
 from floatlab.experiments.timings import report
-from floatlab.experiments.timings.files import MOST_BENCHMARKS, MOST_BYTES, read_timings
-from floatlab.experiments.timings.matching import Comparison, Match, likeliest
-from floatlab.experiments.timings.series import TOKEN_RATE, Series
+from floatlab.experiments.timings.matching import Comparison, Match, UnclearHeadingError, likeliest
 from floatlab.floats.text import brief
 from floatlab.i18n import _, stopped
+from floatlab.readers.timings import MOST_BENCHMARKS, MOST_BYTES, read_timings
+from floatlab.readers.timings.series import TOKEN_RATE, Series
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.speedup import Speedup
 
 SOURCES = {"simulated": _("Simulated"), "own": _("Your own")}
-READINGS = {"times": _("Times"), "rates": _("Rates")}
+READINGS = {"auto": _("As the text says"), "times": _("Times"), "rates": _("Rates")}
 SIDES = {"before": _("Before"), "after": _("After")}
 TRIALS, MOST_DOTS, MOST_IN_CODE = 200, 300, 40
 
@@ -36,7 +36,7 @@ class SpeedupLab(Seeded):
     runs = counter("5", 1, 200, [*range(2, 11), 12, 15, 20, 30, 40, 50, 70, 100, 200])
     before = field("", read_timings)
     after = field("", read_timings)
-    numbers = field("times", one_of(list(READINGS)))
+    numbers = field("auto", one_of(list(READINGS)))
     old = counter("0", 0, MOST_BENCHMARKS)  # which of a file's benchmarks; 0 is the likeliest
     new = counter("0", 0, MOST_BENCHMARKS)
 
@@ -64,7 +64,7 @@ class SpeedupLab(Seeded):
         chosen = "own" if self.own else "simulated"
         source = ui.radios("source", _("Runs"), SOURCES, chosen, "segments")
         if self.own:
-            reading = ui.choice(self, "numbers", _("Numbers with no unit are"), READINGS)
+            reading = ui.choice(self, "numbers", _("The numbers are"), READINGS)
             return join(ui.row(source, reading), ui.row(map(self.box, SIDES)), self.menus())
         return join(
             ui.row(
@@ -112,12 +112,17 @@ class SpeedupLab(Seeded):
     def speedup(self) -> Markup:
         if not self.own:
             before, after = sampling.speeds(self.gain, self.spread, self.runs, seed=self.seed)[:, 0]
-            comparison = Comparison.of(Series(before, TOKEN_RATE), Series(after, TOKEN_RATE))
+            sides = [Series(before, TOKEN_RATE)], [Series(after, TOKEN_RATE)]
+            comparison = Comparison.of(*sides, threshold=0)  # a simulation does not drift
             return join(judged(comparison), self.known_truth(), details(comparison))
         if not self.before:
             return sentence(_("Paste or open two sets of timings. They stay in your browser."))
         try:
-            comparison = Comparison.of(*self.match(), rates=self.numbers == "rates")
+            old, new = self.match()
+            comparison = Comparison.of([old], [new], self.numbers)
+        except UnclearHeadingError as error:
+            advice = _("Choose Times or Rates above.")
+            return sentence(badge(False, _("No comparison:")), stopped(error), advice)
         except InputError as error:
             return sentence(badge(False, _("No comparison:")), stopped(error))
         cautions = note(tag("b", _("Your own measurements.")), *report.cautions(comparison))
@@ -173,13 +178,14 @@ def details(comparison: Comparison) -> Markup:
         data = [f"before = {result.before.tolist()}", f"after = {result.after.tolist()}"]
     else:
         data = ["# " + _("Put your own times here."), "before, after = [9, 8, 9, 10], [5, 4, 6, 5]"]
+    threshold = f", threshold={result.threshold}" if result.threshold else ""
     return join(
         fold(_("Percentiles of each side"), table(head, rows, "cards summaries")),
         snippet(
             "from floatlab.stats.speedup import Speedup",
             "",
             *data,
-            "result = Speedup.of(before, after)",
+            f"result = Speedup.of(before, after{threshold})",
             "print(result.verdict, result.median_ratio, result.interval, result.runs_needed)",
         ),
     )

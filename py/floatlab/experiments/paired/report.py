@@ -8,9 +8,9 @@ from floatlab.experiments.paired.decoder import Decoder
 from floatlab.experiments.paired.record import Record
 from floatlab.experiments.paired.sins import SINS, in_order
 from floatlab.experiments.timings.report import VERDICTS, level_text, ratio_text, span_text
-from floatlab.experiments.timings.series import printable
 from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses
+from floatlab.readers.timings.series import printable
 
 SIDE_NAMES = {"uncached": _("no cache"), "cached": _("KV cache")}
 

@@ -1,1 +1,1 @@
-"""Timings that readers bring: reading them, and saying what they show."""
+"""Timings that readers bring: matching them, and saying what they show."""

@@ -1,12 +1,14 @@
 """Which runs go against which, and in what unit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings.series import (
+from floatlab.floats.arrays import Array
+from floatlab.i18n import _, listing, titled
+from floatlab.readers.timings.series import (
     SECONDS,
     TOKEN_RATE,
     Series,
@@ -14,8 +16,6 @@ from floatlab.experiments.timings.series import (
     is_rate,
     period,
 )
-from floatlab.floats.arrays import Array
-from floatlab.i18n import _, listing, titled
 from floatlab.stats.intervals import LEVEL
 from floatlab.stats.speedup import Speedup, checked_times
 
@@ -23,28 +23,68 @@ Match = tuple[Series, Series]
 NO_PARTNER = _("give a second set of timings to compare these with")
 
 
+class UnclearHeadingError(InputError):
+    """The timings can be compared once the user says whether they are times or rates."""
+
+
 @dataclass(frozen=True)
 class Comparison:
-    before: Series
-    after: Series
+    before: Sequence[Series]  # one for each file
+    after: Sequence[Series]
+    numbers: str  # "times" or "rates" if the user said so, or else "auto"
     unit: str  # "s", "s/token", "s/item", or "" if neither side says
     speedup: Speedup
 
     @classmethod
     def of(
-        cls, before: Series, after: Series, rates: bool = False, level: float = LEVEL
+        cls,
+        before: Sequence[Series],
+        after: Sequence[Series],
+        numbers: str = "auto",
+        level: float = LEVEL,
+        threshold: float | None = None,
     ) -> "Comparison":
-        """Bare numbers are rates if `rates` says so, and otherwise in the other side's unit."""
-        refuse_unlike(before, after)
-        named = before.unit or after.unit
-        bare = "/s" if rates and not is_rate(named) else named
-        old, new = before.unit or bare, after.unit or bare
-        if old != new and (is_rate(old) or is_rate(new)):
-            message = _("one side is in {a} and the other in {b}, which cannot be compared")
-            raise InputError(message.format(a=quoted(old), b=quoted(new)))
-        unit = "s/token" if old == TOKEN_RATE else "s/item" if is_rate(old) else old and "s"
-        times = as_times(before.values, old, _("before")), as_times(after.values, new, _("after"))
-        return cls(before, after, unit, Speedup.of(*times, level))
+        every = [*before, *after]
+        refuse_unlike(every)
+        units = dict(zip(every, units_of(every, numbers), strict=True))
+        old, new = (
+            [as_times(series.values, units[series], name) for series in side]
+            for name, side in ((_("before"), before), (_("after"), after))
+        )
+        first = units[before[0]]
+        unit = "s/token" if first == TOKEN_RATE else "s/item" if is_rate(first) else first and "s"
+        return cls(before, after, numbers, unit, Speedup.of_sessions(old, new, level, threshold))
+
+
+def units_of(every: Sequence[Series], numbers: str) -> list[str]:
+    """What the user says wins over what a file says. Bare numbers take the others' unit."""
+    units = [series.unit for series in every]
+    if numbers == "times":
+        units = [unit and period(unit) for unit in units]
+    elif numbers == "rates":
+        units = [f"/{unit}" if unit in SECONDS else unit for unit in units]
+    else:
+        refuse_unclear(every)
+    named = list(dict.fromkeys(filter(None, units)))
+    if len(named) > 1 and any(map(is_rate, named)):
+        raise incomparable(*named[:2])
+    bare = named[0] if named else "/s" if numbers == "rates" else ""
+    return [unit or bare for unit in units]
+
+
+def refuse_unclear(every: Sequence[Series]) -> None:
+    rate = next((series.unit for series in every if is_rate(series.unit)), "")
+    for series in every:
+        if series.unclear:
+            message = _("the heading {text} could mean times or rates")
+            raise UnclearHeadingError(message.format(text=quoted(series.heading)))
+        if rate and series.heading and not series.unit:  # a heading such as "latency"
+            raise incomparable(series.heading, rate)
+
+
+def incomparable(a: str, b: str) -> InputError:
+    message = _("one side is in {a} and the other in {b}, which cannot be compared")
+    return InputError(message.format(a=quoted(a), b=quoted(b)))
 
 
 def as_times(values: Array, unit: str, side: str) -> Array:
@@ -56,16 +96,16 @@ def as_times(values: Array, unit: str, side: str) -> Array:
     except InputError as error:
         raise InputError(titled(side, error)) from None
     if is_rate(unit):
-        return period(unit) / checked
+        return SECONDS[period(unit)] / checked
     return checked if unit in ("", "s") else in_seconds(checked, SECONDS[unit])
 
 
-def refuse_unlike(before: Series, after: Series) -> None:
-    if before.job and after.job and before.job != after.job:
+def refuse_unlike(every: Sequence[Series]) -> None:
+    if len(jobs := list(dict.fromkeys(series.job for series in every if series.job))) > 1:
         message = _("{a} and {b} are different jobs, so neither is a speedup of the other")
-        raise InputError(message.format(a=quoted(before.job), b=quoted(after.job)))
+        raise InputError(message.format(a=quoted(jobs[0]), b=quoted(jobs[1])))
     # A run that crashes is quick. But some commands, such as grep, rightly exit with 1 every time.
-    codes = (before.exit_codes or {"0"}) | (after.exit_codes or {"0"})
+    codes = {code for series in every for code in series.exit_codes or {"0"}}
     if len(codes) > 1:
         message = _("the runs ended with different exit codes, {codes}: some of them failed")
         raise InputError(message.format(codes=quoted(", ".join(sorted(codes)))))
@@ -99,6 +139,21 @@ def matches(
         message = _("no benchmark is on both sides, so name one of {a} and one of {b}")
         raise InputError(message.format(a=listed(before), b=listed(after)))
     return found
+
+
+def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Series]]:
+    """Each benchmark of one side's first file, and its runs in every file. Keys are paths."""
+    (first_path, first), *others = files.items()
+    repeats = {series: [series] for series in first}
+    for path, found in others:
+        by_name = {series.name: series for series in found}
+        if differing := by_name.keys() ^ {series.name for series in first}:
+            message = _("{a} and {b} are on one side, but only one of them holds {name}")
+            name = quoted(max(differing))
+            raise InputError(message.format(a=quoted(first_path), b=quoted(path), name=name))
+        for series in first:
+            repeats[series].append(by_name[series.name])
+    return repeats
 
 
 def likeliest(series: Series, pool: Sequence[Series]) -> Series:

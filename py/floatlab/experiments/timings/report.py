@@ -7,18 +7,19 @@ import numpy as np
 
 from floatlab.errors import quoted
 from floatlab.experiments.timings.matching import Comparison
-from floatlab.experiments.timings.series import SECONDS
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
 from floatlab.i18n import _
+from floatlab.readers.timings.series import SECONDS, is_rate
 from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
-from floatlab.stats.speedup import Speedup
+from floatlab.stats.speedup import DRIFT, Speedup
 
 TAILS = (95, 99)
 VERDICTS = {
     "faster": _("Faster, beyond noise."),
     "slower": _("Slower, beyond noise."),
     "within-noise": _("Within noise."),
+    "within-threshold": _("Too small a change to call."),
     "too-few": _("Too few runs for a verdict."),
 }
 
@@ -37,6 +38,10 @@ def span_text(low: float, high: float) -> str:
 
 def level_text(level: float) -> str:
     return brief(100 - float(brief(100 * (1 - level), 2)), 10) + "%"
+
+
+def percent_text(share: float) -> str:
+    return brief(100 * share, 2) + "%"
 
 
 def display_unit(comparison: Comparison) -> tuple[float, str]:
@@ -89,8 +94,17 @@ def ratio_sentence(speedup: Speedup) -> str:
 
 
 def advice(speedup: Speedup) -> str:
+    if speedup.verdict == "within-threshold":
+        message = (
+            _("But the change is under {threshold}, and processes can drift that far apart.")
+            if speedup.threshold == DRIFT and speedup.drift is None
+            else _("But the change is under the threshold of {threshold}.")
+        )
+        return message.format(threshold=percent_text(speedup.threshold))
     if speedup.verdict != "within-noise":
         return ""
+    if speedup.drift is not None:
+        return _("More files a side would narrow it.")
     if speedup.runs_needed:
         message = _("If that ratio is the true one, about {runs:,} runs a side would settle it.")
         return message.format(runs=int(float(brief(speedup.runs_needed, 2))))
@@ -115,7 +129,13 @@ def difference_sentence(comparison: Comparison) -> str:
 
 def cautions(comparison: Comparison) -> Iterator[str]:
     """What was assumed on reading, and what the runs cannot bear."""
-    speedup, sides = comparison.speedup, (comparison.before, comparison.after)
+    speedup, sides = comparison.speedup, (*comparison.before, *comparison.after)
+    if speedup.drift is not None:
+        message = _(
+            "A file's median drifts by about {drift} on the same side, and the interval on the "
+            "ratio allows for that."
+        )
+        yield message.format(drift=percent_text(speedup.drift))
     if speedup.beyond_noise and (speedup.median_ratio > 1) != (speedup.mean_ratio > 1):
         yield _("The mean moves the other way from the median: look at the slowest runs.")
     elif speedup.verdict == "within-noise" and not speedup.difference_interval.holds(0):
@@ -126,9 +146,13 @@ def cautions(comparison: Comparison) -> Iterator[str]:
         yield _("Rates were turned into times first.")
     if not comparison.unit:
         yield _("The numbers were read as times, so lower is better.")
-    elif not all(series.unit for series in sides) and any(series.unit for series in sides):
-        unit = comparison.before.unit or comparison.after.unit
-        yield _("One side names no unit, so it was read in {unit} too.").format(unit=unit)
+    named = [series.unit for series in sides if series.unit]
+    if comparison.numbers == "times" and any(map(is_rate, named)):
+        yield _("A file names a rate, but the numbers were read as times, as you asked.")
+    elif comparison.numbers == "rates" and not all(map(is_rate, named)):
+        yield _("A file names a time, but the numbers were read as rates, as you asked.")
+    elif 0 < len(named) < len(sides):
+        yield _("One side names no unit, so it was read in {unit} too.").format(unit=named[0])
     for heading in dict.fromkeys(series.heading for series in sides if series.heading):
         yield _("{text} was read as a heading.").format(text=quoted(heading))
     runs = min(len(speedup.before), len(speedup.after))

@@ -8,7 +8,7 @@ Ollama and the Responses API put the chat shape's entries under other keys.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile, zip_longest
 from numbers import Real
@@ -128,13 +128,13 @@ def search(data: object) -> Iterator[Step]:
         refuse_unreadable(data)
         top = data.get("top_logprobs")
         if "token" in data and "logprob" in data:
-            yield Step(*pair_of(data), top)
+            yield Step(text_of(data), data["logprob"], top)
             return
         if isinstance(top, list | dict):
             yield from steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
             return
         yield from search(list(data.values()))
-        if any(data.get(key) == reason for key, reason in STOPPED.items()):
+        if any(mark in data.items() for mark in STOPPED.items()):
             yield END
     elif isinstance(data, list):
         for item in data:
@@ -163,31 +163,39 @@ def refuse_unreadable(data: dict[str, Any]) -> None:
 
 def candidates_of(step: Step) -> list[Candidate]:
     token, logprob, top = step
-    pairs = top.items() if isinstance(top, dict) else map(pair_of, top)
     # Some servers leave the generated token out of its own list. It goes first, to win a tie.
     generated = [] if token is None else [(token, logprob)]
-    listed = dict.fromkeys(checked(*pair) for pair in (*generated, *pairs))
+    listed = dict.fromkeys(checked(*pair) for pair in (*generated, *pairs_in(top)))
     return sorted((c for c in listed if c.logprob > IMPOSSIBLE), key=lambda c: -c.logprob)
 
 
 def token_of(step: Step) -> Any:
     """Where the response does not say what was generated, greedy decoding's choice."""
-    with suppress(InputError, IndexError):
-        if step.token is None and isinstance(step.top, dict | list):
-            return candidates_of(step)[0].token
+    if step.token is None and isinstance(step.top, dict | list):
+        with suppress(TypeError, ValueError):
+            return max(pairs_in(step.top), key=lambda pair: pair[1])[0]
     return step.token
+
+
+def pairs_in(top: Any) -> Iterable[tuple[Any, Any]]:
+    return top.items() if isinstance(top, dict) else map(pair_of, top)
 
 
 def pair_of(entry: object) -> tuple[Any, Any]:
     if not (isinstance(entry, dict) and "token" in entry and "logprob" in entry):
         message = _('the entry {entry} of top_logprobs needs a "token" and a "logprob"')
         raise InputError(message.format(entry=quoted(entry)))
+    return text_of(entry), entry["logprob"]
+
+
+def text_of(entry: dict[str, Any]) -> Any:
+    """llama.cpp leaves part of a character out of a token's text, but not out of its bytes."""
     token, encoded = entry["token"], entry.get("bytes")
-    # llama.cpp leaves part of a character out of the token's text, but not out of its bytes.
-    with suppress(AttributeError, TypeError, ValueError):
-        if isinstance(encoded, list) and len(encoded) > len(token.encode()):
-            token = bytes(encoded).decode(errors="backslashreplace")
-    return token, entry["logprob"]
+    if isinstance(encoded, list):
+        with suppress(AttributeError, TypeError, ValueError):
+            if len(encoded) > len(token.encode()):
+                return bytes(encoded).decode(errors="backslashreplace")
+    return token
 
 
 def checked(token: object, logprob: Any) -> Candidate:

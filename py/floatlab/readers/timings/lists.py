@@ -4,16 +4,6 @@ import re
 from itertools import takewhile
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings.series import (
-    PER,
-    SECONDS,
-    UNIT,
-    Series,
-    in_english,
-    in_seconds,
-    is_rate,
-    unit_named,
-)
 from floatlab.floats.text import (
     MOST_CHARACTERS,
     MOST_TERMS,
@@ -23,6 +13,16 @@ from floatlab.floats.text import (
     refuse_ambiguous,
 )
 from floatlab.i18n import _
+from floatlab.readers.timings.headings import read_heading
+from floatlab.readers.timings.series import (
+    PER,
+    SECONDS,
+    UNIT,
+    Series,
+    in_english,
+    in_seconds,
+    unit_named,
+)
 
 STARTS_WITH_NUMBER = re.compile(r"""[\s\[(",;]*([-+]?(\.?\d|nan\b|inf\b)|$)""", re.IGNORECASE)
 UNIT_AFTER_NUMBER = re.compile(
@@ -74,31 +74,14 @@ def read_list(text: str) -> Series:
     if len(units) not in (0, len(values)) and not one_for_all:
         raise InputError(_("only some numbers have a unit: give one to all of them, or to none"))
     if len(distinct := set(names.values())) < 2:
-        return Series(values, distinct.pop() if distinct else unit_above(heading), heading=title)
+        unit, known = (
+            read_heading(heading) if heading and not distinct else ("".join(distinct), True)
+        )
+        return Series(values, unit, heading=title, unclear=not known)
     if not distinct <= set(SECONDS):
         message = _("rates are mixed with other units: {units}")
         raise InputError(message.format(units=quoted(", ".join(sorted(distinct)))))
     return Series(in_seconds(values, [SECONDS[names[unit]] for unit in units]), "s", heading=title)
-
-
-def unit_above(heading: list[str]) -> str:
-    """From the nearest line that names one. A rate taken for a time would reverse the verdict."""
-    for line in reversed(heading):
-        words = NOT_A_UNIT.sub(" ", CAMEL_HUMP.sub(" ", in_english(line)))
-        if len(units := set(map(unit_named, UNIT_IN_HEADING.findall(words)))) > 1:
-            message = _("the heading {line} names several units: keep only that of the numbers")
-            raise InputError(message.format(line=quoted(line.strip())))
-        if units:
-            return checked_unit(units.pop(), line)
-    line = " ".join(heading[-1:])
-    return checked_unit("/s" if RATE_WORDS.search(line) else "", line)
-
-
-def checked_unit(unit: str, line: str) -> str:
-    if (is_rate(unit) and TIME_WORDS.search(line)) or (not unit and EITHER_WORD in line):
-        message = _("the heading {line} could mean times or rates: give the numbers' unit alone")
-        raise InputError(message.format(line=quoted(line.strip())))
-    return unit
 
 
 def no_timings(text: str) -> InputError:

@@ -1,22 +1,18 @@
-"""Reading readers' timings, and `floatlab speedup`."""
+"""`floatlab speedup`."""
 
 import io
 import json
 import shutil
-import statistics
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from floatlab.cli import main
-from floatlab.errors import InputError
-from floatlab.experiments.timings import files
-from floatlab.experiments.timings.files import read_timings
 from floatlab.experiments.timings.report import ratio_text
-from timing_samples import hyperfine, llama_test
+from timing_samples import hyperfine, hyperfine_2, llama_test
 
 SLOW, QUICK = [8.1, 8.0, 8.4, 7.9, 8.2], [4.0, 4.1, 3.9, 4.2, 4.05]
 
@@ -34,133 +30,6 @@ def speedup(tmp_path, capsys):
         return status, json.loads(out) if out and "--json" in options else out, err
 
     return run
-
-
-@pytest.mark.parametrize(
-    ("text", "unit"),
-    [
-        ("1.5\n2\n30", ""),
-        ("1.5, 2, 30", ""),
-        ("1.5;2;3e1", ""),
-        ("[1.5,\n 2, 30]", ""),
-        ("[\n1.5,\n2,\n30\n]", ""),
-        ('\ufeff"1.5"\r\n\r\n,,\r\n"2",\r\n30 # cold\r\n', ""),
-        ("Tuesday's runs, on Python 3.11\n\ninference time\n1.5\n2\n30", ""),
-        ("```\n1.5\n2\n30\n```", ""),
-        ("Timings, before\n1.5 2 30", ""),
-        ("time_ms\n1.5\n2\n30", "ms"),
-        ("# Latency (Seconds)\n1.5 2 30", "s"),
-        ("1.5us 2 µs 30 US", "µs"),
-        ("1.5, 2, 30 ns", "ns"),
-        ("1500 ms\n2s\n30 sec", "s"),
-        ("1.5 t/s\n2 tokens/sec\n30 tok/s", "tok/s"),
-        ("tokens_per_second\n1.5\n2\n30", "tok/s"),
-        ("1.5it/s 2it/s 30it/s", "it/s"),
-        ("1.5 ms/token\n2 ms/token\n30 ms/token", "ms"),
-        ("1.5 tok / s\n2 tok / s\n30 tok / s", "tok/s"),
-        ("1.5 min, 2 min, 30 min", "min"),
-        ("build (min)\n1.5\n2\n30", "min"),
-        ("latency_min, model H\n1.5\n2\n30", ""),
-        ("min (ms)\n1.5\n2\n30", "ms"),
-        ("Second attempt\n1.5\n2\n30", ""),
-        ("latencyMs, us-east-1, at 100 qps\n1.5\n2\n30", "ms"),
-        ("After 5 s of warm-up\nseconds per token\n1.5\n2\n30", "s"),
-        ("After 5 s of warm-up\ntokens / s\n1.5\n2\n30", "tok/s"),
-        ("tokens-per-second\n1.5\n2\n30", "tok/s"),
-        ("tokensPerSecond\n1.5\n2\n30", "tok/s"),
-        ("耗时（毫秒）\n1.5\n2\n30", "ms"),
-        ("latency毫秒\n1.5\n2\n30", "ms"),
-        ("耗时/秒\n1.5\n2\n30", "s"),
-        ("延迟（毫秒/词元）\n1.5\n2\n30", "ms"),
-        ("每词元耗时，单位：微秒\n1.5\n2\n30", "µs"),
-        ("秒数\n1.5\n2\n30", "s"),
-        ("用时（分）\n1.5\n2\n30", "min"),
-        ("秒杀接口，预热 10 秒后\n1.5\n2\n30", ""),
-        ("吞吐量\n1.5\n2\n30", "/s"),
-        ("速度（词元/秒）\n1.5\n2\n30", "tok/s"),
-        ("每秒生成的 token 数\n1.5\n2\n30", "tok/s"),
-        ("每秒词元数\n1.5\n2\n30", "tok/s"),
-        ("每秒请求数\n1.5\n2\n30", "/s"),
-        ("请求数/分钟\n1.5\n2\n30", "req/minutes"),
-        ("带宽（GB/秒）\n1.5\n2\n30", "gb/s"),
-        ("１．５秒、２ 秒、３００００毫秒", "s"),
-        ("1.5 词元/秒\n2 个词元每秒\n30 tokens/秒", "tok/s"),
-        ("【1.5，\n2，30】", ""),
-    ],
-)
-def test_a_list_as_people_write_it(text, unit):
-    (series,) = read_timings(text)
-    assert (series.values.tolist(), series.unit) == ([1.5, 2, 30], unit)
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("run,seconds\n1,0.5\n2,0.6", "several columns"),
-        ("run,seconds\n1,0.5", "several columns"),
-        ("1\t0.5\n2\t0.6", "several columns"),
-        ("[[1, 2], [3, 4]]", "several columns"),
-        ("1,5\n2,5\n3,5", "one number or several"),
-        ("1.5\nfailed\n2", "'failed' is not a number"),
-        ("ms\nn/a\n2", "'n/a' is not a number"),
-        ("ms\n#DIV/0!\n2", "'#DIV/0!' is not a number"),
-        ("1\n#N/A\n2", "'#N/A' is not a number"),
-        ("cold: 1.5 ms\n2", "'cold: 1.5 ms' is not a number"),
-        ("O.5\n2", "'O.5' is not a number"),
-        ("seconds,ok\n1.5,yes\n2,yes", "several columns"),
-        ("1 day, 2 day", "'day' is not a number"),
-        ("tok/s (warm-up 5 s)\n1\n2", "names several units"),
-        ("在 100 QPS 下的延迟\n1\n2", "times or rates"),
-        ("每秒 100 个请求时的耗时\n1\n2", "times or rates"),
-        ("推理速度\n1\n2", "times or rates"),
-        ("超时\n1\n2", "'超时' is not a number"),
-        ("冷启动：1.5 秒\n2", "is not a number"),
-        ("吞吐量\n1\n2".encode("gbk").decode(errors="replace"), "not UTF-8"),
-        ("1 ms 2 3 s", "only some numbers have a unit"),
-        ("1.2\n1.1\n900 ms", "only some numbers have a unit"),
-        ("1 ms 2 tok/s", "rates are mixed"),
-        ("real 0m1.2s\nuser 0m1.0s", "no list of timings"),
-        ("[]", "no list of timings"),
-        ('{"results": [', "not JSON"),
-        pytest.param('{"a":' * 100_000, "not JSON", id="deep"),
-        ('{"times": [1, 2]}', "not as hyperfine"),
-        ('{"results": [3]}', "not as hyperfine"),
-        ('{"results": []}', "holds 0 benchmarks"),
-        ('{"benchmarks": [{"name": "a", "stats": {"median": 1}}]}', "--benchmark-save-data"),
-        (hyperfine(a=[1, "2"]), "runs of 'a' are not a list"),
-        (hyperfine(a=[True]), "runs of 'a' are not a list"),
-        (hyperfine(a=[10**400]), "runs of 'a' are not a list"),
-        pytest.param("1 " * 1_000_001, "more than 1,000,000", id="long"),
-    ],
-)
-def test_what_could_be_misread_is_refused_by_name(text, cause):
-    with pytest.raises(InputError, match=cause):
-        read_timings(text)
-
-
-def test_an_oversized_file_is_refused_and_not_cut_short(monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 20)
-    with pytest.raises(InputError, match="at most 20 bytes"):
-        read_timings("1 µs " * 4)
-
-
-keys = st.sampled_from(
-    "results benchmarks stats data times command name samples_ts n_gen exit_codes".split()  # noqa: SIM905
-)
-json_values = st.recursive(
-    st.none() | st.floats() | st.integers() | keys,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
-    max_leaves=8,
-)
-
-
-@given(json_values.map(json.dumps) | st.text("019.,-e[]{\n #smu/tok"))
-def test_any_text_gives_timings_or_a_one_line_message(text):
-    try:
-        outcome = all(len(series.values) for series in read_timings(text))
-    except InputError as error:
-        outcome = "\n" not in str(error)
-    assert outcome
 
 
 @pytest.mark.parametrize(
@@ -236,16 +105,9 @@ def test_the_same_time_in_two_units_is_no_speedup(speedup):
 
 
 def test_what_was_assumed_is_said(speedup):
-    notes = " ".join(speedup("Monday\n1 2", "1 2 ms")[1]["notes"])
-    assert "'Monday' was read as a heading" in notes
+    notes = " ".join(speedup("Monday's times\n1 2", "1 2 ms")[1]["notes"])
+    assert "Monday's times\" was read as a heading" in notes
     assert "read in ms too" in notes
-
-
-def test_llama_bench_tests_are_named_by_job_and_by_what_varies():
-    tests = [llama_test([1], 512, 0), llama_test([2], n_threads=4), llama_test([3], 16, n_depth=32)]
-    names = ["pp512 n_threads=8", "tg128 n_threads=4", "pp16+tg128 @ d32 n_threads=8"]
-    for text in (json.dumps(tests, indent=2), "\r\n".join(map(json.dumps, tests))):
-        assert [series.name for series in read_timings(text)] == names
 
 
 def test_several_benchmarks_are_matched_by_name_and_share_the_level(speedup):
@@ -278,6 +140,8 @@ def test_one_side_may_come_from_standard_input(tmp_path, monkeypatch, capsys):
         (["1 2", "0 1"], "--rates", "a rate must be above 0"),
         (["1 2"], "", "give a second set"),
         (["1 ms", [llama_test([1])]], "", "cannot be compared"),
+        (["latency\n1", [llama_test([1])]], "", "cannot be compared"),
+        ([hyperfine_2([1]), hyperfine_2([1], exit_code=None)], "", "exit codes"),
         ([[llama_test([1], 512, 0), llama_test([1])]], "", "different jobs"),
         ([hyperfine(a=[1]), hyperfine(a=[1]).replace(" 0\n", " 139\n")], "", "exit codes"),
         ([hyperfine(a=[1], b=[1])] * 2, "--json", "--name and one of 'a', 'b'"),
@@ -308,23 +172,11 @@ def test_hyperfines_own_file_gives_its_own_medians(speedup, tmp_path):
     path = tmp_path / "h.json"
     commands = ["sleep 0.01", "sleep 0.01"]
     subprocess.run(["hyperfine", "-N", "-r6", "--export-json", path, *commands], check=True)
-    first, second = json.loads(path.read_text())["results"]
+    results = json.loads(path.read_text())["results"]
+    first, second = (r["summary"]["time_wall_clock"] if "summary" in r else r for r in results)
     result = speedup(path.read_text())[1]
     assert result["median_ratio"] == pytest.approx(first["median"] / second["median"])
     assert (result["after"]["name"], result["after"]["runs"]) == ("sleep 0.01 #2", 6)
-
-
-def test_pytest_benchmarks_own_file_gives_its_own_figures(tmp_path, monkeypatch):
-    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # or it turns benchmarks off
-    (tmp_path / "test_it.py").write_text(
-        "def test_sum(benchmark): benchmark.pedantic(sum, [range(99)], rounds=6, iterations=7)"
-    )
-    command = "pytest --disable-plugin-autoload -p benchmark --benchmark-json b.json"
-    subprocess.run([sys.executable, "-m", *command.split()], cwd=tmp_path, check=True)
-    text = (tmp_path / "b.json").read_text()
-    (series,), own = read_timings(text), json.loads(text)["benchmarks"][0]["stats"]
-    assert (series.name, len(series.values)) == ("test_it.py::test_sum", 6)
-    assert statistics.median(series.values) == own["median"]
 
 
 @pytest.mark.parametrize(
@@ -345,3 +197,120 @@ def test_chinese_headings_give_the_verdict_of_english_ones(speedup, before, afte
         == speedup(english(before), english(after), options="")[1].splitlines()[0]
     )
     assert "Faster" in out
+
+
+def verdict_under(speedup, heading, options=""):
+    """Of numbers that double."""
+    texts = (f"{heading}\n10\n11\n12\n13", f"{heading}\n20\n21\n22\n23")
+    status, result, err = speedup(*texts, options=f"--json {options}")
+    assert status == (2 if not result else result["verdict"] == "slower")
+    return result["verdict"] if result else err
+
+
+RATES = [
+    *("tok_s", "img_s", "IOPS", "tokens_sec", "MB_s", "samples sec", "kHz", "Mbps"),
+    *("it/s", "tok/s (warm-up 5 s)", "throughput over 10 s", "# tok_s", "Times\nqps"),
+]
+TIMES = [
+    *("time", "latency_s", "elapsed_sec", "wallTime", "decode_ms", "build (s)", "s", "sec"),
+    *("step_seconds", "s/it", "ms per token", "speed (ms)", "TTFT", "在 100 QPS 下的延迟"),
+    "Throughput test\nlatency",
+]
+UNCLEAR = [
+    *("speed", "score", "x", "before", "goodput", "step_s", "req_s", "ops_ms", "request(s)"),
+    *(
+        "n (1/s)",
+        "s^-1",
+        "TokS",
+        "inverse latency",
+        "real-time factor",
+        "tokens/time",
+        "throughput (ms)",
+    ),
+    *("latency at full throughput", "requests in 10 s", "推理速度", "每秒 100 个请求时的耗时"),
+    *("Timing results\nspeed", "Latency (ms)\nMLUPS", "Geschwindigkeit", "tok/s or ms"),
+]
+
+
+@pytest.mark.parametrize("heading", [*RATES, *TIMES, *UNCLEAR])
+def test_a_heading_is_known_or_asked_about_and_an_option_always_wins(speedup, heading):
+    said = "faster" if heading in RATES else "slower" if heading in TIMES else "--times or --rates"
+    assert said in verdict_under(speedup, heading)
+    assert verdict_under(speedup, heading, "--rates") == "faster"
+    assert verdict_under(speedup, heading, "--times") == "slower"
+
+
+def test_an_option_wins_over_a_unit_too_and_says_so(speedup):
+    result = speedup("1 2 3 4 ms", "5 6 7 8 ms", options="--json --rates")[1]
+    assert (result["verdict"], "read as rates, as you asked" in str(result["notes"])) == (
+        "faster",
+        True,
+    )
+
+
+def test_times_keeps_the_units_of_unclear_headings(speedup):
+    result = speedup("step_s\n2 2 2 2", "step_ms\n500 500 500 500", options="--json --times")[1]
+    assert result["median_ratio"] == 4
+
+
+def steady(median, seed):
+    return hyperfine_2(np.random.default_rng(seed).normal(median, median / 200, 500).tolist())
+
+
+@pytest.mark.parametrize(
+    ("after", "options", "status", "verdict"),
+    [
+        (1.03, "", 0, "within-threshold"),
+        (0.97, "", 0, "within-threshold"),
+        (1.12, "", 1, "slower"),
+        (1.03, "--threshold 0", 1, "slower"),
+        (1.03, "--threshold 2%", 1, "slower"),
+        (1.12, "--threshold 15", 0, "within-threshold"),
+    ],
+)
+def test_a_small_shift_between_two_processes_passes(speedup, after, options, status, verdict):
+    code, result, err = speedup(steady(1, 0), steady(after, 1), options=f"--json {options}")
+    assert (code, result["verdict"], result["beyond_noise"]) == (status, verdict, True)
+    assert result["median_ratio"] == pytest.approx(1 / after, rel=0.002)
+    assert ("several files a side" in err) == (not status and not options)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        ([1, 1.2, 0.9], [1.2, 1.15, 0.95], "within-noise"),
+        ([1, 1.002, 0.998], [1.03, 1.032, 1.029], "slower"),
+        ([1, 1.01, 0.99, 1], [0.5], "faster"),
+    ],
+)
+def test_several_files_a_side_measure_the_drift(tmp_path, capsys, before, after, verdict):
+    paths = [str(tmp_path / f"{place}.json") for place in range(len(before + after))]
+    for place, median in enumerate(before + after):
+        Path(paths[place]).write_text(steady(median, place))
+    sides = ["--before", *paths[: len(before)], "--after", *paths[len(before) :]]
+    assert main(["speedup", "--json", *sides]) == (verdict == "slower")
+    result = json.loads(capsys.readouterr().out)
+    assert (result["verdict"], result["beyond_noise"]) == (verdict, verdict != "within-noise")
+    assert (result["before"]["files"], result["before"]["runs"]) == (len(before), 500 * len(before))
+    main(["speedup", *sides])
+    assert "A file's median drifts by about" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("", "give BEFORE and AFTER"),
+        ("--before a b", "give BEFORE and AFTER"),
+        ("a a b b", "give BEFORE and AFTER"),
+        ("--before a a --after b", "'a' is on one side twice"),
+        ("--before a b --after a", "'a' and 'b' are on one side, but only one of them holds 'y'"),
+        ("a a --rates --times", "not both"),
+        ("a a --threshold -1", "--threshold must be a number, 0 or more"),
+    ],
+)
+def test_bad_options_name_their_cause(tmp_path, monkeypatch, capsys, words, cause):
+    monkeypatch.chdir(tmp_path)
+    Path("a").write_text(hyperfine(x=SLOW))
+    Path("b").write_text(hyperfine(x=SLOW, y=QUICK))
+    assert main(["speedup", *words.split()]) == 2
+    assert cause in capsys.readouterr().err

@@ -49,6 +49,7 @@ class Series:
     job: str = ""  # what was run, where the file says: only like jobs can be compared
     exit_codes: frozenset[str] = frozenset()
     heading: str = ""  # the text above a list, which was not read as timings
+    unclear: bool = False  # whether that text leaves open if these are times or rates
 
 
 def in_english(text: str) -> str:
@@ -67,9 +68,10 @@ def unit_named(text: str) -> str:
     return next(known, text.lower())
 
 
-def period(rate: str) -> float:
-    """The seconds over which a rate counts: 60 for "requests per minute"."""
-    return SECONDS.get(unit_named(re.split(PER, rate)[-1]), 1)
+def period(unit: str) -> str:
+    """The unit of time in a time or a rate: "min" for "requests per minute"."""
+    last = unit_named(re.split(PER, unit)[-1])
+    return last if last in SECONDS else "s"
 
 
 def in_seconds(values: Array, sizes: Array) -> Array:

@@ -1,0 +1,47 @@
+"""Timings from hyperfine, pytest-benchmark or llama-bench, or from a plain list."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from floatlab.errors import InputError
+from floatlab.i18n import _
+from floatlab.readers.jsonlines import load_json_values
+from floatlab.readers.timings.lists import read_list
+from floatlab.readers.timings.series import Series, printable
+from floatlab.readers.timings.tools import from_tool
+
+MOST_BYTES = 100_000_000
+MOST_BENCHMARKS = 10_000
+
+
+def read_timings(text: str) -> list[Series]:
+    """Every benchmark in the text, each with a name of its own. Blank text has none."""
+    if len(text.encode(errors="replace")) > MOST_BYTES:
+        raise InputError(_("timings are at most {n:,} bytes").format(n=MOST_BYTES))
+    text = re.sub(r"(?m)^```.*", "", text.lstrip("\ufeff")).strip()  # as copied from Markdown
+    if "{" not in text:
+        return [read_list(text)] if text else []
+    try:
+        data = load_json_values(text)
+    except ValueError as error:
+        raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
+    try:
+        found = list(from_tool(data))
+    except (LookupError, TypeError, AttributeError):
+        message = _("this JSON is not as hyperfine, pytest-benchmark or llama-bench writes it")
+        raise InputError(message) from None
+    if not 0 < len(found) <= MOST_BENCHMARKS:
+        message = _("the file holds {n:,} benchmarks, and from 1 to {most:,} can be read")
+        raise InputError(message.format(n=len(found), most=MOST_BENCHMARKS))
+    return list(told_apart(found))
+
+
+def told_apart(found: list[Series]) -> Iterator[Series]:
+    """A command that was run twice is "make", and then "make #2"."""
+    seen: Counter[str] = Counter()
+    for series in found:
+        name = printable(series.name)
+        seen[name] += 1
+        yield replace(series, name=name if seen[name] == 1 else f"{name} #{seen[name]}")
