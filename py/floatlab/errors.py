@@ -13,6 +13,14 @@ class InputError(ValueError):
     """A value, name or file that floatlab cannot use."""
 
 
+class AmbiguousError(InputError):
+    """Text that can be read in two ways. `hint` names the field of `Hints` that says which."""
+
+    def __init__(self, message: object, hint: str = "decimal") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
 class SetupError(RuntimeError):
     """A program, download or device that is missing or unusable."""
 

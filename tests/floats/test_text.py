@@ -46,7 +46,7 @@ def test_special_values_and_plain_integer_lists():
         ("1 000", "'1 000' could be one"),
         ("1.5,(2.25),3", "could be negative"),
         ("1,000,000", "'1,000,000' could be one number or several"),
-        ("1,5; 2,25; 3", "'1,5' could be one number or several"),
+        ("1,5 2,25 3", "'1,5' could be one number or several"),
         pytest.param("1 " * 1_000_001, "more than 1,000,000 terms", id="too many"),
     ],
 )

@@ -191,11 +191,11 @@ def test_a_long_text_is_read_across_batches():
         assert np.array_equal(values_of(read_text(text)).reshape(array.shape), array)
 
 
-def test_json_objects_name_their_tensors_and_say_what_was_left_out():
+def test_json_objects_name_their_tensors():
     data = json.dumps({"model": "tiny", "layers": [{"out": [1, "nan"]}], "loss": 2.5}).encode()
     source = read_bytes("x.json", data)
-    assert list(source.loaders) == ["layers.0.out", "loss"]
-    assert source.notes == ["left out the text field 'model'"]
+    assert list(source.loaders) == ["model", "layers.0.out", "loss"]
+    assert source.loaders["model"]().labels.text == "tiny"
     np.testing.assert_array_equal(values_of(source, "layers.0.out"), [1, np.nan])
 
 
@@ -219,9 +219,8 @@ def archive_of(name, content):
 
 SAFETENSORS = safetensors.torch.save({"x": torch.ones(40)})
 REFUSALS = [
-    ("x.txt", repr(np.arange(2000.0)), "leaves values out"),
-    ("x.txt", repr(torch.zeros(50, 50)), "leaves values out"),
-    ("x.txt", "1 2 ... 9", "leaves values out"),
+    ("x.txt", "1 ... 5 ... 9", "leaves values out"),
+    ("x.txt", "[[1, ..., 2], [3, 4]]", "leaves values out"),
     ("x.txt", "[[1, 2], [3", "truncated"),
     ("x.txt", "[[1, 2], [3]]", "unequal lengths, 2 and 1"),
     ("x.txt", "[1, [2]]", "outside the rows|side by side"),
@@ -230,31 +229,26 @@ REFUSALS = [
     ("x.txt", "[1,, 2]", "a cell is empty"),
     ("x.txt", "[" * 99 + "1" + "]" * 99, "nest more than 32"),
     ("x.txt", repr(np.zeros((0, 3))), "the array is empty"),
-    ("x.txt", repr(np.array([1j])), "not a number"),
     ("x.json", "[]", "the array is empty"),
-    ("x.json", "[1, null]", "'null' is not a number"),
     ("x.json", '{"a": [1], "a": [2]}', "used twice"),
     ("x.json", '{"a": [1, 2', "not whole JSON"),
     ("x.json", "{}", "holds no arrays"),
     ("x.csv", "", "the file is empty"),
     ("x.csv", "a,b\n", "holds no numbers"),
-    ("x.csv", "1,5\n2,5", "'1,5' could be read in two ways"),
+    ("x.csv", "1,5\n2,5", "'1,5' could be one number or several"),
     ("x.csv", "1,234;2,345", "'1,234' could be read in two ways"),
     ("x.csv", "1,5;2.5", "decimal point where"),
     ("x.csv", "1.0,2.0\n\n3.0\n4.0,5.0", "line 3: it has 1 cells"),
-    ("x.csv", "1.0,,3.0\n4.0,5.0,6.0", "line 1: a cell is empty"),
     ("x.csv", "1.0,oops,3.0\n4.0,5.0,6.0", "line 1: 'oops' is not a number"),
     ("x.csv", "N/A\n1.5\n2.5", "line 1: 'N/A' is not a number"),
-    ("x.csv", '1.5\n""\n2.5', "line 2: a cell is empty"),
     ("x.csv", "#NUM!\n1.5", "line 1: '#NUM!' is not a number"),
     ("x.csv", "1.5\n1e999", "too large even for FP64"),
-    ("x.csv", "1,5".encode("utf-16"), "not UTF-8"),
+    ("x.csv", "µs\n1.5".encode("cp1252"), "not UTF-8 or UTF-16"),
     ("x.npy", npy(CLEAN)[:-8], "truncated: it has 168 of the 176 bytes"),
     ("x.npy", npy(CLEAN)[:30], "truncated"),
     ("x.npy", npy(CLEAN) * 2, "176 bytes follow the array"),
     ("x.npy", npy(np.zeros((0, 3))), "the array is empty"),
     ("x.npy", npy(CLEAN.astype(ml_dtypes.bfloat16)), "without its type.*bf16"),
-    ("x.npy", npy(CLEAN + 1j), "complex"),
     ("x.npy", npy(np.array(["a"])), "not supported"),
     ("x.npy", npy(np.array([{}])), "pickle"),
     ("x.npy", npy_claiming((10**6, 10**6)), "more than the limit of 1 TiB"),

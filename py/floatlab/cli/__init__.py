@@ -9,8 +9,8 @@ from typing import NoReturn
 
 from floatlab import __version__
 from floatlab.cli import compare, mutants, numbers, site, speedup, timing
-from floatlab.cli.kit import Commands
-from floatlab.errors import InputError, SetupError
+from floatlab.cli.kit import ANSWERS, Commands
+from floatlab.errors import AmbiguousError, InputError, SetupError
 from floatlab.i18n import _
 
 NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
@@ -26,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int | None = arguments.run(arguments)
     except UnicodeDecodeError:
         print(_("floatlab: the input is not UTF-8 text; save it as that"), file=sys.stderr)
+        return 2
+    except AmbiguousError as error:
+        message = _("floatlab: {error}; or say which with one of {options}")
+        print(message.format(error=error, options=ANSWERS[error.hint]), file=sys.stderr)
         return 2
     except (InputError, SetupError, OSError) as error:
         print(f"floatlab: {error}", file=sys.stderr)

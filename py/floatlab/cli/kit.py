@@ -4,12 +4,23 @@ import argparse
 import textwrap
 from collections.abc import Callable
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from floatlab.floats.arrays import DEVICES
 from floatlab.i18n import FULL_WIDTH_STOPS, _, padded, width
 from floatlab.jsontext import json_text
 
+if TYPE_CHECKING:
+    from floatlab.readers.hints import Hints
+
 Arguments = argparse.Namespace
+
+# The options that settle an AmbiguousError, by its hint.
+ANSWERS = {
+    "decimal": "--decimal point, --decimal comma, --thousands",
+    "header": "--header, --no-header",
+    "index": "--index, --no-index",
+}
 
 
 class Commands:
@@ -32,6 +43,32 @@ class Commands:
         if device:
             parser.add_argument("--device", type=str.lower, choices=DEVICES, default="cpu")
         return parser.add_argument
+
+
+def add_text_options(option: Callable[..., object]) -> None:
+    """The options that say what a text leaves open."""
+    option(
+        "--decimal",
+        type=str.lower,
+        choices=("point", "comma"),
+        help=_("where a table leaves that open"),
+    )
+    option(
+        "--thousands",
+        dest="decimal",
+        action="store_const",
+        const="thousands",
+        help=_("commas group thousands, as in 1,234.5"),
+    )
+    either = argparse.BooleanOptionalAction
+    option("--header", action=either, help=_("whether a first row of numbers is the headings"))
+    option("--index", action=either, help=_("whether a first column of numbers names the rows"))
+
+
+def text_hints(arguments: Arguments) -> "Hints":
+    from floatlab.readers.hints import Hints
+
+    return Hints(decimal=arguments.decimal, header=arguments.header, index=arguments.index)
 
 
 def print_table(rows: list[list[str]]) -> None:

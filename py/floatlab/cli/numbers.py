@@ -1,20 +1,26 @@
 """`floatlab sum`, `floatlab sweep` and `floatlab gpu`."""
 
-import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from floatlab.cli.kit import Arguments, Commands, print_json, print_table
+from floatlab.cli.kit import (
+    Arguments,
+    Commands,
+    add_text_options,
+    print_json,
+    print_table,
+    text_hints,
+)
 from floatlab.errors import InputError
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.records import unused_path
 from floatlab.experiments.sweep import KINDS, sweep
-from floatlab.floats.arrays import namespace_for, to_host
+from floatlab.floats.arrays import Array, namespace_for, to_host
 from floatlab.floats.formats import FORMATS, format_named
 from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
-from floatlab.floats.text import MOST_CHARACTERS, brief, parse_numbers, show
+from floatlab.floats.text import MOST_CHARACTERS, brief, check_list_size, show
 from floatlab.i18n import _, listing, titled
 
 
@@ -23,7 +29,8 @@ def add_commands(commands: Commands) -> None:
         "sum", add_up, _("add numbers in a format and order"), json=True, device=True
     )
     option("numbers", nargs="*", help=_("by default, read from standard input"))
-    option("--file", type=Path, help=_("read the numbers from a UTF-8 text file"))
+    option("--file", type=Path, help=_("read the numbers from a text file"))
+    option("--column", metavar="HEADING", help=_("add this column of a table alone"))
     option(
         "--format", default="fp32", help=_("{names}; default fp32").format(names=listing(FORMATS))
     )
@@ -31,6 +38,7 @@ def add_commands(commands: Commands) -> None:
     option("--accumulator", help=_("the format of the additions; default --format"))
     option("--lanes", type=int, default=32, help=_("of the strided order; default 32"))
     option("--seed", type=int, default=0, help=_("of the shuffled order"))
+    add_text_options(option)
 
     option = commands.add(
         "sweep",
@@ -54,14 +62,14 @@ def add_up(arguments: Arguments) -> None:
     xp, format = namespace_for(arguments.device), format_named(arguments.format)
     orders = [order_named(arguments.order).name] if arguments.order is not None else list(ORDERS)
     options = {name: getattr(arguments, name) for name in ("accumulator", "lanes", "seed")}
-    if not (text := numbers_text(arguments)).strip():
-        raise InputError(_("no numbers were given; try: floatlab sum 1e8 1 -1e8 1"))
-    values = xp.asarray(parse_numbers(text))
+    values = xp.asarray(_numbers_to_add(arguments))
     sums = {
         order: float(to_host(ordered_sum(values, format, order, **options))) for order in orders
     }
+    accumulator = format_named(arguments.accumulator or format).name
+    if "numpy" in orders and accumulator not in ("fp32", "fp64"):
+        print(titled("numpy", ORDERS["numpy"].summary), file=sys.stderr)
     if arguments.json:
-        accumulator = format_named(arguments.accumulator or format).name
         print_json(
             {"format": format.name, "accumulator": accumulator, "count": len(values), "sums": sums}
         )
@@ -71,15 +79,30 @@ def add_up(arguments: Arguments) -> None:
         print_table([[order, show(total)] for order, total in sums.items()])
 
 
-def numbers_text(arguments: Arguments) -> str:
+def _numbers_to_add(arguments: Arguments) -> Array:
+    """What is left out of them is said on standard error."""
+    from floatlab.readers.lists import read_numbers
+
+    if not (text := _numbers_text(arguments)).strip():
+        raise InputError(_("no numbers were given; try: floatlab sum 1e8 1 -1e8 1"))
+    table = read_numbers(text, text_hints(arguments), column=arguments.column)
+    for note in table.notes:
+        print(titled("floatlab", note), file=sys.stderr)
+    return table.numbers
+
+
+def _numbers_text(arguments: Arguments) -> str:
+    from floatlab.readers.encoding import decode_text
+    from floatlab.readers.files import read_all
+
     if arguments.file and arguments.numbers:
         raise InputError(_("give numbers or --file, not both"))
-    if arguments.file:
-        with arguments.file.open(encoding="utf-8") as file:
-            return str(file.read(MOST_CHARACTERS + 1))
-    if arguments.numbers == ["-"] or not (arguments.numbers or sys.stdin.isatty()):
-        return sys.stdin.read(MOST_CHARACTERS + 1)
-    return " ".join(arguments.numbers)
+    is_typing = sys.stdin is not None and sys.stdin.isatty()
+    if not arguments.file and arguments.numbers != ["-"] and (arguments.numbers or is_typing):
+        return " ".join(map(str.strip, arguments.numbers))
+    data = read_all(arguments.file or "-", most := 2 * MOST_CHARACTERS + 2)  # as UTF-16
+    check_list_size(characters=len(data) * (len(data) > most))
+    return decode_text(data)
 
 
 def exhaustive(arguments: Arguments) -> int:
@@ -120,14 +143,15 @@ def exhaustive(arguments: Arguments) -> int:
 
 
 def gpu(arguments: Arguments) -> int:
+    from floatlab.experiments.gpu.record import SIGNATURE
     from floatlab.experiments.gpu.run import findings, measure
+    from floatlab.saving import check_output, save
 
     cupy = namespace_for("gpu")
-    path = arguments.out or unused_path("floatlab-gpu")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):  # say so before the run, not after it
-        raise InputError(_("cannot write a record to {path}").format(path=path))
+    check_output(arguments.out or unused_path("floatlab-gpu"), SIGNATURE)  # before the long run
     record = measure(cupy, lambda step: print(step, file=sys.stderr))
-    path.write_text(record.to_json(), encoding="utf-8")
+    path = arguments.out or unused_path("floatlab-gpu")
+    save(path, record.to_json(), SIGNATURE)
     if arguments.json:
         print(record.to_json(), end="")
     else:

@@ -6,7 +6,7 @@ from floatlab.compare.scan import Settings
 from floatlab.compare.words import diagnosis
 from floatlab.compare.work import finish
 from floatlab.floats.formats import Format
-from floatlab.readers.tensors import ShapeError, Source, holds_arrays
+from floatlab.readers.tensors import ShapeError, Source
 
 
 def assert_close(
@@ -28,13 +28,11 @@ def assert_close(
     `reference` is the same computation in higher precision: both sharpen the diagnosis.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
-    # Against one array, a list of arrays is its rows.
-    nested = all(map(holds_arrays, (actual, expected)))
     request = Request(
-        Source.holding("actual", actual, nested),
-        Source.holding("expected", expected, nested),
+        Source.holding("actual", actual, expected),
+        Source.holding("expected", expected, actual),
         Settings.of(rule, rtol, atol, format, equal_nan),
-        None if reference is None else Source.holding("reference", reference, nested),
+        None if reference is None else Source.holding("reference", reference, actual, expected),
     )
     try:
         if passes(request):

@@ -14,6 +14,10 @@ Array: TypeAlias = Any  # numpy.ndarray or cupy.ndarray
 Namespace: TypeAlias = Any  # the module of either
 
 DEVICES = ("cpu", "gpu")
+# The dtypes that NumPy lacks, and the integers that hold their bit patterns.
+AS_BITS = {"bfloat16": "uint16"} | {
+    f"float8_{name}": "uint8" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
+}
 
 
 def namespace_for(device: str) -> Namespace:
@@ -47,15 +51,44 @@ def to_host(values: Array) -> Array:
     return np.asarray(values) if xp is np else xp.asnumpy(values)
 
 
-def as_numbers(values: object) -> Array:
+def is_torch(values: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(values, torch.Tensor)
+
+
+def dtype_name(array: Any) -> str:
+    """Of a NumPy, CuPy or PyTorch array."""
+    return str(array.dtype).removeprefix("torch.") if is_torch(array) else str(array.dtype.name)
+
+
+def from_torch(tensor: Any, as_bits: bool = False) -> Array:
+    """Its values. A dtype that NumPy lacks is widened to float32, or given as its bit patterns."""
+    torch, dtype = sys.modules["torch"], dtype_name(tensor)
+    if tensor.device.type != "cpu" or tensor.layout != torch.strided:
+        raise InputError(_("a PyTorch tensor must be dense and on the CPU: try .to_dense().cpu()"))
+    tensor = tensor.detach().resolve_conj().resolve_neg()
+    if dtype in AS_BITS:
+        tensor = tensor.view(getattr(torch, AS_BITS[dtype])) if as_bits else tensor.float()
+    try:
+        return tensor.numpy()
+    except TypeError:
+        raise InputError(_("the type {dtype} is not supported").format(dtype=dtype)) from None
+
+
+def as_numbers(values: object, or_complex: bool = False) -> Array:
     """An array of real numbers, in its own dtype and on its own device."""
+    if is_torch(values):
+        values = from_torch(values)
     try:
         array: Array = values if namespace_of(values) is not np else np.asarray(values)
         if array.dtype == object:  # integers beyond 64 bits, fractions, decimals
             array = np.vectorize(float, otypes=[np.float64])(array)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(_("not an array of real numbers: {reason}").format(reason=error)) from None
-    if not np.can_cast(array.dtype, np.float64, "same_kind"):
+    except RuntimeError:  # PyTorch's, for a tensor that requires grad
+        raise InputError(_("a list of tensors is not one array: try torch.stack")) from None
+    is_real = np.can_cast(array.dtype, np.float64, "same_kind")
+    if not (is_real or (or_complex and array.dtype.kind == "c")):
         raise InputError(_("expected real numbers, got {dtype}").format(dtype=array.dtype))
     if "numpy.ma" in sys.modules and np.ma.is_masked(values):
         raise InputError(_("a masked array hides values: fill or drop them first"))

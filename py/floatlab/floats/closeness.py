@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from floatlab.errors import InputError, look_up, quoted
-from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, namespace_of, to_host
+from floatlab.floats.arrays import (
+    Array,
+    Namespace,
+    as_float64,
+    as_numbers,
+    dtype_name,
+    is_torch,
+    namespace_of,
+    to_host,
+)
 from floatlab.floats.formats import FORMATS, FP64, Format, format_named
 from floatlab.floats.spacing import check_shapes
 from floatlab.i18n import _
@@ -155,7 +164,11 @@ def isclose(
     judge, xp = look_up(rule, RULES, _("rule")), namespace_of(actual, expected)
     arrays = as_numbers(actual), as_numbers(expected)
     check_shapes(*arrays)
-    rtol, atol = judge.tolerances(rtol, atol, format_named(format or narrower_format(*arrays)))
+    # A PyTorch tensor's own dtype may be one that NumPy lacks.
+    typed = [
+        x if is_torch(x) else array for x, array in zip((actual, expected), arrays, strict=True)
+    ]
+    rtol, atol = judge.tolerances(rtol, atol, format_named(format or narrower_format(*typed)))
     a, b = (as_float64(array, xp) for array in arrays)
     with np.errstate(all="ignore"):
         within = abs(a - b) <= judge.allowance(a, b, rtol, atol)
@@ -172,7 +185,7 @@ def least_atol(actual: Array, expected: Array, rtol: float) -> float:
 
 
 def narrower_format(*arrays: Array) -> Format:
-    dtypes = {array.dtype.name for array in arrays}
+    dtypes = set(map(dtype_name, arrays))
     formats = [format for format in FORMATS.values() if format.dtype in dtypes]
     return min(formats, key=lambda format: format.fraction_bits, default=FP64)
 

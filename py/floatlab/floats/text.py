@@ -4,11 +4,13 @@ import math
 import re
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
+from itertools import chain, islice
 
 import numpy as np
 
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
+from floatlab.floats.notation import Notation, bracketed_with_points
 from floatlab.i18n import _
 
 MOST_TERMS = 1_000_000
@@ -21,18 +23,21 @@ TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "∞": "inf", "\u
 SEPARATORS = str.maketrans(dict.fromkeys(',;[](){}"', " "))
 NOT_ZERO = re.compile(r"[-+]?(0x[0._]*[1-9a-f]|[0._]*[1-9])", re.IGNORECASE)
 
-# Text that is valid as a list, but that a spreadsheet would have meant otherwise.
-DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d+([eE][-+]?\d+)?")
-GROUPED = re.compile(r"[-+]?[1-9]\d?(,\d{3})+(\.\d+)?,?")  # 100,200,300 is taken for a list
-ZERO_GROUP = re.compile(
-    r"(?<![\d.])\d{1,3}([, \xa0\u202f]\d{3})*[, \xa0\u202f]0\d\d(,\d{3})*(?!\d)"
-)
-ACCOUNTANTS_MINUS = re.compile(r"\([\d.]+\)")
+STUDIED = 100  # lines at each end of a text, from which its notation is learnt
+
+_ACCOUNTANTS_MINUS = re.compile(r"\([\d.]+\)")
+_BRACKETS = str.maketrans(dict.fromkeys("[](){}|", " "))
+_NO_BREAK_GROUPS = re.compile(r"(?<![\d.])[1-9]\d{0,2}(?:[\xa0\u202f]\d{3})+(?!\d)")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+_PAIR = re.compile(r"\s*[-+]?\d+,(?!\d{3}\b|0\d)\d+\s*")
 
 
-def parse_numbers(text: str) -> Array:
-    """Numbers separated by commas, semicolons, spaces or lines, with or without brackets."""
-    return np.fromiter(map(read_token, tokens_of(text)), np.float64)
+def parse_numbers(text: str, decimal: str | None = None) -> Array:
+    """Bare numbers, separated by commas, semicolons, spaces or lines, with or without brackets.
+
+    `decimal` says what a comma is, where the text leaves that open: see `notation.DECIMALS`.
+    """
+    return np.fromiter(map(read_token, tokens_of(text, decimal)), np.float64)
 
 
 def written_sum(text: str, values: Array) -> Fraction:
@@ -41,15 +46,58 @@ def written_sum(text: str, values: Array) -> Fraction:
         return Fraction(sum(map(as_decimal, tokens_of(text), values.data)))
 
 
-def tokens_of(text: str) -> list[str]:
-    if len(text) > MOST_CHARACTERS:
+def tokens_of(text: str, decimal: str | None = None) -> list[str]:
+    """Each number of a bare list, as Python would write it."""
+    check_list_size(characters=len(text))
+    text = plain_text(text)
+    if (match := _ACCOUNTANTS_MINUS.search(text)) and match[0] != text.strip():
+        message = _("{token} could be negative: write it with a minus, or without the brackets")
+        raise InputError(message.format(token=quoted(match[0])))
+    if any(bracket in text for bracket in "[({"):
+        text, notation = bracketed_with_points(text, decimal), Notation(None, None)
+    else:
+        notation = Notation.of(lines_to_study(text), decimal_for_list(text, decimal))
+    if notation.mark and notation.delimiter:
+        cells = chain.from_iterable(notation.split(text.split("\n")))
+        tokens = list(islice(filter(None, map(str.strip, cells)), MOST_TERMS + 1))
+    else:
+        tokens = notation.blanked(text.translate(_BRACKETS)).split(maxsplit=MOST_TERMS)
+    check_list_size(terms=len(tokens))
+    return list(map(notation.tidied, tokens)) if notation.mark else tokens
+
+
+def decimal_for_list(text: str, decimal: str | None) -> str | None:
+    """One number is no list, so a lone 1,5 is two."""
+    return decimal or ("point" if _PAIR.fullmatch(text) else None)
+
+
+def check_list_size(characters: int = 0, terms: int = 0) -> None:
+    if characters > MOST_CHARACTERS:
         raise InputError(_("more than {most:,} characters").format(most=MOST_CHARACTERS))
-    text = text.translate(TO_ASCII)
-    tokens = text.translate(SEPARATORS).split(maxsplit=MOST_TERMS)
-    if len(tokens) > MOST_TERMS:
+    if terms > MOST_TERMS:
         raise InputError(_("more than {most:,} terms").format(most=MOST_TERMS))
-    refuse_ambiguous(text[:10_000])  # a file keeps to one style
-    return tokens
+
+
+def plain_text(text: str) -> str:
+    """With ASCII digits and signs, and one kind of line end."""
+    if not text.isascii():
+        text = _NO_BREAK_GROUPS.sub(lambda match: "".join(match[0].split()), text)
+        text = _NOT_ASCII.sub(lambda match: match[0].translate(TO_ASCII), text)
+    # Python's csv module ends lines with \r\r\n on Windows, unless told not to.
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_to_study(text: str, most: int = 20_000) -> list[str]:
+    """The first and last lines, in about `most` characters from each end. No number is cut."""
+    if len(text) <= 2 * most:
+        lines = text.split("\n")
+    else:  # digits are dropped up to a separator
+        cut = "0123456789.+-eE"
+        start, end = text[:most].rstrip(cut), text[-most:].lstrip(cut)
+        start, end = start.rpartition("\n")[0] or start, end.rstrip().partition("\n")[2] or end
+        lines = f"{start}\n{end}".split("\n")
+    lines = list(filter(str.strip, lines))
+    return lines if len(lines) <= 2 * STUDIED else lines[:STUDIED] + lines[-STUDIED:]
 
 
 def parse_number(text: str) -> float:
@@ -97,26 +145,6 @@ def read_token(token: str) -> float:
         message = _("{token} is too small even for FP64; write 0 if that is meant")
         raise InputError(message.format(token=quoted(token)))
     return value
-
-
-def refuse_ambiguous(text: str) -> None:
-    """Commas and brackets separate numbers, so "65,504" or "1,5; 2,5" would quietly be misread."""
-    fields = text.replace(";", " ").replace('"', " ").split()
-    decimals = [field for field in fields if DECIMAL_COMMA.fullmatch(field)]
-    suspects = [
-        match[0] for match in (*map(GROUPED.fullmatch, fields), ZERO_GROUP.search(text)) if match
-    ]
-    if len(fields) > 1 and 2 * len(decimals) > len(fields):
-        suspects += decimals
-    if suspects:
-        message = _(
-            "{token} could be one number or several: write decimals with a point, "
-            "leave out thousands separators, and put a space after a separating comma"
-        )
-        raise InputError(message.format(token=quoted(suspects[0])))
-    if (match := ACCOUNTANTS_MINUS.search(text)) and match[0] != text.strip():
-        message = _("{token} could be negative: write it with a minus, or without the brackets")
-        raise InputError(message.format(token=quoted(match[0])))
 
 
 def show(value: float) -> str:

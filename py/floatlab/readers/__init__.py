@@ -3,36 +3,68 @@
 import mmap
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
-from floatlab.errors import InputError, quoted
-from floatlab.floats.text import TO_ASCII
+from floatlab.errors import InputError
 from floatlab.i18n import _, titled
-from floatlab.readers import binary, printed, tables
+from floatlab.jsontext import without_repeats
+from floatlab.readers import binary
+from floatlab.readers.encoding import decode_text
+from floatlab.readers.files import read_all
 from floatlab.readers.hints import Hints
+from floatlab.readers.members import ShardIndexError
 from floatlab.readers.tensors import Source, Tensor, label
+from floatlab.readers.texts import read_text
+
+__all__ = ["RAW_SUFFIXES", "read_bytes", "read_path", "read_text"]
 
 MOST_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
-PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+")
+PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+|\xff\xfe([\t\r\n -~]\0)+")
 PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
 TORCH_PICKLE = b"\x80\x02\x8a\x0a"
-MOST_TITLE = 10_000  # characters before an array
-JSON_OBJECT = re.compile(r"(?m)^[\s\[]{0,200}\{\s*[\"}]")
-FENCE = re.compile(r"(?m)^```\w*")  # around text that was copied from Markdown
 
 
 def read_path(path: str | Path, hints: Hints | None = None) -> Source:
     """A file is mapped, not loaded, so its size does not matter. "-" is standard input."""
     hints = hints or Hints()
-    with sys.stdin.buffer if str(path) == "-" else Path(path).open("rb") as file:
-        if not (Path(path).is_file() and Path(path).stat().st_size):  # a pipe, or empty
-            data = file.read(hints.most_unpacked + 1)
-            hints.check_unpacked(len(data))
-            return read_bytes(str(path), data, hints)
+    try:
+        return _read_file(path, hints)
+    except ShardIndexError as index:
+        if str(path) == "-":
+            raise
+        return _read_shards(Path(path), index.weight_map, hints)
+
+
+def _read_shards(index: Path, weight_map: Mapping[str, str], hints: Hints) -> Source:
+    """All the tensors of the files that a model's index names."""
+    shards = {}
+    for name in dict.fromkeys(weight_map.values()):
+        # By name alone, since in Hugging Face's cache each shard is a link to another folder.
+        if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
+            message = _("the shard {name} is outside the folder of its index")
+            raise InputError(titled(label(str(index)), message.format(name=label(name))))
+        if "\0" in name or not (index.parent / name).is_file():
+            message = _("the shard {name} is missing").format(name=label(name))
+            raise InputError(titled(label(str(index)), message))
+        shards[name] = _read_file(index.parent / name, hints)
+    for tensor, name in weight_map.items():
+        if tensor not in shards[name].loaders:
+            message = _("no tensor is named {name}").format(name=label(tensor))
+            raise InputError(titled(label(shards[name].name), message))
+    loaders = without_repeats(each for shard in shards.values() for each in shard.loaders.items())
+    return Source(str(index), loaders)
+
+
+def _read_file(path: str | Path, hints: Hints) -> Source:
+    if str(path) == "-" or not (Path(path).is_file() and Path(path).stat().st_size):  # a pipe
+        data = read_all(path, hints.most_unpacked)
+        hints.check_unpacked(len(data))
+        return read_bytes(str(path), data, hints)
+    with Path(path).open("rb") as file:
         mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     source = read_bytes(str(path), mapped, hints)
     if sys.platform == "win32":
@@ -50,7 +82,8 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
         if not source.loaders:
             raise InputError(_("it holds no arrays"))
     except InputError as error:
-        raise type(error)(titled(label(name), error)) from None
+        error.args = (titled(label(name), error),)
+        raise
     return replace(source, name=name)
 
 
@@ -80,28 +113,11 @@ def read_encoded(data: binary.Data, hints: Hints) -> Source:
         message = _("text is limited to {most} MiB: save it as .npy or safetensors")
         raise InputError(message.format(most=MOST_TEXT_BYTES >> 20))
     try:
-        return read_text(str(data, "utf-8-sig"), hints)
-    except UnicodeDecodeError:
+        text = decode_text(data)
+    except InputError:
         message = _(
-            "it is not UTF-8 text, .npy, .npz or safetensors: save it as one of those, "
+            "it is not UTF-8 or UTF-16 text, .npy, .npz or safetensors: save it as one of those, "
             "or, if it is bare binary values, name it .bin"
         )
         raise InputError(message) from None
-
-
-def read_text(text: str, hints: Hints | None = None) -> Source:
-    """A table, JSON, or an array as NumPy or PyTorch prints it."""
-    text = text if text.isascii() else text.translate(TO_ASCII)
-    if "\0" in text:
-        raise InputError(
-            _("it is not UTF-8 text: save it as that, or name bare binary values .bin")
-        )
-    text = FENCE.sub("", text) if "```" in text else text
-    top = text[:MOST_TITLE]
-    if not (start := (named := JSON_OBJECT.search(top)) or printed.START.search(top)):
-        return tables.read_table(text, hints or Hints())
-    title, rest = text[: start.start()].strip(), text[start.start() :]
-    if title and not tables.is_words(title):
-        raise InputError(_("{text} stands before the array").format(text=quoted(title)))
-    source = printed.read_json(rest) if named else Source.of("", {"": printed.read_printed(rest)})
-    return replace(source, notes=[*tables.left_out([title] if title else []), *source.notes])
+    return read_text(text, hints)

@@ -1,21 +1,89 @@
 """Brings two tensors into one shape and order, or says why they do not match."""
 
+import math
+import unicodedata
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
+from typing import Any
 
-from floatlab.i18n import _
-from floatlab.readers.tensors import ShapeError, Tensor, check_not_empty
+import numpy as np
+
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import namespace_of
+from floatlab.i18n import _, clauses, listing, titled
+from floatlab.readers.labels import Labels, numbers_in
+from floatlab.readers.tensors import LabelError, ShapeError, Tensor, check_not_empty
+
+_NO_LABELS = Labels()
 
 
 def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
-    """Nothing is broadcast. Only a file that could not record a shape takes the other's."""
+    """Raises ShapeError unless their shapes and labels agree. Nothing is broadcast.
+
+    Actual's rows and columns are put in expected's order, by name. A label that only one side has
+    is not compared.
+    """
+    _check_texts(actual.labels, expected.labels)
+    if actual.is_partial or expected.is_partial:
+        actual, expected = _shown_by_both(actual, expected)
+    fitting = (_in_one_shape(a, e) for a in _readings(actual) for e in _readings(expected))
+    pair = next(filter(None, fitting), None)
+    actual, expected = pair or (actual, expected)
+    # A missing name says more than a shape does, so this comes first.
+    rows = _order(actual.labels.rows, expected.labels.rows, any_case=False)
+    columns = _order(actual.labels.columns, expected.labels.columns, any_case=True)
+    if not pair:
+        raise _shape_error(actual, expected)
+    check_not_empty(actual.shape)
+    stored = actual.stored
+    if rows:
+        stored = stored.reshape(len(rows), -1)[rows].reshape(actual.shape)
+    if columns:
+        stored = stored.reshape(-1, len(columns))[:, columns].reshape(actual.shape)
+    if rows or columns:
+        actual = replace(actual, stored=stored, labels=expected.labels, other_readings=())
+    return actual, expected
+
+
+def _readings(tensor: Tensor) -> Iterator[Tensor]:
+    yield tensor
+    for read in tensor.other_readings:
+        yield read()
+
+
+def _in_one_shape(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor] | None:
+    """Only a file that could not record a shape takes the other's."""
+    if _blanks_differ(actual.labels, expected.labels) or actual.layout.size != expected.layout.size:
+        return None
     if actual.shape == expected.shape:
-        check_not_empty(actual.shape)
-        return in_order_of(actual, expected.columns), expected
-    if actual.layout.size == expected.layout.size:
-        if takes_shape(actual, expected):
-            return replace(actual, stored=actual.stored.reshape(expected.shape)), expected
-        if takes_shape(expected, actual):
-            return actual, replace(expected, stored=expected.stored.reshape(actual.shape))
+        return actual, expected
+    if _takes_shape(actual, expected):
+        return replace(actual, stored=actual.stored.reshape(expected.shape)), expected
+    if _takes_shape(expected, actual):
+        return actual, replace(expected, stored=expected.stored.reshape(actual.shape))
+    return None
+
+
+def _takes_shape(tensor: Tensor, other: Tensor) -> bool:
+    """Bare values take any shape. A line or a column of text is one row, and stays one."""
+    is_text = tensor.untyped_text or tensor.labels != _NO_LABELS
+    return tensor.shapeless and (not is_text or other.layout.height == 1)
+
+
+def _blanks_differ(actual: Labels, expected: Labels) -> bool:
+    """One side's extra empty lines are only layout. If each has its own, values are missing."""
+    return not (actual.blanks <= expected.blanks or expected.blanks <= actual.blanks)
+
+
+def _shape_error(actual: Tensor, expected: Tensor) -> ShapeError:
+    if _blanks_differ(actual.labels, expected.labels):
+        _axis, place = min(actual.labels.blanks ^ expected.labels.blanks)
+        message = _(
+            "the empty rows or columns are in different places, the first after number {place:,}: "
+            "delete them, or write nan in them"
+        )
+        return LabelError(message.format(place=place))
     message = _("the shapes differ, {actual} against {expected}, and nothing is broadcast")
     if len(actual.shape) > 1 and sorted(actual.shape) == sorted(expected.shape):
         message = _("the shapes differ, {actual} against {expected}: is one of them transposed?")
@@ -24,18 +92,105 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
             "the shapes differ, {actual} against {expected}: "
             "are the bare values of another type, or truncated?"
         )
-    raise ShapeError(message.format(actual=actual.shape, expected=expected.shape))
+    shapes = (side.whole_shape or side.shape for side in (actual, expected))
+    return ShapeError(message.format(actual=next(shapes), expected=next(shapes)))
 
 
-def in_order_of(tensor: Tensor, columns: tuple[str, ...]) -> Tensor:
-    """Two tables with the same headings are compared column by name."""
-    places = {name: place for place, name in enumerate(tensor.columns)}
-    if tensor.columns == columns or sorted(places) != sorted(columns) or len(places) < 2:
-        return tensor
-    order = [places[name] for name in columns]
-    return replace(tensor, stored=tensor.stored[..., order], columns=columns)
+def _check_texts(actual: Labels, expected: Labels) -> None:
+    if actual.text != expected.text:
+        a, e = (_("numbers") if x.text is None else quoted(x.text) for x in (actual, expected))
+        raise LabelError(
+            _("the texts differ: {actual} against {expected}").format(actual=a, expected=e)
+        )
+    if actual.corner and expected.corner and actual.corner.casefold() != expected.corner.casefold():
+        raise _names_error([actual.corner], [expected.corner])
+    sides = [[title for title in x.titles if numbers_in(title)] for x in (actual, expected)]
+    for a, e in zip_longest(*sides, fillvalue="") if all(sides) else ():
+        if numbers_in(a) != numbers_in(e):
+            message = _("the numbers in the titles or comments differ: {actual} against {expected}")
+            raise LabelError(message.format(actual=quoted(a), expected=quoted(e)))
 
 
-def takes_shape(tensor: Tensor, other: Tensor) -> bool:
-    """Bare values take any shape. A line or a column of text is one row, and stays one."""
-    return tensor.shapeless and (not tensor.untyped_text or other.layout.height == 1)
+def _order(names: Sequence[Any], wanted: Sequence[Any], any_case: bool) -> list[int] | None:
+    """The place in `names` of each wanted one. None if they are in order, or a side has none."""
+    if not (names and wanted) or names == wanted:
+        return None
+    names, wanted = ([_spelled(name) for name in side] for side in (names, wanted))
+    if any_case and set(names) != set(wanted):
+        names, wanted = ([name.casefold() for name in side] for side in (names, wanted))
+    if names == wanted:
+        return None
+    places = {name: place for place, name in enumerate(names)}
+    if places.keys() != set(wanted):
+        only = set(wanted)
+        raise _names_error(
+            [x for x in names if x not in only], [x for x in wanted if x not in places]
+        )
+    if not len(places) == len(names) == len(wanted):
+        a, e = next((a, e) for a, e in zip_longest(names, wanted, fillvalue="") if a != e)
+        message = _("the names differ in order, {actual} against {expected}, and some are repeated")
+        raise LabelError(message.format(actual=quoted(a), expected=quoted(e)))
+    return [places[name] for name in wanted]
+
+
+def _spelled(name: object) -> str:
+    text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _names_error(only_actual: Sequence[str], only_expected: Sequence[str]) -> LabelError:
+    sides = {
+        _("only actual has {names}"): only_actual,
+        _("only expected has {names}"): only_expected,
+    }
+    parts = [x.format(names=listing(map(quoted, names[:3]))) for x, names in sides.items() if names]
+    return LabelError(titled(_("the names of the rows or columns differ"), clauses(parts)))
+
+
+def _shown_by_both(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
+    """Of a whole side, the values that the other's printout shows."""
+    if not actual.is_partial:
+        return _shown_as(expected, actual, _shape_error(actual, expected)), expected
+    if not expected.is_partial:
+        return actual, _shown_as(actual, expected, _shape_error(actual, expected))
+    if actual.whole_shape and expected.whole_shape and actual.whole_shape != expected.whole_shape:
+        raise _shape_error(actual, expected)
+    if actual.gaps != expected.gaps:
+        raise InputError(
+            _(
+                "the printouts leave out values (...) in different places: "
+                "print both alike, or save the arrays"
+            )
+        )
+    return actual, expected
+
+
+def _shown_as(part: Tensor, whole: Tensor, error: ShapeError) -> Tensor:
+    stored, shape = whole.stored, part.whole_shape
+    if (
+        shape
+        and whole.shapeless
+        and whole.layout.size == math.prod(shape)
+        and not whole.untyped_text
+    ):
+        stored = stored.reshape(shape)
+    if stored.ndim != len(part.shape) or shape not in (None, stored.shape):
+        raise error
+    places = []
+    for shown, gap, length in zip(part.shape, part.gaps, stored.shape, strict=True):
+        if shown != length if gap is None else shown >= length:
+            raise error
+        first = shown if gap is None else gap
+        places.append([*range(first), *range(length - shown + first, length)])
+    rows, columns = (
+        [names[place] for place in some] if len(names) > 1 else names
+        for names, some in ((whole.labels.rows, places[0]), (whole.labels.columns, places[-1]))
+    )
+    return replace(
+        whole,
+        stored=stored[tuple(map(namespace_of(stored).asarray, np.ix_(*places)))],
+        labels=replace(whole.labels, rows=rows, columns=columns),
+        is_partial=True,
+        gaps=part.gaps,
+        other_readings=(),
+    )

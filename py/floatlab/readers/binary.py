@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from floatlab.errors import InputError, quoted
-from floatlab.floats.arrays import Array
+from floatlab.floats.arrays import AS_BITS, Array
 from floatlab.i18n import _
 from floatlab.jsontext import load_json, without_repeats
 from floatlab.readers.hints import (
@@ -24,7 +24,7 @@ from floatlab.readers.hints import (
     Hints,
     UntypedError,
 )
-from floatlab.readers.tensors import AS_BITS, Source, Tensor, check_not_empty, known_dtype
+from floatlab.readers.tensors import Source, Tensor, check_not_empty, known_dtype
 
 Data: TypeAlias = bytes | mmap.mmap
 
@@ -40,9 +40,12 @@ SAFETENSORS_DTYPES = {
     "BF16": "bfloat16",
     "F8_E4M3": "float8_e4m3fn",
     "F8_E5M2": "float8_e5m2",
+    "F8_E4M3FNUZ": "float8_e4m3fnuz",
+    "F8_E5M2FNUZ": "float8_e5m2fnuz",
+    "C64": "complex64",
 }
 # What NumPy writes for the types that it does not have.
-LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2"), "f1": ("e5m2",)}
+LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"), "f1": ("e5m2",)}
 DAMAGED = (ValueError, TypeError, KeyError, SyntaxError, RecursionError, MemoryError)
 
 
@@ -103,7 +106,8 @@ def npy_tensor(data: Data, hints: Hints) -> Tensor:
         )
     check_extent(start, data)
     try:
-        header = ast.literal_eval(data[opening:start].decode())
+        written = re.sub(r"(?<=\d)L\b", "", data[opening:start].decode())  # Python 2 wrote (2L,)
+        header = ast.literal_eval(written)
         code, shape, fortran = header["descr"], header["shape"], header["fortran_order"]
     except DAMAGED:
         raise InputError(_("its header is damaged")) from None
@@ -158,7 +162,7 @@ def read_npz(data: Data, hints: Hints) -> Source:
         return npy_tensor(content, hints)
 
     named = [(member.filename.removesuffix(".npy"), partial(load, member)) for member in members]
-    return Source("", without_repeats(named))
+    return Source("", without_repeats(named), keeps_order=True)
 
 
 class Seekable:

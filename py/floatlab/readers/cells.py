@@ -1,31 +1,64 @@
 """From the words of a text to numbers, and how many digits the text kept."""
 
+import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
 
-from floatlab.errors import InputError, quoted
+from floatlab.errors import InputError
 from floatlab.floats.arrays import Array
+from floatlab.floats.notation import is_local_number
 from floatlab.floats.text import read_token
 from floatlab.i18n import _
-from floatlab.readers.tensors import INTEGERS, Printing, whole_array
+from floatlab.readers.tensors import Printing, whole_array
 
-DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
-TRUTHS = {"true": 1.0, "false": 0.0}
-MOST_STUDIED = 500  # words of each batch whose digits are counted
-BATCH = 100_000  # words
+BATCH = 50_000  # words
+ELLIPSES = frozenset(("..", "...", "…", "⋯", "⋮", "⋱"))
+# What programs and spreadsheets write where a number is missing.
+MISSING = re.compile(
+    r"(?i)\s*(<?n/?a>?|null|none|nil|nat|-?nan\(.*|-?1\.#.*|#[a-z/0]+[!?]|#n/a|###+)\s*"
+)
+NUMBER, EMPTY, ELIDED = range(3)  # the kinds of cell
+
+_KINDS = {"": EMPTY} | dict.fromkeys(ELLIPSES, ELIDED)
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
+_COMPLEX = re.compile(r"\(?(?:(.*[^eE(+-])(?=[-+]))?\+?(.+)j\)?")
+_QUANTITY = re.compile(r"(?i)\W*\d+(,\d{3})*([.,]\d+)?(e[-+]?\d+)?(\s?[a-zµ/]{1,7})?\W*")
+_MOST_STUDIED = 500  # words of each batch whose digits are counted
 
 
-def read_cell(word: str) -> float:
+def read_cell(word: str) -> float | complex:
+    """An empty or elided cell is NaN."""
     word = word.strip()
-    if word.lower() in TRUTHS:
-        return TRUTHS[word.lower()]
-    if word in ("...", "…", "⋯", "⋮"):
-        raise elision()
-    if not word:
-        raise InputError(_("a cell is empty; write nan if that is meant"))
+    if word in _KINDS:
+        return math.nan
+    if word.lower() in _TRUTHS:
+        return _TRUTHS[word.lower()]
+    if parts := _COMPLEX.fullmatch(word) if word.endswith(("j", "j)")) else None:
+        with suppress(InputError):
+            return complex(read_token(parts[1] or "0"), read_token(parts[2]))
     return read_token(word)
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number, in any notation."""
+    try:
+        read_cell(cell)
+    except InputError:
+        return is_local_number(cell)
+    return cell.strip() not in _KINDS
+
+
+def is_name(cell: str) -> bool:
+    """Whether it is a label, and not a number that is missing, mistyped or has a unit."""
+    cell = cell.strip()
+    return not (
+        cell in _KINDS or is_value(cell) or MISSING.fullmatch(cell) or _QUANTITY.fullmatch(cell)
+    )
 
 
 def elision() -> InputError:
@@ -38,79 +71,72 @@ def elision() -> InputError:
     )
 
 
-def is_number(word: str) -> bool:
-    try:
-        read_cell(word)
-    except InputError:
-        return False
-    return True
-
-
-def with_unsigned(batches: list[Array], words: Sequence[str]) -> list[Array] | None:
-    """None past uint64 too: such digits are a float's, written out in full."""
-    try:
-        return [*batches, np.fromiter(map(int, words), np.uint64, len(words))]
-    except (ValueError, OverflowError):
-        return None
-
-
 class Cells:
     """Takes words in batches, so that a long text never has them all in memory."""
 
     def __init__(self) -> None:
-        self.batches: list[Array] = []
-        self.integers: list[Array] | None = []  # kept exactly, as long as all are whole
-        self.decimals, self.digits, self.after_point = -400, 0, 0
+        self.count = 0
+        self.is_whole = True
+        self._batches: list[Array] = []
+        self._large: dict[int, list[int]] = {}  # by batch: integers that float64 would round
+        self._kinds: dict[
+            int, Array
+        ] = {}  # by first place, of the batches that are not all numbers
+        self._decimals, self._digits, self._after_point = -400, 0, 0
 
     def add(self, words: Sequence[str]) -> None:
         try:
             values = np.fromiter(map(float, words), np.float64, len(words))
-            for place in np.flatnonzero(np.isinf(values)).tolist():
-                read_cell(words[place])  # float() takes 1e999 for infinity
+            for place in np.flatnonzero(np.isinf(values) | (values == 0)).tolist():
+                if "e" in words[place].lower():  # float() takes 1e999 for inf, and 1e-999 for 0
+                    read_token(words[place].strip())
         except ValueError:
-            values = np.fromiter(map(read_cell, words), np.float64, len(words))
-        self.batches.append(values)
-        if self.integers is not None:
-            try:
-                self.integers.append(np.fromiter(map(int, words), np.int64, len(words)))
-            except OverflowError:  # hashes, perhaps
-                self.integers = with_unsigned(self.integers, words)
-            except ValueError:
-                self.integers = None
-        every = len(words) // MOST_STUDIED + 1
-        for match in filter(None, map(DECIMAL.fullmatch, words[::every])):
+            values = np.array(list(map(read_cell, words)))
+            kinds = np.array([_KINDS.get(word.strip(), NUMBER) for word in words], np.uint8)
+            self._kinds[self.count] = kinds
+            words = [
+                "0" if kind else word for word, kind in zip(words, kinds.tolist(), strict=True)
+            ]
+        self.is_whole = self.is_whole and not re.search(r"[^-+\d\s_]", "".join(words))
+        if self.is_whole and (abs(values) >= 2**53).any():
+            self._large[len(self._batches)] = list(map(int, words))
+        self._batches.append(values)
+        self.count += len(words)
+        self._count_digits(words[:: len(words) // _MOST_STUDIED + 1], np.iscomplexobj(values))
+
+    def _count_digits(self, words: Sequence[str], is_complex: bool) -> None:
+        if is_complex:
+            words = re.findall(r"[\d.]+(?:[eE][-+]?\d+)?", " ".join(words))
+        for match in filter(None, map(_DECIMAL.fullmatch, words)):
             whole, fraction, power = match.groups()
-            self.after_point = max(self.after_point, len(fraction))
+            self._after_point = max(self._after_point, len(fraction))
             if significant := (whole + fraction).lstrip("0"):
-                self.digits = max(self.digits, len(significant))
-                self.decimals = max(self.decimals, len(fraction) - int(power or 0))
+                self._digits = max(self._digits, len(significant))
+                self._decimals = max(self._decimals, len(fraction) - int(power or 0))
 
     @property
     def printing(self) -> Printing | None:
         """None for numbers as short as people type them, which are taken as exact."""
-        is_long = sum(map(len, self.batches)) >= 32
-        enough = max(self.digits, self.after_point) >= 4 or (is_long and self.after_point >= 2)
-        is_printed = enough and self.digits and self.integers is None
-        return Printing(self.decimals, self.digits) if is_printed else None
+        is_long = self.count >= 32 and self._after_point >= 2
+        enough = is_long or max(self._digits, self._after_point) >= 4
+        is_printed = enough and self._digits and not self.is_whole
+        return Printing(self._decimals, self._digits) if is_printed else None
 
     @property
-    def beyond_float64(self) -> bool:
-        return self.integers is not None and any(
-            abs(batch).max(initial=0) >= 2**53 for batch in self.batches
-        )
+    def kinds(self) -> Array:
+        """NUMBER, EMPTY or ELIDED for each cell."""
+        kinds = np.zeros(self.count, np.uint8)
+        for start, some in self._kinds.items():
+            kinds[start : start + len(some)] = some
+        return kinds
 
-    @property
-    def whole_dtype(self) -> str:
-        return (
-            "uint64" if any(batch.dtype == np.uint64 for batch in self.integers or ()) else "int64"
-        )
-
-    def values(self, dtype: str) -> Array:
-        if dtype in INTEGERS and self.integers is not None:
-            if self.whole_dtype == "int64":
-                return np.concatenate(self.integers)
-            return whole_array([number for batch in self.integers for number in batch.tolist()])
-        values = np.concatenate(self.batches)
-        if dtype in INTEGERS and dtype != "bool":
-            raise InputError(_("not every value is a whole {dtype}").format(dtype=quoted(dtype)))
-        return values
+    def values(self) -> Array:
+        """As float64 or complex128; but integers that float64 would round stay exact."""
+        if self.is_whole and self._large:
+            numbers = [
+                self._large.get(place) or np.nan_to_num(batch).astype(np.int64).tolist()
+                for place, batch in enumerate(self._batches)
+            ]
+            with suppress(InputError):  # past 64 bits they are a float's digits, written in full
+                return whole_array(list(chain.from_iterable(numbers)))
+        return np.concatenate(self._batches or [np.zeros(0)])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from floatlab.errors import InputError, look_up, quoted
 from floatlab.floats.text import TO_ASCII
 from floatlab.i18n import _
-from floatlab.readers.tensors import FORMAT_OF_DTYPE, INTEGERS
+from floatlab.readers.tensors import COMPLEX, FNUZ, FORMAT_OF_DTYPE, INTEGERS
 
-DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()} | {
-    name: name for name in INTEGERS
-}
-OTHER_NAMES = {dtype: dtype for dtype in FORMAT_OF_DTYPE} | {
+DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()}
+DTYPES |= {dtype.removeprefix("float8_"): dtype for dtype in FNUZ}
+DTYPES |= {name: name for name in (*COMPLEX, *INTEGERS)}
+OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, *FNUZ)} | {
     "f64": "float64",
     "f32": "float32",
     "f16": "float16",
@@ -29,8 +29,11 @@ class UntypedError(InputError):
 class Hints:
     dtype: str | None = None  # of bare values, and of a .npy that has lost its type
     shape: tuple[int, ...] | None = None  # of bare values; one length may be -1
-    decimal: str | None = None  # "point" or "comma"
+    decimal: str | None = None  # one of `notation.DECIMALS`
     most_unpacked: int = 2**31  # bytes that are held in memory: an .npz member, or a pipe
+    header: bool | None = None  # whether a first row of numbers is the headings
+    index: bool | None = None  # whether a first column of numbers is the names of the rows
+    ignores_labels: bool = False  # values are compared by position, whatever their labels
 
     def check_unpacked(self, size: int) -> None:
         if size > self.most_unpacked:

@@ -9,9 +9,9 @@ from floatlab.jsontext import load_json
 _SPACE = re.compile(r"\s*")
 
 
-def load_json_values(text: str) -> Any:
+def load_json_values(text: str, **parsers: Any) -> Any:
     """The one value in the text, or a list if there are several."""
-    values = load_json(text, cls=_SequenceDecoder)
+    values = load_json(text, cls=_SequenceDecoder, **parsers)
     return values if len(values) > 1 else values[0]
 
 

@@ -1,91 +1,144 @@
-"""Nested lists: as Python, NumPy and PyTorch print them, and as JSON holds them."""
+"""Nested lists, as Python and its array libraries print them."""
 
-import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import AS_BITS, Array
+from floatlab.floats.notation import bracketed_with_points
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
-from floatlab.jsontext import load_json, without_repeats
-from floatlab.readers.cells import BATCH, MOST_STUDIED, Cells, elision
-from floatlab.readers.hints import MOST_AXES, MOST_TENSORS
+from floatlab.readers.cells import BATCH, ELLIPSES, Cells, elision
+from floatlab.readers.hints import MOST_AXES, Hints
 from floatlab.readers.tensors import (
-    AS_BITS,
+    COMPLEX,
     FORMAT_OF_DTYPE,
+    INTEGERS,
     EmptyError,
-    Source,
+    Printing,
     Tensor,
     known_dtype,
 )
 
-CALL = r"(?:(?:torch\.|tf\.|numpy\.)?(?:[aA]rray|[tT]ensor)|matrix|np\.\w+)\("
-VALUE = rf"[-+]?(?:[\d.][-+\d.e]*|nan|inf\w*|true|false|null)(?:[\s,\]]|$)|[\]\"']|{CALL}"
+_ARRAY = r"(?:(?:torch\.|tf\.|numpy\.|jnp\.|mx\.|Device)?(?:[aA]rray|[tT]ensor)|matrix|memmap)\("
+_CALL = rf"{_ARRAY}|np\.\w+\("
+_VALUE = (
+    rf"\(?[-+]?(?:[\d.][-+\d.ej]*|nan\S*|inf\S*|true|false|null)(?:[\s,;\])]|$)|[\]\"']|{_CALL}"
+)
 # Where an array starts. "In [3]:", "Size([2])", "f [1/s]" and an accountant's "(2.5)" start none.
 START = re.compile(
-    rf"(?im)(?<![^\s=:])(?:\[(?!\d+\]:)[\[\s]{{0,200}}(?:{VALUE})|\(*{CALL})|^\(+(?=[-+\d.e]+,)"
+    rf"(?im)(?<![^\s=:])(?:\[(?!\d+\]:)[\[\s]{{0,200}}(?:{_VALUE})|[\[(]*(?:<tf\.|{_CALL}))"
+    r"|^\(+(?=[-+\d.e]+,)"
 )
-DTYPE = re.compile(r"dtype=(?:\w+\.)?['\"]?([<>|]?\w+)|np\.([a-z]+\d+|bool)\(")
-OPTION = re.compile(r",\s*(?:shape|size|dtype|device|grad_fn|requires_grad)=(?:\([^()]*\)|[^,()]*)")
-PIECE = re.compile(r"[\[\]]|[^\[\]]{1,1000000}(?![^\s,\[\]])|[^\[\]]+")
-PROMPT = re.compile(r"\n(?:>>>|In \[\d+\]:)\Z")  # that was copied with the array
-DECIMAL_COMMAS = re.compile(r"\d,\d+ +[-+]?\d+,\d")
-EMPTY_CELL = re.compile(r",\s*,")
-BLANKED = str.maketrans(dict.fromkeys(",\"'", " "))
+_DTYPE = re.compile(r"dtype=(?:dtype\()?(?:\w+\.)*['\"]?([<>|]?\w+)|np\.([a-z]+\d+|bool)\(")
+_SHAPE = re.compile(r"shape=\(((?:\d{1,15},? ?)*)\)")
+_OPTION = re.compile(
+    r",\s*(?:shape|size|dtype|device|grad_fn|requires_grad|weak_type)=(?:\w*\([^()]*\)|[^,()]*)"
+)
+_TENSORFLOW = re.compile(r"<tf\.[^<>]{0,300}?dtype=(\w+), numpy=\s*([^<>]*)>")
+_PADDED_IMAGINARY = re.compile(r"(?<=[\d.nf]) +(?=[-+](?:[\d.]+(?:e[-+]\d+)?|nan|inf)j)")
+_COMPLEX_IN_BRACKETS = re.compile(r"(?<!\w)\(([^(),\s\[]*j)\)")
+_PIECE = re.compile(r"[\[\]]|[^\[\]]{1,200000}(?![^\s,\[\]])|[^\[\]]+")
+_PROMPT = re.compile(r"\n(?:>>>|In \[\d+\]:)\Z")  # that was copied with the array
+_EMPTY_CELL = re.compile(r",\s*,")
+_BLANKED = str.maketrans(dict.fromkeys(",;\"'", " "))
 
 
-def read_printed(text: str) -> Tensor:
-    if "..." in text or "…" in text:
-        raise elision()
-    if EMPTY_CELL.search(text):
+def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
+    """`dtype` is that of the values, if something other than the text says it."""
+    if _EMPTY_CELL.search(text):
         raise InputError(_("a cell is empty; write nan if that is meant"))
-    if DECIMAL_COMMAS.search(text[:MOST_STUDIED]):
-        raise InputError(_("between brackets, write decimals with a point, not a comma"))
-    text = PROMPT.sub("", text.rstrip())
-    cells, dtype, call = Cells(), None, re.search(CALL, text)
-    if call:
-        dtype = dtype_in(text)
-        text = re.sub(CALL, "", OPTION.sub("", text)).replace("(", "").replace(")", "")
-    shape = read_lists(text.replace("(", "[").replace(")", "]"), cells)
-    if dtype is None and (cells.beyond_float64 or (call and cells.integers is not None)):
-        dtype = cells.whole_dtype
-    elif dtype is None and call:  # each printer leaves out its default type
+    text = _TENSORFLOW.sub(_as_array, _PROMPT.sub("", text.rstrip()))
+    if "j" in text:
+        text = _COMPLEX_IN_BRACKETS.sub(r"\1", _PADDED_IMAGINARY.sub("", text))
+    claimed = _SHAPE.findall(text)
+    if call := "(" in text and re.search(_CALL, text):
+        dtype = dtype or _dtype_in(text)
+        text = re.sub(_CALL, "", _OPTION.sub("", text)).replace("(", "").replace(")", "")
+    else:  # a library that prints a call also prints points
+        text = bracketed_with_points(text, hints.decimal).replace("(", "[").replace(")", "]")
+    cells = Cells()
+    shape, gaps = _read_lists(text.replace("null", "nan"), cells)
+    values = cells.values().reshape(shape)
+    if call and dtype is None:  # each printer leaves out its default type
         is_torch = call[0].lower().endswith("tensor(")
-        dtype = (
-            "bool" if "True" in text or "False" in text else "float32" if is_torch else "float64"
-        )
-    values = cells.values(dtype or "float64").reshape(shape)
-    if dtype in FORMAT_OF_DTYPE:  # the digits stand for the nearest value of that type
+        if cells.is_whole or "True" in text or "False" in text:
+            dtype = "bool" if not cells.is_whole else "uint64" if values.dtype == "u8" else "int64"
+        elif np.iscomplexobj(values):
+            dtype = "complex64" if is_torch else "complex128"
+        else:
+            dtype = "float32" if is_torch else "float64"
+    tensor = text_as(dtype, values, cells.printing)
+    whole = tuple(map(int, re.findall(r"\d+", claimed[0]))) if len(claimed) == 1 else None
+    return with_gaps(tensor, gaps, whole if whole and len(whole) == len(shape) else None)
+
+
+def text_as(dtype: str | None, values: Array, printing: Printing | None) -> Tensor:
+    """Values that were read from text. With a dtype, the digits stand for its nearest values."""
+    if dtype is None:
+        return Tensor(values, values.dtype.name, printing, untyped_text=True)
+    if (dtype := known_dtype(dtype)) in COMPLEX:
+        values = values.astype(dtype)
+    elif np.iscomplexobj(values):
+        raise InputError(_("expected real numbers, got {dtype}").format(dtype=values.dtype))
+    elif dtype in FORMAT_OF_DTYPE:
         values = np.asarray(round_to(values, FORMAT_OF_DTYPE[dtype]))
-    return Tensor(values, dtype or "float64", cells.printing, untyped_text=dtype is None)
+    elif dtype in INTEGERS and values.dtype.kind == "f":
+        if not (abs(values) <= 2**53).all() or (values % 1).any():
+            raise InputError(_("not every value is a whole {dtype}").format(dtype=quoted(dtype)))
+        values = values.astype(np.int64)
+    return Tensor(values, dtype, printing)
 
 
-def dtype_in(text: str) -> str | None:
+def with_gaps(
+    tensor: Tensor, gaps: tuple[int | None, ...], whole: tuple[int, ...] | None
+) -> Tensor:
+    """`whole` is the shape that the printout claims."""
+    for shown, gap, length in zip(tensor.shape, gaps, whole or (), strict=False):
+        if shown != length if gap is None else shown >= length:
+            message = _("its {count:,} values do not fill the shape {shape}")
+            raise InputError(message.format(count=tensor.layout.size, shape=whole))
+    if all(gap is None for gap in gaps):
+        return tensor
+    return replace(tensor, is_partial=True, gaps=gaps, whole_shape=whole, shapeless=False)
+
+
+def _as_array(match: re.Match[str]) -> str:
+    """TensorFlow wraps NumPy's printout, or a bare scalar."""
+    return match[2] if match[2].startswith("array(") else f"array({match[2]}, dtype={match[1]})"
+
+
+def _dtype_in(text: str) -> str | None:
     """Several arrays become the rows of one, so none may be rounded to another's type."""
-    names = ["".join(groups) for groups in DTYPE.findall(text)]
-    arrays = len(re.findall(r"[aA]rray\(|[tT]ensor\(", text))
+    names = ["".join(groups) for groups in _DTYPE.findall(text)]
+    arrays = len(re.findall(_ARRAY, text))
     if len(set(names)) > 1 or 0 < len(names) < arrays:
         raise InputError(_("it holds arrays of different types: give one at a time"))
-    return printed_dtype(names[0]) if names else None
+    return _printed_dtype(names[0]) if names else None
 
 
-def printed_dtype(name: str) -> str:
+def _printed_dtype(name: str) -> str:
     is_code = re.fullmatch(r"[<>|][iuf][248]", name)
     return known_dtype(np.dtype(name).name if is_code and name not in AS_BITS else name)
 
 
-def read_lists(text: str, cells: Cells) -> tuple[int, ...]:
-    """Gives `cells` the numbers, and returns the shape. Several lists in a row are rows."""
+def _read_lists(text: str, cells: Cells) -> tuple[tuple[int, ...], tuple[int | None, ...]]:
+    """Gives `cells` the numbers. Returns the shape, and on each axis where ... stands.
+
+    Several lists in a row are rows.
+    """
     lengths: dict[int, int] = {}  # by depth
+    gaps: dict[int, int | None] = {}
     open_counts, waiting, numbers_depth = [0], [], None
-    for piece in map(re.Match.group, PIECE.finditer(text)):
+    open_gaps: list[int | None] = [None]
+    for piece in map(re.Match.group, _PIECE.finditer(text)):
         depth = len(open_counts) - 1
         if piece == "[":
             open_counts[-1] += 1
             open_counts.append(0)
+            open_gaps.append(None)
             if depth >= MOST_AXES:
                 raise InputError(_("the lists nest more than {most} deep").format(most=MOST_AXES))
         elif piece == "]":
@@ -94,10 +147,17 @@ def read_lists(text: str, cells: Cells) -> tuple[int, ...]:
             if lengths.setdefault(depth, count := open_counts.pop()) != count:
                 message = _("the rows have unequal lengths, {first:,} and {other:,}")
                 raise InputError(message.format(first=lengths[depth], other=count))
-        elif words := piece.translate(BLANKED).split():
-            if numbers_depth not in (None, depth) or depth + 1 in lengths:
+            if gaps.setdefault(depth, gap := open_gaps.pop()) != gap:
+                raise elision()
+        elif words := piece.translate(_BLANKED).split():
+            while dots := next(iter(ELLIPSES.intersection(words)), None):
+                if open_gaps[-1] is not None:
+                    raise elision()
+                open_gaps[-1] = open_counts[-1] + words.index(dots)
+                words.remove(dots)
+            if words and (numbers_depth not in (None, depth) or depth + 1 in lengths):
                 raise InputError(_("{word} stands outside the rows").format(word=quoted(words[0])))
-            numbers_depth = depth
+            numbers_depth = depth if words else numbers_depth
             open_counts[-1] += len(words)
             waiting += words
             if len(waiting) > BATCH:
@@ -110,39 +170,7 @@ def read_lists(text: str, cells: Cells) -> tuple[int, ...]:
     if numbers_depth != max(lengths, default=0):
         raise InputError(_("numbers and lists stand side by side"))
     cells.add(waiting)
-    outermost = open_counts if open_counts[0] > 1 else []
-    return (*outermost, *(lengths[depth] for depth in sorted(lengths)))
-
-
-def read_json(text: str) -> Source:
-    """An object of named lists and numbers. The names of nested objects are joined by dots."""
-    try:  # numbers stay as their text, so that they are read as every other text's are
-        tree = load_json(text, parse_float=Word, parse_int=Word)
-        leaves = without_repeats(leaves_of(tree, ""))
-    except json.JSONDecodeError as error:
-        message = _("it is not whole JSON: {reason} at line {line}")
-        raise InputError(message.format(reason=error.msg, line=error.lineno)) from None
-    if len(leaves) > MOST_TENSORS:
-        raise InputError(_("it holds more than {most:,} tensors").format(most=MOST_TENSORS))
-    words = [name for name, leaf in leaves.items() if leaf is None or type(leaf) is str]
-    notes = [_("left out the text field {name}").format(name=quoted(name)) for name in words[:5]]
-
-    def loader(leaf: object) -> Any:
-        return lambda: read_printed(json.dumps(leaf))
-
-    kept = leaves.keys() - words
-    return Source("", {name: loader(leaf) for name, leaf in leaves.items() if name in kept}, notes)
-
-
-class Word(str):
-    """A JSON number, as it was written."""
-
-
-def leaves_of(node: object, name: str) -> Iterator[tuple[str, object]]:
-    if isinstance(node, list) and node and isinstance(node[0], dict):
-        node = dict(enumerate(node))
-    if isinstance(node, dict):
-        for key, child in node.items():
-            yield from leaves_of(child, f"{name}.{key}" if name else str(key))
-    else:
-        yield name, node
+    if open_counts[0] > 1 or open_gaps[0] is not None:
+        lengths[0], gaps[0] = open_counts[0], open_gaps[0]
+    depths = sorted(lengths)
+    return tuple(map(lengths.__getitem__, depths)), tuple(map(gaps.__getitem__, depths))

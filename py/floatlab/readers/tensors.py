@@ -1,31 +1,47 @@
 """An array as it is stored, which is read as float64 a block at a time."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from floatlab.errors import InputError
-from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, namespace_of, to_host
-from floatlab.floats.formats import FORMATS, Format
+from floatlab.floats.arrays import (
+    AS_BITS,
+    Array,
+    Namespace,
+    as_float64,
+    as_numbers,
+    dtype_name,
+    from_torch,
+    is_torch,
+    namespace_of,
+    to_host,
+)
+from floatlab.floats.formats import E4M3, E5M2, FORMATS, FP32, FP64, Format
 from floatlab.floats.spacing import decode
 from floatlab.i18n import _
 from floatlab.jsontext import without_repeats
+from floatlab.readers.labels import Labels
+from floatlab.readers.objects import frame_parts, is_pandas, members_of
 
 FORMAT_OF_DTYPE = {format.dtype: format for format in FORMATS.values() if format.dtype}
-AS_BITS = {"bfloat16": "uint16", "float8_e4m3fn": "uint8", "float8_e5m2": "uint8"}  # NumPy has none
+COMPLEX = {"complex64": FP32, "complex128": FP64}  # the format of each part
+FNUZ = {"float8_e4m3fnuz": E4M3, "float8_e5m2fnuz": E5M2}  # the nearest format to each
+_FORMATS = FORMAT_OF_DTYPE | COMPLEX | FNUZ
 INTEGERS = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
-MOST_NESTING = 100
-MOST_OUTPUTS = 256  # a longer list is the rows of one array
 
 
 class ShapeError(InputError):
     """The shapes of two tensors differ."""
+
+
+class LabelError(ShapeError):
+    """What two tensors hold besides their values differs."""
 
 
 class EmptyError(InputError):
@@ -88,8 +104,11 @@ class Tensor:
     printing: Printing | None = None
     untyped_text: bool = False  # it is float64 only because nothing said otherwise
     shapeless: bool = False  # a plain run of values, whose file could not record a shape
-    columns: tuple[str, ...] = ()  # the headings of a table
+    labels: Labels = field(default_factory=Labels)
     is_partial: bool = False  # these are only the values that a printout with ... showed
+    gaps: tuple[int | None, ...] = ()  # of such a one: on each axis, how many come before the ...
+    whole_shape: tuple[int, ...] | None = None  # and the shape of the whole, if it says that
+    other_readings: tuple[Callable[[], "Tensor"], ...] = ()  # of a text that leaves them open
     release: Callable[[], object] = lambda: None  # lets the system drop the pages read so far
 
     @property
@@ -103,29 +122,29 @@ class Tensor:
     @property
     def format(self) -> Format | None:
         """None for integers and booleans."""
-        return FORMAT_OF_DTYPE.get(self.dtype)
+        return _FORMATS.get(self.dtype)
 
     def native(self, index: Any, xp: Namespace = np) -> Array:
         """Those values, flat and on that device, in a dtype that NumPy can compute with."""
         values = self.stored[index].ravel()
         if namespace_of(values) is not np:
-            return values if xp is not np else to_host(as_float64(values))
+            return values if xp is not np else to_host(_widened(values))
         values = values.astype(values.dtype.newbyteorder("="), copy=False)
         if self.dtype == "bfloat16" and values.dtype == np.uint16:  # the top half of a float32
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         elif self.dtype in AS_BITS and values.dtype == np.uint8:
-            values = every_value(FORMAT_OF_DTYPE[self.dtype]).take(values)
+            values = _every_value(self.dtype).take(values)
         return xp.asarray(values)
 
     def at(self, places: Array) -> Array:
-        """The float64 values at these flat positions, on the host."""
+        """The float64 or complex128 values at these flat positions, on the host."""
         xp, pieces = namespace_of(self.stored), []
         # Each touch of a mapped file can bring in megabytes, so a large one is let go of often.
         for some in np.array_split(places.ravel(), min(self.layout.size // 2**24 + 1, 32)):
             index = np.unravel_index(some, self.shape) if self.shape else ()
             pieces.append(self.native(tuple(map(xp.asarray, index)) or ...))
             self.release()
-        return as_float64(np.concatenate(pieces)).reshape(places.shape)
+        return _widened(np.concatenate(pieces)).reshape(places.shape)
 
 
 @dataclass(frozen=True)
@@ -138,68 +157,67 @@ class Source:
     keeps_order: bool = False  # the loaders are in the order in which the tensors were written
 
     @classmethod
-    def holding(cls, name: str, values: object, nested: bool = False) -> "Source":
-        """An array of any library, or a mapping of them; if `nested`, a tuple of them too."""
-        is_one = not (nested or isinstance(values, Mapping))
-        if not (named := {"": values} if is_one else without_repeats(arrays_in(values, ""))):
+    def holding(cls, name: str, values: object, *others: object) -> "Source":
+        """An array of any library, or a mapping of them.
+
+        `others` are what it will be compared with. Where they all have a tuple of arrays, its
+        members are compared one by one; against an array, it is that array's rows.
+        """
+        if not (members := without_repeats(members_of(values, others))):
             raise InputError(_("{name} holds no arrays").format(name=name))
-        return cls.of(name, {key: tensor_of(array) for key, array in named.items()})
+        tensors = {
+            key: text_tensor(member) if key and isinstance(member, str) else tensor_of(member)
+            for key, member in members.items()
+        }
+        return cls.of(name, tensors)
 
     @classmethod
     def of(cls, name: str, tensors: Mapping[str, Tensor]) -> "Source":
         def loader(tensor: Tensor) -> Callable[[], Tensor]:
             return lambda: tensor
 
-        return cls(name, {key: loader(tensor) for key, tensor in tensors.items()})
+        return cls(name, {key: loader(each) for key, each in tensors.items()}, keeps_order=True)
 
 
-def arrays_in(node: object, name: str) -> Iterator[tuple[str, object]]:
-    """Nested names are joined by dots. Lists of plain numbers are one array."""
-    if isinstance(node, list | tuple) and holds_arrays(node):
-        node = dict(enumerate(node))
-    if not isinstance(node, Mapping):
-        yield name, node
-    elif name.count(".") > MOST_NESTING:
-        raise InputError(_("the names nest more than {most} deep").format(most=MOST_NESTING))
-    else:
-        for key, child in node.items():
-            if child is not None:  # an output that was not asked for
-                yield from arrays_in(child, f"{name}.{key}" if name else str(key))
-
-
-def holds_arrays(node: object) -> bool:
-    """As a model's outputs do, whose shapes and dtypes need not agree."""
-    if not isinstance(node, list | tuple):
-        return isinstance(node, Mapping)
-    return len(node) <= MOST_OUTPUTS and any(
-        getattr(each, "ndim", 0) or (not isinstance(each, list) and holds_arrays(each))
-        for each in node
-    )
+def _widened(values: Array) -> Array:
+    return values.astype(np.complex128) if values.dtype.kind == "c" else as_float64(values)
 
 
 @cache
-def every_value(format: Format) -> Array:
-    return np.array([decode(pattern, format) for pattern in range(1 << format.bits)])
+def _every_value(dtype: str) -> Array:
+    """Of an 8-bit dtype, by bit pattern."""
+    format = _FORMATS[dtype]
+    values = np.array([decode(pattern, format) for pattern in range(256)])
+    if dtype in FNUZ:  # the bias is one more, the top exponent holds numbers, and -0 is the NaN
+        step = 1 << format.fraction_bits
+        values[128 - step : 128] = 2 * values[128 - 2 * step : 128 - step]
+        values = np.concatenate([values[:128], [np.nan], -values[1:128]]) / 2
+    return values
+
+
+def text_tensor(text: str) -> Tensor:
+    """A member that is no number. It is all label, and counts as one value."""
+    return Tensor(np.ones((), bool), "bool", labels=Labels(text=text))
 
 
 def tensor_of(values: object) -> Tensor:
-    """A NumPy, CuPy or CPU PyTorch array, or plain numbers. Nothing is copied."""
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(values, torch.Tensor):
-        return from_torch(torch, values)
-    array = from_python(values) if isinstance(values, int | list | tuple) else as_numbers(values)
-    dtype = array.dtype.name
-    if dtype in AS_BITS and namespace_of(array) is np:
+    """A NumPy, CuPy, pandas or CPU PyTorch array, or plain numbers. No array is copied."""
+    if is_torch(values):
+        dtype = known_dtype(dtype_name(values))
+        return Tensor(from_torch(values, as_bits=True), dtype)
+    if is_pandas(values):
+        array, labels = frame_parts(values)
+        return replace(tensor_of(array), labels=labels)
+    array = as_numbers(values, or_complex=True)
+    if isinstance(values, int | list | tuple):
+        array = _with_exact_integers(array, values)
+    if (dtype := dtype_name(array)) in AS_BITS and namespace_of(array) is np:
         return Tensor(array.view(AS_BITS[dtype]), dtype)
     return Tensor(array, known_dtype(dtype))
 
 
-def from_python(values: Any) -> Array:
+def _with_exact_integers(array: Array, values: object) -> Array:
     """NumPy makes floats of integers that no dtype holds, and unequal ones would then pass."""
-    try:
-        array = as_numbers(values)
-    except RuntimeError:  # PyTorch's, for a tensor that requires grad
-        raise InputError(_("a list of tensors is not one array: try torch.stack")) from None
     if array.dtype == np.float64 and (abs(array) >= 2.0**63).any():
         numbers = np.array(values, object)
         if all(isinstance(number, int) for number in numbers.flat):
@@ -215,19 +233,9 @@ def whole_array(numbers: list[int]) -> Array:
     raise InputError(_("the integers do not fit 64 bits: write them as floats if they may round"))
 
 
-def from_torch(torch: Any, tensor: Any) -> Tensor:
-    dtype = known_dtype(str(tensor.dtype).removeprefix("torch."))
-    if tensor.device.type != "cpu" or tensor.layout != torch.strided:
-        raise InputError(_("a PyTorch tensor must be dense and on the CPU: try .to_dense().cpu()"))
-    bits = tensor.detach().resolve_neg().view(getattr(torch, AS_BITS.get(dtype, dtype)))
-    return Tensor(bits.numpy(), dtype)
-
-
 def known_dtype(dtype: str) -> str:
-    if dtype in FORMAT_OF_DTYPE or dtype in INTEGERS:
+    if dtype in _FORMATS or dtype in INTEGERS:
         return dtype
-    if dtype.lower().startswith("c"):
-        raise InputError(_("complex numbers are not compared: give their real and imaginary parts"))
     raise InputError(_("the type {dtype} is not supported").format(dtype=dtype[:40]))
 
 

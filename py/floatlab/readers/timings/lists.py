@@ -10,7 +10,7 @@ from floatlab.floats.text import (
     SEPARATORS,
     TO_ASCII,
     parse_numbers,
-    refuse_ambiguous,
+    tokens_of,
 )
 from floatlab.i18n import _
 from floatlab.readers.timings.headings import read_heading
@@ -63,7 +63,7 @@ def read_list(text: str) -> Series:
     # Every unit has one of these letters, and looking for them is far quicker.
     pieces = UNIT_AFTER_NUMBER.split(body) if any(map(body.lower().count, "smh")) else [body]
     body, units = " ".join(pieces[::2]), pieces[1::2]
-    refuse_ambiguous(body[:10_000])  # decimal commas, which would look like columns
+    tokens_of(body)  # decimal commas, which would look like columns
     refuse_table(body, heading)
     if not len(values := parse_numbers(body)):
         raise no_timings(text)

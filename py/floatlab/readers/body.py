@@ -1,0 +1,180 @@
+"""The rows of a table, below its headings."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, compress, takewhile
+
+import numpy as np
+
+from floatlab.errors import InputError
+from floatlab.floats.arrays import Array
+from floatlab.floats.notation import Notation
+from floatlab.i18n import _
+from floatlab.readers.cells import (
+    ELIDED,
+    ELLIPSES,
+    EMPTY,
+    NUMBER,
+    Cells,
+    elision,
+    is_name,
+)
+from floatlab.readers.outline import INDEX_HEADING, Row, trimmed
+from floatlab.readers.table import Table
+
+PIECE = 200_000  # characters that are split at a time
+STUDIED_COLUMNS = 1000  # among which the row names are looked for
+
+
+class Body:
+    """Reads the rows a piece at a time, so that the words are never all in memory."""
+
+    def __init__(self, notation: Notation, labels: list[int], top: list[Row]) -> None:
+        self.notation, self.labels = notation, labels
+        is_narrow = len(top[0]) < STUDIED_COLUMNS
+        self.width = len(top[0]) * is_narrow  # 0 until a whole row has been counted
+        self.used = max(len(trimmed(row)) for row in top if len(row) == len(top[0])) * is_narrow
+        self.cells = Cells()
+        self.names: list[list[str]] = [[] for _column in labels]
+
+    def read(self, text: str, start: int) -> None:
+        while start < len(text):
+            end = text.rfind("\n", start, start + PIECE)
+            if end < 0 or not self.width:  # one line alone
+                end = text.find("\n", start) % (len(text) + 1)
+            try:
+                if end - start > PIECE:
+                    self.add_long_line(pieces_of(text, start, end, self.notation))
+                else:
+                    self.add_lines(text[start:end])
+            except InputError as error:
+                raise self.located(error, text, start, end) from None
+            start = end + 1
+
+    def located(self, error: InputError, text: str, start: int, end: int) -> InputError:
+        """The same error, with the number of its line."""
+        number = text.count("\n", 0, start) + 1
+        for line in text[start:end].split("\n") if end - start <= PIECE else ():
+            try:
+                self.add_lines(line)
+            except InputError as found:
+                error = found
+                break
+            number += 1
+        return InputError(_("line {number:,}: {error}").format(number=number, error=error))
+
+    def add_lines(self, text: str) -> None:
+        lines = text.split("\n")
+        if "\0" in text:
+            lines = [line.removesuffix("\0") for line in lines if line != "\0"]
+        rows = self.notation.split(lines)
+        self.width = self.width or max((len(row) for row in rows if trimmed(row)), default=0)
+        if set(map(len, rows)) != {self.width}:
+            rows = [row if len(row) == self.width else self.fitted(row) for row in rows]
+        self.add(list(chain.from_iterable(rows)), self.width)
+
+    def add_long_line(self, pieces: Iterator[str]) -> None:
+        count = 0
+        for piece in pieces:
+            (words,) = self.notation.split([piece])
+            length = len(words)
+            self.add(words, 0 if count else length)
+            count += length
+        self.width = self.width or count
+        if count != self.width:
+            raise self.ragged(count)
+
+    def add(self, words: list[str], width: int) -> None:
+        """Whole rows of that width; or with 0, the rest of a row whose names have been taken."""
+        for removed, column in enumerate(self.labels if width else ()):
+            cells = slice(column - removed, None, width - removed)
+            self.names[removed] += map(str.strip, words[cells])
+            del words[cells]
+        self.cells.add(list(map(self.notation.tidied, words)) if self.notation.mark else words)
+
+    def fitted(self, row: Row) -> Row:
+        """A row of another length, where that loses nothing."""
+        filled = trimmed(row)
+        if not filled:  # a line with no delimiter is an empty cell only in a single column
+            return [""] * self.width * (len(row) > 1 or self.used == 1)
+        if ELLIPSES.issuperset(filter(None, map(str.strip, row))):
+            return ["..."] * self.width
+        if self.notation.delimiter is None and self.labels[:1] == [0]:
+            row = filled = with_one_name(row)
+        if not (0 < self.used <= len(row) and len(filled) <= self.width):
+            raise self.ragged(len(row))
+        return filled + [""] * (self.width - len(filled))
+
+    def ragged(self, count: int) -> InputError:
+        message = _("it has {count:,} cells where the first row has {width:,}")
+        return InputError(message.format(count=count, width=self.width))
+
+    def table(self, headings: list[str]) -> Table:
+        if not self.cells.count:
+            raise InputError(_("it holds no numbers"))
+        # In the order of their headings, so that the order of the columns does not matter.
+        named = [
+            (headings[at] if headings else "", x)
+            for at, x in zip(self.labels, self.names, strict=True)
+        ]
+        named = [(heading, names) for heading, names in named if any(names)]
+        named.sort(key=lambda each: "" if INDEX_HEADING.fullmatch(each[0]) else each[0].casefold())
+        corner = " ".join(
+            heading for heading, _names in named if not INDEX_HEADING.fullmatch(heading)
+        )
+        rows = [" ".join(filter(None, x)) for x in zip(*(x for _h, x in named), strict=True)]
+        columns = [heading for at, heading in enumerate(headings) if at not in self.labels]
+
+        kinds = self.cells.kinds.reshape(-1, self.width - len(self.labels))
+        values = self.cells.values().reshape(kinds.shape)
+        blanks, ellipses, kept = [], [], []
+        for axis, names in enumerate((rows, columns)):
+            is_blank = (kinds == EMPTY).all(1 - axis)
+            if names and is_blank.any():
+                is_blank &= np.array([not name for name in names])
+            is_elided = (kinds == ELIDED).any(1 - axis) & (kinds != NUMBER).all(1 - axis)
+            kept.append(~(is_blank | is_elided))
+            blanks.append(_places(is_blank, kept[-1]))
+            ellipses.append(_places(is_elided, kept[-1]))
+        if not all(map(np.all, kept)):
+            values, kinds = (each[kept[0]][:, kept[1]] for each in (values, kinds))
+            rows, columns = (list(compress(*x)) for x in zip((rows, columns), kept, strict=True))
+        if (kinds == ELIDED).any() or not kinds.size:
+            raise elision()
+        empty = kinds == EMPTY
+        if empty.any() and values.dtype.kind in "iu":
+            raise InputError(_("a cell is empty, and 64-bit integers have no NaN to stand for it"))
+        return Table(
+            values,
+            empty,
+            columns,
+            rows,
+            corner,
+            printing=self.cells.printing,
+            blanks=(blanks[0], blanks[1]),
+            ellipses=(ellipses[0], ellipses[1]),
+        )
+
+
+def _places(chosen: Array, kept: Array) -> list[int]:
+    """For each chosen one, how many kept ones come before it."""
+    return np.cumsum(kept)[chosen].tolist() if chosen.any() else []
+
+
+def pieces_of(text: str, start: int, end: int, notation: Notation) -> Iterator[str]:
+    """One line. A long one is cut at delimiters, outside quotation marks."""
+    between = re.compile(re.escape(notation.delimiter) if notation.delimiter else r"[\s;]")
+    while cut := between.search(text, start + PIECE, end):
+        while cut and text.count('"', start, cut.start()) % 2:
+            cut = between.search(text, text.find('"', cut.end(), end) + 1 or end, end)
+        if not cut:
+            break
+        yield text[start : cut.start()]
+        start = cut.end()
+    yield text[start:end].removesuffix("\0")
+
+
+def with_one_name(row: Row) -> Row:
+    """Between spaces, "layer norm" is one name."""
+    names = list(takewhile(is_name, row))
+    return [" ".join(names), *row[len(names) :]] if names else row

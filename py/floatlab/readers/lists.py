@@ -1,0 +1,113 @@
+"""The numbers of one text alone, with no other side that could settle what it leaves open."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from floatlab.errors import AmbiguousError, InputError, quoted
+from floatlab.floats.arrays import Array, as_float64
+from floatlab.floats.text import check_list_size, decimal_for_list, parse_numbers
+from floatlab.i18n import _
+from floatlab.readers.cells import elision
+from floatlab.readers.consoles import Printout
+from floatlab.readers.delimited import read_table, without_comments
+from floatlab.readers.hints import Hints
+from floatlab.readers.printed import read_printed, text_as
+from floatlab.readers.table import Table
+from floatlab.readers.texts import printout_of, split_at_array
+
+# A line that ends in a measurement, such as "cold: 1.5" or a mistyped "O.5".
+_ENDS_IN_VALUE = re.compile(r"(?i)(\.\d+(e[-+]?\d+)?|[=:,;\t] *[-+]?\d+)\s*$")
+
+
+def read_numbers(
+    text: str,
+    hints: Hints | None = None,
+    unit: re.Pattern[str] | None = None,
+    column: str | None = None,
+) -> Table:
+    """Reads what `read_text` reads, and also bare lists whose rows have unequal lengths.
+
+    `unit` matches a unit after a number, and has it as its only group. `column` is the heading of
+    the one column to read.
+    """
+    check_list_size(characters=len(text))
+    hints = hints or Hints()
+    printout = printout_of(text, replace(hints, decimal=decimal_for_list(text, hints.decimal)))
+    written = printout.text
+    if unit:
+        printout = replace(printout, text=unit.sub("", written))
+    table = _table_of(printout)
+    table = table if column is None else table.column(column)
+    check_list_size(terms=table.values.size)
+    if any(table.ellipses):
+        raise elision()
+    _check_one_reading(table, hints)
+    table = replace(table, values=as_float64(table.values))
+    return _with_units(table, written, unit) if unit and written != printout.text else table
+
+
+def _table_of(printout: Printout) -> Table:
+    try:
+        titles, array = split_at_array(printout.text)
+        if array is None:
+            table = read_table(printout.text, printout.hints)
+            return replace(table, values=text_as(printout.dtype, table.values, None).stored)
+        tensor = read_printed(without_comments(array)[0], printout.hints, printout.dtype)
+    except AmbiguousError:
+        raise
+    except InputError as error:
+        return _bare_list(printout, error)
+    if tensor.is_partial:
+        raise elision()
+    start = printout.text.count("\n", 0, printout.text.index(array))
+    return _plain_table(tensor.stored.reshape(-1, tensor.layout.width), titles, start)
+
+
+def _bare_list(printout: Printout, error: InputError) -> Table:
+    """A list needs no shape. If the text is not one either, `error` says why best."""
+    text, comments = without_comments(printout.text)
+    try:
+        values = parse_numbers(text, printout.hints.decimal)
+    except AmbiguousError:
+        raise
+    except InputError:
+        raise error from None
+    return _plain_table(values.reshape(1, -1), comments, 0)
+
+
+def _plain_table(values: Array, titles: list[str], start: int) -> Table:
+    return Table(values, np.zeros(values.shape, bool), titles=titles, start=start)
+
+
+def _check_one_reading(table: Table, hints: Hints) -> None:
+    # Whether pandas' 0 above one column is its heading changes no sum.
+    if "header" in table.doubts and table.values.shape[1] > 1:
+        message = _("its first row may be headings or values: delete it, or put names above it")
+        raise AmbiguousError(message, "header")
+    if "index" in table.doubts:
+        message = _(
+            "its first column may be row numbers or values: delete it, or head it with index"
+        )
+        raise AmbiguousError(message, "index")
+    if len(table.rows) == 1 and not (table.columns or hints.index or table.rows[0][-1] in ":="):
+        message = _("{token} is not a number: if it is a name, put a colon after it")
+        raise AmbiguousError(message.format(token=quoted(table.rows[0])), "index")
+    above = [line for line in table.titles if not line.startswith("#")]
+    nearest = table.columns if len(table.columns) == 1 else () if table.columns else above[-1:]
+    if line := next(filter(_ENDS_IN_VALUE.search, nearest), None):
+        message = _("{line} is not a number: mend it, or if it is a heading, start it with #")
+        raise InputError(message.format(line=quoted(line)))
+
+
+def _with_units(table: Table, text: str, unit: re.Pattern[str]) -> Table:
+    """The table was read without units. Its titles get theirs back."""
+    *above, rows = text.split("\n", table.start)
+    written = {" ".join(unit.sub("", line).split()): line.strip() for line in above}
+    titles, columns = (
+        [written.get(" ".join(line.split()), line) for line in lines]
+        for lines in (table.titles, table.columns)
+    )
+    units = unit.findall(without_comments(rows)[0])
+    return replace(table, titles=titles, columns=columns, units=units)

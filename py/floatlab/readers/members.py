@@ -1,0 +1,117 @@
+"""JSON objects. Each member is an array of numbers, or a text that must agree."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from floatlab.errors import InputError, quoted
+from floatlab.floats.arrays import Array
+from floatlab.floats.notation import is_local_number
+from floatlab.i18n import _
+from floatlab.jsontext import without_repeats
+from floatlab.readers.binary import check_count
+from floatlab.readers.cells import BATCH, Cells, is_value
+from floatlab.readers.hints import Hints
+from floatlab.readers.jsonlines import load_json_values
+from floatlab.readers.printed import text_as
+from floatlab.readers.tensors import Source, Tensor, check_not_empty, text_tensor
+
+_MOST_NOTES = 5
+
+
+class ShardIndexError(InputError):
+    """The text holds no values itself, but says in which file each tensor is."""
+
+    weight_map: Mapping[str, str]
+
+
+class _Number(str):
+    """As it was written, so that it is read as every other text's numbers are."""
+
+    __slots__ = ()
+
+
+def read_json(text: str, hints: Hints) -> Source:
+    """The names of nested objects are joined by dots."""
+    try:
+        tree = load_json_values(
+            text, parse_float=_Number, parse_int=_Number, parse_constant=_Number
+        )
+    except json.JSONDecodeError as error:
+        message = _("it is not whole JSON: {reason} at line {line}")
+        raise InputError(message.format(reason=error.msg, line=error.lineno)) from None
+    _refuse_shard_index(tree)
+    members = without_repeats(_members_of(tree, ""))
+    check_count(len(members))
+    texts = [name for name, member in members.items() if isinstance(member, str)]
+    ignored = set(texts if hints.ignores_labels else ())
+    loaders = {
+        name: partial(text_tensor if isinstance(member, str) else _tensor_from, member)
+        for name, member in members.items()
+        if name not in ignored
+    }
+    notes = [_("left out the text field {name}").format(name=quoted(x)) for x in texts if ignored]
+    return Source("", loaders, notes[:_MOST_NOTES], keeps_order=True)
+
+
+def _refuse_shard_index(tree: Any) -> None:
+    files = tree.get("weight_map") if isinstance(tree, dict) else None
+    if isinstance(files, dict) and set(map(type, files.values())) == {str}:
+        error = ShardIndexError(
+            _(
+                "it is the index of a model's shards: "
+                "compare the shards, or give its path to floatlab compare"
+            )
+        )
+        error.weight_map = files
+        raise error
+
+
+def _members_of(node: object, name: str) -> Iterator[tuple[str, Array | str]]:
+    """A list that is neither an array nor all text is taken apart, as an object is."""
+    if not isinstance(node, dict) or (name and not node):
+        member = _as_member(node)
+        if member is not None:
+            yield name, member
+            return
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):  # type: ignore[arg-type]
+        yield from _members_of(child, f"{name}.{key}" if name else str(key))
+
+
+def _as_member(node: object) -> Array | str | None:
+    if node is None or node == {}:
+        return json.dumps(node)
+    try:
+        grid = np.array(node, object)
+    except ValueError:  # too deep
+        return None
+    kinds = set(map(type, cells := grid.ravel()))
+    if kinds & {list, dict}:
+        return None
+    # JSON has no NaN, so programs write "NaN", and some then write every number as a string.
+    if str not in kinds or all(_is_number(cell) for cell in cells if type(cell) is str):
+        return grid
+    if kinds <= {str, type(None)}:
+        return node if isinstance(node, str) else json.dumps(node, ensure_ascii=False)
+    return None
+
+
+def _is_number(text: str) -> bool:
+    """A string of more digits than an integer holds is a name."""
+    return is_value(text) and not is_local_number(text) and not (text.isdigit() and len(text) > 18)
+
+
+def _tensor_from(grid: Array) -> Tensor:
+    """JSON tells integers from floats, so they are exact. A null among numbers is NaN."""
+    check_not_empty(grid.shape)
+    cells, flat = Cells(), grid.ravel()
+    for start in range(0, len(flat), BATCH):
+        cells.add(["nan" if cell is None else str(cell) for cell in flat[start : start + BATCH]])
+    values = cells.values().reshape(grid.shape)
+    if type(flat[0]) is bool and set(map(type, flat)) == {bool}:
+        return text_as("bool", values, None)
+    is_exact = cells.is_whole and values.dtype.kind == "f" and (abs(values) < 2**53).all()
+    return text_as("int64" if is_exact else None, values, cells.printing)

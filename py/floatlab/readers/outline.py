@@ -1,0 +1,160 @@
+"""Which rows at the top of a table are titles and headings, and which columns name its rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from floatlab.readers.cells import is_name, is_value
+from floatlab.readers.hints import Hints
+
+Row = list[str]
+
+# What pandas, R and people write above a column of row numbers.
+INDEX_HEADING = re.compile(r"(?i)|#|index|unnamed: \d+")
+_INTEGER = re.compile(r"[-+]?\d+")
+_MOST_ROWS = 100  # of numbers that are looked at
+
+
+@dataclass
+class Outline:
+    """Rows are counted among those that `outline_of` was given."""
+
+    first: int  # row of numbers
+    labels: list[int]  # the columns that name the rows
+    headings: list[int] = field(default_factory=list)
+    lacks_corner: bool = False  # the headings have no cell above the row names
+    # The fields of `Hints` that the text leaves open, each with the answer that was assumed.
+    doubts: dict[str, bool] = field(default_factory=dict)
+
+
+def outline_of(rows: list[Row], hints: Hints) -> Outline | None:
+    """From the first filled rows, with their cells stripped. None if they hold no numbers."""
+    if not (numeric := [row for row in rows if any(map(is_value, row))]):
+        return None
+    width = len(numeric[-1])
+    labels = _name_columns([row for row in numeric if len(row) == width][:_MOST_ROWS])
+    labels = sorted({0, *labels}) if hints.index else labels
+    first = next((at for at, row in enumerate(rows) if _is_data(row, width, labels)), None)
+    if first is None:
+        return None
+    outline = Outline(first, labels)
+    _find_headings(outline, rows, hints)
+    if not outline.headings and outline.first + 1 < len(rows):
+        _find_numeric_heading(outline, rows, hints)
+    _find_index(outline, rows, hints)
+    if not outline.headings and outline.first + 1 == len(rows):  # as in 1, two, 3
+        outline.labels = [column for at, column in enumerate(outline.labels) if at == column]
+    return outline
+
+
+def trimmed(row: Row) -> Row:
+    """Without the empty cells at its end."""
+    return row[: len(row) - len(list(takewhile(lambda cell: not cell.strip(), reversed(row))))]
+
+
+def _name_columns(rows: list[Row]) -> list[int]:
+    """Those that are mostly names. The rest may be whole numbers, as in 0, 1, head."""
+
+    def holds_names(cells: Sequence[str]) -> bool:
+        if is_value(cells[-1]) and is_value(cells[len(cells) // 2]) and is_value(cells[0]):
+            return False  # the quick way, for a wide table
+        others = [cell for cell in cells if cell and not is_name(cell)]
+        are_few = 2 * len(others) < sum(map(bool, cells))
+        return are_few and all(_INTEGER.fullmatch(cell) or not is_value(cell) for cell in others)
+
+    return [at for at, cells in enumerate(zip(*rows, strict=True)) if holds_names(cells)]
+
+
+def _beside(row: Row, labels: Sequence[int]) -> Row:
+    return [cell for at, cell in enumerate(row) if at not in labels]
+
+
+def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
+    """A row with a slip in it is data too, so that it is refused and not dropped."""
+    cells, filled = _beside(row, labels), list(filter(None, row))
+    if not any(map(is_name, filled)):
+        return True
+    if len(row) != width or not any(cells):
+        return False
+    if not any(map(is_name, cells)):
+        return True
+    is_numbered = is_name(row[0]) and _counts_from(row[1:], "0")  # layer,0,1,2
+    return any(map(is_value, cells)) and not is_numbered and (all(cells) or is_value(filled[0]))
+
+
+def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
+    """The rows above the numbers that have a cell for each column."""
+    body = rows[outline.first :][:_MOST_ROWS]
+    width, used = len(body[0]), max(len(trimmed(row)) for row in body)
+
+    def is_heading(row: Row) -> bool:
+        fits = len(row) == width or len(trimmed(row)) == used
+        return fits and (used == 1 or any(row[1:]))
+
+    def is_only_a_name(row: Row) -> bool:
+        return bool(outline.labels) and len(row) == width and not any(_beside(row, outline.labels))
+
+    above = list(reversed(range(outline.first)))
+    bare = list(takewhile(lambda at: is_only_a_name(rows[at]), above))
+    found = list(takewhile(lambda at: is_heading(rows[at]), above[len(bare) :]))
+    outline.headings = sorted(found[:1] if used == 1 else found)
+    if len(found) == 1:  # below several headings, pandas writes the name of its index like that
+        outline.first -= len(bare)  # rows whose values are all missing
+    if above and not found and len(trimmed(rows[above[0]])) == used - 1 > 0:
+        is_numbered = _counts_from([row[0] for row in body], "0", "1") and not _are_whole(body)
+        if outline.labels[:1] == [0] or hints.index or (is_numbered and used > 2):
+            outline.headings, outline.lacks_corner = above[:1], True
+
+
+def _find_numeric_heading(outline: Outline, rows: list[Row], hints: Hints) -> None:
+    """pandas heads unnamed columns 0, 1, 2, and its index with nothing."""
+    row, *below = rows[outline.first :][:_MOST_ROWS]
+    corner = len(list(takewhile(lambda cell: not cell, row)))
+    cells = _beside(trimmed(row), outline.labels)
+    if corner and all(below[0][:corner]):
+        is_indexed = 0 in outline.labels or _counts_from([each[0] for each in below], "0")
+        is_heading = _counts_from(row[corner:], "0") or (is_indexed and all(row[corner:]))
+    elif not (cells and _are_whole([cells])) or _has_whole(below, outline.labels):
+        is_heading = False
+    elif outline.labels:  # name,2020,2021
+        is_heading = False
+        outline.doubts |= {"header": False} if len(cells) > 1 else {}
+    elif is_heading := _counts_from(cells, "0"):
+        outline.doubts["header"] = True
+    if hints.header is not None:
+        is_heading = hints.header
+        outline.doubts.clear()
+    if is_heading:
+        outline.headings, outline.first = [outline.first], outline.first + 1
+
+
+def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
+    """Columns of row numbers are labels, if their headings say so."""
+    body = rows[outline.first :][:_MOST_ROWS]
+    if hints.index is False or max(len(trimmed(row)) for row in body) < 2:
+        return
+    heading = trimmed(rows[outline.headings[-1]]) if outline.headings else []
+    count = len(list(takewhile(INDEX_HEADING.fullmatch, heading)))
+    if outline.lacks_corner:
+        count = 1
+    elif count == len(heading) or not all(heading[count:]):
+        count = 0
+    outline.labels = sorted({*range(count), *outline.labels})
+    is_counter = len(body) > 1 and _counts_from([row[0] for row in body], "0", "1")
+    if is_counter and 0 not in outline.labels and (heading or not _are_whole(body)):
+        outline.doubts["index"] = False
+
+
+def _are_whole(rows: list[Row]) -> bool:
+    return all(_INTEGER.fullmatch(cell) for row in rows for cell in row if cell)
+
+
+def _has_whole(rows: list[Row], labels: Sequence[int]) -> bool:
+    return any(_INTEGER.fullmatch(cell) for row in rows for cell in _beside(row, labels))
+
+
+def _counts_from(cells: Sequence[str], *starts: str) -> bool:
+    if not cells or cells[0] not in starts:
+        return False
+    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
