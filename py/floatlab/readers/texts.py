@@ -87,12 +87,13 @@ def _labels_of(table: Table, hints: Hints) -> Labels:
     blanks = frozenset((axis, place) for axis in (0, 1) for place in table.blanks[axis])
     if hints.ignores_labels:
         return Labels(blanks=blanks)
-    rows, columns, titles = table.rows, table.columns, table.titles
-    if len(columns) == 1:  # there is no other to mistake it for, so it is only a title
-        columns, titles = (), [*titles, *(x for x in columns if x != "0")]
-    elif len(table.values) == 1 and not rows:  # its headings name the values of a vector
-        rows, columns = [column.casefold() for column in columns], ()
-    return Labels(rows, columns, table.corner, titles, blanks)
+    labels = Labels(table.rows, table.columns, table.corner, table.titles, blanks)
+    if len(table.columns) == 1:  # there is no other to mistake it for, so it is only a title
+        heading = [name for name in table.columns if name != "0"]  # pandas' for no name
+        return replace(labels, columns=(), titles=[*table.titles, *heading])
+    if len(table.values) == 1 and not table.rows:  # its headings name the values of a vector
+        return replace(labels, rows=[name.casefold() for name in table.columns], columns=())
+    return labels
 
 
 def _with_other_readings(table: Table, printout: Printout) -> Tensor:
