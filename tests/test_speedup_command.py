@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from floatlab.cli import main
@@ -105,8 +106,8 @@ def test_the_same_time_in_two_units_is_no_speedup(speedup):
 
 
 def test_what_was_assumed_is_said(speedup):
-    notes = " ".join(speedup("Monday's times\n1 2", "1 2 ms")[1]["notes"])
-    assert "Monday's times\" was read as a heading" in notes
+    notes = " ".join(speedup("Monday's times\n1\n2", "1 2 ms")[1]["notes"])
+    assert 'took "Monday\'s times" for' in notes
     assert "read in ms too" in notes
 
 
@@ -124,7 +125,8 @@ def test_several_benchmarks_are_matched_by_name_and_share_the_level(speedup):
 
 
 def test_one_side_may_come_from_standard_input(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "stdin", io.StringIO(hyperfine(**{"a\x1b[2J": SLOW, "b": QUICK})))
+    data = hyperfine(**{"a\x1b[2J": SLOW, "b": QUICK}).encode("utf-16")  # as PowerShell saves it
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
     assert main(["speedup", "-"]) == 0
     out = capsys.readouterr().out
     assert "Faster, beyond noise" in out
@@ -135,7 +137,7 @@ def test_one_side_may_come_from_standard_input(tmp_path, monkeypatch, capsys):
     ("texts", "options", "cause"),
     [
         (["", "1"], "", "0.txt: it is empty"),
-        (["1", "1 x"], "", "1.txt: 'x' is not a number"),
+        (["1", "1 x"], "", "1.txt: line 1: 'x' is not a number"),
         (["1 2", "1 -2"], "", "after: timing 2 is -2"),
         (["1 2", "0 1"], "--rates", "a rate must be above 0"),
         (["1 2"], "", "give a second set"),
@@ -253,6 +255,24 @@ def test_times_keeps_the_units_of_unclear_headings(speedup):
     assert result["median_ratio"] == 4
 
 
+@pytest.mark.parametrize("write", [str, pd.Series.to_csv, lambda runs: runs.to_csv(index=False)])
+def test_a_slowdown_is_seen_in_what_pandas_writes(speedup, write):
+    status, result, _err = speedup(write(pd.Series(QUICK)), write(2 * pd.Series(QUICK)))
+    assert (status, result["median_ratio"], result["before"]["runs"]) == (1, 0.5, 5)
+
+
+def test_options_answer_what_a_table_leaves_open(speedup):
+    tables = [
+        pd.DataFrame({"run": range(5), "ms": runs}).to_csv(index=False) for runs in (SLOW, QUICK)
+    ]
+    assert "0.txt: its first column may be row numbers" in speedup(*tables)[2]
+    assert "--index" in speedup(*tables)[2]
+    for option in ("--index", "--column MS"):
+        assert speedup(*tables, options=f"--json {option}")[1]["median_ratio"] == 2
+    for option, runs in (("--header", 2), ("--no-header", 3)):
+        assert speedup("0\n8\n9", "0\n4\n5", options=f"--json {option}")[1]["after"]["runs"] == runs
+
+
 def steady(median, seed):
     return hyperfine_2(np.random.default_rng(seed).normal(median, median / 200, 500).tolist())
 
@@ -304,6 +324,7 @@ def test_several_files_a_side_measure_the_drift(tmp_path, capsys, before, after,
         ("a a b b", "give BEFORE and AFTER"),
         ("--before a a --after b", "'a' is on one side twice"),
         ("--before a b --after a", "'a' and 'b' are on one side, but only one of them holds 'y'"),
+        ("- -", "standard input can be read only once"),
         ("a a --rates --times", "not both"),
         ("a a --threshold -1", "--threshold must be a number, 0 or more"),
     ],

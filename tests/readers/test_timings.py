@@ -4,13 +4,17 @@ import json
 import statistics
 import subprocess
 import sys
+from itertools import product
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from floatlab.errors import InputError
 from floatlab.readers import timings
+from floatlab.readers.lists import read_numbers
 from floatlab.readers.timings import read_timings
 from timing_samples import hyperfine, hyperfine_2, llama_test
 
@@ -64,6 +68,12 @@ from timing_samples import hyperfine, hyperfine_2, llama_test
         ("带宽（GB/秒）\n1.5\n2\n30", "gb/s"),
         ("１．５秒、２ 秒、３００００毫秒", "s"),
         ("1.5 词元/秒\n2 个词元每秒\n30 tokens/秒", "tok/s"),
+        ("tok_s: 1.5\ntok_s: 2\ntok_s: 30", "tok/s"),
+        ("1.5 IOPS\n2 IOPS\n30 IOPS", "/s"),
+        ("date,ms\n2030-01-02,1.5\n2030-01-03,2\n2030-01-04,30", "ms"),
+        ("[1]  1.5  2.0 30.0", ""),
+        ("1,5;2;30", ""),
+        ("time (ms)\r\n1.5\r\n2\r\n30\r\n".encode("utf-16"), "ms"),
         ("【1.5，\n2，30】", ""),
     ],
 )
@@ -75,9 +85,13 @@ def test_a_list_as_people_write_it(text, unit):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("run,seconds\n1,0.5\n2,0.6", "several columns"),
+        ("run,seconds\n1,0.5\n2,0.6", "may be row numbers or values"),
         ("run,seconds\n1,0.5", "several columns"),
-        ("1\t0.5\n2\t0.6", "several columns"),
+        ("1\t0.5\n2\t0.6", "may be row numbers or values"),
+        ("old,new\n1.5,0.5\n2.5,0.6", "several columns, 'old, new'"),
+        ("1,0.5\n2,0.6\n3", "several columns"),
+        ("min 1.5\nmax 2.5", "'min, max', are not numbered runs"),
+        ("0\n12\n13", "first 0 may be pandas' heading"),
         ("[[1, 2], [3, 4]]", "several columns"),
         ("1,5\n2,5\n3,5", "one number or several"),
         ("1.5\nfailed\n2", "'failed' is not a number"),
@@ -86,16 +100,16 @@ def test_a_list_as_people_write_it(text, unit):
         ("1\n#N/A\n2", "'#N/A' is not a number"),
         ("cold: 1.5 ms\n2", "'cold: 1.5 ms' is not a number"),
         ("O.5\n2", "'O.5' is not a number"),
-        ("seconds,ok\n1.5,yes\n2,yes", "several columns"),
-        ("1 day, 2 day", "'day' is not a number"),
+        ("seconds,ok\n1.5,yes\n2,no", "'yes, no', are not numbered runs"),
+        ("1 day, 2 day", "no numbers, only '1 day"),
         ("超时\n1\n2", "'超时' is not a number"),
         ("冷启动：1.5 秒\n2", "is not a number"),
-        ("吞吐量\n1\n2".encode("gbk").decode(errors="replace"), "not UTF-8"),
+        ("吞吐量\n1\n2".encode("gbk"), "not UTF-8"),
         ("1 ms 2 3 s", "only some numbers have a unit"),
         ("1.2\n1.1\n900 ms", "only some numbers have a unit"),
         ("1 ms 2 tok/s", "rates are mixed"),
-        ("real 0m1.2s\nuser 0m1.0s", "no list of timings"),
-        ("[]", "no list of timings"),
+        ("real 0m1.2s\nuser 0m1.0s", "holds no numbers"),
+        ("[]", "holds no numbers"),
         ('{"results": [', "not JSON"),
         pytest.param('{"a":' * 100_000, "not JSON", id="deep"),
         ('{"times": [1, 2]}', "not as hyperfine"),
@@ -165,3 +179,54 @@ def test_hyperfine_2_is_read_by_its_name_its_units_and_its_exit_codes():
     assert (series.values.tolist(), series.name, series.exit_codes) == ([0.5, 2], "new", {"3"})
     (series,) = read_timings(hyperfine_2([500], "millisecond"))
     assert (series.values.tolist(), series.unit, series.name) == ([0.5], "s", "./run")
+
+
+def series_text(write, **options):
+    return lambda runs: write(pd.Series(runs, **options))
+
+
+LISTS = [
+    str,
+    lambda runs: repr(np.array(runs)),
+    lambda runs: "Tuesday\n\ntime (ms)\n" + "\r\n".join(map(str, runs)),
+    lambda runs: ";".join(map(str, runs)).replace(".", ","),
+    series_text(str),
+    series_text(str, name="latency"),
+    series_text(pd.Series.to_csv),
+    series_text(lambda series: series.to_csv(index=False)),
+    series_text(lambda series: series.to_csv(sep=";", decimal=","), name="tok_s"),
+    series_text(lambda series: str(series.to_frame())),
+]
+OTHERS = [
+    lambda runs: "\n".join(f"{run} ms" for run in runs),
+    lambda runs: hyperfine(a=runs),
+    hyperfine_2,
+    lambda runs: json.dumps([llama_test(runs)]),
+    lambda runs: json.dumps({"benchmarks": [{"name": "a", "stats": {"data": runs}}]}),
+]
+
+
+@pytest.mark.parametrize("write", LISTS)
+def test_labels_are_never_runs_and_sum_reads_the_same_numbers(write):
+    runs = [0.5, 0.25, 0.125, 4.0]
+    (series,) = read_timings(write(runs))
+    assert series.values.tolist() == read_numbers(write(runs)).numbers.tolist() == runs
+    assert not series.unclear
+
+
+@pytest.mark.parametrize("write", LISTS + OTHERS)
+def test_changing_any_one_run_changes_what_is_read_or_is_refused(write):
+    random, read = np.random.default_rng(0), 0
+    for count in (2, 3, 6, 9):
+        runs = (random.integers(1, 4000, count) / 8 + 1 / 16).tolist()
+        for place, other in product(range(count), (0, 0.0, 1, 7.25, 1e6, np.nan)):
+            changed = [*runs[:place], other, *runs[place + 1 :]]
+            try:
+                (series,) = read_timings(write(changed))
+            except InputError:
+                continue
+            read += 1
+            assert series.values.tolist() != runs
+            if other > 0:  # pandas writes NaN as nothing, and a first 0 may be its heading
+                assert series.values.tolist() == changed
+    assert read >= 60  # at least every positive run, of 120 changes

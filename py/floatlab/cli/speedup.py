@@ -1,6 +1,6 @@
 """The options of `floatlab speedup`. Its work is imported only when it is asked for."""
 
-from floatlab.cli.kit import Arguments, Commands
+from floatlab.cli.kit import Arguments, Commands, add_text_options
 from floatlab.i18n import _
 
 
@@ -43,6 +43,8 @@ def add_commands(commands: Commands) -> None:
         metavar="PERCENT",
         help=_("the least change that counts; default 10, or 0 with several files a side"),
     )
+    option("--column", help=_("the heading of a table's column of timings"))
+    add_text_options(option)
 
 
 def speedup(arguments: Arguments) -> int:

@@ -2,10 +2,8 @@
 
 import sys
 from collections import Counter
-from contextlib import nullcontext
-from pathlib import Path
 
-from floatlab.cli.kit import Arguments, print_json, print_table
+from floatlab.cli.kit import Arguments, print_json, print_table, text_hints
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.timings import report
 from floatlab.experiments.timings.matching import (
@@ -18,13 +16,16 @@ from floatlab.experiments.timings.matching import (
 from floatlab.floats.closeness import checked_tolerance
 from floatlab.floats.text import parse_number
 from floatlab.i18n import _, listing, titled
+from floatlab.readers.files import check_standard_input, read_all
 from floatlab.readers.timings import MOST_BYTES, read_timings
 from floatlab.readers.timings.series import Series
 from floatlab.stats.intervals import LEVEL
 
 
 def speedup(arguments: Arguments) -> int:
-    before, after = ({path: read(path) for path in paths} for paths in paths_of(arguments))
+    before, after = (
+        {path: read(path, arguments) for path in paths} for paths in paths_of(arguments)
+    )
     old, new = (next(iter(side.values()), []) for side in (before, after))
     found = matches(old, new, arguments.name)
     if arguments.json and len(found) > 1 and not arguments.all:
@@ -51,6 +52,7 @@ def speedup(arguments: Arguments) -> int:
 
 def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
     files, before, after = arguments.files, arguments.before, arguments.after
+    check_standard_input([*files, *before, *after])
     if len(files) in (1, 2) and not (before or after):
         return files[:1], files[1:]
     if files or not (before and after):
@@ -61,14 +63,14 @@ def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
     return before, after
 
 
-def read(path: str) -> list[Series]:
-    with nullcontext(sys.stdin) if path == "-" else Path(path).open(encoding="utf-8") as file:
-        text = file.read(MOST_BYTES + 1)
+def read(path: str, arguments: Arguments) -> list[Series]:
+    data = read_all(path, MOST_BYTES)
     try:
-        if not (found := read_timings(text)):
+        if not (found := read_timings(data, text_hints(arguments), arguments.column)):
             raise InputError(_("it is empty"))
     except InputError as error:
-        raise InputError(titled(path, error)) from None
+        error.args = (titled(path, error),)  # an AmbiguousError keeps its hint
+        raise
     return found
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from floatlab.errors import quoted
 from floatlab.experiments.timings.matching import Comparison
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, clauses, stopped, titled
 from floatlab.readers.timings.series import SECONDS, is_rate
 from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
 from floatlab.stats.speedup import DRIFT, Speedup
@@ -153,8 +152,8 @@ def cautions(comparison: Comparison) -> Iterator[str]:
         yield _("A file names a time, but the numbers were read as rates, as you asked.")
     elif 0 < len(named) < len(sides):
         yield _("One side names no unit, so it was read in {unit} too.").format(unit=named[0])
-    for heading in dict.fromkeys(series.heading for series in sides if series.heading):
-        yield _("{text} was read as a heading.").format(text=quoted(heading))
+    if notes := list(dict.fromkeys(note for series in sides for note in series.notes)):
+        yield stopped(titled(_("On reading"), clauses(notes)))
     runs = min(len(speedup.before), len(speedup.after))
     if runs < samples_needed(TAILS[-1], STEADY_TAIL):
         message = _(

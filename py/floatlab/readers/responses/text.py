@@ -9,6 +9,7 @@ from typing import Any
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.jsontext import STRING, load_json
+from floatlab.readers.encoding import decode_text
 from floatlab.readers.jsonlines import load_json_values
 
 MOST_CHARACTERS = 2**24
@@ -30,7 +31,7 @@ JSON_WORDS |= {"inf": "Infinity", "-inf": "-Infinity"}
 def parse(text: str | bytes) -> Any:
     """JSON, or what Python prints for a response. A stream's chunks come as a list."""
     try:
-        text = (text.decode("utf-8") if isinstance(text, bytes) else text).removeprefix("\ufeff")
+        text = (decode_text(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
         if len(text) > MOST_CHARACTERS:
             message = _("the response is over {limit:,} characters: keep only the answer's token")
             raise InputError(message.format(limit=MOST_CHARACTERS))

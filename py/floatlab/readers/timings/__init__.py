@@ -1,4 +1,4 @@
-"""Timings from hyperfine, pytest-benchmark or llama-bench, or from a plain list."""
+"""Timings from hyperfine, pytest-benchmark or llama-bench, or from a list or a table."""
 
 import re
 from collections import Counter
@@ -7,24 +7,33 @@ from dataclasses import replace
 
 from floatlab.errors import InputError
 from floatlab.i18n import _
+from floatlab.readers.encoding import decode_text
+from floatlab.readers.hints import Hints
 from floatlab.readers.jsonlines import load_json_values
-from floatlab.readers.timings.lists import read_list
+from floatlab.readers.timings.runs import read_runs
 from floatlab.readers.timings.series import Series, printable
 from floatlab.readers.timings.tools import from_tool
 
 MOST_BYTES = 100_000_000
 MOST_BENCHMARKS = 10_000
 
+_JSON_OBJECT = re.compile(r'\{\s*+"')
 
-def read_timings(text: str) -> list[Series]:
-    """Every benchmark in the text, each with a name of its own. Blank text has none."""
-    if len(text.encode(errors="replace")) > MOST_BYTES:
+
+def read_timings(
+    text: str | bytes, hints: Hints | None = None, column: str | None = None
+) -> list[Series]:
+    """Every benchmark in the text, each with a name of its own. Blank text has none.
+
+    `hints` and `column` are for a list or a table.
+    """
+    if len(text if isinstance(text, bytes) else text.encode(errors="replace")) > MOST_BYTES:
         raise InputError(_("timings are at most {n:,} bytes").format(n=MOST_BYTES))
-    text = re.sub(r"(?m)^```.*", "", text.lstrip("\ufeff")).strip()  # as copied from Markdown
-    if "{" not in text:
-        return [read_list(text)] if text else []
+    text = (decode_text(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
+    if not _JSON_OBJECT.search(text):
+        return [read_runs(text, hints or Hints(), column)] if text.strip() else []
     try:
-        data = load_json_values(text)
+        data = load_json_values(re.sub(r"(?m)^```.*", "", text))  # as copied from Markdown
     except ValueError as error:
         raise InputError(_("this is not JSON: {reason}").format(reason=error)) from None
     try:
@@ -35,10 +44,10 @@ def read_timings(text: str) -> list[Series]:
     if not 0 < len(found) <= MOST_BENCHMARKS:
         message = _("the file holds {n:,} benchmarks, and from 1 to {most:,} can be read")
         raise InputError(message.format(n=len(found), most=MOST_BENCHMARKS))
-    return list(told_apart(found))
+    return list(_told_apart(found))
 
 
-def told_apart(found: list[Series]) -> Iterator[Series]:
+def _told_apart(found: list[Series]) -> Iterator[Series]:
     """A command that was run twice is "make", and then "make #2"."""
     seen: Counter[str] = Counter()
     for series in found:

@@ -1,6 +1,7 @@
 """One benchmark's runs as a file gives them, and the units that they come in."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,8 +49,9 @@ class Series:
     name: str = ""
     job: str = ""  # what was run, where the file says: only like jobs can be compared
     exit_codes: frozenset[str] = frozenset()
-    heading: str = ""  # the text above a list, which was not read as timings
-    unclear: bool = False  # whether that text leaves open if these are times or rates
+    heading: str = ""  # the line right above a list
+    unclear: bool = False  # whether it leaves open if these are times or rates
+    notes: Sequence[str] = ()  # on what was not read as timings
 
 
 def in_english(text: str) -> str:
