@@ -250,6 +250,12 @@ def test_an_option_wins_over_a_unit_too_and_says_so(speedup):
     )
 
 
+@pytest.mark.parametrize("text", ["tok_s\n1 s\n2 s", "latency\n1 it/s\n2 it/s"])
+def test_units_that_contradict_their_heading_are_asked_about(speedup, text):
+    assert "add --times or --rates" in speedup(text, text)[2]
+    assert speedup(*[text.replace(text.split()[0], "Monday")] * 2)[1]["median_ratio"] == 1
+
+
 def test_times_keeps_the_units_of_unclear_headings(speedup):
     result = speedup("step_s\n2 2 2 2", "step_ms\n500 500 500 500", options="--json --times")[1]
     assert result["median_ratio"] == 4

@@ -18,6 +18,7 @@ from floatlab.readers.timings.series import (
     Series,
     in_english,
     in_seconds,
+    is_rate,
     unit_named,
 )
 
@@ -51,10 +52,11 @@ def read_runs(text: str, hints: Hints, column: str | None) -> Series:
 
     if table.units and column:
         raise InputError(_("with --column, a unit must be in the heading, not in the cells"))
+    values, (unit, known) = table.numbers, read_heading(lines) if lines else ("", True)
     if table.units:
-        (values, unit), known = _in_one_unit(table, body), True
-    else:
-        values, (unit, known) = table.numbers, read_heading(lines) if lines else ("", True)
+        values, written = _in_one_unit(table, body)
+        disagree = lines and known and is_rate(unit) != is_rate(written)
+        unit, known = written, not disagree
     return Series(values, unit, heading="".join(lines[-1:]), unclear=not known, notes=table.notes)
 
 
