@@ -11,7 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from floatlab.bundle.static import file_server, static_site, write_site
+from floatlab.bundle.folder import write_site
+from floatlab.bundle.static import file_server, static_site
+from fonts import pinned_fonts
 
 NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"]
 HOW = (
@@ -30,13 +32,13 @@ def installed():
 
 @contextmanager
 def launch():
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, pinned_fonts() as fonts:
         path = installed()
         if path is None and not Path(path := playwright.chromium.executable_path).exists():
             install = [sys.executable, "-m", "playwright", "install", "chromium"]
             if subprocess.run(install).returncode:
                 raise RuntimeError(HOW)
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=path, args=OFFLINE, env=os.environ | fonts)
 
 
 @contextmanager

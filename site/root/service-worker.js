@@ -19,7 +19,7 @@ const NEWEST = `${scope}?newest`;
 const newest = async () => (await (await openCache()).match(NEWEST))?.json() ?? [BUILD, FILES];
 const adopt = async (build, files) => {
   await save(build, files);
-  await (await openCache()).put(NEWEST, Response.json([build, files]));
+  await (await openCache()).put(NEWEST, new Response(JSON.stringify([build, files])));
 };
 
 // Saving

@@ -22,7 +22,8 @@ import baseline
 
 import chromium
 from floatlab.apps import CONTENTS
-from floatlab.bundle.static import static_site, write_site
+from floatlab.bundle.folder import write_site
+from floatlab.bundle.static import static_site
 
 CHUNK = 16384
 LIVE = "document.documentElement.dataset.lab === 'live'"

@@ -17,7 +17,8 @@ import psutil
 
 sys.path.append(str(Path(__file__).parents[1]))
 import chromium
-from floatlab.bundle.static import static_site, write_site
+from floatlab.bundle.folder import write_site
+from floatlab.bundle.static import static_site
 
 MINUTES = int(sys.argv[1]) if sys.argv[1:] else 60
 READER = """

@@ -13,7 +13,8 @@ import pytest
 from playwright.sync_api import expect
 
 from floatlab.apps import PAGES, page_class
-from floatlab.bundle.static import static_site, write_site
+from floatlab.bundle.folder import write_site
+from floatlab.bundle.static import static_site
 
 pytestmark = pytest.mark.browser
 

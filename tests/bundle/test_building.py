@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from floatlab.bundle import runtime
-from floatlab.bundle.static import MANIFEST, file_server, write_site
+from floatlab.bundle.folder import MANIFEST, write_site
+from floatlab.bundle.static import file_server
 from floatlab.cli import main
 from floatlab.errors import InputError, SetupError
 
@@ -49,6 +50,72 @@ def test_a_manifest_cannot_reach_outside_the_folder(tmp_path):
     )
     write_site({}, tmp_path / "site")
     assert (tmp_path / "outside").exists()
+
+
+OLD = {"static/1/a.js": b"old code", "index.html": b"static/1/a.js", "gone.html": b"static/1/a.js"}
+NEW = {"index.html": b"static/2/a.js", "static/2/a.js": b"new code" * 500}
+THEIRS = {"CNAME": b"example.org", ".git/HEAD": b"ref", "404.html": b"my own"}
+
+
+@pytest.fixture
+def published(tmp_path):
+    """As the first release left it, beside its owner's files."""
+    for name, content in (OLD | THEIRS).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in OLD.items()}
+    (tmp_path / MANIFEST).write_text(json.dumps(hashes))
+    return tmp_path
+
+
+def build_in_a_process(folder, trouble):
+    code = (
+        "import os, pathlib, resource, sys\nfrom floatlab.bundle.folder import write_site\n"
+        f"{trouble}\nwrite_site({NEW!r}, pathlib.Path(sys.argv[1]))"
+    )
+    source = Path(runtime.__file__).parents[2]
+    return subprocess.run([sys.executable, "-c", code, folder], cwd=source, capture_output=True)
+
+
+def test_a_build_that_runs_out_of_room_changes_nothing_and_a_retry_works(published):
+    failed = build_in_a_process(published, "resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))")
+    assert f"cannot write {published}: File too large" in failed.stderr.decode()
+    assert contents(published) == OLD | THEIRS
+    write_site(NEW | {"404.html": b"ours"}, published)
+    assert contents(published) == NEW | THEIRS
+
+
+@pytest.mark.parametrize("step", range(1, 15))
+def test_a_build_killed_at_any_step_leaves_whole_pages_and_any_later_build_works(published, step):
+    killer = (
+        "steps = []\n"
+        "def count(event, args):\n"
+        "    if event in ('os.rename', 'os.remove', 'os.mkdir') or args[1:2] == ('x',):\n"
+        f"        steps.append(event); len(steps) == {step} and os._exit(9)\n"
+        "sys.addaudithook(count)"
+    )
+    assert build_in_a_process(published, killer).returncode == 9
+    left = contents(published)
+    for page in ["index.html", *left.keys() & {"gone.html"}]:
+        script = left[page].decode()
+        assert left[script] == (OLD | NEW)[script]
+    later = {"index.html": b"3", "static/2/a.js": b"3"}
+    write_site(later, published)
+    assert contents(published) == later | THEIRS
+
+
+def test_a_file_that_an_earlier_release_left_half_written_is_mended(published):
+    (published / "index.html").write_bytes(NEW["index.html"][:9])
+    write_site(NEW, published)
+    assert contents(published) == NEW | THEIRS
+
+
+def test_nothing_is_written_through_a_link(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/static").symlink_to(tmp_path)
+    with pytest.raises(InputError, match=r"a\.js is not as"):
+        write_site(NEW, tmp_path / "site")
+    assert not (tmp_path / "2").exists()
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from floatlab.bundle import static
+from floatlab.bundle.folder import MANIFEST, write_site
 from floatlab.cli import main
 
 SITE = {"index.html": b"home", "order/index.html": b"order", "static/1/big.bin": bytes(2**20)}
@@ -19,7 +20,7 @@ SITE = {"index.html": b"home", "order/index.html": b"order", "static/1/big.bin":
 def get(tmp_path_factory):
     folder = tmp_path_factory.mktemp("served")
     (folder / "private.txt").write_text("private")
-    static.write_site(SITE, folder / "site")
+    write_site(SITE, folder / "site")
 
     def get(path, method="GET"):
         connection = HTTPConnection("127.0.0.1", server.server_port, timeout=20)
@@ -44,8 +45,8 @@ def test_pages_are_served_by_their_folders(get):
     [
         "/static/",
         "/static/1",
-        f"/{static.MANIFEST}",
-        f"/order/../%2e{static.MANIFEST[1:]}",
+        f"/{MANIFEST}",
+        f"/order/../%2e{MANIFEST[1:]}",
         "/../private.txt",
         "/%2e%2e/private.txt",
         "/%00",

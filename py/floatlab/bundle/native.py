@@ -14,9 +14,10 @@ from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 
 from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import uploads
+from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK
 from floatlab.bundle.pages import site_files
-from floatlab.bundle.static import announce, file_server, write_site
+from floatlab.bundle.static import announce, file_server
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MOST_CHARACTERS
 from floatlab.i18n import LANGUAGE

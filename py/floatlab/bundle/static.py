@@ -1,12 +1,10 @@
 """The static site: built, written to a folder, or served."""
 
 import errno
-import hashlib
 import json
 import os
 import socket
 import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
@@ -17,53 +15,20 @@ from socketserver import ThreadingTCPServer
 from typing import BinaryIO
 
 from floatlab.bundle.browser import browser_files
+from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK, addresses
 from floatlab.bundle.offline import with_service_worker
 from floatlab.bundle.pages import site_files
-from floatlab.errors import InputError, SetupError
+from floatlab.bundle.prose import SITE
+from floatlab.errors import SetupError
 from floatlab.i18n import _
-
-MANIFEST = ".floatlab-manifest.json"  # the hash of each file that the last build wrote
 
 
 def static_site() -> dict[str, bytes]:
     runtime = browser_files()
     figures, licences = json.loads(runtime.pop("figures.json")), runtime.pop("licenses.txt")
-    return with_service_worker(site_files(figures, runtime) | {"licenses.txt": licences})
-
-
-def write_site(files: Mapping[str, bytes], folder: Path) -> None:
-    """Replaces or removes a file only if an earlier build wrote it, and it is unchanged since."""
-    manifest, before = folder / MANIFEST, {}
-    with suppress(FileNotFoundError, ValueError, TypeError):  # with no record, no file is ours
-        before = dict(json.loads(manifest.read_bytes()))
-    now = {name: digest(content) for name, content in files.items()}
-
-    def is_ours(name: str) -> bool:
-        path = folder / name
-        inside = folder.resolve() in path.resolve().parents
-        return (
-            inside
-            and path.is_file()
-            and digest(path.read_bytes()) in (before.get(name), now.get(name))
-        )
-
-    for name in files:
-        if os.path.lexists(folder / name) and not is_ours(name):
-            message = _("{path} is not as a floatlab build wrote it: move it, or build elsewhere")
-            raise InputError(message.format(path=folder / name))
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    for name in filter(is_ours, before.keys() - now.keys()):
-        (folder / name).unlink()
-        with suppress(OSError):  # it still holds other files
-            (folder / name).parent.rmdir()
-    manifest.write_text(json.dumps(now, indent=1), encoding="utf-8")
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    book = with_service_worker(site_files(figures, runtime) | {"licenses.txt": licences})
+    return book | {"404.html": (SITE / "root/404.html").read_bytes()}  # no part of the offline copy
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

@@ -60,7 +60,8 @@ def host_address(text: str | None) -> str:
 
 
 def build(arguments: Arguments) -> None:
-    from floatlab.bundle import static
+    from floatlab.bundle.folder import write_site
+    from floatlab.bundle.static import static_site
 
-    static.write_site(static.static_site(), arguments.folder)
+    write_site(static_site(), arguments.folder)
     print(_("The site is in {folder}").format(folder=arguments.folder))
