@@ -17,8 +17,8 @@ from floatlab.saving import check_output, save
 
 
 def timing(arguments: Arguments) -> int:
-    sins = frozenset(arguments.sin)
     record = load(arguments) if arguments.load else run(arguments)
+    sins = frozenset([*arguments.sin, *record.reading_sins])
     claim = record.conclusion(sins)
     if arguments.json:
         judged = not claim.void and "minimum" not in sins
@@ -37,7 +37,8 @@ def run(arguments: Arguments) -> Record:
     xp, path = namespace_for(arguments.device), arguments.out or unused_path("floatlab-timing")
     check_output(path)
     pairs = PAIRS if arguments.pairs is None else arguments.pairs
-    record = measure(xp, frozenset(arguments.sin), pairs)
+    sins = frozenset(arguments.sin)
+    record = measure(xp, sins, pairs).read_with(sins)
     path = arguments.out or unused_path("floatlab-timing")  # another run may have ended meanwhile
     save(path, record.to_json())
     print(_("Saved {path}").format(path=path), file=sys.stderr)

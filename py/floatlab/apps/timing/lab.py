@@ -145,11 +145,13 @@ class Lab(TimingState):
     def saver(self, run: Run) -> Markup:
         stamp = "".join(filter(str.isdecimal, run.record.date))[:14]
         label = _("Download run {n}").format(n=self.runs.index(run) + 1)
-        return download(label, f"floatlab-timing-{stamp}.json", run.record.to_json())
+        text = run.record.read_with(self.sins).to_json()
+        return download(label, f"floatlab-timing-{stamp}.json", text)
 
     def record_row(self, place: int) -> list[object]:
         run = self.runs[place]
-        claim, is_shown = run.record.conclusion(), run is self.shown
+        claim = run.record.conclusion(frozenset(run.record.reading_sins))
+        is_shown = run is self.shown
         button = ui.button(
             _("Shown") if is_shown else _("Show"),
             "show",

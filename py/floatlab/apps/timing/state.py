@@ -71,7 +71,9 @@ class TimingState(Page):
 
     def do_show(self, place: str) -> None:
         self.chosen = self.runs[int(place)]
-        self.enter("sins", ",".join(in_order(self.sins - IN_THE_RUN | {*self.chosen.record.sins})))
+        record = self.chosen.record
+        reading = record.reading_sins if self.chosen.opened else self.sins - IN_THE_RUN
+        self.enter("sins", ",".join(in_order({*record.sins, *reading})))
 
     def do_open(self, text: str) -> None:
         record, summary_is_true = read_record(text)

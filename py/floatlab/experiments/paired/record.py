@@ -2,14 +2,14 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 
 from floatlab.errors import InputError
 from floatlab.experiments.paired import WARM_UPS
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.experiments.paired.decoder import STEPS
-from floatlab.experiments.paired.sins import IN_THE_RUN
+from floatlab.experiments.paired.sins import IN_THE_RUN, SINS, in_order
 from floatlab.experiments.records import build, versioned
 from floatlab.i18n import _, listing
 
@@ -28,6 +28,7 @@ class Record:
     repeats: int  # each time is the mean of this many runs, made back to back
     sins: list[str]
     pairs: list[Pair]
+    reading_sins: list[str] = field(default_factory=list)  # in force when it was saved
 
     @property
     def slack(self) -> float:
@@ -38,15 +39,21 @@ class Record:
         """With the record's own sins, and those of `sins` that need no new run."""
         return Conclusion.of(self.pairs, sins - IN_THE_RUN | set(self.sins), self.slack)
 
+    def read_with(self, sins: frozenset[str]) -> "Record":
+        return replace(self, reading_sins=in_order(sins - IN_THE_RUN))
+
     def to_json(self) -> str:
         data = {"floatlab_timing_record": VERSION, "summary": self.conclusion().summary}
-        return json.dumps(data | asdict(self)) + "\n"
+        data |= asdict(self)
+        if not self.reading_sins:
+            del data["reading_sins"]
+        return json.dumps(data) + "\n"
 
 
 def read_record(text: str) -> tuple[Record, bool]:
     """The record, and whether the summary in the file is what its pairs really give."""
     data = versioned(text, "timing", VERSION)
-    record: Record = build(Record, data, "record")
+    record: Record = build(Record, {"reading_sins": []} | data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]
     require(2 <= len(counted) <= MOST_PAIRS, "pairs", _("2 to {n} that count").format(n=MOST_PAIRS))
     # Or a slow pair could be hidden by calling it a warm-up, and a cold run pass for the protocol.
@@ -56,6 +63,8 @@ def read_record(text: str) -> tuple[Record, bool]:
     require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
     require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
     require(set(record.sins) <= IN_THE_RUN, "sins", listing(sorted(IN_THE_RUN)))
+    of_reading = SINS.keys() - IN_THE_RUN
+    require(set(record.reading_sins) <= of_reading, "reading_sins", listing(sorted(of_reading)))
     for place, pair in enumerate(record.pairs):
         require(pair.first in SIDES, f"pairs[{place}].first", " / ".join(SIDES))
         require(pair.logit_gap >= 0, f"pairs[{place}].logit_gap", _("0 or more"))
