@@ -95,6 +95,7 @@ class BitsPage(Page):
         ):
             if names := [each.format.label for each in stored if each.fate == fate]:
                 parts.append(say(message, formats=listing(names)))
+        bits = self.value.bits
         key = note(
             tinted(_("sign"), "ink"),
             "·",
@@ -104,7 +105,7 @@ class BitsPage(Page):
         )
         return join(
             tag("p", number(stored[0].value), class_="unseen", data_says=True),
-            sentence(*parts),
+            sentence(bits and _("Read as bits of {format}.").format(format=bits[0].label), *parts),
             key,
             map(draw.format_row, stored[1:] + stored[:1]),
             snippet(
@@ -248,7 +249,6 @@ class BitsPage(Page):
                 ],
             ),
             self.code("sweep", "*_, tally = sweep(convert)", "print(tally.tested, tally.wrong)"),
-            class_="progressive",
         )
 
 
