@@ -15,19 +15,19 @@ function say(texts) {
 }
 
 function results() {
-  const shown = (result) => result.checkVisibility({ visibilityProperty: true });
-  const of = (slot) => [...slot.querySelectorAll(RESULTS)].filter(shown).map((result) => result.innerText);
-  return new Map([...document.querySelectorAll("[data-figure]")].map((slot) => [slot, of(slot).join(" ")]));
+  const shown = (result) => result.getClientRects().length && getComputedStyle(result).visibility === "visible" && !result.closest("details:not([open])");
+  const of = (slot) => [...slot.querySelectorAll(RESULTS)].filter(shown).map((result) => result.innerText).join(" ");
+  return new Map([...document.querySelectorAll("[data-figure]")].map((slot) => [slot, slot.dataset.outdated ?? of(slot)]));
 }
 
 function listen() {
-  const [now, idle] = [results(), !["loading", "busy"].includes(root.dataset.lab)];
-  const changed = [...now.keys()].filter((slot) => now.get(slot) && now.get(slot) !== heard.get(slot));
+  const [now, idle] = [results(), !root.matches("[data-lab=loading], [data-lab=busy], .typing")];
+  const changed = [...now.keys()].filter((slot) => now.get(slot) && now.get(slot) !== heard.get(slot) && (idle || !slot.dataset.outdated));
   const near = changed.filter((slot) => card?.contains(slot));
   // While other cards work, this one speaks once at most. If it has no news, the first that has does.
   const news = idle && !near.length && !spoken ? changed.slice(0, 1) : near;
   if (news.length && (idle || !(spoken || card.querySelector("[aria-busy]")))) {
-    say(news.map((slot) => now.get(slot)));
+    say([...new Set(news.map((slot) => now.get(slot)))]);
     news.forEach((slot) => heard.set(slot, now.get(slot)));
     spoken = true;
   }

@@ -4,7 +4,7 @@ export function watchInput(send, follow, sendBytes) {
   import("./announce.js"); // not before it is needed: the first load does not wait for it
   const open = async ({ name, dataset }, files) => {
     if (dataset.total) sendBytes(name, files, dataset);
-    else if (files.length > 1) send("extra_files", String(files.length));
+    else if (files.length > 1) send(`extra_files:${name}`, String(files.length));
     // One byte past the limit is enough for Python to refuse it.
     else send(name, await files[0].slice(0, Number(dataset.limit) + 1).text());
   };

@@ -26,5 +26,5 @@ export function drafts(page, send) {
       known[n] = read(box);
     });
   const events = () => boxes.filter((box, n) => box.value !== pristine[n]).map((box) => [box.name, box.value]);
-  return { save, events };
+  return { save, events, hasBoxes: boxes.length > 0 };
 }

@@ -48,8 +48,8 @@ function drawing(card, styles, width, height) {
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   for (const { name, value } of root.attributes) svg.setAttribute(name, value);
   const { colorScheme, fontSize } = getComputedStyle(root);
-  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  for (const each of [svg, copy]) Object.assign(each.style, { fontSize, colorScheme: colorScheme === "light dark" ? system : colorScheme });
+  svg.dataset.theme = colorScheme;
+  for (const each of [svg, copy]) Object.assign(each.style, { fontSize, colorScheme });
   svg.innerHTML = '<foreignObject width="100%" height="100%"></foreignObject>';
   svg.setAttribute("width", innerWidth);
   svg.setAttribute("height", Math.ceil(height));

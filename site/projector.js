@@ -1,6 +1,7 @@
 // The projector view. The query says what is on the screen: `slide=2` is the chapter's second
 // demonstration, `answer=1` reveals it, and `figure=ID` is a whole card, as the reader left it.
 import { cardInView, isPlain, isTyping } from "./classroom.js";
+import { markAgain } from "./outdated.js";
 import { isElsewhere } from "./turning.js";
 import { follow, send, visit } from "./wire.js";
 
@@ -44,20 +45,22 @@ function readAddress() {
 // A slide's address may leave out its state.
 function arrive() {
   readAddress();
-  const link = shown?.slide && !location.hash && demos()[shown.slide - 1].dataset.link;
-  if (!link) return;
-  history.replaceState(null, "", link);
-  send("link", link);
+  if (!shown?.slide || location.hash) return;
+  const { link } = demos()[shown.slide - 1].dataset;
+  if (link) history.replaceState(null, "", link), send("link", link);
+  if (shown.answered) press();
 }
 
 function stage(card, slide = 0, answered = true) {
   shown = { card, slide, answered };
+  root.toggleAttribute("data-turned", true);
   const demo = demos()[slide - 1];
   const title = demo ?? [...document.querySelectorAll("main > :is(h1, h2)")].findLast((heading) => isBefore(heading, card));
   element("question").firstElementChild.replaceChildren(...title.cloneNode(true).childNodes);
   element("slide-number").textContent = slide ? `${slide} / ${demos().length}` : "";
   root.dataset.staged = answered ? "answer" : "question";
   sheet.replaceSync(`main > :not(#${card.id}) { display: none !important; }` + (demo ? rules(demo.dataset, answered) : ""));
+  markAgain();
   fit();
   card.querySelector(".says")?.scrollIntoView({ block: "nearest" });
   repaints.observe(card, { childList: true, characterData: true, subtree: true });
@@ -65,12 +68,11 @@ function stage(card, slide = 0, answered = true) {
 
 const isBefore = (one, other) => one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
 
-// An answer stays covered while the figures are not yet those of its link.
 function rules({ show, hide, omit }, answered) {
   const figures = show.split(" ").map((name) => `[data-figure="${name}"]`);
   return `
     main figure [data-figure]:not(${figures}), main figure :is(details, .onward, ${omit}) { display: none !important; }
-    :where(${answered ? ".linked" : "html"} main figure :is(.says, ${hide})) { ${COVERED} }`;
+    ${answered ? "" : `:where(main figure :is(.says, ${hide})) { ${COVERED} }`}`;
 }
 
 let zoom, leastZoom;
@@ -103,6 +105,14 @@ function go(slide, answered = false) {
   if (slide > demos().length) return after && visit(`${after}?view=projector&slide=1`);
   follow(demos()[slide - 1].dataset.link);
   showSlide(slide, answered);
+  if (answered) press();
+}
+
+// Some answers take the press of a control. A class that has `chosen` one already keeps it.
+function press(chosen = () => false) {
+  const selector = demos()[shown.slide - 1].dataset.press;
+  const control = selector && shown.card.querySelector(selector);
+  if (control && !chosen(control)) send(control.name, control.value);
 }
 
 // From a whole card, the demonstrations go on from its place in the chapter.
@@ -110,10 +120,7 @@ const passed = () => demos().filter((demo) => isBefore(cardOf(demo), shown.card)
 
 function forward() {
   if (shown.answered) return go((shown.slide || passed()) + 1);
-  const { press } = demos()[shown.slide - 1].dataset;
-  // A class that has chosen an answer keeps it.
-  const control = press && shown.card.querySelector(press);
-  if (control && !control.form.querySelector(`[name="${control.name}"]:checked`)) control.click();
+  press(({ form, name }) => form.querySelector(`[name="${name}"]:checked`));
   showSlide(shown.slide, true);
 }
 
@@ -172,9 +179,12 @@ addEventListener("click", (event) => {
     event.stopPropagation();
     go(shown.slide);
   }
+  const filled = element(event.target.closest("[data-shows]")?.dataset.shows); // a control may fill another card
+  if (filled && filled !== shown.card) setQuery({ view: "projector", figure: filled.id });
   ({ forward, back, leave, fullscreen })[event.target.closest("[data-tool]")?.dataset.tool]?.();
 }, { capture: true });
 
+for (const type of ["input", "click"]) addEventListener(type, ({ target }) => target.closest("main") && root.removeAttribute("data-turned"), true);
 addEventListener("resize", () => shown && fit());
 addEventListener("popstate", () => isElsewhere(location.href) || readAddress());
 document.addEventListener("pagechange", arrive);

@@ -2,6 +2,7 @@
 import { configOf, connect } from "./connect.js";
 import { morph, watchInput } from "./dom.js";
 import { drafts } from "./drafts.js";
+import { markAgain, markOutdated } from "./outdated.js";
 import { previews } from "./previews.js";
 import { sandbox } from "./sandbox.js";
 import { isElsewhere, isInBook, stay, turnTo } from "./turning.js";
@@ -18,7 +19,8 @@ const latest = {}; // the last input to each control
 let python, onConnected; // the connection, once it is made
 const unsent = {}; // by page: input that was left before Python arrived
 let sent, status;
-let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), 0, null, null];
+let [posted, answered] = [[], []]; // the input in the message that is in flight, and in the one before
+let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), [], null, null];
 
 export function send(name, value, { replaces = false, waits = false } = {}) {
   if (replaces && queue.at(-1)?.[0] === name) queue.pop();
@@ -34,13 +36,13 @@ function sendBytes(name, files, { limit, total }) {
   const { page } = config;
   const listed = files.map(({ name, size }) => ({ name, size, id: crypto.getRandomValues(new Uint32Array(4)).join("") }));
   const fits = files.every(({ size }) => size <= limit) && files.reduce((sum, { size }) => sum + size, 0) <= total;
-  uploading++;
+  uploading.push([name]);
   flush();
   uploads = uploads.then(async () => {
     const { upload } = python ?? (await new Promise((done) => (onConnected = done)));
     for (const [n, file] of files.entries()) if (fits && page === config.page) await upload(listed[n].id, file);
   }).catch(() => {}).then(() => {
-    uploading--; // if the bytes did not arrive, Python says so
+    uploading.shift(); // if the bytes did not arrive, Python says so
     page === config.page ? send(name, JSON.stringify(listed)) : flush();
   });
 }
@@ -50,9 +52,10 @@ function flush() {
   if (!python) return showPreview();
   if (queue.length && !typing && status.serial === sent) {
     python.post(JSON.stringify({ serial: ++sent, events: queue }));
-    queue = [];
+    [posted, queue] = [queue, []];
   }
-  const caughtUp = !queue.length && !uploading && status.serial === sent;
+  markOutdated(status, answered, [...posted, ...(typing ? queue.slice(0, -1) : queue), ...uploading]);
+  const caughtUp = !queue.length && !uploading.length && status.serial === sent;
   if (caughtUp) onCaughtUp?.();
   if (status.serial) root.dataset.lab = caughtUp && !status.errand && !Object.keys(status.progress).length ? "live" : "busy";
 }
@@ -67,6 +70,7 @@ function showPreview() {
   }
   root.classList.toggle("linked", unanswered.some(([name]) => name === "link"));
   root.classList.toggle("unanswered", unanswered.length > 0);
+  markOutdated({ link: shown?.link }, [], [...unanswered, ...uploading]);
 }
 
 function paint(name, markup, waiting) {
@@ -80,6 +84,7 @@ function onPane([role, name], escaped) {
 }
 
 function onStatus(news) {
+  if (news.serial > status.serial) [answered, posted] = [posted, []];
   status = news;
   kept.save();
   keepRunning(status.errand);
@@ -99,9 +104,10 @@ function onStatus(news) {
 }
 
 function keepLink(link) {
-  if (link === undefined || isElsewhere(location.href) || location.hash.slice(1) === link) return;
+  const own = location.hash.slice(1) !== link; // the page wrote it, and no one sent it
+  if (link === undefined || isElsewhere(location.href) || (!own && history.state?.seen)) return;
   try {
-    history.replaceState({ own: true }, "", link ? `#${link}` : location.pathname + location.search);
+    history.replaceState({ own: own || history.state?.own, seen: true }, "", link ? `#${link}` : location.pathname + location.search);
   } catch {
     setTimeout(() => keepLink(status.link), 1000); // Safari limits how often the address may change
   }
@@ -110,8 +116,9 @@ function keepLink(link) {
 function open(resumes) {
   [config, preview] = [configOf(document), null];
   kept = drafts(config.page, send);
-  const reloaded = history.state?.own && kept.events().length ? [["reloaded", ""]] : [];
-  queue = (resumes && unsent[config.page]) || [...kept.events(), ...reloaded, ["link", location.hash]];
+  const isRevisit = history.state?.own || (resumes && history.state?.seen);
+  const revisited = isRevisit && kept.events().length ? [["revisited", ""]] : [];
+  queue = (resumes && unsent[config.page]) || [...kept.events(), ...revisited, ["link", location.hash]];
   delete unsent[config.page];
   const [opened, isFirst] = [config, !python];
   start({ drawn: true });
@@ -133,7 +140,7 @@ async function start({ drawn }) {
 
 function disconnect() {
   keepRunning(null);
-  [python, sent, status] = [null, 0, { serial: 0, progress: {} }];
+  [python, sent, status, posted, answered] = [null, 0, { serial: 0, progress: {} }, [], []];
 }
 
 function onFailure(error) {
@@ -165,14 +172,19 @@ export async function visit(address, push = true) {
 open();
 watchInput(send, follow, sendBytes);
 addEventListener("input", () => kept.save());
-addEventListener("popstate", () => (isElsewhere(location.href) ? visit(location.href, false) : (stay(), send("link", location.hash))));
+addEventListener("popstate", () => {
+  if (isElsewhere(location.href)) return visit(location.href, false);
+  stay();
+  if (history.state?.seen && kept.hasBoxes) send("revisited", "");
+  send("link", location.hash);
+});
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([href^='#'], [target], [download])");
   if (link && isInBook(link.href) && !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey)) {
     event.preventDefault();
     visit(link.href);
   }
-  const actions = { reset: () => follow(""), dismiss: () => (element("notice").hidden = true), retry: () => start({ drawn: false }) };
+  const actions = { reset: () => follow(""), dismiss: () => ((element("notice").hidden = true), markAgain()), retry: () => start({ drawn: false }) };
   if (event.target.matches("button")) actions[event.target.id]?.();
 });
 // The other language's link also has the state when it is copied, or opened in a new tab.

@@ -1,11 +1,16 @@
 """The editor without a browser: the page's request is run here, as its worker would run it."""
 
+import json
+import re
+from itertools import islice
+
 import pytest
 from markupsafe import Markup
 
 from floatlab.apps.mutants import MutantsPage
 from floatlab.apps.mutants.draft import Draft, unpack
-from floatlab.mutation.own import run_job
+from floatlab.mutation.own import GIVEN, run_job
+from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE
 
 STORED_LINK = "code=1.eNpLzUvPzEtlOLxSwVbBkIuhJLW4pJhBWSEvPy-VCwCIWAjL"
@@ -15,6 +20,14 @@ def opened(*events):
     page = MutantsPage()
     page.receive(events)
     return page
+
+
+def finish(figure):
+    try:
+        while True:
+            next(figure)
+    except StopIteration as finished:
+        return finished.value
 
 
 def ran(**files):
@@ -89,3 +102,65 @@ def test_code_over_the_limit_is_kept_but_not_run_or_linked():
     page = opened(("tests", text), ("run", ""))
     assert (page.draft.tests, page.errand, page.link) == (text, None, "")
     assert "100,000 characters" in page.notices[0]
+
+
+@pytest.mark.parametrize("body", ["assert 1 == 2", "assert nmp.pi"])
+def test_a_test_that_fails_on_every_engine_is_not_blamed_on_the_readers(body):
+    said = Markup(ran(engine=ENGINE + "# a remark", tests=f"def test_x(): {body}")).striptags()
+    assert "fails test_x, so look for the fault in tests.py. Your engine passes every other" in said
+
+
+def test_every_thing_that_a_test_may_ask_for_is_explained():
+    explained = re.findall(r"<li><code>(\w+)</code>: \w", opened().editor())
+    assert explained == list(GIVEN)
+
+
+def test_the_survivors_that_the_readers_tests_kill_are_named():
+    killed, spared = engine_mutants()[:2]
+    reports = [{"survivor": [killed.name, True]}, {"survivor": [spared.name, False]}]
+    page = opened(("run", ""), *(("report:1", json.dumps(report)) for report in reports))
+    titles = re.findall(r"<h3>(.*?)</h3>", page.own_results())
+    assert [Markup(title).striptags() for title in titles] == [
+        f"Line {killed.line}: {killed.summary}"
+    ]
+
+
+def test_no_number_of_borrowed_mutants_or_links_pushes_the_readers_text_out():
+    mine = Draft(ENGINE + "# mine", "# mine too")
+    borrowing = [("borrow", mutant.name) for mutant in engine_mutants()[:20]]
+    page = opened(("engine", mine.engine), ("tests", mine.tests), *borrowing)
+    assert (list(map(unpack, page.shelf)), page.draft.tests) == ([mine], mine.tests)
+    page.receive([("link", f"code={Draft(tests=str(n)).packed()}") for n in range(20)])
+    assert unpack(page.shelf[-1]) == mine
+    assert 'name="forget"' in page.own_results()
+    page.receive([("forget", "")])
+    assert (page.shelf, page.draft.tests) == ((), "19")
+
+
+def sweep_after(page, *events):
+    page.receive(events)
+    return Markup(finish(page.kill_matrix())).striptags()
+
+
+def test_a_sweep_whose_tests_fail_unmutated_says_why_and_keeps_its_button():
+    said = sweep_after(opened(("accumulator", "e4m3")), ("sweep", "1"))
+    assert re.match(r"Run all \d+ mutants.* fails on the unmutated code", said)
+
+
+def test_a_stopped_sweep_offers_to_go_on_only_with_the_settings_that_it_began_with():
+    page = opened(("sweep", "1"))
+    list(islice(page.kill_matrix(), 2))
+    assert sweep_after(page, ("sweep", "")).startswith("Go on")
+    assert sweep_after(page, ("format", "bf16")).startswith("Run all")
+    assert page.outdated_runs() == {"kill_matrix"}
+    assert sweep_after(page, ("format", "fp32")).startswith("Go on")
+    assert page.outdated_runs() == set()
+
+
+def test_rows_and_tests_added_after_the_prediction_are_not_scored():
+    page = opened(("guess:reordered:diff-exact", "1"), ("ran", "1"))
+    before = finish(page.results())
+    page.receive([("more", "1"), ("add:restore", "1")])
+    after = finish(page.results())
+    score = re.search(r"You predicted \d+ of the 20 cells", before)[0]
+    assert (score in after, after.count("surprise")) == (True, before.count("surprise"))

@@ -24,12 +24,23 @@ class Tab:
         self.page.goto(self.site + path)
         self.settle()
 
+    def turn_to(self, name):
+        self.page.locator(".menu button").click()
+        self.page.locator(f"#chapters a[href$='{name}/']").click()
+        self.page.wait_for_selector(f"body.{name}-page")
+        self.settle()
+
     def settle(self):
         self.page.wait_for_selector("html:is([data-lab=live], [data-lab=failed])")
         assert self.page.get_attribute("html", "data-lab") == "live", self.page.text_content(
             "#reason"
         )
         assert self.page.locator(".fault").count() == 0
+
+    def do_without_python(self):
+        """For the pre-rendered page alone: its worker then does nothing."""
+        empty = {"body": "", "content_type": "text/javascript"}
+        self.context.route("**/worker.js", lambda route: route.fulfill(**empty))
 
     def hold_python_back(self):
         """Gives the function that lets it arrive."""

@@ -137,6 +137,7 @@ def test_a_phone_that_scans_the_screen_gets_the_ordinary_page_in_that_state(new_
     tab.open("order/?view=projector&slide=3")
     tab.keyboard.press("q")
     expect(tab.locator("#qr img")).to_be_visible()
+    assert tab.locator("#qr img").bounding_box()["height"] > 0.75 * SMALL["height"]
     (code,) = zxingcpp.read_barcodes(Image.open(io.BytesIO(tab.screenshot())))
     assert code.text == school + "order/?figure=ledger#preset=tenths"
     tab.keyboard.press("Escape")
@@ -179,3 +180,20 @@ def test_the_theme_is_remembered_and_applied_before_any_module_runs(new_tab):
     expect(body).to_have_css("background-color", light)
     tab.emulate_media(color_scheme="dark")  # with no choice left, it follows the system
     expect(body).to_have_css("background-color", dark)
+
+
+def test_stepping_back_onto_an_answer_presses_its_control(new_tab):
+    tab = new_tab(viewport=SMALL)
+    tab.open("mutants/?view=projector&slide=2&answer=1")
+    assert "Click a cell" not in "".join(readable_texts(tab))  # its reasons are on the next slide
+    for _step in range(2):
+        tab.keyboard.press("PageUp")
+    expect_slide(tab, 1, "answer")
+    assert "Output that looks right is no test" in tab.text("samples")
+
+
+def test_a_control_that_fills_another_card_puts_it_on_the_screen(new_tab):
+    tab = new_tab(viewport=SMALL)
+    tab.open("scoring/?view=projector&slide=2&answer=1")
+    tab.locator("#flips [data-shows]").first.click()
+    expect(tab.figure("reading")).to_be_visible()

@@ -21,7 +21,6 @@ AXE = Pin(
     "e6b0ce02b84d892e2e33e403485e7f3d6c29e2be6df65daf44d89ba564139745",
 )
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "reduced_motion": "reduce"}
-NO_PYTHON = {"body": "export let send, follow, visit;", "content_type": "text/javascript"}
 STEPS = int(os.environ.get("FLOATLAB_STEPS", "6"))
 
 AUDIT = """async (options) => {
@@ -92,16 +91,9 @@ def audit(tab, translated=False):
     return found
 
 
-def turn_to(tab, name):
-    tab.locator(".menu button").click()
-    tab.locator(f"#chapters a[href$='{name}/']").click()
-    tab.wait_for_selector(f"body.{name}-page")
-    tab.settle()
-
-
 def test_axe_finds_nothing_serious_on_any_page_in_either_theme_or_language(new_tab):
     tab, found = new_tab(**PHONE), {}
-    tab.route("**/wire.js", lambda route: route.fulfill(**NO_PYTHON))
+    tab.do_without_python()
     for language in LANGUAGES:
         for name in PAGES:
             path = f"{language}/{name}/".removeprefix("en/").removesuffix("home/")
@@ -116,7 +108,7 @@ def test_a_random_walk_leaves_every_page_as_python_drew_it_and_accessible(new_ta
     tab.evaluate(REMEMBER)
     for name in PAGES:
         if name != "home":
-            turn_to(tab, name)
+            tab.turn_to(name)
         chooser = Chooser(0)
         for step in range(STEPS // 2 if name in MODEL_PAGES else STEPS):
             controls = controls_of(name, tab.evaluate(FIGURES))
@@ -170,14 +162,14 @@ def test_the_keyboard_reaches_everything_and_results_are_announced_once(tab):
     expect(voice).to_contain_text("Stopped after")
     assert len(tab.evaluate("said")) == 1
 
-    turn_to(tab, "mutants")
+    tab.turn_to("mutants")
     tab.get_by_label("Run the tests").press("Space")  # it shows results that were hidden
     expect(voice).to_contain_text("Every bug caught and no false alarm")
     tab.get_by_label("tests.py").focus()
     press("Tab")
     expect(tab.get_by_role("button", name="Run", exact=True)).to_be_focused()
 
-    turn_to(tab, "compare")
+    tab.turn_to("compare")
     tab.get_by_role("button", name="Make the sample's report").press("Enter")  # it is replaced
     tab.settle()
     press("Tab")

@@ -167,3 +167,21 @@ def test_neither_a_hasty_reload_nor_a_second_tab_loses_text(tab):
     box.fill("# three")
     tab.get_by_role("button", name="Bring back earlier text 1").click()
     expect(box).to_have_value("# from another tab")
+
+
+def test_back_and_forward_change_the_settings_and_leave_the_newest_code(tab):
+    tab.open(f"mutants/#code={Draft(tests='# sent').packed()}")
+    box = tab.get_by_label("tests.py")
+    tab.locator("li a[data-shows]").first.click()
+    tab.settle()
+    box.fill("# newer")
+    link = tab.link
+    tab.go_back()
+    tab.wait_for_function("link => location.hash !== link", arg=link)
+    assert (tab.link, box.input_value()) == (f"#code={Draft(tests='# newer').packed()}", "# newer")
+    box.fill("# newest")
+    tab.settle()
+    tab.go_forward()
+    expect(tab.get_by_label("Back to predicting")).to_be_checked()
+    tab.settle()
+    expect(box).to_have_value("# newest")

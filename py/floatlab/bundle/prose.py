@@ -8,6 +8,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from floatlab.apps.kit.markup import unbroken
+
 # A wheel carries site/ inside this package; a checkout has it at the top.
 HERE = Path(__file__).parent
 SITE = HERE / "site" if (HERE / "site").is_dir() else HERE.parents[2] / "site"
@@ -55,7 +57,7 @@ class Prose:
     def of(cls, page: str, language: str = "en") -> "Prose":
         text = (SITE / language / f"{page}.md").read_text(encoding="utf-8")
         title, summary, *_rest = text.split("\n\n")
-        html = TRY_LINK.sub(r"\1 data-shows=", MarkdownIt().render(text))
+        html = TRY_LINK.sub(r"\1 data-shows=", unbroken(MarkdownIt().render(text)))
         plain = Markup(MarkdownIt().renderInline(summary)).striptags()
         return cls(title.removeprefix("# "), plain, html, demos_of(page, language))
 

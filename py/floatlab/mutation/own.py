@@ -106,8 +106,11 @@ def reports(
             yield {"doing": f"{row}: {test}"}
             yield {"cell": [row, test, *astuple(attempt(partial(run, test, subject), FILES))]}
 
+    yield {"doing": _("the unchanged engine")}
+    sound = [name for name in own if not attempt(partial(run, name, UNCHANGED), FILES).failed]
+    yield {"unsound": [name for name in own if name not in sound]}
+
     if survivors:
-        sound = [name for name in own if not attempt(partial(run, name, UNCHANGED), FILES).failed]
         calls = {n: partial(lambda n, module: run(n, Subject(module)), n) for n in sound}
         mutants = (mutant for mutant in engine_mutants() if mutant.name in survivors)
         yield {"doing": _("the sweep's survivors")}

@@ -5,15 +5,18 @@ from typing import Any
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.kills import ending
+from floatlab.apps.figures.kills import ending, title
 from floatlab.apps.figures.mutation import matrix, verdict_badge
+from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.i18n import _, listing, pgettext, titled
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
+from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE_FILE, VERSIONS
 
+REPORTED = "doing", "rows", "columns", "unsound", "problem", "printed", "stopped", "reason", "done"
 STOPS = {
     "button": _("You stopped it, at {step}."),
     "time": _("Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"),
@@ -31,6 +34,7 @@ class Trial:
     columns: list[str] = field(default_factory=list)
     cells: dict[tuple[str, str], Outcome] = field(default_factory=dict)
     survivors: dict[str, bool] = field(default_factory=dict)  # whether each is now killed
+    unsound: list[str] = field(default_factory=list)  # tests that the unchanged engine fails
     problem: list[Any] | None = None
     printed: str = ""
     stopped: str = ""
@@ -38,7 +42,7 @@ class Trial:
     done: bool = False
 
     def take(self, report: dict[str, Any]) -> None:
-        for name in ("doing", "rows", "columns", "problem", "printed", "stopped", "reason", "done"):
+        for name in REPORTED:
             setattr(self, name, report.get(name, getattr(self, name)))
         if "cell" in report:
             row, test, *outcome = report["cell"]
@@ -77,8 +81,15 @@ class Trial:
             map(self.fault, self.errors()[:5]),
             (self.rows and self.table()) or None,
             (failures and fold(_("What the assertions said"), tag("ul", failures))) or None,
+            self.new_kills(),
             self.printed and [tag("h3", _("Printed")), code_block(self.printed)],
         )
+
+    def new_kills(self) -> Markup | None:
+        if not any(self.survivors.values()):
+            return None
+        killed = (mutant for mutant in engine_mutants() if self.survivors.get(mutant.name))
+        return fold(_("The survivors that your tests kill"), ([title(m), diff(m)] for m in killed))
 
     def table(self) -> Markup:
         def cell(row: str, test: str) -> Markup:
@@ -125,7 +136,9 @@ class Trial:
         if self.problem:
             return sentence(_("The code did not load, so no test ran."))
         killed = _("Your tests kill {killed} of the sweep's {n} survivors.")
+        unsound = _("Even the unchanged engine fails {tests}, so look for the fault in tests.py.")
         return sentence(
+            self.unsound and say(unsound, tests=tag("b", listing(self.unsound))),
             self.about_the_engine(),
             len(self.columns) == sum(name in STYLES | RELATIONS for name in self.columns)
             and _("No function's name begins with test, so there is no new column."),
@@ -137,10 +150,12 @@ class Trial:
     def about_the_engine(self) -> Markup | str:
         if OWN_ROW not in self.rows:
             return _("The engine is unchanged, so there is no new row.")
-        own = {test: self.cells[OWN_ROW, test] for test in self.columns}
+        own = {test: self.cells[OWN_ROW, test] for test in self.columns if test not in self.unsound}
         if caught := [test for test, outcome in own.items() if outcome.kind == ASSERTION]:
             message = _("Your engine is caught by an assertion in {tests}.")
             return say(message, tests=tag("b", listing(caught)))
         if any(outcome.failed for outcome in own.values()):
             return _("Your engine raises an error.")
+        if self.unsound:
+            return _("Your engine passes every other test.")
         return _("Your engine passes every test. If it is wrong, they have a gap.")

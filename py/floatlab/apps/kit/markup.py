@@ -3,6 +3,7 @@
 import base64
 import html
 import math
+import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from os.path import commonprefix
@@ -13,6 +14,8 @@ from floatlab.floats.text import brief, compact, in_full, show
 from floatlab.i18n import _, spaced
 
 VOID = {"input", "br", "img"}
+RUNNING_TEXT = {"p", "li", "dd", "td"}
+NEGATIVE_EXPONENT = re.compile(r"(?<=\d)e-\d+(?![^<]*>)")  # and not inside a tag
 
 
 def join(*children: object) -> Markup:
@@ -35,9 +38,13 @@ def tag(element: str, /, *children: object, **attributes: object) -> Markup:
         for name, value in attributes.items()
         if value is not None and value is not False
     )
-    return Markup(
-        f"<{opening}>" if element in VOID else f"<{opening}>{flatten(children)}</{element}>"
-    )
+    content = unbroken(flatten(children)) if element in RUNNING_TEXT else flatten(children)
+    return Markup(f"<{opening}>" if element in VOID else f"<{opening}>{content}</{element}>")
+
+
+def unbroken(markup: str) -> str:
+    """A browser takes the minus in 1e-7 for a hyphen, and would break the line after it."""
+    return NEGATIVE_EXPONENT.sub(r"<nobr>\g<0></nobr>", markup)
 
 
 def say(template: str, **parts: object) -> Markup:

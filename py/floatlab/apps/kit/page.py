@@ -2,7 +2,8 @@
 
 A figure is a method that returns markup, and names the params that it depends on. A slow one is a
 generator: it yields its progress, and new input is taken up between yields. `site/wire.js` carries
-the reader's input here and copies each pane into the pre-rendered page.
+the reader's input here and copies each pane into the pre-rendered page. `site/outdated.js` marks
+the figures whose input was refused or has changed, so no page needs to.
 """
 
 import asyncio
@@ -60,16 +61,17 @@ class Page(pn.viewable.Viewer):
         self.earlier: dict[str, Any] = {}  # how the reader left this page, until its link arrives
         self.errand: dict[str, Any] | None = None  # code for `site/sandbox.js` to run
 
-        figures = {
+        self.figures = {
             name: item.figure_params for name, item in members if hasattr(item, "figure_params")
         }
-        self.panes = {name: pn.pane.HTML(tags=["figure", name]) for name in figures}
+        self.panes = {name: pn.pane.HTML(tags=["figure", name]) for name in self.figures}
         self.status = pn.pane.HTML(tags=["status"])
         self.inbox = pn.widgets.TextInput(tags=["inbox"])
-        self.jobs: dict[str, Slow | None] = dict.fromkeys(figures)  # None: not started
+        self.jobs: dict[str, Slow | None] = dict.fromkeys(self.figures)  # None: not started
+        self.stale: set[str] = set()  # figures not drawn at all since their params changed
         self.progress: dict[str, float] = {}
         self.serial, self.working = 0, False
-        for name, params in figures.items():
+        for name, params in self.figures.items():
             self.param.watch(partial(self.mark_stale, name), list(params), onlychanged=False)
         self.inbox.param.watch(self.on_message, "value")
 
@@ -92,7 +94,7 @@ class Page(pn.viewable.Viewer):
 
     def receive(self, events: Iterable[tuple[str, str]]) -> None:
         """Each event is a field and its text, a slider and its stop, or an action."""
-        self.notices = []
+        self.notices, outdated = [], self.outdated_runs()
         for target, text in events:
             name, _colon, detail = target.partition(":")
             try:
@@ -108,6 +110,8 @@ class Page(pn.viewable.Viewer):
                 self.notices.append(str(error))
             except Exception as error:  # a fault of ours must not take the page down
                 self.notices.append(apology(error))
+        for name in outdated ^ self.outdated_runs():
+            self.mark_stale(name)
 
     def enter(self, name: str, text: str, implying: bool = True) -> None:
         """Set a field from text. If the text is bad, keep it on show, and keep the old value."""
@@ -184,10 +188,10 @@ class Page(pn.viewable.Viewer):
             self.enter(name, text, implying=False)
         for name, value in earlier["kept"].items():
             setattr(self, name, value)
-        if any(earlier["kept"].values()):
-            self.jobs = dict.fromkeys(self.panes)
+        for name in self.figures if any(earlier["kept"].values()) else ():
+            self.mark_stale(name)
 
-    def do_extra_files(self, count: str) -> None:
+    def do_extra_files(self, count: str, *_control: str) -> None:
         """Several files were dropped where one is taken."""
         check_count(int(count), 1)
 
@@ -207,6 +211,17 @@ class Page(pn.viewable.Viewer):
 
     def mark_stale(self, name: str, *events: Any) -> None:
         self.jobs[name] = None
+        self.stale.add(name)
+
+    def outdated_runs(self) -> set[str]:
+        """The figures that show a run which the reader started, and whose input has changed."""
+        return set()
+
+    def dependents(self, name: str) -> list[str]:
+        """The figures that name this param. Of a box that is no param, any result may be one."""
+        if name not in self.param:
+            return [figure for figure, params in self.figures.items() if params != ("entries",)]
+        return [figure for figure, params in self.figures.items() if name in params]
 
     def work(self, seconds: float = SLICE_SECONDS) -> None:
         """Draw every quick figure, then go on with the slow ones for one slice of time."""
@@ -225,6 +240,9 @@ class Page(pn.viewable.Viewer):
                 "unlinked": self.unlinked,
                 "notices": self.notices,
                 "progress": progress,
+                "pending": [name for name in self.stale if self.figures[name] != ("entries",)],
+                "changed": list(self.outdated_runs()),
+                "refused": {name: self.dependents(name) for name in self.refused},
                 "errand": self.errand,
             }
         )
@@ -240,14 +258,18 @@ class Page(pn.viewable.Viewer):
                 step = next(job)
                 self.progress[name] = step[0] if isinstance(step, tuple) else step
                 if isinstance(step, tuple):
-                    self.panes[name].object = str(step[1])
+                    self.paint(name, step[1])
                 return
         except StopIteration as finished:
             drawn = finished.value
         except Exception as error:  # the other figures go on, and so does this one, next time
             drawn = tag("p", apology(error), class_="problem fault", role="alert")
-        self.panes[name].object = str(drawn)
+        self.paint(name, drawn)
         del self.jobs[name]
+
+    def paint(self, name: str, markup: Markup) -> None:
+        self.panes[name].object = str(markup)
+        self.stale.discard(name)
 
     def render(self) -> dict[str, str]:
         """Finish all work, and give every figure's markup."""

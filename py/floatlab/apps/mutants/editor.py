@@ -11,7 +11,7 @@ from floatlab.apps.figures.patches import diff_lines
 from floatlab.apps.figures.trial import Trial
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field
-from floatlab.apps.kit.markup import join, note, say, sentence, tag
+from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
 from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
 from floatlab.apps.mutants.sweep import Sweep
@@ -23,7 +23,17 @@ from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE, ENGINE_FILE
 
 SECONDS = 10  # for one cell of the table
-SHELF_SIZE = 12
+CROWDED_SHELF = 12  # with more drafts than this, the reader is offered to forget them
+GIVEN_HELP = {
+    "engine": _("the version under test, as a module"),
+    "ops": _("its arithmetic, in the format and order of the table"),
+    "weights": _("the trained weights, rounded to that format"),
+    "prompt": _("the table's input, as tokens"),
+    "reference": _(
+        "the same model, written independently of the engine: reference.run(prompt)[0] is the "
+        "logits that a correct version should come close to"
+    ),
+}
 LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
 
 
@@ -33,9 +43,10 @@ class Editor(Sweep):
     trial: Any = param.Parameter(None)
 
     shelf: tuple[str, ...] = ()  # drafts that another took the place of, packed, the latest first
-    from_link = reloaded = False
+    from_link = revisited = False
     runs = 0
-    kept = ("trial", "from_link", "matrix", "swept_with")
+    ran_with: dict[str, Any] | None = None
+    kept = ("trial", "ran_with", "from_link", "matrix", "swept_with", "refusal")
 
     # The text
 
@@ -55,15 +66,18 @@ class Editor(Sweep):
             self.shelve(draft)
         self.hold(self.draft)
 
-    def do_reloaded(self, _value: str) -> None:
-        self.reloaded = True
+    def do_forget(self, _value: str) -> None:
+        self.do_shelf("")
+
+    def do_revisited(self, _value: str) -> None:
+        self.revisited = True
 
     def do_link(self, fragment: str) -> None:
-        """After a reload the browser's copy of the code is newer than the address's."""
+        """After a reload, Back or Forward, the browser's code is newer than the address's."""
         given = fields_of(fragment)
-        if self.reloaded:
+        if self.revisited:
             given.pop("code", None)
-        self.reloaded = False
+        self.revisited = False
         super().do_link(fragment_of(**given))
 
     def do_take_out(self, packed: str) -> None:
@@ -77,12 +91,13 @@ class Editor(Sweep):
         self.texts["code"], self.draft = draft.packed(), draft
 
     def shelve(self, draft: Draft) -> None:
-        self.shelf = tuple(filter(None, dict.fromkeys([draft.packed(), *self.shelf])))[:SHELF_SIZE]
+        self.shelf = tuple(filter(None, dict.fromkeys([draft.packed(), *self.shelf])))
 
     def swap_for(self, draft: Draft, from_link: bool = False) -> None:
         if draft != self.draft:
             self.shelf = tuple(each for each in self.shelf if each != draft.packed())
-            self.shelve(self.draft)
+            if draft.tests != self.draft.tests or _is_own(self.draft.engine):
+                self.shelve(self.draft)
             self.from_link, self.trial, self.errand = from_link, None, None
         self.hold(draft)
 
@@ -111,17 +126,25 @@ class Editor(Sweep):
 
     # Running it
 
-    def do_run(self, _value: str) -> None:
-        if max(len(self.draft.engine), len(self.draft.tests)) > LONGEST_CODE:
-            raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
-        request = {
+    @property
+    def run_inputs(self) -> dict[str, Any]:
+        return {
             "engine": self.draft.engine,
             "tests": self.draft.tests,
             "settings": self.options,
             "versions": [version.name for version in self.versions],
             "styles": [style.name for style in self.styles],
-            "survivors": [row.mutant.name for row in self.matrix.survivors],
         }
+
+    def outdated_runs(self) -> set[str]:
+        changed = self.trial and (self.ran_with != self.run_inputs or self.setup_is_refused)
+        return super().outdated_runs() | ({"own_results"} if changed else set())
+
+    def do_run(self, _value: str) -> None:
+        if max(len(self.draft.engine), len(self.draft.tests)) > LONGEST_CODE:
+            raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
+        self.ran_with = self.run_inputs
+        request = self.ran_with | {"survivors": [row.mutant.name for row in self.matrix.survivors]}
         self.runs, self.from_link = self.runs + 1, False
         self.errand = {"id": self.runs, "request": json.dumps(request), "seconds": SECONDS}
         self.trial = Trial({ENGINE_FILE: self.draft.engine, TESTS_FILE: self.draft.tests}, SECONDS)
@@ -157,11 +180,16 @@ class Editor(Sweep):
             test=tag("code", "test_…"),
             names=tag("code", ", ".join(GIVEN)),
         )
+        explained = (
+            tag("li", say(_("{title}: {text}"), title=tag("code", name), text=GIVEN_HELP[name]))
+            for name in GIVEN
+        )
         return join(
             tag("div", arrival or None),  # always there, so that the boxes keep their place
             self.box("engine", ENGINE_FILE, draft.engine, tag("span", _("Go to"), landmarks)),
             tag("div", diff_lines(changes) if changes else None),
             self.box("tests", TESTS_FILE, draft.tests, tag("span", given)),
+            fold(_("What a test may ask for"), tag("ul", explained)),
             tag("textarea", " ".join(self.shelf), name="shelf", data_keep=True, hidden=True),
         )
 
@@ -205,6 +233,7 @@ class Editor(Sweep):
                 action,
                 self.draft != Draft() and ui.button(_("Start over"), "take_out"),
                 earlier,
+                len(self.shelf) > CROWDED_SHELF and ui.button(_("Forget these texts"), "forget"),
             ),
             note(
                 say(limits, seconds=SECONDS, modules=listing(MODULES)),
@@ -214,3 +243,8 @@ class Editor(Sweep):
             ),
             self.trial and self.trial.draw(),
         )
+
+
+def _is_own(engine: str) -> bool:
+    """Whether it is the reader's work, and not one that a button can bring back."""
+    return engine != ENGINE and all(engine != mutant.source for mutant in engine_mutants())

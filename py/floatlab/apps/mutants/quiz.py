@@ -84,9 +84,7 @@ class Quiz(Page):
 
         shown = map(card, LETTERS, [version for version, _seed in self.writers], texts)
         return join(
-            tag(
-                "div", shown, class_="samples progressive", role="radiogroup", aria_label=_("Texts")
-            ),
+            tag("div", shown, class_="samples", role="radiogroup", aria_label=_("Texts")),
             self.answer() if revealed else sentence(_("Click the text of the correct version.")),
             self.sample_code() if revealed else None,
         )

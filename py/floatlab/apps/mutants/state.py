@@ -67,6 +67,10 @@ class State(Page):
         return Setup.of(**self.options, xp=self.xp)
 
     @property
+    def setup_is_refused(self) -> bool:
+        return not self.refused.keys().isdisjoint(SETUP)
+
+    @property
     def versions(self) -> list[Version]:
         return list((VERSIONS if self.more else FIRST_VERSIONS).values())
 

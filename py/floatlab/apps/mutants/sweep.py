@@ -9,10 +9,11 @@ from markupsafe import Markup
 
 from floatlab.apps.figures import kills
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.markup import join, tag
+from floatlab.apps.kit.markup import join, sentence, tag
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.apps.mutants.state import State
-from floatlab.i18n import _
+from floatlab.errors import InputError
+from floatlab.i18n import _, stopped
 from floatlab.mutation.runner import Matrix, Row
 from floatlab.mutation.sweep import engine_mutants, sweep_engine
 
@@ -25,17 +26,30 @@ class Sweep(State):
 
     matrix = Matrix(())
     swept_with: dict[str, Any] | None = None
+    refusal = ""  # why these settings allow no sweep
     coming: Iterator[Row] = iter(())
 
     def do_sweep(self, start: str) -> None:
         """A stopped sweep goes on, unless the settings have changed."""
-        tests = [style.name for style in self.styles]
-        same = (self.swept_with, self.matrix.tests) == (self.options, tests)
-        if start and not (same and self.unfinished):
-            self.swept_with, self.matrix, self.inspected = self.options, Matrix(tests), ""
+        if start and not self.can_go_on:
+            self.swept_with, self.inspected, self.refusal = self.options, "", ""
+            self.matrix = Matrix([style.name for style in self.styles])
         if start:
             self.coming = sweep_engine(self.styles, self.setup, len(self.matrix.rows))
         self.sweeping = bool(start)
+
+    @property
+    def same_settings(self) -> bool:
+        tests = [style.name for style in self.styles]
+        return (self.swept_with, self.matrix.tests) == (self.options, tests)
+
+    @property
+    def can_go_on(self) -> bool:
+        return bool(self.matrix.rows) and self.unfinished and self.same_settings
+
+    def outdated_runs(self) -> set[str]:
+        changed = self.swept_with and (not self.same_settings or self.setup_is_refused)
+        return {"kill_matrix"} if changed else set()
 
     def do_inspect(self, name: str) -> None:
         self.inspected = name
@@ -59,14 +73,17 @@ class Sweep(State):
                 drawn = time.perf_counter()
             else:
                 yield done
-            self.matrix.rows.append(next(self.coming))
+            try:
+                self.matrix.rows.append(next(self.coming))
+            except InputError as error:
+                self.refusal, self.sweeping = str(error), False
         return self.sweep_so_far(running=False)
 
     def sweep_so_far(self, running: bool) -> Markup:
         matrix, mutants = self.matrix, engine_mutants()
         if running:
             action = ui.button(_("Stop"), "sweep")
-        elif matrix.rows and self.unfinished:
+        elif self.can_go_on:
             action = ui.button(_("Go on"), "sweep", 1, class_="primary")
         else:
             label = _("Run all {n} mutants").format(n=len(mutants))
@@ -80,6 +97,9 @@ class Sweep(State):
         parts = [tag("div", action, tag("span", status), class_="stepper wraps")]
         if not self.swept_with:
             return join(parts, kills.kinds(mutants))
+        if self.refusal:
+            advice = _("Choose other settings in the table above.")
+            return join(parts, sentence(stopped(self.refusal), advice))
         inspected = next((row for row in matrix.rows if row.mutant.name == self.inspected), None)
         parts += [
             kills.grid(matrix, len(mutants), self.inspected),
@@ -96,7 +116,7 @@ class Sweep(State):
                 options=self.swept_with,
             )
             parts += [kills.conclusion(matrix), kills.survivors(matrix), code]
-        return tag("div", parts, class_="progressive")
+        return join(parts)
 
     def story(self, row: Row) -> Markup:
         edit = ui.button(_("Put it in the editor"), "borrow", row.mutant.name, data_shows="editor")

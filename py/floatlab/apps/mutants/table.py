@@ -51,6 +51,14 @@ class Table(State):
     def do_guess(self, ticked: str, cell: str) -> None:
         self.tick("guesses", cell, ticked)
 
+    @property
+    def predicted(self) -> set[str]:
+        """The cells that count as predictions: an added row or test counts once it has a guess."""
+        rows = {CELLS[name][0].name for name in self.guesses}
+        tests = {CELLS[name][1].name for name in self.guesses} | STYLES.keys()
+        versions = VERSIONS if rows - FIRST_VERSIONS.keys() else FIRST_VERSIONS
+        return {f"{row}:{test}" for row in versions for test in tests} if rows else set()
+
     def do_place(self, place: str) -> None:
         across, up = map(float, place.split(","))
         self.enter("rtol", brief(draw.RTOL_AXIS.value_at(across), 2))
@@ -115,7 +123,7 @@ class Table(State):
                 checked=CELLS[name] == self.cell,
                 aria_label=titled(name, OUTCOMES[version.is_bug, passed[name]]),
             )
-            surprise = self.guesses and (name in self.guesses) == passed[name]
+            surprise = name in self.predicted and (name in self.guesses) == passed[name]
             remark = tag("small", _("surprise")) if surprise else None
             return tag("label", choice, badge, remark, class_=f"cell {colour}")
 
@@ -123,7 +131,8 @@ class Table(State):
 
     def summary(self, passed: Passed) -> Markup:
         versions, styles = self.versions, self.styles
-        right = sum((name in self.guesses) != ok for name, ok in passed.items())
+        scored = self.predicted & passed.keys()
+        right = sum((name in self.guesses) != passed[name] for name in scored)
         perfect = [
             s.name
             for s in styles
@@ -143,7 +152,7 @@ class Table(State):
             verdict = say(_("No test catches every bug without a false alarm."))
         return sentence(
             self.guesses
-            and say(_("You predicted {right} of the {n} cells."), right=right, n=len(passed)),
+            and say(_("You predicted {right} of the {n} cells."), right=right, n=len(scored)),
             verdict,
             [
                 _("None of them ever restores a session."),
@@ -151,7 +160,7 @@ class Table(State):
                 ui.button(_("Add a test that does"), "add:restore", 1),
             ]
             if "restore-forgets" in survivors
-            else _("Click a cell to see why."),
+            else tag("span", _("Click a cell to see why."), class_="hint"),
         )
 
     @figure("entries")

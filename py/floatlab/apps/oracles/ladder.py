@@ -43,7 +43,7 @@ def ladder_table(climbs: Sequence[Climb], chosen: str) -> Markup:
         tag("th", tag("b", n), rung.title, scope="col") for n, rung in enumerate(RUNGS, start=1)
     )
     head = tag("thead", tag("tr", tag("th", _("Version"), scope="col"), titles))
-    return tag("table", head, tag("tbody", map(row, rows)), class_="ladder progressive")
+    return tag("table", head, tag("tbody", map(row, rows)), class_="ladder")
 
 
 def tally(climbs: Sequence[Climb]) -> Markup:
