@@ -1,4 +1,6 @@
-"""`floatlab mutate` beside mutmut, in one run: python tests/benchmarks/mutation.py
+"""`floatlab mutate` beside mutmut, and on ever longer modules.
+
+    python tests/benchmarks/mutation.py [browser] [mutmut] [growth]
 
 Each is timed as a whole command, in a fresh copy of the project, stopping at the first kill.
 """
@@ -34,6 +36,17 @@ def example_with_no_hangs(folder):
         text = re.split("def (?:test_)?square_root", (folder / name).read_text())[0]
         (folder / name).write_text(text.replace(", square_root", ""))
     return "layers.py"
+
+
+def many_functions(folder, count):
+    """Of one line each, with one test that calls them all."""
+    functions = (f"def f{n}(x): return x + {n + 1}\n" for n in range(count))
+    (folder / "many.py").write_text("".join(functions))
+    (folder / "test_many.py").write_text(
+        f"import many\ndef test_all():\n    for n in range({count}):\n"
+        "        assert getattr(many, f'f{n}')(1) == n + 2\n"
+    )
+    return "many.py"
 
 
 def ours(folder, module, processes):
@@ -78,8 +91,7 @@ def in_the_browser():
             print(f"The FP32 sweep in the browser, {event}: {time.perf_counter() - start:.1f} s")
 
 
-if __name__ == "__main__":
-    in_the_browser()
+def beside_mutmut():
     print("| Module | Processes | floatlab | mutmut | Ratio |\n|---|---|---|---|---|")
     for project, processes in [
         (example_with_no_hangs, 1),
@@ -96,3 +108,19 @@ if __name__ == "__main__":
         cells = " | ".join(f"{rates[tool]:.1f} ({counts[tool]} mutants)" for tool in jobs)
         ratio = rates["ours"] / rates["mutmut"]
         print(f"| {project.__name__} | {processes} | {cells} | {ratio:.1f}x |", flush=True)
+
+
+def growth():
+    print("| Functions | Mutants | Seconds | ms a mutant |\n|---|---|---|---|")
+    for count in (100, 300, 1000, 3000):
+        counts = {}
+        taken = seconds(partial(run, ours, partial(many_functions, count=count), 2, counts))
+        each = 1000 * taken / counts["ours"]
+        print(f"| {count:,} | {counts['ours']:,} | {taken:.1f} | {each:.1f} |", flush=True)
+
+
+PARTS = {"browser": in_the_browser, "mutmut": beside_mutmut, "growth": growth}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

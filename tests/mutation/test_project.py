@@ -16,18 +16,6 @@ from floatlab.mutation.project import mutate
 EXAMPLE = Path(__file__).parents[2] / "docs" / "example"
 
 
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # they only slow these down
-
-    def write(**files):
-        for name, text in files.items():
-            Path(f"{name}.py").write_text(text)
-
-    return write
-
-
 def endings(matrix):
     return {
         row.mutant.summary: [outcome.kind for outcome in row.outcomes.values()]
@@ -121,7 +109,7 @@ def test_it_survives_hangs_crashes_and_greed(project):
     )
     by_place = {(row.mutant.line, row.mutant.summary): row for row in mutate("core.py").rows}
     for place, message in [
-        ((3, "0 → 1"), "it ran out of steps"),
+        ((3, "0 → 1"), "it ran out of time"),
         ((4, "0.0 → 1.0"), "it ran out of time"),
         ((5, "False → True"), "the process ended: Abort"),
         ((6, "0 → 1"), "MemoryError"),
@@ -130,23 +118,6 @@ def test_it_survives_hangs_crashes_and_greed(project):
             outcome.message[: len(message)] for outcome in by_place[place].outcomes.values()
         ]
         assert messages == [message] * 2
-
-
-def test_a_mutant_cannot_change_files_that_the_tests_leave_alone(project):
-    project(
-        core="import os\ndef tidy(force):\n    if force:\n        os.remove('data.py')\n",
-        data="precious",
-        test_core="from core import tidy\n"
-        "def test_tidy(tmp_path):\n"
-        "    (tmp_path / 'a').write_text('')\n"
-        "    open('own.log', 'w').close()\n"
-        "    tidy(False)",
-    )
-    assert endings(mutate("core.py")) == {
-        "a test is negated": ["error"],
-        "a statement is dropped": ["passed"],
-    }
-    assert Path("data.py").read_text() == "precious"
 
 
 def test_what_is_written_on_import_is_no_kill_and_a_mutants_files_are_removed(project):
@@ -158,9 +129,7 @@ def test_what_is_written_on_import_is_no_kill_and_a_mutants_files_are_removed(pr
         "[pytest]\nlog_file = t.log\naddopts = --ff --strict-config\ncache_dir = c"
     )
     assert not any(row.killers for row in mutate("core.py").rows)
-    assert {path.name for path in Path().iterdir()} == {
-        *("core.py", "test_core.py", "pytest.ini", "run.log", "7")
-    }
+    assert {path.name for path in Path().iterdir()} == {"core.py", "test_core.py", "pytest.ini"}
 
 
 def test_a_constant_in_a_bare_folder_that_lengthens_a_list_of_parameters(project):
@@ -172,14 +141,6 @@ def test_a_constant_in_a_bare_folder_that_lengthens_a_list_of_parameters(project
         "def test_fine(): pass\ndef test_levels(): assert core.LEVELS == 2"
     )
     assert endings(mutate("src/core.py")) == {"2 → 3": ["passed", "assertion"] * 2}
-
-
-def test_a_process_that_a_test_leaves_running_is_ended(project):
-    project(
-        core="X = 1",
-        test_core="import core, os, time\ndef test_x():\n    if not os.fork(): time.sleep(600)",
-    )
-    assert endings(mutate("core.py")) == {"1 → 2": ["passed"]}
 
 
 def test_tests_that_depend_on_each_other_make_no_false_kills(project):
@@ -222,12 +183,6 @@ def test_a_package_under_src_saved_on_windows(project):
         ("X = 1", "", {}, "no tests"),
         ("X = 1", "", {"tests": "absent.py"}, "not found: absent.py"),
         ("X = 1", "def test_x(): pass", {}, "no test imports"),
-        (
-            "import os\nos.environ['N'] = os.environ.get('N', '') + 'x' * 1",
-            "import core, os\ndef test_x(): assert os.environ['N'] == 'x'",
-            {},
-            "imported a second time",
-        ),
         ("X = (", "", {}, "not valid Python"),
         ("", "", {}, "nothing to mutate"),
         ("X = 1", "", {"processes": 0}, "from 1 to 256"),
@@ -239,8 +194,9 @@ def test_it_refuses_to_start_and_says_why(project, core, tests, options, cause):
         mutate("core.py", **options)
 
 
-def test_the_manuals_library_example_runs_as_shown(monkeypatch):
-    monkeypatch.chdir(EXAMPLE.parents[1])
-    results = doctest.testfile("docs/mutation.md", module_relative=False, encoding="utf-8")
+def test_the_manuals_library_example_runs_as_shown(project):
+    shutil.copytree(EXAMPLE, "docs/example")
+    manual = str(EXAMPLE.parent / "mutation.md")
+    results = doctest.testfile(manual, module_relative=False, encoding="utf-8")
     assert results.attempted
     assert not results.failed

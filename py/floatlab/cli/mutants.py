@@ -46,6 +46,13 @@ def add_commands(commands: Commands) -> None:
     option("--first-kill", action="store_true", help=_("stop each mutant at its first failure"))
     option("--processes", type=int, help=_("default: one for each core"))
     option("--timeout", type=float, default=60, help=_("seconds for an unmutated test; default 60"))
+    option(
+        "--no-copy",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help=_("data that the tests use in place, where a mutant might change it"),
+    )
 
 
 def mutants(arguments: Arguments) -> None:
@@ -103,6 +110,7 @@ def mutate_project(arguments: Arguments) -> int:
         first_kill=arguments.first_kill,
         processes=arguments.processes,
         timeout=arguments.timeout,
+        no_copy=arguments.no_copy,
         progress=progress if sys.stderr.isatty() else None,
     )
     report(matrix, arguments, complete=not arguments.first_kill)
@@ -129,9 +137,9 @@ def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
         )
     head = [_("test"), _("kills"), _("by assertion"), _("by error"), _("by hang")]
     rows = [
-        [test, str(matrix.kills(test)), *(str(matrix.kills(test, [kind])) for kind in FAILURES)]
-        + [str(matrix.sole_kills(test))] * complete
-        for test in matrix.tests
+        [test, str(own.kills(test)), *(str(own.kills(test, [kind])) for kind in FAILURES)]
+        + [str(own.sole_kills(test))] * complete
+        for test, own in matrix.by_killer().items()
     ]
     print_table([head + [_("alone")] * complete, *rows])
     if complete and redundant:

@@ -1,9 +1,13 @@
 """A mutant: some source text, and a patch to it."""
 
 import difflib
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 Edit = tuple[int, int, str]  # the characters from one offset up to another, and their replacement
+LINE_NUMBER = re.compile(r"(?<=[-+])\d+")  # in a hunk's heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,20 +30,41 @@ class Mutant:
 
     @property
     def source(self) -> str:
-        source = self.original
-        for start, end, new in reversed(self.edits):
-            source = source[:start] + new + source[end:]
-        return source
+        return apply_edits(self.original, self.edits)
 
-    @property
+    @cached_property
     def line(self) -> int:
         return self.original.count("\n", 0, self.edits[0][0]) + 1
 
     @property
     def diff(self) -> list[str]:
-        return unified_diff(self.original, self.source)
+        """Only the lines around the edits are compared, so a long source costs no more."""
+        if not self.edits:
+            return []
+        text, start, end = self.original, self.edits[0][0], self.edits[-1][1]
+        start = text.rfind("\n", 0, max(text.rfind("\n", 0, start), 0)) + 1
+        for _line in range(2):
+            end = found + 1 if (found := text.find("\n", end)) >= 0 else len(text) + 1
+        before = text[start : end - 1]
+        after = apply_edits(before, [(a - start, b - start, new) for a, b, new in self.edits])
+        return unified_diff(before, after, text.count("\n", 0, start))
 
 
-def unified_diff(before: str, after: str) -> list[str]:
+def apply_edits(source: str, edits: Iterable[Edit]) -> str:
+    """The edits are in order, and do not overlap."""
+    pieces, position = [], 0
+    for start, end, new in edits:
+        pieces += [source[position:start], new]
+        position = end
+    return "".join([*pieces, source[position:]])
+
+
+def unified_diff(before: str, after: str, lines_above: int = 0) -> list[str]:
     """Without its two header lines."""
-    return list(difflib.unified_diff(before.split("\n"), after.split("\n"), n=1, lineterm=""))[2:]
+    lines = list(difflib.unified_diff(before.split("\n"), after.split("\n"), n=1, lineterm=""))
+    return [
+        LINE_NUMBER.sub(lambda found: str(int(found[0]) + lines_above), line)
+        if line.startswith("@@")
+        else line
+        for line in lines[2:]
+    ]

@@ -1,9 +1,10 @@
 """Runs mutants through tests, and says which test killed which, and why."""
 
 import traceback
+from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from types import ModuleType
 
 import numpy as np
@@ -53,9 +54,11 @@ class Row:
     outcomes: Mapping[str, Outcome]  # by test; one that was not run is left out
     reached: bool = True  # False if it is known that no test runs the changed function
 
-    @property
+    @cached_property
     def killers(self) -> list[str]:
-        return [test for test, outcome in self.outcomes.items() if outcome.failed]
+        # A chain is the tests that ran, over the passes of all the others.
+        ran = self.outcomes.maps[0] if isinstance(self.outcomes, ChainMap) else self.outcomes
+        return [test for test, outcome in ran.items() if outcome.failed]
 
 
 @dataclass
@@ -73,15 +76,23 @@ class Matrix:
     def sole_kills(self, test: str) -> int:
         return sum(row.killers == [test] for row in self.rows)
 
+    def by_killer(self) -> dict[str, "Matrix"]:
+        """For each test, the rows that it killed. Counting in those spares a pass over all."""
+        killed = {test: Matrix([test]) for test in self.tests}
+        for row in self.rows:
+            for test in row.killers:
+                killed[test].rows.append(row)
+        return killed
+
     def redundant_tests(self) -> list[str]:
         """Tests that could all go at once, the weakest first, with every kill still made."""
-        killers = [set(row.killers) for row in self.rows]
+        killers_left = {id(row): len(row.killers) for row in self.rows}
         redundant = []
-        for test in sorted(self.tests, key=self.kills):
-            if {test} not in killers:
+        for test, killed in sorted(self.by_killer().items(), key=lambda pair: len(pair[1].rows)):
+            if all(killers_left[id(row)] > 1 for row in killed.rows):
                 redundant.append(test)
-                for names in killers:
-                    names.discard(test)
+                for row in killed.rows:
+                    killers_left[id(row)] -= 1
         return redundant
 
 

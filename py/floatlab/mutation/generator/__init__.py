@@ -50,7 +50,7 @@ def mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
     ):
         return
     yield node
-    if isinstance(node, ast.keyword) and node.arg == "axis":  # it has an operator of its own
+    if numerical.is_axis(node):  # it has an operator of its own
         return
     for field, value in ast.iter_fields(node):
         if field not in ("annotation", "returns", "exc", "decorator_list"):

@@ -2,24 +2,38 @@
 
 import ast
 import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.budget import statements
 from floatlab.mutation.generator.text import Changes, Text, name_of
+from floatlab.mutation.patches import Mutant, apply_edits
+from floatlab.mutation.runner import ERROR, Outcome
 
 EPSILON_NAME = re.compile(r"(^|_)(eps|epsilon|tiny)($|_)", re.IGNORECASE)
 REDUCTIONS = ("sum", "nansum", "cumsum", "mean", "var", "std", "prod", "trace")
 NARROWER = {"longdouble": "float64", "float64": "float32", "float32": "float16"}
+# A plain function, a layer, an in-place method, or a draw of random numbers.
+MAY_HAVE_EFFECTS = re.compile(r"^\w+$|^self\.\w+$|_$|\.(rand\w*|dropout\w*|normal|\w*sample|pop)$")
+WRONG_TYPE = ("TypeError", "AttributeError", "RuntimeError", "NotImplementedError", "UFunc")
 Update = ast.Assign | ast.AugAssign
 
 
 def wrong_axis(node: Any, text: Text) -> Changes:
-    if isinstance(node, ast.keyword) and node.arg == "axis":
+    if is_axis(node):
         old = text.of(node.value)
         new = "1" if old == "0" else "0"
-        yield text.replace(node.value, new), f"axis={old} → axis={new}"
+        yield text.replace(node.value, new), f"{node.arg}={old} → {node.arg}={new}"
+
+
+def is_axis(node: ast.AST) -> bool:
+    """PyTorch calls it `dim`, but so do many models their width."""
+    if not isinstance(node, ast.keyword):
+        return False
+    small = node.arg == "dim" and re.fullmatch(r"-?[0-3]", ast.unparse(node.value))
+    return node.arg == "axis" or bool(small)
 
 
 def slice_off_by_one(node: Any, text: Text) -> Changes:
@@ -52,28 +66,74 @@ def dropped_guard(node: Any, text: Text) -> Changes:
     for guard, rest in zip(pair, reversed(pair), strict=True):
         if is_epsilon(guard):
             yield text.replace(node, text.operand(rest)), _("an epsilon is dropped")
-    subtracts = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub)
-    if subtracts and isinstance(node.right, ast.Call) and name_of(node.right.func) == "max":
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub) and _is_maximum(node.right):
         yield text.replace(node, text.operand(node.left)), _("the maximum is not subtracted")
 
 
+def _is_maximum(node: ast.AST) -> bool:
+    if isinstance(node, ast.Subscript) or name_of(node) == "values":  # of PyTorch's pair
+        node = getattr(node, "value", node)
+    return isinstance(node, ast.Call) and name_of(node.func) in ("max", "amax")
+
+
 def narrower_accumulator(node: Any, text: Text) -> Changes:
-    summary = _("it adds in {dtype}")
     if isinstance(node, ast.Attribute) and node.attr in NARROWER:
         end, new = text.span(node)[1], NARROWER[node.attr]
         yield (end - len(node.attr), end, new), f"{node.attr} → {new}"
+    elif _is_product(node) or _is_reduction(node):
+        narrow = _narrow_torch if text.library_of(node) == "torch" else _narrow_numpy
+        for dtype, new in narrow(node, text):
+            yield text.replace(node, new), _("it adds in {dtype}").format(dtype=dtype)
+
+
+def _narrow_numpy(node: Any, text: Text) -> Iterator[tuple[str, str]]:
     for dtype in ("float32", "float16"):  # the source does not say how wide the data is
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult):
+        if _is_product(node):
             sides = (f'{text.operand(side)}.astype("{dtype}")' for side in (node.left, node.right))
-            yield text.replace(node, " @ ".join(sides)), summary.format(dtype=dtype)
-        elif is_numpy_reduction(node) and not text.is_from_another_module(node.func):
-            given = [*node.args, *node.keywords]
-            arguments = ", ".join([*map(text.of, given), f'dtype="{dtype}"'])
-            call = f"{text.operand(node.func)}({arguments})"
-            yield text.replace(node, call), summary.format(dtype=dtype)
+            yield dtype, " @ ".join(sides)
+        elif not text.is_from_another_module(node.func):
+            arguments = ", ".join([*map(text.of, [*node.args, *node.keywords]), f'dtype="{dtype}"'])
+            yield dtype, f"{text.operand(node.func)}({arguments})"
 
 
-def is_numpy_reduction(node: ast.AST) -> bool:
+def _narrow_torch(node: Any, text: Text) -> Iterator[tuple[str, str]]:
+    """PyTorch does not mix dtypes, so the result goes back to the one that it had. That computes
+    the original too, which must therefore have no effects."""
+    if _is_product(node):
+        inputs = [node.left, node.right]
+    elif text.libraries.get(text.of(node.func.value)) == "torch":
+        inputs = node.args[:1]
+    else:
+        inputs = [] if text.is_from_another_module(node.func) else [node.func.value]
+    calls = (text.of(each.func) for each in ast.walk(node) if isinstance(each, ast.Call))
+    if not inputs or any(map(MAY_HAVE_EFFECTS.search, calls)):
+        return
+    start, original = text.span(node)[0], text.of(node)
+    for dtype, method in {"float32": "float", "float16": "half"}.items():
+        if dtype == "float16" or text.mentions_float64:  # float32 is the default
+            casts = [(*text.span(each), f"{text.operand(each)}.{method}()") for each in inputs]
+            narrowed = apply_edits(original, [(a - start, b - start, new) for a, b, new in casts])
+            yield dtype, f"({narrowed}).type_as({original})"
+
+
+def does_not_apply(mutant: Mutant, outcomes: Iterable[Outcome]) -> bool:
+    """Whether the data had no such dtype or option, so that a crash says nothing of the tests."""
+    if mutant.kind != "accumulator":
+        return False
+    last_line = mutant.line + mutant.edits[0][2].count("\n")
+    return any(
+        outcome.message.startswith(WRONG_TYPE)
+        or (outcome.message.startswith("ValueError") and mutant.line <= outcome.line <= last_line)
+        for outcome in outcomes
+        if outcome.kind == ERROR
+    )
+
+
+def _is_product(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.MatMult)
+
+
+def _is_reduction(node: ast.AST) -> bool:
     return (
         isinstance(node, ast.Call)
         and isinstance(node.func, ast.Attribute)

@@ -26,6 +26,27 @@ class Text:
             for alias in node.names
             if "numpy" not in alias.name
         }
+        self.libraries = _libraries(self.tree)
+        self.imported = set(self.libraries.values())
+        self.mentions_float64 = "float64" in source or "double" in source
+        self.scopes = _scopes(self.tree)
+
+    def library_of(self, node: ast.AST) -> str:
+        """Whether it works on NumPy's arrays or PyTorch's, by the nearest code that names only one.
+
+        It is a guess, so `does_not_apply` checks each mutant that rests on it.
+        """
+        if len(self.imported) < 2:
+            return next(iter(self.imported), "numpy")
+        for scope in [node, *self.scopes.get(node, ())]:
+            parts = scope.bases if isinstance(scope, ast.ClassDef) else [scope]
+            names = (
+                each for part in parts for each in ast.walk(part) if isinstance(each, ast.Name)
+            )
+            named = {self.libraries[name.id] for name in names if name.id in self.libraries}
+            if len(named) == 1:
+                return named.pop()
+        return "torch"
 
     def is_from_another_module(self, function: ast.AST) -> bool:
         """Such as `statistics.mean`, which has neither NumPy's options nor its siblings."""
@@ -61,3 +82,24 @@ class Text:
 def name_of(node: ast.AST) -> str:
     """The last word of `name` or `some.name`."""
     return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+def _libraries(tree: ast.AST) -> dict[str, str]:
+    """For each name that is imported from NumPy or PyTorch, which of them."""
+    found = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                package = (getattr(node, "module", None) or alias.name).partition(".")[0]
+                if package in ("numpy", "torch"):
+                    found[alias.asname or alias.name.partition(".")[0]] = package
+    return found
+
+
+def _scopes(tree: ast.AST) -> dict[ast.AST, tuple[ast.AST, ...]]:
+    """The functions and classes around each node, the innermost first."""
+    scopes: dict[ast.AST, tuple[ast.AST, ...]] = {tree: ()}
+    for node in ast.walk(tree):
+        own = (node,) if isinstance(node, ast.FunctionDef | ast.ClassDef) else ()
+        scopes.update(dict.fromkeys(ast.iter_child_nodes(node), own + scopes[node]))
+    return scopes

@@ -1,29 +1,28 @@
 """Mutation testing of your own module by your own pytest tests.
 
-The work is done by a separate program (`__main__.py`), so no mutant runs in the caller's process.
+No test runs in the caller's process, or in the user's files. The `Campaign` hands trials to a
+`Pool`. Each `Worker` there has a `Workspace`, its copy of the project, and a `Server` inside it.
 """
 
 import ast
-import json
+import math
 import os
-import signal
-import subprocess
-import sys
-import tempfile
 import tokenize
-from collections.abc import Callable, Generator, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from floatlab.errors import InputError, SetupError
 from floatlab.i18n import _
 from floatlab.mutation.generator import generate
-from floatlab.mutation.runner import Matrix, Outcome, Row
+from floatlab.mutation.project.campaign import Campaign
+from floatlab.mutation.project.functions import Module
+from floatlab.mutation.project.layout import scan
+from floatlab.mutation.project.messages import Job
+from floatlab.mutation.project.pool import Pool
+from floatlab.mutation.runner import Matrix
 
 LARGEST_MODULE = 2**20  # bytes
-# The processes use the cores, and thread pools do not survive a fork.
-ONE_THREAD = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
+MUTANTS_PER_PROCESS = 16  # at least, by default: each process imports the tests for itself
 AnyPath = str | os.PathLike[str]
 
 
@@ -34,13 +33,15 @@ def mutate(
     first_kill: bool = False,
     processes: int | None = None,
     timeout: float = 60.0,
+    no_copy: AnyPath | Iterable[AnyPath] = (),
     progress: Callable[[int, int], object] | None = None,
 ) -> Matrix:
     """Run every mutant of a Python file through the tests, and give the kill matrix.
 
     `tests` are paths as pytest takes them. With `first_kill`, a mutant's first failing test is its
-    last. `timeout` is for one test on the unmutated code, in seconds. `progress` is told how many
-    mutants are done, and of how many. Raises InputError if the unmutated code fails a test.
+    last. `timeout` is for one test on the unmutated code, in seconds. The tests run in a copy of
+    the project, in which the paths of `no_copy` are links to the real ones. `progress` is told how
+    many mutants are done, and of how many. Raises InputError if the unmutated code fails a test.
     """
     if not hasattr(os, "fork"):
         raise SetupError(_("mutation testing needs Linux, macOS or WSL"))
@@ -48,31 +49,29 @@ def mutate(
         raise InputError(_("processes must be from 1 to 256, not {n}").format(n=processes))
     if not 0 < timeout <= 86_400:
         raise InputError(_("the timeout must be over 0 and at most 86,400 seconds"))
-    source = read_module(Path(module))
+    source, encoding, newline = _read_module(Path(module))
     if not (mutants := generate(source)):
         raise InputError(_("{path} has nothing to mutate").format(path=module))
-    job = {
-        "path": str(Path(module).resolve()),
-        "source": source,
-        "edits": [mutant.edits[0] for mutant in mutants],
-        "tests": list(map(str, [tests] if isinstance(tests, str | os.PathLike) else tests)),
-        "first_kill": first_kill,
-        "processes": processes or os.cpu_count(),
-        "timeout": timeout,
-    }
-    with closing(replies(job)) as answers:
-        matrix = Matrix(next(answers)["tests"])
-        for mutant, answer in zip(mutants, answers, strict=False):
-            outcomes = {test: Outcome(*fields) for test, fields in answer["outcomes"].items()}
-            if not first_kill:  # a test that never runs the changed function passes
-                outcomes = dict.fromkeys(matrix.tests, Outcome()) | outcomes
-            matrix.rows.append(Row(mutant, outcomes, reached=bool(answer["outcomes"])))
-            if progress:
-                progress(len(matrix.rows), len(mutants))
-    return matrix
+    arguments = _as_strings(tests)
+    test_paths = (Path(argument.partition("::")[0]) for argument in arguments)
+    layout = scan(Path(module), filter(os.path.exists, test_paths), map(Path, _as_strings(no_copy)))
+    job = Job(Path(module).resolve(), Module(source), encoding, newline, arguments, layout, timeout)
+    size = processes or min(os.cpu_count() or 1, math.ceil(len(mutants) / MUTANTS_PER_PROCESS))
+    with Pool(job, min(size, len(mutants))) as pool:
+        pool.start()
+        campaign = Campaign(
+            job, pool, first_kill, lambda done: progress and progress(done, len(mutants))
+        )
+        campaign.survey()
+        return campaign.judge(mutants)
 
 
-def read_module(path: Path) -> str:
+def _as_strings(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
+    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def _read_module(path: Path) -> tuple[str, str, str]:
+    """Its text, encoding and line ending."""
     if not path.is_file():
         raise InputError(_("{path} is not a file: name one Python module").format(path=path))
     if path.stat().st_size > LARGEST_MODULE:
@@ -80,40 +79,9 @@ def read_module(path: Path) -> str:
     try:
         with tokenize.open(path) as file:
             source = file.read()
+            newline = file.newlines if isinstance(file.newlines, str) else "\n"
         ast.parse(source)
     except (SyntaxError, ValueError, RecursionError) as error:
         message = _("{path} is not valid Python: {reason}")
         raise InputError(message.format(path=path, reason=error)) from None
-    return source
-
-
-def replies(job: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
-    """Starts the program. When this is closed, it ends, with all that it started."""
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=ONE_THREAD | os.environ | leave_no_trace(scratch),
-            start_new_session=True,
-        ) as program,
-    ):
-        assert program.stdin
-        assert program.stdout
-        try:
-            program.stdin.write(json.dumps(job).encode())
-            program.stdin.close()
-            for answer in map(json.loads, program.stdout):
-                if "refused" in answer:
-                    raise InputError(answer["refused"])
-                yield answer
-            raise SetupError(_("the test process ended early ({n})").format(n=program.wait()))
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(program.pid, signal.SIGTERM)
-
-
-def leave_no_trace(scratch: str) -> dict[str, str]:
-    folders = ("TMPDIR", "HYPOTHESIS_STORAGE_DIRECTORY", "NUMBA_CACHE_DIR")
-    return dict.fromkeys(folders, scratch) | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return source, file.encoding, newline

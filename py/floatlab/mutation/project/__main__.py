@@ -1,70 +1,51 @@
-"""Takes a job as JSON on standard input, and answers with a line of JSON for each mutant."""
+"""A worker's program: it takes a job, and then calls of the worker's methods, from a socket."""
 
-import gc
-import json
-import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple
-from functools import partial
-from typing import Any
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import NoReturn
 
-from floatlab.errors import InputError
-from floatlab.i18n import _
-from floatlab.mutation.project import forks
-from floatlab.mutation.project.campaign import Campaign
-from floatlab.mutation.project.suite import Suite
+from floatlab.mutation.project import processes
+from floatlab.mutation.project.guard import remove
+from floatlab.mutation.project.worker import Worker
 
-job = json.load(sys.stdin)
-campaign = Campaign(job)
-answers = os.fdopen(os.dup(1), "w", buffering=1)
+caller, caller_id, folder = Connection(int(sys.argv[1])), int(sys.argv[2]), Path(sys.argv[3])
+worker: Worker | None = None
 
 
-def answer(**fields: object) -> None:
+def leave(*_arguments: object) -> NoReturn:
+    """The worker cleans up for itself, so that nothing stays even if the caller is killed."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGALRM})
     try:
-        print(json.dumps(fields), file=answers)
-    except BrokenPipeError:  # the caller is gone
-        os.killpg(0, signal.SIGTERM)
+        if worker:
+            worker.close()
+        remove(folder)
+        with suppress(OSError):  # only the last one succeeds
+            folder.parent.rmdir()
+    finally:
+        os._exit(0)
 
 
-def call(method: str, argument: Any) -> Any:
-    return getattr(campaign, method)(argument)
+def look_for_caller(*_arguments: object) -> None:
+    if os.getppid() != caller_id:
+        leave()
 
 
-def in_parallel(method: Callable[[Any], Any], arguments: Iterable[Any]) -> Iterator[Any]:
-    """The workers are forks, so each has the campaign as it is now."""
-    shares_files = not all(path.is_dir() for path in campaign.writes)
-    processes = 1 if shares_files else job["processes"]
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-        yield from pool.map(partial(call, method.__name__), arguments)
-
-
-def conduct(suite: Suite) -> None:
-    forks.limit_time(0)
-    try:
-        campaign.check(suite)
-        gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
-        campaign.learn(in_parallel(campaign.observe, ([name] for name in campaign.habits)))
-        campaign.check_fresh_import()
-    except InputError as error:
-        return answer(refused=str(error))
-    answer(tests=list(campaign.habits))
-    for outcomes in in_parallel(campaign.judge, job["edits"]):
-        answer(outcomes={name: astuple(outcome) for name, outcome in outcomes.items()})
-
-
-def too_slow(*arguments: object) -> None:
-    answer(refused=_("importing the tests took longer than the timeout"))
-
-
-for stream in (1, 2):  # whatever the tests print
-    os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-signal.signal(signal.SIGALRM, too_slow)
-forks.limit_time(max(job["timeout"], 10))
-suite = Suite(job["path"], conduct)
-suite.start(job["tests"])
-reason = suite.broken.message if suite.broken else _("see what pytest alone says")
-answer(refused=_("the tests could not be run: {reason}").format(reason=reason))
+signal.signal(signal.SIGTERM, leave)
+signal.signal(signal.SIGALRM, look_for_caller)
+signal.setitimer(signal.ITIMER_REAL, processes.TICK, processes.TICK)
+processes.adopt_orphans()
+try:
+    worker = Worker(caller.recv(), folder, caller)
+    while True:
+        method, arguments = caller.recv()
+        try:
+            answer = getattr(worker, method)(*arguments)
+        except Exception as error:
+            answer = error
+        caller.send(answer)
+finally:
+    leave()

@@ -1,180 +1,186 @@
-"""First the tests on the unmutated code, then each mutant, every run in a fork of its own."""
+"""Decides which tests each mutant meets, and by which route."""
 
-import importlib
-import signal
-import sys
-import time
-from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import astuple, dataclass, field
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
-from pathlib import Path
-from typing import Any
 
 from floatlab.errors import InputError
 from floatlab.i18n import _
-from floatlab.mutation.budget import allowance
-from floatlab.mutation.patches import Edit, Mutant
-from floatlab.mutation.project import forks
-from floatlab.mutation.project.suite import Suite
-from floatlab.mutation.project.target import Target
-from floatlab.mutation.runner import ERROR, HANG, Outcome, refusal
+from floatlab.mutation.generator.numerical import does_not_apply
+from floatlab.mutation.patches import Mutant
+from floatlab.mutation.project.functions import Function
+from floatlab.mutation.project.messages import (
+    IMPORT,
+    Baseline,
+    Job,
+    Results,
+    Route,
+    Trial,
+    Usage,
+    has_failure,
+)
+from floatlab.mutation.project.pool import Pool
+from floatlab.mutation.runner import Matrix, Outcome, Row, refusal
 
-SPARE_SECONDS = 3  # on top of ten times a test's usual time, for hangs that take no steps
-
-
-@dataclass
-class Habits:
-    """What a test does on the unmutated code."""
-
-    outcome: Outcome | None  # None if it is skipped
-    steps: int = 0
-    seconds: float = 0
-    memory: int = 0
-    lines: list[int] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
-    imports: list[str] = field(default_factory=list)  # installed modules that it loaded itself
+UNKNOWN = Usage(everything=True)
 
 
 class Campaign:
-    def __init__(self, job: dict[str, Any]) -> None:
-        self.job, self.target = job, Target(job["path"], job["source"])
-        self.modules_before, self.began = set(sys.modules), time.perf_counter()
-        sys.path[:0] = [str(Path.cwd()), str(self.target.top)]
-        self.writes: set[Path] = set()  # by the unmutated code, outside the temp folder
-        forks.watch_writes(self.writes.add)
+    def __init__(
+        self, job: Job, pool: Pool, first_kill: bool, progress: Callable[[int], object]
+    ) -> None:
+        self.job, self.pool, self.first_kill, self.progress = job, pool, first_kill, progress
+        self.routes = list(Route)
+        # The tests that use each function. Those under None may use any.
+        self.users = defaultdict[Function | None, set[str]](set)
+        self.selections: dict[Function, tuple[str, ...] | None] = {}
+        self.outcomes: dict[Mutant, dict[str, Outcome]] = {}
 
     # The unmutated code
 
-    def check(self, suite: Suite) -> None:
+    def survey(self) -> None:
         """All the tests, in their order, must pass."""
-        self.suite = suite
-        self.importing = Habits(None, self.target.budget.used, time.perf_counter() - self.began)
-        self.target.note_import()
-        observed = self.observe(list(suite.items))
-        self.habits = {name: habits for name, habits in observed.items() if habits.outcome}
-        for name, habits in self.habits.items():
-            if habits.outcome and habits.outcome.failed:
-                raise refusal(name, habits.outcome)
-        if not self.habits:
-            raise InputError(_("no tests were found to run"))
-        if not (self.target.imported or any(habits.lines for habits in self.habits.values())):
+        results, writes = self.pool.ask_first("survey", Route.COLLECTED, True)
+        if results is None:
+            self.routes.remove(Route.COLLECTED)
+            results, writes = self.pool.ask_first("survey", Route.COLD, True)
+        if has_failure(results):  # which the tracer, or the fork, may have caused
+            self.routes = [Route.PRELOADED, Route.COLD]
+            results, writes = self.pool.ask_first("survey", Route.COLD, False)
+        _check(results)
+        self.tests = [name for name in results if name != IMPORT]
+        self.skipped = {name for name in self.tests if results[name].skipped}
+        self._note_usage(results)
+        imports = [name for result in results.values() for name in result.imports]
+        memory_limit = max(result.memory_limit for result in results.values())
+        baseline = Baseline(self.tests, imports, writes, memory_limit)
+        self.pool.ask_each(self.pool.workers, "learn", baseline)
+        if writes:  # the processes would share those files
+            self.pool.size = 1
+        if not any(result.usage and result.usage.imported for result in results.values()):
+            self._check_that_it_is_imported()
+        if not self.first_kill and Route.COLLECTED in self.routes and len(self.tests) > 1:
+            # Run alone, a test also enters what an earlier one had cached, or put in a fixture.
+            trials = [Trial(tests=(name,), traced=True) for name in self.tests]
+            for _index, alone in self.pool.map("observe", Route.COLLECTED, trials):
+                self._note_usage(alone or {})
+
+    def _note_usage(self, results: Results) -> None:
+        for name, result in results.items():
+            usage = result.usage or UNKNOWN
+            functions = set(filter(None, map(self.job.module.function_at, usage.lines)))
+            for function in [None] if usage.everything else functions:
+                self.users[function].add(name)
+
+    def _check_that_it_is_imported(self) -> None:
+        """Not in the tests' own process, but perhaps in another: then a broken module shows."""
+        trial = Trial([(0, 0, "raise ImportError\n")], first_kill=True)
+        if not has_failure(self.pool.ask_first("judge", Route.COLD, [trial])[0] or {}):
             message = _("no test imports {path}: is another copy installed, or is it a test file?")
-            raise InputError(message.format(path=self.target.path))
-        self.writes.update(Path(path) for each in self.habits.values() for path in each.writes)
-        # What NumPy and the like load on first use, every fork would otherwise load again.
-        for name in sorted({name for each in self.habits.values() for name in each.imports}):
-            with suppress(Exception):
-                importlib.import_module(name)
-
-    def observe(self, names: list[str]) -> dict[str, Habits]:
-        def work(tell: forks.Tell) -> None:
-            budget, known = self.target.budget, set(sys.modules)
-            for name, following in zip_longest(names, names[1:]):
-                forks.limit_time(self.job["timeout"])
-                budget.reset()
-                began, outcome = time.perf_counter(), self.suite.run(name, following)
-                usage = budget.used, time.perf_counter() - began, forks.peak_memory()
-                loaded = sys.modules.keys() - known
-                known |= loaded
-                imports = [name for name in loaded if not self.target.is_users(name)]
-                traces = [*budget.lines], [*map(str, self.writes)], imports
-                tell([outcome and astuple(outcome), *usage, *traces])
-
-        told, status = forks.in_fork(work)
-        habits = [Habits(outcome and Outcome(*outcome), *rest) for outcome, *rest in told]
-        return dict(zip(names, [*habits, Habits(death(status))], strict=False))
-
-    def learn(self, alone: Iterable[dict[str, Habits]]) -> None:
-        """Run alone, a test shows all that it depends on: no fixture or cache is filled for it."""
-        habits = {name: each for observed in alone for name, each in observed.items()}
-        self.independent = all(each.outcome == Outcome() for each in habits.values())
-        if self.independent:
-            self.habits = habits
-
-    def check_fresh_import(self) -> None:
-        """If that alone failed a test, it would pass for a kill of every changed constant."""
-        mutants = (Mutant("", "", self.job["source"], (edit,)) for edit in self.job["edits"])
-        if not all(map(self.target.function_of, mutants)):
-            for name, outcome in self.judge((0, 0, "")).items():
-                if outcome.failed:
-                    message = _("{test} fails when the code is imported a second time: {reason}")
-                    raise InputError(message.format(test=name, reason=outcome.message))
+            raise InputError(message.format(path=self.job.path))
 
     # The mutants
 
-    def judge(self, edit: Edit) -> dict[str, Outcome]:
-        """The outcomes of the tests that can notice this change."""
-        mutant = Mutant("", "", self.job["source"], (edit,))
-        function = self.target.function_of(mutant)
-        names = [n for n, h in self.habits.items() if not function or function.lineno in h.lines]
-        if names and not self.independent:
-            names = list(self.habits)
-        elif self.job["first_kill"]:
-            names.sort(key=lambda name: self.habits[name].seconds)
+    def judge(self, mutants: Sequence[Mutant]) -> Matrix:
+        for route in self.routes:
+            pending = [mutant for mutant in mutants if mutant not in self.outcomes]
+            if route is Route.COLLECTED:
+                pending = list(filter(self._function_of, pending))
+            self._confirm(route, self._try_chosen_tests(route, pending))
+        if len(self.outcomes) < len(mutants):
+            raise InputError(_("the tests passed on the unmutated code once, but not every time"))
+        return self._matrix(mutants)
 
-        def work(tell: forks.Tell) -> None:
-            self.guard(tell)
-            if function and self.target.swap_in(mutant, function):
-                self.run(self.suite, names, tell)
+    def _function_of(self, mutant: Mutant) -> Function | None:
+        """The function that it changes, unless the change can take effect on import."""
+        function = self.job.module.function_of(mutant.edits[0])
+        on_import = IMPORT in self.users[None] or IMPORT in self.users[function]
+        return None if on_import else function
+
+    def _tests_for(self, mutant: Mutant) -> tuple[str, ...] | None:
+        """None for all of them."""
+        if not (function := self._function_of(mutant)):
+            return None
+        if function not in self.selections:
+            names = sorted(self.users[function] | self.users[None])
+            self.selections[function] = tuple(names) if len(names) < len(self.tests) else None
+        return self.selections[function]
+
+    def _try_chosen_tests(self, route: Route, mutants: list[Mutant]) -> list[Mutant]:
+        """Gives those that survived, and have not met every test."""
+        reached = [mutant for mutant in mutants if self._tests_for(mutant) != ()]
+        survivors = [mutant for mutant in mutants if self._tests_for(mutant) == ()]
+        trials = [Trial(each.edits, self._tests_for(each), self.first_kill) for each in reached]
+        for index, results in self.pool.map("judge", route, trials):
+            if results is None:
+                continue
+            if has_failure(results) or trials[index].tests is None:
+                self._settle(reached[index], self._outcomes_of(results))
             else:
-                self.import_afresh(mutant, names, tell)
+                survivors.append(reached[index])
+        return sorted(survivors, key=lambda mutant: mutant.edits)
 
-        outcomes: dict[str, Outcome] = {}
-        while names:  # again after a test that took its process down
-            told, status = forks.in_fork(work)
-            for made in (Path(path) for path in reversed(told) if isinstance(path, str)):
-                with suppress(OSError):
-                    made.rmdir() if made.is_dir() else made.unlink()
-            results = [Outcome(*fields) for fields in told if isinstance(fields, list)]
-            for outcome in [*results, death(status)][: len(names)]:
-                outcomes[names.pop(0)] = outcome
-                if outcome.failed and self.job["first_kill"]:
-                    return outcomes
-        return outcomes
+    def _confirm(self, route: Route, survivors: list[Mutant]) -> None:
+        """A test may notice a mutant through what another left behind, so survivors meet all the
+        tests. One from each function goes into a run, and a group that fails is halved."""
+        by_function = defaultdict(list)
+        for mutant in survivors:
+            by_function[self._function_of(mutant)].append(mutant)
+        groups = [list(filter(None, group)) for group in zip_longest(*by_function.values())]
+        while groups:
+            trials = [
+                Trial([each.edits[0] for each in group], None, self.first_kill or len(group) > 1)
+                for group in groups
+            ]
+            halves = []
+            for index, results in self.pool.map("judge", route, trials):
+                group = groups[index]
+                if results is not None and not has_failure(results):
+                    for mutant in group:
+                        self._settle(mutant, {})
+                elif len(group) > 1:
+                    halves += [group[: len(group) // 2], group[len(group) // 2 :]]
+                elif results is not None:
+                    self._settle(group[0], self._outcomes_of(results))
+            groups = halves
 
-    def guard(self, tell: forks.Tell) -> None:
-        """A mutant may change the files that the tests write anyway. Any that it makes are told."""
-        own = set(self.writes)
+    def _settle(self, mutant: Mutant, outcomes: dict[str, Outcome]) -> None:
+        self.outcomes[mutant] = outcomes
+        self.progress(len(self.outcomes))
 
-        def check(path: Path) -> None:
-            if path not in own:
-                if path.exists():
-                    raise PermissionError(_("a mutant may not change {path}").format(path=path))
-                own.add(path)
-                tell(str(path))
+    def _outcomes_of(self, results: Results) -> dict[str, Outcome]:
+        if IMPORT in results and (outcome := results[IMPORT].outcome).failed:
+            tests = [name for name in self.tests if name not in self.skipped] or self.tests
+            return dict.fromkeys(tests[:1] if self.first_kill else tests, outcome)
+        return {name: result.outcome for name, result in results.items() if name != IMPORT}
 
-        forks.watch_writes(check)
-        forks.limit_memory(max(habits.memory for habits in self.habits.values()))
-
-    def allow(self, habits: Habits) -> None:
-        self.target.budget.reset(allowance(habits.steps))
-        forks.limit_time(10 * habits.seconds + SPARE_SECONDS)
-
-    def run(self, suite: Suite, names: list[str], tell: forks.Tell) -> None:
-        for name, following in zip_longest(names, names[1:]):
-            self.allow(self.habits[name])
-            outcome = suite.run(name, following) or Outcome()
-            tell(astuple(outcome))
-            if outcome.failed and self.job["first_kill"]:
-                return
-
-    def import_afresh(self, mutant: Mutant, names: list[str], tell: forks.Tell) -> None:
-        def run(suite: Suite) -> None:
-            suite.name_as(self.suite)
-            self.run(suite, names, tell)
-
-        self.target.forget_imports(self.modules_before, mutant.source)
-        self.allow(self.importing)
-        suite = Suite(self.target.path, run)
-        suite.start(self.job["tests"])
-        if suite.broken:
-            for _name in names:
-                tell(astuple(suite.broken))
+    def _matrix(self, mutants: Iterable[Mutant]) -> Matrix:
+        rows = [
+            Row(mutant, self.outcomes[mutant])
+            for mutant in mutants
+            if not does_not_apply(mutant, self.outcomes[mutant].values())
+        ]
+        # A test that is skipped, or that only a mutant brings about, is listed if it made a kill.
+        killers = dict.fromkeys(test for row in rows for test in row.killers)
+        tests = [name for name in self.tests if name in killers or name not in self.skipped]
+        passed = dict.fromkeys([*tests, *killers], Outcome())
+        for index, row in enumerate(rows):
+            ran = {name: outcome for name, outcome in row.outcomes.items() if name in passed}
+            rows[index] = replace(
+                row,
+                outcomes=ran if self.first_kill and row.killers else ChainMap(ran, passed),
+                reached=bool(row.killers) or self._tests_for(row.mutant) != (),
+            )
+        return Matrix(list(passed), rows)
 
 
-def death(status: int) -> Outcome:
-    if status == -signal.SIGALRM:
-        return Outcome(HANG, _("it ran out of time"))
-    cause = signal.strsignal(-status) if status < 0 else _("exit code {n}").format(n=status)
-    return Outcome(ERROR, _("the process ended: {cause}").format(cause=cause))
+def _check(results: Results) -> None:
+    for name, result in results.items():
+        if result.outcome.failed and name == IMPORT:
+            message = _("the tests could not be run: {reason}")
+            raise InputError(message.format(reason=result.outcome.message))
+        if result.outcome.failed:
+            raise refusal(name, result.outcome)
+    if set(results) == {IMPORT}:
+        raise InputError(_("no tests were found to run"))

@@ -1,7 +1,7 @@
 """The user's tests, collected by pytest, and then run in any selection."""
 
+import linecache
 import os
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
@@ -10,10 +10,12 @@ import pytest
 
 from floatlab.mutation.runner import ASSERTION, Outcome
 
-# No other workers, no reports on disk, and no alarm but ours.
+# A plugin that is loaded beforehand, for speed, would draw that warning.
+OPTIONS = ("-s", "--tb=no", "-W", "ignore::pytest.PytestAssertRewriteWarning")
+# No other workers, no debugger, no reports, and the same seed in every process.
 UNWANTED = {"numprocesses": 0, "dist": "no", "tx": [], "no_cov": True, "xmlpath": None}
-UNWANTED |= {"log_file": os.devnull, "timeout": 0}
-UNWANTED |= {"benchmark_disable": True, "benchmark_storage": f"file://{tempfile.gettempdir()}"}
+UNWANTED |= {"log_file": os.devnull, "usepdb": False, "randomly_seed": 0}
+UNWANTED |= {"benchmark_disable": True, "benchmark_storage": "file://."}
 
 
 class Suite:
@@ -21,15 +23,16 @@ class Suite:
 
     def __init__(self, path: str, use: Callable[["Suite"], object]) -> None:
         self.path, self.use = path, use
-        self.items: dict[str, list[pytest.Item]] = {}  # one each, until `name_as`
-        self.outcome: Outcome | None = Outcome()  # of the latest test; None if it was skipped
+        self.items: list[pytest.Item] = []
+        self.names: list[str] = []  # of the items
+        self.indices = defaultdict[str, list[int]](list)  # of each name's items
+        self.outcome, self.skipped = Outcome(), False  # of the latest test
         self.broken: Outcome | None = None  # why collecting failed
 
     def start(self, arguments: Sequence[str]) -> None:
         try:
-            cache = f"cache_dir={tempfile.mkdtemp()}"
-            pytest.main([*arguments, "-s", "--tb=no", "-o", cache], plugins=[self])
-        except BaseException as error:  # a mutant ran out of steps, or exited, in a conftest
+            pytest.main([*arguments, *OPTIONS], plugins=[self])
+        except BaseException as error:  # a mutant exited in a conftest
             self.broken = Outcome.of(error, [self.path])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -49,6 +52,9 @@ class Suite:
             self.broken = Outcome.of(error, [])
             raise
 
+    def pytest_collectstart(self) -> None:
+        linecache.cache.pop(self.path, None)  # so that the tracer sees who reads it next
+
     def pytest_exception_interact(self, call: pytest.CallInfo[None], report: object) -> None:
         if isinstance(report, pytest.CollectReport) and call.excinfo:
             error = call.excinfo.value
@@ -56,7 +62,7 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.items = {item.nodeid: [item] for item in session.items}
+        self.items = session.items
         if not self.broken:
             self.use(self)
         return True
@@ -66,11 +72,8 @@ class Suite:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if self.outcome and self.outcome.failed:
-            return report
-        if report.skipped:
-            self.outcome = None
-        elif report.failed:
+        self.skipped |= report.skipped
+        if report.failed and not self.outcome.failed:
             error = call.excinfo.value if call.excinfo else AssertionError(report.longrepr)
             self.outcome = Outcome.of(error, [self.path, str(item.path)])
             missed = isinstance(error, pytest.fail.Exception)  # such as "DID NOT RAISE"
@@ -78,23 +81,38 @@ class Suite:
                 self.outcome = replace(self.outcome, kind=ASSERTION)
         return report
 
-    def name_as(self, original: "Suite") -> None:
-        """A mutant may change a test's parameters, and how many they are. So a function's cases
-        take the original's names in order, and the last name takes all that are left."""
-        cases = defaultdict[str, list[pytest.Item]](list)
-        for name, items in self.items.items():
-            cases[name.partition("[")[0]] += items
-        lasts = {name.partition("[")[0]: name for name in original.items}
-        self.items = {}
-        for name in original.items:
-            left = cases[function := name.partition("[")[0]]
-            count = len(left) if name == lasts[function] else 1
-            self.items[name], left[:count] = left[:count], []
+    def name_items(self, known: Sequence[str], base: str) -> None:
+        """Gives each item the name of a known test, or else its own.
 
-    def run(self, name: str, following: str | None) -> Outcome | None:
+        A mutant may change a test's parameters, and how many they are. Then a function's cases
+        take the known names in order, and the last name takes all that are left.
+        """
+        own = [item.nodeid.replace(base, "") for item in self.items]
+        self.names, cases, found = list(own), _cases(known), _cases(own)
+        for function, indices in found.items():
+            names = [known[index] for index in cases.get(function, ())]
+            if names and not {own[index] for index in indices} <= set(names):
+                for count, index in enumerate(indices):
+                    self.names[index] = names[min(count, len(names) - 1)]
+        for index, name in enumerate(self.names):
+            self.indices[name].append(index)
+
+    def run(self, index: int, following: int | None) -> Outcome:
         """Fixtures that the following test shares are kept for it."""
-        self.outcome, items = Outcome(), self.items[name]
-        after = [*items[1:], *self.items.get(following or "", ()), None]
-        for item, next_item in zip(items, after, strict=False):
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
+        self.outcome, self.skipped, item = Outcome(), False, self.items[index]
+        item.repr_failure = _no_traceback  # type: ignore[method-assign]
+        next_item = None if following is None else self.items[following]
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
         return self.outcome
+
+
+def _cases(names: Sequence[str]) -> dict[str, list[int]]:
+    cases = defaultdict(list)
+    for index, name in enumerate(names):
+        cases[name.partition("[")[0]].append(index)
+    return cases
+
+
+def _no_traceback(excinfo: object, style: object = None) -> str:
+    """Formatting one takes longer than most tests."""
+    return ""

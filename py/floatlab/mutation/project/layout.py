@@ -1,0 +1,172 @@
+"""Decides which of the user's files a copy of the project holds."""
+
+import os
+import shutil
+import stat
+import sys
+import tempfile
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from floatlab.errors import InputError
+from floatlab.i18n import _
+
+MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py")
+CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+PACKAGE_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
+SYSTEM_FOLDERS = ("/usr/bin", "/usr/lib", "/nix", "/dev", "/proc", "/sys")
+MOST_FILES = 1_000_000
+MOST_CORE_FILES, LARGEST_CORE_FILE = 500, 2**18
+
+
+@dataclass
+class Layout:
+    """Every path is the original's: absolute, and with no link among its parents."""
+
+    roots: list[Path] = field(default_factory=list)  # what lies under one of them is copied
+    folders: dict[Path, set[str]] = field(default_factory=dict)  # with the names in each
+    files: dict[Path, int] = field(default_factory=dict)  # with their sizes
+    links: dict[Path, Path] = field(default_factory=dict)  # with where each leads
+
+    def core_files(self) -> list[Path]:
+        """The code and small files, which are worth copying for each process. The rest is bulk."""
+        small = [path for path, size in self.files.items() if size <= LARGEST_CORE_FILE]
+        small.sort(key=lambda path: (".git" in path.parts, path.suffix != ".py", len(path.parts)))
+        return small[:MOST_CORE_FILES]
+
+    def enter(self, path: Path) -> None:
+        """Lists a path in its folder, and that folder in its own, up to the top."""
+        if path.parent not in self.folders:
+            self.folders[path.parent] = set()
+            if path.parent.name:
+                self.enter(path.parent)
+        self.folders[path.parent].add(path.name)
+
+
+def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout:
+    """The projects of the module, the tests and the working folder, and all that they link to."""
+    layout, uncopied = Layout(), {path.resolve() for path in no_copy}
+    named = [module.parent.resolve() / module.name, *(path.resolve() for path in [module, *tests])]
+    layout.roots = _roots(named)
+    on_the_way = {parent for path in [*named, Path.cwd() / "_"] for parent in path.parents}
+    room, size = shutil.disk_usage(tempfile.gettempdir()).free * 0.9, 0
+    layout.enter(Path.cwd() / "__pycache__")  # so that there is a folder to work in
+    layout.folders[Path.cwd()].clear()
+
+    pending, seen = deque((root, True) for root in layout.roots), set[Path]()
+    while pending:
+        path, wanted = pending.popleft()
+        if path in seen or path.name in CACHES:
+            continue
+        seen.add(path)
+        wanted = wanted and path not in uncopied
+        if path.is_symlink():
+            layout.links[path] = goal = Path(os.path.realpath(path))
+            if wanted and _is_users(goal, uncopied) and not _is_under(goal, layout.roots):
+                layout.roots.append(goal)  # or a write to the link would reach the user's file
+                pending.append((goal, True))
+        elif not os.access(path, os.R_OK):
+            continue
+        elif stat.S_ISDIR((status := path.stat()).st_mode):
+            wanted = wanted and (path in layout.roots or not _is_environment(path))
+            if wanted or path in on_the_way:
+                layout.folders.setdefault(path, set())
+                children = path.iterdir() if os.access(path, os.X_OK) else ()
+                pending.extend((child, wanted or child in layout.roots) for child in children)
+            else:
+                layout.links[path] = path
+        elif not wanted and path not in named:
+            layout.links[path] = path
+        elif stat.S_ISREG(status.st_mode):
+            layout.files[path] = status.st_size
+            size += status.st_size
+        else:
+            continue  # a socket or a pipe
+        layout.enter(path)
+        if size > room or len(seen) + len(pending) > MOST_FILES:
+            raise _too_large(layout, path, size > room)
+    return layout
+
+
+def import_root(module: Path) -> Path:
+    """The folder that holds the module's outermost package."""
+    return next(folder for folder in module.parents if not (folder / "__init__.py").exists())
+
+
+def _roots(named: list[Path]) -> list[Path]:
+    installed = [path for path in named if PACKAGE_FOLDERS & set(path.parts)]
+    roots = {_top_package(path) for path in installed}
+    folders = [path if path.is_dir() else import_root(path) for path in {*named} - {*installed}]
+    projects = {folder: _project_of(folder) for folder in [Path.cwd(), *folders]}
+    if not any(projects.values()) and not _is_broad(
+        common := Path(os.path.commonpath([*projects]))
+    ):
+        return [common, *roots]
+    for folder, project in projects.items():
+        if project or not _is_broad(folder):
+            roots.add(project or folder)
+        else:  # a script in the home folder is no reason to copy all of that
+            roots.update(_loose_files(folder))
+            roots.update(_top_package(path) for path in named if import_root(path) == folder)
+    return sorted(root for root in roots if not _is_broad(root) or root in projects.values())
+
+
+def _top_package(path: Path) -> Path:
+    top = import_root(path)
+    return top / path.relative_to(top).parts[0]
+
+
+def _loose_files(folder: Path) -> Iterator[Path]:
+    return (path for path in folder.iterdir() if os.path.isfile(path))  # noqa: PTH113 (never raises)
+
+
+def _project_of(folder: Path) -> Path | None:
+    """The repository that holds a folder, or else the outermost project that does."""
+    found = None
+    for each in [folder, *folder.parents]:
+        marked = any((each / name).exists() for name in MARKERS)
+        if _is_broad(each):  # in a container, the home folder may be the project
+            return found or (each if marked and each == Path.home() == Path.cwd() else None)
+        if (each / ".git").exists():
+            return each
+        found = each if marked else found
+    return found
+
+
+def _is_broad(path: Path) -> bool:
+    """Whether it holds far more than one project."""
+    places = (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"))
+    return path.is_dir() and any(place.resolve().is_relative_to(path) for place in places)
+
+
+def _is_environment(folder: Path) -> bool:
+    signs = ("pyvenv.cfg", "conda-meta")
+    return folder.name in PACKAGE_FOLDERS or any(os.path.lexists(folder / each) for each in signs)
+
+
+def _is_users(path: Path, uncopied: set[Path]) -> bool:
+    installed = (Path(sys.base_prefix, name) for name in ("bin", "lib"))
+    if _is_under(path, [*uncopied, *installed, *map(Path, SYSTEM_FOLDERS)]) or _is_broad(path):
+        return False
+    return not any(map(_is_environment, [path, *path.parents]))
+
+
+def _is_under(path: Path, folders: Iterable[Path]) -> bool:
+    return not {path, *path.parents}.isdisjoint(folders)
+
+
+def _too_large(layout: Layout, latest: Path, by_size: bool) -> InputError:
+    weights, roots = Counter[Path](), set(layout.roots)
+    for path, size in [*layout.files.items(), (latest, 1)]:
+        part = next(
+            each for each in [path, *path.parents] if not roots.isdisjoint({each, each.parent})
+        )
+        weights[part] += size if by_size else 1
+    message = (
+        _("{temp} has no room for a copy of the project: pass --no-copy {path}, or set TMPDIR")
+        if by_size
+        else _("the project has over a million files to copy: pass --no-copy {path}")
+    )
+    return InputError(message.format(temp=tempfile.gettempdir(), path=weights.most_common(1)[0][0]))

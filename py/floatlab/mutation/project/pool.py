@@ -1,0 +1,107 @@
+"""The worker processes, as the caller sees them."""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, Self
+
+from floatlab.errors import SetupError
+from floatlab.i18n import _
+from floatlab.mutation.project.guard import remove
+from floatlab.mutation.project.messages import Job, Results, Route, Trial
+
+# The processes use the cores, and thread pools do not survive a fork.
+DEFAULTS = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
+DEFAULTS["PYTHONHASHSEED"] = "0"  # so that every process collects the tests in one order
+PATHS_PER_RUN = 200  # a batch is long enough that checking the bulk files costs a run this many
+
+
+class Pool:
+    def __init__(self, job: Job, size: int) -> None:
+        self.job, self.size = job, size
+        # The workers make it, so that it never exists with no one there to remove it.
+        self.scratch = Path(tempfile.gettempdir(), f"floatlab-{secrets.token_hex(4)}").resolve()
+        self.programs: list[subprocess.Popen[bytes]] = []
+        self.workers: list[Connection] = []
+
+    def start(self) -> None:
+        for number in range(self.size):
+            worker, other_end = Pipe()
+            self.workers.append(worker)
+            arguments = other_end.fileno(), os.getpid(), self.scratch / str(number)
+            with other_end:
+                self.programs.append(
+                    subprocess.Popen(
+                        [sys.executable, "-P", "-m", __package__, *map(str, arguments)],
+                        stdin=subprocess.DEVNULL,
+                        stdout=subprocess.DEVNULL,
+                        stderr=subprocess.DEVNULL,
+                        pass_fds=[other_end.fileno()],
+                        env=DEFAULTS | os.environ,
+                        start_new_session=True,  # Ctrl-C is for the caller, who then ends them
+                    )
+                )
+        for worker in self.workers:
+            _send(worker, self.job)
+        donor = self.ask_first("fill", None)
+        self.ask_each(self.workers[1:], "fill", donor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        for program in self.programs:
+            program.terminate()
+        for program in self.programs:
+            program.wait()
+        for worker in self.workers:
+            worker.close()
+        with suppress(OSError):
+            remove(self.scratch)
+
+    def ask_first(self, method: str, *arguments: object) -> Any:
+        return self.ask_each(self.workers[:1], method, *arguments)[0]
+
+    def ask_each(self, workers: Sequence[Connection], method: str, *arguments: object) -> list[Any]:
+        for worker in workers:
+            _send(worker, (method, arguments))
+        return list(map(_receive, workers))
+
+    def map(
+        self, method: str, route: Route, trials: Sequence[Trial]
+    ) -> Iterator[tuple[int, Results | None]]:
+        """Each trial's index and answer, as they come."""
+        usable = self.workers[: self.size]
+        length = 4 + len(self.job.layout.files) // PATHS_PER_RUN
+        length = min(length, len(trials) // len(usable) + 1)
+        starts = list(range(0, len(trials), length))[::-1]
+        busy: dict[Connection, int] = {}
+        while starts or busy:
+            for worker in usable:
+                if starts and worker not in busy:
+                    busy[worker] = start = starts.pop()
+                    _send(worker, (method, (route, trials[start : start + length])))
+            for worker in set(busy).intersection(wait(list(busy))):
+                yield from enumerate(_receive(worker), busy.pop(worker))
+
+
+def _send(worker: Connection, message: object) -> None:
+    with suppress(ConnectionError):  # receiving reports it
+        worker.send(message)
+
+
+def _receive(worker: Connection) -> Any:
+    try:
+        answer = worker.recv()
+    except (EOFError, ConnectionError):
+        raise SetupError(_("the test process ended early")) from None
+    if isinstance(answer, Exception):
+        raise answer
+    return answer

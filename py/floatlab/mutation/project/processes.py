@@ -1,0 +1,108 @@
+"""Forks that are held to limits, and that leave no process behind."""
+
+import ctypes
+import math
+import mmap
+import os
+import pickle
+import resource
+import signal
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import psutil
+
+Tell = Callable[[Any], None]
+PR_SET_CHILD_SUBREAPER = 36
+TICK = 0.1  # seconds between looks at the clock
+
+
+class Supervisor:
+    """Keeps the time from outside the fork, where no test can cancel it or hang in spite of it."""
+
+    def __init__(self) -> None:
+        self.deadline = memoryview(mmap.mmap(-1, 8)).cast("d")  # shared with the forks
+
+    def allow(self, seconds: float) -> None:
+        """For the fork to call."""
+        self.deadline[0] = time.monotonic() + seconds
+
+    def run(self, work: Callable[[Tell], object]) -> tuple[list[Any], int | None]:
+        """What the work told, and its exit code: minus a signal, or None if it was out of time."""
+        self.allow(math.inf)
+        # A file, since a pipe would stay open in whatever the work started and left running.
+        with tempfile.TemporaryFile(buffering=0) as file:
+            child = fork(lambda: work(lambda message: pickle.dump(message, file)))
+
+            def check(*_arguments: object) -> None:
+                if time.monotonic() > self.deadline[0]:
+                    end_group(child)
+
+            previous = signal.signal(signal.SIGALRM, check)
+            signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
+            status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, previous)
+            late = status == -signal.SIGKILL and time.monotonic() > self.deadline[0]
+            end_group(child)
+            end_descendants()
+            file.seek(0)
+            told = []
+            with suppress(EOFError, pickle.UnpicklingError):  # the last may have been cut short
+                while True:
+                    told.append(pickle.load(file))
+        return told, None if late else status
+
+
+def fork(work: Callable[[], object]) -> int:
+    """Starts the work in a process group of its own."""
+    if child := os.fork():
+        return child
+    try:
+        os.setpgid(0, 0)
+        work()
+        os._exit(0)
+    finally:
+        os._exit(1)
+
+
+def adopt_orphans() -> None:
+    """On Linux, even a daemon that a test starts stays among this process's descendants."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_group(leader: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def has_children() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True
+
+
+def end_descendants() -> None:
+    while has_children():
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+
+
+def limit_memory(most: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    with suppress(ValueError):  # the hard limit is lower already
+        resource.setrlimit(resource.RLIMIT_DATA, (most, most))
+
+
+def peak_memory() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

@@ -1,0 +1,254 @@
+"""A process in the copy that gets ready once, and then forks for each run of the tests."""
+
+import gc
+import importlib
+import linecache
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
+from multiprocessing.connection import Connection
+from pathlib import Path
+from traceback import walk_stack
+from types import FrameType
+
+import psutil
+
+from floatlab.i18n import _
+from floatlab.mutation.project import guard, landlock, processes
+from floatlab.mutation.project.isolation import Isolation
+from floatlab.mutation.project.messages import IMPORT, Baseline, Job, Result, Results, Route, Trial
+from floatlab.mutation.project.processes import Tell
+from floatlab.mutation.project.suite import Suite
+from floatlab.mutation.project.tracing import Tracer
+from floatlab.mutation.runner import ERROR, HANG, Outcome
+
+SLOWDOWN = 10  # a mutant's test may take this many times as long as usual, plus:
+SPARE_CPU_SECONDS, SPARE_SECONDS = 1.0, 3.0
+SPARE_AFTER_A_HANG = 0.1  # of those, since the mutant's fate is settled
+SPARE_MEMORY = 4 * 2**30
+FINISHED, NOT_SWAPPED = "finished", "not swapped"
+
+
+@dataclass(frozen=True)
+class Request:
+    trial: Trial
+    usual: Results | None  # of the same tests on the unmutated code; None if this is that run
+    done: Collection[str] = ()  # tests to leave out, since an earlier attempt got through them
+    hung: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    results: Results | None  # None if this route cannot run that trial
+    finished: bool = True  # False if a test took the process down
+
+
+class Server:
+    def __init__(
+        self, job: Job, baseline: Baseline, isolation: Isolation, connection: Connection
+    ) -> None:
+        self.job, self.baseline, self.connection = job, baseline, connection
+        self.isolation, self.supervisor = isolation, processes.Supervisor()
+        self.base = str(isolation.workspace.base)
+        self.path = str(isolation.workspace.place(job.path))
+        self.tracer: Tracer | None = None
+
+    def main(self, route: Route) -> None:
+        """The first message is the result of getting ready, or None if a fork would not be true to
+        it. Then each request gets a reply."""
+        self.isolation.enter()
+        processes.adopt_orphans()
+        self.known_modules = set(sys.modules)
+        if route is not Route.COLLECTED:
+            if route is Route.PRELOADED:
+                self._preload()
+            usable = not any(map(self._is_users, sys.modules))
+            return self._serve(Result() if usable else None, self._collect_and_run)
+
+        files = psutil.Process().open_files()
+        finish = self._begin(traced=not self.baseline.tests, collecting=True)
+
+        def use(suite: Suite) -> None:
+            result = finish()
+            suite.name_items(self.baseline.tests, self.base)
+            filenames = self.tracer.filenames() if self.tracer else self._filenames()
+            swappable = self.job.module.find_loaded(filenames)
+            self._preload()
+            # A fork loses the threads, and shares the files' positions and the child processes.
+            alone = threading.active_count() == 1 and not processes.has_children()
+            usable = swappable and alone and psutil.Process().open_files() == files
+            self._serve(result if usable else None, partial(self._swap_and_run, suite))
+
+        self._start_pytest(use)
+        self.connection.send(None)
+
+    def _serve(self, ready: Result | None, work: Callable[[Request, Tell], None]) -> None:
+        self.connection.send(ready)
+        gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
+        while True:
+            if isinstance(request := self.connection.recv(), Baseline):
+                self.baseline = request
+                self._preload()
+                gc.freeze()
+                continue
+            told, status = self.supervisor.run(partial(self._in_fork, work, request))
+            results: dict[str, Result] = {}
+            running = IMPORT
+            for running, result in (message for message in told if isinstance(message, tuple)):
+                if result and not results.get(running, Result()).outcome.failed:
+                    results[running] = result
+            finished = FINISHED in told
+            if not finished and not results.get(running, Result()).outcome.failed:
+                results[running] = Result(_death(status))
+            self.connection.send(Reply(None if NOT_SWAPPED in told else results, finished))
+
+    # In the fork
+
+    def _in_fork(self, work: Callable[[Request, Tell], None], request: Request, tell: Tell) -> None:
+        self.connection.close()
+        process = os.getpid()
+
+        def tell_once(message: object) -> None:
+            if os.getpid() != process:  # a fork of a test's own has come back into pytest
+                os._exit(0)
+            tell(message)
+
+        if self.baseline.memory_limit:
+            processes.limit_memory(self.baseline.memory_limit)
+        if request.trial.protected:
+            parents = (str(Path(path).parent) for path in self.baseline.writes)
+            landlock.protect_all_but([str(self.isolation.folder), *guard.DEVICES, *parents])
+        work(request, tell_once)
+        tell_once(FINISHED)
+
+    def _swap_and_run(self, suite: Suite, request: Request, tell: Tell) -> None:
+        linecache.checkcache(self.path)
+        try:
+            for edit in request.trial.edits:
+                self.job.module.swap_in(edit)
+        except (ValueError, SyntaxError):
+            return tell(NOT_SWAPPED)
+        self._run(suite, request, tell)
+
+    def _collect_and_run(self, request: Request, tell: Tell) -> None:
+        self._limit(IMPORT, request, tell)
+        finish = self._begin(request.trial.traced, collecting=True)
+
+        def use(suite: Suite) -> None:
+            if not suite.items and request.usual:  # pytest's exit status is not 0
+                tell((IMPORT, Result(Outcome(ERROR, _("no tests were found to run")))))
+            tell((IMPORT, finish()))
+            suite.name_items(self.baseline.tests, self.base)
+            self._run(suite, request, tell)
+            tell(FINISHED)
+            os._exit(0)
+
+        broken = self._start_pytest(use) or Outcome(ERROR, _("see what pytest alone says"))
+        tell((IMPORT, Result(self._as_original(broken))))
+
+    def _run(self, suite: Suite, request: Request, tell: Tell) -> None:
+        names = suite.indices if request.trial.tests is None else request.trial.tests
+        chosen = sorted(
+            i for name in names if name not in request.done for i in suite.indices[name]
+        )
+        for index, following in zip_longest(chosen, chosen[1:]):
+            self._limit(suite.names[index], request, tell)
+            finish = self._begin(request.trial.traced)
+            outcome = self._as_original(suite.run(index, following))
+            tell((suite.names[index], replace(finish(), outcome=outcome, skipped=suite.skipped)))
+            if outcome.failed and request.trial.first_kill:
+                return
+
+    def _limit(self, name: str, request: Request, tell: Tell) -> None:
+        tell((name, None))
+        if request.usual is None:
+            timeout = self.job.timeout
+            return self.supervisor.allow(max(timeout, 10) if name == IMPORT else timeout)
+
+        def out_of_time(_number: int, frame: FrameType | None) -> None:
+            lines = (
+                line for each, line in walk_stack(frame) if each.f_code.co_filename == self.path
+            )
+            line = next(lines, 0)
+            tell(
+                (
+                    name,
+                    Result(replace(_death(None), file=str(self.job.path) * bool(line), line=line)),
+                )
+            )
+            os._exit(1)
+
+        usual = request.usual.get(name, Result(seconds=1, cpu_seconds=1))
+        share = SPARE_AFTER_A_HANG if request.hung else 1
+        self.supervisor.allow(SLOWDOWN * usual.seconds + SPARE_SECONDS)
+        # CPU time does not depend on how busy the machine is, so its limit can be tighter.
+        signal.signal(signal.SIGPROF, out_of_time)
+        signal.setitimer(
+            signal.ITIMER_PROF, SLOWDOWN * usual.cpu_seconds + share * SPARE_CPU_SECONDS
+        )
+
+    # In either
+
+    def _start_pytest(self, use: Callable[[Suite], None]) -> Outcome | None:
+        suite = Suite(self.path, use)
+        suite.start([self.isolation.redirect.move(each) for each in self.job.arguments])
+        return suite.broken
+
+    def _begin(self, traced: bool, collecting: bool = False) -> Callable[[], Result]:
+        """Starts to measure. The function that it returns ends that."""
+        began, cpu_began = time.perf_counter(), time.process_time()
+        if traced:
+            self.tracer = self.tracer or Tracer(self.path, self.base)
+            self.tracer.start(collecting)
+
+        def finish() -> Result:
+            usage = self.tracer.stop() if traced and self.tracer else None
+            seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
+            result = Result(seconds=seconds, cpu_seconds=cpu_seconds, usage=usage)
+            if self.baseline.tests:
+                return result
+            loaded = [name for name in list(sys.modules) if name not in self.known_modules]
+            self.known_modules.update(loaded)
+            memory = psutil.Process().memory_info().vms + max(
+                SPARE_MEMORY, 4 * processes.peak_memory()
+            )
+            imports = [name for name in loaded if not self._is_users(name)]
+            return replace(result, imports=imports, memory_limit=memory)
+
+        return finish
+
+    def _preload(self) -> None:
+        """What NumPy and the like load on first use, every fork would otherwise load again."""
+        for name in self.baseline.imports:
+            with suppress(Exception):
+                importlib.import_module(name)
+
+    def _is_users(self, name: str) -> bool:
+        members = getattr(sys.modules.get(name), "__dict__", {})
+        places = str(members.get("__file__") or members.get("__path__"))
+        return self.base in places and os.path.realpath(places) != places.removeprefix(self.base)
+
+    def _filenames(self) -> set[str]:
+        files = (
+            getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())
+        )
+        inside = (file for file in files if isinstance(file, str) and file.startswith(self.base))
+        return {self.path, *(file for file in inside if os.path.realpath(file) == self.path)}
+
+    def _as_original(self, outcome: Outcome) -> Outcome:
+        message, file = outcome.message.replace(self.base, ""), outcome.file.removeprefix(self.base)
+        return replace(outcome, message=message, file=file)
+
+
+def _death(status: int | None) -> Outcome:
+    if status is None:
+        return Outcome(HANG, _("it ran out of time"))
+    cause = signal.strsignal(-status) if status < 0 else _("exit code {n}").format(n=status)
+    return Outcome(ERROR, _("the process ended: {cause}").format(cause=cause))

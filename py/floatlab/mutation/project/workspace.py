@@ -1,0 +1,145 @@
+"""One process's disposable copy of the project.
+
+The copy of `/home/me/project` is `BASE/home/me/project`, so relative paths work as they did. Core
+files are private, and are checked after every run. Bulk files are copied once, are hard-linked
+among the workspaces (never to the user's files), and are checked after every batch of runs.
+"""
+
+import glob
+import os
+import shutil
+import stat
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from floatlab.mutation.project.guard import remove
+from floatlab.mutation.project.layout import Layout
+
+Stamp = tuple[int, ...] | None
+
+
+class Workspace:
+    def __init__(self, layout: Layout, base: Path, module: Path) -> None:
+        self.layout, self.base, self.module = layout, base, module
+        self.core: dict[Path, Path] = {}  # each original's place in the copy
+        self.stamps: dict[Path, Stamp] = {}
+        self.bytecode_folders: dict[Path, Stamp] = {}
+        self.roots = set(layout.roots)
+        self.donor: Path | None = None
+        self._add_to_core([module, Path.cwd(), *layout.core_files()])
+
+    def place(self, original: Path) -> Path:
+        return Path(f"{self.base}{original}")
+
+    def fill(self, donor: Path | None) -> None:
+        """Makes the copy. Bulk files are linked to those under `donor`, another's base."""
+        self.donor = donor
+        self._mend(Path("/"), ())
+        self.donor = None
+
+    def write_module(self, content: bytes) -> None:
+        place = self.place(self.module)
+        mode = place.stat().st_mode
+        place.chmod(mode | stat.S_IWUSR)
+        place.write_bytes(content)
+        place.chmod(mode)
+        _forget_bytecode(place)
+        self.stamps[self.module] = stamp_of(place)
+
+    def restore_core(self) -> bool:
+        """Undoes what a run did to the core files. True if it did anything."""
+        for folder, stamp in self.bytecode_folders.items():
+            if stamp_of(folder) != stamp:
+                self._sweep_bytecode(folder)
+        stale = {path for path, place in self.core.items() if stamp_of(place) != self.stamps[path]}
+        return self._restore(stale)
+
+    def restore_bulk(self) -> bool:
+        """True if a run changed a bulk file, which is a core file from then on."""
+        stale = {
+            path
+            for path, stamp in self.stamps.items()
+            if path not in self.core and stamp_of(f"{self.base}{path}", shared=True) != stamp
+        }
+        self._add_to_core(stale)
+        return self._restore(stale)
+
+    def _add_to_core(self, paths: Collection[Path]) -> None:
+        with_parents = {each for path in paths for each in [path, *path.parents]}
+        for path in with_parents - self.core.keys():
+            self.core[path] = self.place(path)
+            if path in self.stamps:
+                self._note(path)
+
+    def _note(self, path: Path) -> None:
+        self.stamps[path] = stamp_of(self.place(path), shared=path not in self.core)
+
+    def _restore(self, stale: set[Path]) -> bool:
+        folders = {path if path in self.layout.folders else path.parent for path in stale}
+        # Parents first, so that nothing is ever removed through a link that a run has made.
+        changes = [self._mend(folder, stale) for folder in sorted(folders)]
+        return any(changes)
+
+    def _mend(self, folder: Path, stale: Collection[Path]) -> bool:
+        place, expected = self.place(folder), self.layout.folders[folder]
+        if place.is_symlink() or not place.is_dir():
+            remove(place)
+            place.mkdir()
+        place.chmod(stat.S_IRWXU)
+        present = {path.name for path in place.iterdir()}
+        if "__pycache__" in present:
+            present.remove("__pycache__")
+            self._sweep_bytecode(place / "__pycache__")
+        files = (path for path in stale if path not in self.layout.folders)
+        wrong = (present ^ expected) | {path.name for path in files if path.parent == folder}
+        for name in wrong:
+            if name in present:
+                remove(place / name)
+            _forget_bytecode(place / name)
+            if name in expected:
+                self._make(folder / name)
+        with suppress(OSError):  # an old time, so that the next change is sure to show
+            shutil.copystat(folder, place)
+        self._note(folder)
+        return bool(wrong)
+
+    def _make(self, path: Path) -> None:
+        place = self.place(path)
+        if path in self.layout.folders:
+            self._mend(path, ())
+            return
+        if goal := self.layout.links.get(path):
+            copied = goal != path and not self.roots.isdisjoint([goal, *goal.parents])
+            place.symlink_to(os.path.relpath(goal, path.parent) if copied else goal)
+        elif self.donor and path not in self.core:
+            place.hardlink_to(f"{self.donor}{path}")
+        else:
+            shutil.copy2(path, place)
+        self._note(path)
+
+    def _sweep_bytecode(self, folder: Path) -> None:
+        """Bytecode stays from run to run, since compiling the tests is slow."""
+        if folder.resolve() == folder and folder.is_dir():
+            for path in folder.iterdir():
+                if path.suffix != ".pyc":
+                    remove(path)
+            os.utime(folder, (0, 0))
+        self.bytecode_folders[folder] = stamp_of(folder)
+
+
+def stamp_of(path: Path | str, shared: bool = False) -> Stamp:
+    """What changes when a file does. A shared file's ctime also changes with its other links."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    changed = 0 if shared else status.st_ctime_ns
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, changed
+
+
+def _forget_bytecode(source: Path) -> None:
+    """Python would trust it if the new text had the same size, and came within a second."""
+    if source.suffix == ".py":
+        for path in source.with_name("__pycache__").glob(f"{glob.escape(source.stem)}.*.pyc"):
+            path.unlink()
