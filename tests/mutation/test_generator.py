@@ -1,4 +1,5 @@
 import ast
+import difflib
 import inspect
 import statistics
 import textwrap
@@ -35,6 +36,16 @@ def mutants_of(source, kind):
         ),
         ("accumulator", "x.sum(dtype=np.float64)", ["x.sum(dtype=np.float32)"]),
         ("accumulator", "sum(x)", []),
+        *(
+            ("accumulator", f"import torch\n{old}", [f"import torch\n({new}).type_as({old})"])
+            for old, new in [
+                ("a @ b.T", "a.half() @ b.T.half()"),
+                ("torch.sum(x * x, dim=1)", "torch.sum((x * x).half(), dim=1)"),
+            ]
+        ),
+        ("accumulator", "import torch\nself.dropout(x).mean()", []),  # it would be drawn twice
+        ("axis", "x.sum(dim=-1) + Net(dim=64)", ["x.sum(dim=0) + Net(dim=64)"]),
+        ("epsilon", "x - x.max(-1, True).values", ["x"]),
         ("accumulator", "import math\nmath.prod(x)", []),
         ("function", "import statistics as s\ns.mean(x)", []),
         ("update", "def f(v, x):\n v += g\n x = x + v", ["def f(v, x):\n x = x + v\n v += g"]),
@@ -84,6 +95,13 @@ def test_every_mutant_of_other_peoples_code_compiles_and_differs(module):
     assert len({mutant.name for mutant in mutants}) == len(mutants) > 100
     for mutant in mutants[:: len(mutants) // 60]:
         assert ast.dump(ast.parse(mutant.source)) != original
+
+
+def test_a_mutants_diff_is_that_of_the_whole_source():
+    source = "x = 1\n\nf(\n  2)\nz = 0\ny = 3"
+    for mutant in generate(source) + generate(source + "\n"):
+        texts = (text.split("\n") for text in (mutant.original, mutant.source))
+        assert mutant.diff == list(difflib.unified_diff(*texts, n=1, lineterm=""))[2:]
 
 
 def test_the_engine_has_mutants_of_every_kind():

@@ -1,6 +1,7 @@
 """`mutate` leaves the user's files as they were, and nothing of its own behind."""
 
 import ctypes
+import json
 import os
 import shutil
 import signal
@@ -93,7 +94,8 @@ def test_large_data_is_copied_once_and_environments_not_at_all(project):
         {"data.bin": LARGE, "env/pyvenv.cfg": "", "huge/part": ""},
         core="def f(): return 1, 2, 3",
         test_core="import core, os\ndef test_it():\n    core.f()\n"
-        f"    assert os.stat('data.bin').st_nlink == 3 and os.stat({os.getcwd()!r} + '/data.bin').st_nlink == 1\n"
+        "    assert os.stat('data.bin').st_nlink == 3\n"
+        f"    assert os.stat('{Path.cwd()}/data.bin').st_nlink == 1\n"
         "    assert os.path.islink('env') and os.path.islink('huge')",
     )
     assert len(mutate("core.py", processes=3, no_copy="huge").survivors) == 3
@@ -208,7 +210,8 @@ def test_imports_lead_into_the_copy_in_child_processes_too(project, monkeypatch,
             "tests/conftest.py": setup,
             "tests/test_core.py": "import os, subprocess, sys\nfrom pack import core\n"
             "def test_here():\n"
-            "    assert core.here() == 1 and core.__file__.startswith(os.path.dirname(os.getcwd()))\n"
+            "    assert core.__file__.startswith(os.path.dirname(os.getcwd()))\n"
+            "    assert core.here() == 1\n"
             "def test_child():\n"
             f"    code = {setup!r} + 'from pack import core; assert core.in_a_child() == 2'\n"
             f"    env = {'{}' if how in ('pth', 'finder') else None}\n"
@@ -230,6 +233,29 @@ def test_imports_lead_into_the_copy_in_child_processes_too(project, monkeypatch,
     done = subprocess.run(run, cwd="tests", capture_output=True, text=True)
     assert done.stdout.endswith("Killed 2 of 2 mutants.\n"), done.stderr
     assert not list(src.rglob("*.pyc"))
+
+
+def test_floatlab_can_mutate_its_own_source(project):
+    shutil.copytree(Path(floatlab.__file__).parent, "floatlab")
+    source = Path("floatlab/__init__.py").read_text()
+    project(
+        {"floatlab/__init__.py": f"{source}\nFIRST = 1\ndef second(): return 2\n"},
+        test_it="import floatlab\ndef test_it(): assert floatlab.FIRST + floatlab.second() == 3",
+    )
+    run = command("mutate", "floatlab/__init__.py", "--json")
+    done = subprocess.run(
+        run, capture_output=True, env=os.environ | {"PYTHONPATH": str(Path.cwd())}
+    )
+    assert [len(each["killed_by"]) for each in json.loads(done.stdout)["mutants"][-2:]] == [1, 1]
+
+
+def test_a_project_that_is_named_through_a_link(project, monkeypatch):
+    project(core="X = 1", test_core="import core\ndef test_x(): assert core.X == 1")
+    Path("../home").mkdir()
+    monkeypatch.chdir("../home")
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    Path("link").symlink_to("../project")
+    assert kills(mutate("link/core.py", "link/test_core.py")) == {"1: 1 → 2": 1}
 
 
 STRAYS = """\
@@ -267,7 +293,7 @@ def test_nothing_stays_however_it_ends(project, tmp_path, monkeypatch, ending, c
         call = call or "sys.exit(floatlab.cli.main())"
         handler = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
         with subprocess.Popen(command("mutate", "core.py", call=handler + call)) as program:
-            for _run in ("survey", "control", "mutant"):
+            for _run in ("unmutated", "mutated"):
                 with server.accept()[0] as line:
                     started += map(int, line.recv(100).split())
             if ending:

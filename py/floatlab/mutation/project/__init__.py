@@ -67,7 +67,7 @@ def mutate(
 
 
 def _as_strings(paths: AnyPath | Iterable[AnyPath]) -> list[str]:
-    return list(map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    return list(map(str, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def _read_module(path: Path) -> tuple[str, str, str]:

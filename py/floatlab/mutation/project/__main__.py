@@ -39,6 +39,7 @@ signal.signal(signal.SIGALRM, look_for_caller)
 signal.setitimer(signal.ITIMER_REAL, processes.TICK, processes.TICK)
 processes.adopt_orphans()
 try:
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
     worker = Worker(caller.recv(), folder, caller)
     while True:
         method, arguments = caller.recv()

@@ -41,7 +41,8 @@ class Campaign:
 
     def survey(self) -> None:
         """All the tests, in their order, must pass."""
-        results, writes = self.pool.ask_first("survey", Route.COLLECTED, True)
+        with self.pool.others_doing("warm_up"):
+            results, writes = self.pool.ask_first("survey", Route.COLLECTED, True)
         if results is None:
             self.routes.remove(Route.COLLECTED)
             results, writes = self.pool.ask_first("survey", Route.COLD, True)
@@ -54,8 +55,8 @@ class Campaign:
         self._note_usage(results)
         imports = [name for result in results.values() for name in result.imports]
         memory_limit = max(result.memory_limit for result in results.values())
-        baseline = Baseline(self.tests, imports, writes, memory_limit)
-        self.pool.ask_each(self.pool.workers, "learn", baseline)
+        baseline = Baseline(self.tests, results, imports, writes, memory_limit)
+        self.pool.ask_all("learn", baseline)
         if writes:  # the processes would share those files
             self.pool.size = 1
         if not any(result.usage and result.usage.imported for result in results.values()):

@@ -23,7 +23,7 @@ EVENTS: dict[str, tuple[tuple[int, ...], bool, int | None]] = {
     "open": ((0,), True, None),
     "os.chmod": ((0,), True, 2),
     "os.chown": ((0,), True, 3),
-    "os.link": ((1,), False, 3),
+    "os.link": ((0, 1), False, 3),
     "os.mkdir": ((0,), False, 2),
     "os.remove": ((0,), False, 1),
     "os.rename": ((0, 1), False, 2),
@@ -42,19 +42,19 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self.folder, self.records, self.allowed = folder, folder / "records", folder / "allowed"
 
-    def restrict(self, paths: list[str]) -> None:
-        """From now on, these are the only existing files that may change."""
+    def restrict(self, paths: list[str] | None) -> None:
+        """From now on, these are the only existing files that may change. None allows no write."""
         self.allowed.write_text(json.dumps(paths))
 
     def permits(self, path: Path) -> bool:
-        if not (self.allowed.exists() and os.path.lexists(path)):
+        if not self.allowed.exists():
             return True
-        made = {Path(name) for name, mode in self._read() if mode is None}
-        allowed = json.loads(self.allowed.read_text())
-        return str(path) in allowed or not made.isdisjoint([path, *path.parents])
+        if (allowed := json.loads(self.allowed.read_text())) is None:
+            return False
+        return not os.path.lexists(path) or str(path) in allowed or self._was_made(path)
 
     def save(self, path: Path) -> None:
-        if any(name == str(path) for name, _mode in self._read()):
+        if str(path) in dict(self._read()) or self._was_made(path):
             return
         mode = path.lstat().st_mode if os.path.lexists(path) else None
         if mode and not stat.S_ISDIR(mode):
@@ -76,6 +76,9 @@ class Journal:
                     _copy_if_changed(self._backup(Path(name)), Path(name))
         self.records.unlink(missing_ok=True)
         return [name for name, _mode in records]
+
+    def _was_made(self, path: Path) -> bool:
+        return any(path.is_relative_to(name) for name, mode in self._read() if mode is None)
 
     def _read(self) -> list[tuple[str, int | None]]:
         lines = self.records.read_text().splitlines() if self.records.exists() else []

@@ -34,7 +34,7 @@ class Isolation:
         self.journal = guard.Journal(folder / "journal")
         refusal = _("a mutant may not change {path}")
         self.guard_settings = str(folder), str(self.journal.folder), refusal
-        settings = str(workspace.base), list(map(str, workspace.roots)), str(startup)
+        settings = str(workspace.base), list(map(str, workspace.layout.roots)), str(startup)
         self.redirect = redirect.Redirect(*settings)
         for each in (self.temp, self.journal.folder, startup):
             each.mkdir(parents=True)

@@ -25,7 +25,7 @@ MOST_CORE_FILES, LARGEST_CORE_FILE = 500, 2**18
 class Layout:
     """Every path is the original's: absolute, and with no link among its parents."""
 
-    roots: list[Path] = field(default_factory=list)  # what lies under one of them is copied
+    roots: set[Path] = field(default_factory=set)  # what lies under one of them is copied
     folders: dict[Path, set[str]] = field(default_factory=dict)  # with the names in each
     files: dict[Path, int] = field(default_factory=dict)  # with their sizes
     links: dict[Path, Path] = field(default_factory=dict)  # with where each leads
@@ -47,15 +47,17 @@ class Layout:
 
 def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout:
     """The projects of the module, the tests and the working folder, and all that they link to."""
-    layout, uncopied = Layout(), {path.resolve() for path in no_copy}
-    named = [module.parent.resolve() / module.name, *(path.resolve() for path in [module, *tests])]
-    layout.roots = _roots(named)
-    on_the_way = {parent for path in [*named, Path.cwd() / "_"] for parent in path.parents}
+    uncopied = {path.resolve(strict=True) for path in no_copy}
+    given = [path.absolute() for path in [module, *tests]]
+    links = (each for path in given for each in [path, *path.parents] if each.is_symlink())
+    named = [module.parent.resolve() / module.name, *(path.resolve() for path in given)]
+    layout = Layout(_roots(named), {Path.cwd(): set()})
+    if Path.cwd().name:
+        layout.enter(Path.cwd())
+    on_the_way = {Path.cwd(), *(parent for path in [*named, Path.cwd()] for parent in path.parents)}
     room, size = shutil.disk_usage(tempfile.gettempdir()).free * 0.9, 0
-    layout.enter(Path.cwd() / "__pycache__")  # so that there is a folder to work in
-    layout.folders[Path.cwd()].clear()
 
-    pending, seen = deque((root, True) for root in layout.roots), set[Path]()
+    pending, seen = deque((root, True) for root in sorted(layout.roots)), set[Path]()
     while pending:
         path, wanted = pending.popleft()
         if path in seen or path.name in CACHES:
@@ -64,8 +66,8 @@ def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout
         wanted = wanted and path not in uncopied
         if path.is_symlink():
             layout.links[path] = goal = Path(os.path.realpath(path))
-            if wanted and _is_users(goal, uncopied) and not _is_under(goal, layout.roots):
-                layout.roots.append(goal)  # or a write to the link would reach the user's file
+            if wanted and _is_users(goal, uncopied) and not is_under(goal, layout.roots):
+                layout.roots.add(goal)  # or a write to the link would reach the user's file
                 pending.append((goal, True))
         elif not os.access(path, os.R_OK):
             continue
@@ -87,6 +89,9 @@ def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout
         layout.enter(path)
         if size > room or len(seen) + len(pending) > MOST_FILES:
             raise _too_large(layout, path, size > room)
+    for link in {each.parent.resolve() / each.name for each in links} - seen:  # in the arguments
+        layout.links[link] = link.resolve()
+        layout.enter(link)
     return layout
 
 
@@ -95,7 +100,7 @@ def import_root(module: Path) -> Path:
     return next(folder for folder in module.parents if not (folder / "__init__.py").exists())
 
 
-def _roots(named: list[Path]) -> list[Path]:
+def _roots(named: list[Path]) -> set[Path]:
     installed = [path for path in named if PACKAGE_FOLDERS & set(path.parts)]
     roots = {_top_package(path) for path in installed}
     folders = [path if path.is_dir() else import_root(path) for path in {*named} - {*installed}]
@@ -103,14 +108,14 @@ def _roots(named: list[Path]) -> list[Path]:
     if not any(projects.values()) and not _is_broad(
         common := Path(os.path.commonpath([*projects]))
     ):
-        return [common, *roots]
+        return {common, *roots}
     for folder, project in projects.items():
         if project or not _is_broad(folder):
             roots.add(project or folder)
         else:  # a script in the home folder is no reason to copy all of that
             roots.update(_loose_files(folder))
             roots.update(_top_package(path) for path in named if import_root(path) == folder)
-    return sorted(root for root in roots if not _is_broad(root) or root in projects.values())
+    return {root for root in roots if not _is_broad(root) or root in projects.values()}
 
 
 def _top_package(path: Path) -> Path:
@@ -148,17 +153,17 @@ def _is_environment(folder: Path) -> bool:
 
 def _is_users(path: Path, uncopied: set[Path]) -> bool:
     installed = (Path(sys.base_prefix, name) for name in ("bin", "lib"))
-    if _is_under(path, [*uncopied, *installed, *map(Path, SYSTEM_FOLDERS)]) or _is_broad(path):
+    if is_under(path, {*uncopied, *installed, *map(Path, SYSTEM_FOLDERS)}) or _is_broad(path):
         return False
     return not any(map(_is_environment, [path, *path.parents]))
 
 
-def _is_under(path: Path, folders: Iterable[Path]) -> bool:
-    return not {path, *path.parents}.isdisjoint(folders)
+def is_under(path: Path, folders: set[Path]) -> bool:
+    return not folders.isdisjoint([path, *path.parents])
 
 
 def _too_large(layout: Layout, latest: Path, by_size: bool) -> InputError:
-    weights, roots = Counter[Path](), set(layout.roots)
+    weights, roots = Counter[Path](), layout.roots
     for path, size in [*layout.files.items(), (latest, 1)]:
         part = next(
             each for each in [path, *path.parents] if not roots.isdisjoint({each, each.parent})

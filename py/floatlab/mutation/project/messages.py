@@ -1,9 +1,13 @@
 """What the processes say to each other."""
 
 import enum
-from collections.abc import Mapping, Sequence
+import io
+import pickle
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import IO, Any
 
 from floatlab.mutation.patches import Edit
 from floatlab.mutation.project.functions import Module
@@ -30,16 +34,6 @@ class Job:
     arguments: Sequence[str]  # for pytest
     layout: Layout
     timeout: float
-
-
-@dataclass(frozen=True)
-class Baseline:
-    """What the tests do on the unmutated code."""
-
-    tests: Sequence[str] = ()
-    imports: Sequence[str] = ()  # of installed modules, in order
-    writes: Sequence[str] = ()  # outside the copy
-    memory_limit: int | None = None
 
 
 @dataclass
@@ -74,6 +68,62 @@ class Result:
 
 
 Results = Mapping[str, Result]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What the tests do on the unmutated code."""
+
+    tests: Sequence[str] = ()
+    results: Results = field(default_factory=dict)
+    imports: Sequence[str] = ()  # of installed modules, in order
+    writes: Sequence[str] = ()  # outside the copy
+    memory_limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    trial: Trial
+    usual: Results | None  # of those tests on the unmutated code; None if this is that run
+    done: Collection[str] = ()  # tests to leave out, since an earlier attempt got through them
+    hung: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    results: Results | None  # None if this route cannot run that trial
+    finished: bool = True  # False if a test took the process down
+
+
+# Pickle would look these up by name, and so import the project's copy if floatlab is part of it.
+CLASSES = (Baseline, Outcome, Reply, Request, Result, Trial, Usage)
+
+
+class _Pickler(pickle.Pickler):
+    def persistent_id(self, obj: Any) -> int | None:
+        return CLASSES.index(obj) if isinstance(obj, type) and obj in CLASSES else None
+
+
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, pid: int) -> type:
+        return CLASSES[pid]
+
+
+def dump(message: object, file: IO[bytes]) -> None:
+    _Pickler(file).dump(message)
+
+
+def load(file: IO[bytes]) -> Any:
+    return _Unpickler(file).load()
+
+
+def send(connection: Connection, message: object) -> None:
+    dump(message, buffer := io.BytesIO())
+    connection.send_bytes(buffer.getvalue())
+
+
+def receive(connection: Connection) -> Any:
+    return load(io.BytesIO(connection.recv_bytes()))
 
 
 def has_failure(results: Results) -> bool:

@@ -1,12 +1,11 @@
 """The worker processes, as the caller sees them."""
 
 import os
-import secrets
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
@@ -20,14 +19,15 @@ from floatlab.mutation.project.messages import Job, Results, Route, Trial
 # The processes use the cores, and thread pools do not survive a fork.
 DEFAULTS = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
 DEFAULTS["PYTHONHASHSEED"] = "0"  # so that every process collects the tests in one order
-PATHS_PER_RUN = 200  # a batch is long enough that checking the bulk files costs a run this many
+BATCH = 16  # trials that a worker takes at once, and after which it checks the bulk files
+PATHS_PER_RUN = 200  # a batch has one more trial for so many files, to spread that cost
 
 
 class Pool:
     def __init__(self, job: Job, size: int) -> None:
         self.job, self.size = job, size
         # The workers make it, so that it never exists with no one there to remove it.
-        self.scratch = Path(tempfile.gettempdir(), f"floatlab-{secrets.token_hex(4)}").resolve()
+        self.scratch = Path(tempfile.gettempdir(), f"floatlab-{os.urandom(4).hex()}").resolve()
         self.programs: list[subprocess.Popen[bytes]] = []
         self.workers: list[Connection] = []
 
@@ -50,8 +50,8 @@ class Pool:
                 )
         for worker in self.workers:
             _send(worker, self.job)
-        donor = self.ask_first("fill", None)
-        self.ask_each(self.workers[1:], "fill", donor)
+        with self.others_doing("fill", self.ask_first("fill", None)):
+            pass  # no test may touch the first one's files before they are linked
 
     def __enter__(self) -> Self:
         return self
@@ -67,27 +67,39 @@ class Pool:
             remove(self.scratch)
 
     def ask_first(self, method: str, *arguments: object) -> Any:
-        return self.ask_each(self.workers[:1], method, *arguments)[0]
+        _send(self.workers[0], (method, arguments))
+        return _receive(self.workers[0])
 
-    def ask_each(self, workers: Sequence[Connection], method: str, *arguments: object) -> list[Any]:
-        for worker in workers:
+    def ask_all(self, method: str, *arguments: object) -> None:
+        for worker in self.workers:
             _send(worker, (method, arguments))
-        return list(map(_receive, workers))
+        for worker in self.workers:
+            _receive(worker)
+
+    @contextmanager
+    def others_doing(self, method: str, *arguments: object) -> Iterator[None]:
+        """All but the first worker are busy with that, while the block runs."""
+        for worker in self.workers[1:]:
+            _send(worker, (method, arguments))
+        yield
+        for worker in self.workers[1:]:
+            _receive(worker)
 
     def map(
         self, method: str, route: Route, trials: Sequence[Trial]
     ) -> Iterator[tuple[int, Results | None]]:
         """Each trial's index and answer, as they come."""
         usable = self.workers[: self.size]
-        length = 4 + len(self.job.layout.files) // PATHS_PER_RUN
-        length = min(length, len(trials) // len(usable) + 1)
-        starts = list(range(0, len(trials), length))[::-1]
+        longest = BATCH + len(self.job.layout.files) // PATHS_PER_RUN
         busy: dict[Connection, int] = {}
-        while starts or busy:
+        start = 0
+        while start < len(trials) or busy:
             for worker in usable:
-                if starts and worker not in busy:
-                    busy[worker] = start = starts.pop()
+                if start < len(trials) and worker not in busy:
+                    # Shorter toward the end, so that the workers finish together.
+                    length = min(longest, 1 + (len(trials) - start) // (2 * len(usable)))
                     _send(worker, (method, (route, trials[start : start + length])))
+                    busy[worker], start = start, start + length
             for worker in set(busy).intersection(wait(list(busy))):
                 yield from enumerate(_receive(worker), busy.pop(worker))
 

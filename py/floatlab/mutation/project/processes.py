@@ -16,6 +16,8 @@ from typing import Any
 
 import psutil
 
+from floatlab.mutation.project.messages import dump, load
+
 Tell = Callable[[Any], None]
 PR_SET_CHILD_SUBREAPER = 36
 TICK = 0.1  # seconds between looks at the clock
@@ -29,17 +31,17 @@ class Supervisor:
 
     def allow(self, seconds: float) -> None:
         """For the fork to call."""
-        self.deadline[0] = time.monotonic() + seconds
+        self.deadline[0] = now() + seconds
 
     def run(self, work: Callable[[Tell], object]) -> tuple[list[Any], int | None]:
         """What the work told, and its exit code: minus a signal, or None if it was out of time."""
         self.allow(math.inf)
         # A file, since a pipe would stay open in whatever the work started and left running.
         with tempfile.TemporaryFile(buffering=0) as file:
-            child = fork(lambda: work(lambda message: pickle.dump(message, file)))
+            child = fork(lambda: work(lambda message: dump(message, file)))
 
             def check(*_arguments: object) -> None:
-                if time.monotonic() > self.deadline[0]:
+                if now() > self.deadline[0]:
                     end_group(child)
 
             previous = signal.signal(signal.SIGALRM, check)
@@ -47,15 +49,20 @@ class Supervisor:
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
-            late = status == -signal.SIGKILL and time.monotonic() > self.deadline[0]
+            late = status == -signal.SIGKILL and now() > self.deadline[0]
             end_group(child)
             end_descendants()
             file.seek(0)
             told = []
             with suppress(EOFError, pickle.UnpicklingError):  # the last may have been cut short
                 while True:
-                    told.append(pickle.load(file))
+                    told.append(load(file))
         return told, None if late else status
+
+
+def now() -> float:
+    """Not `time.monotonic`, which a test may have frozen."""
+    return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
 def fork(work: Callable[[], object]) -> int:

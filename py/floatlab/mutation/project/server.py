@@ -8,9 +8,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from multiprocessing.connection import Connection
@@ -23,9 +23,19 @@ import psutil
 from floatlab.i18n import _
 from floatlab.mutation.project import guard, landlock, processes
 from floatlab.mutation.project.isolation import Isolation
-from floatlab.mutation.project.messages import IMPORT, Baseline, Job, Result, Results, Route, Trial
+from floatlab.mutation.project.messages import (
+    IMPORT,
+    Baseline,
+    Job,
+    Reply,
+    Request,
+    Result,
+    Route,
+    receive,
+    send,
+)
 from floatlab.mutation.project.processes import Tell
-from floatlab.mutation.project.suite import Suite
+from floatlab.mutation.project.suite import Suite, import_plugins
 from floatlab.mutation.project.tracing import Tracer
 from floatlab.mutation.runner import ERROR, HANG, Outcome
 
@@ -36,20 +46,6 @@ SPARE_MEMORY = 4 * 2**30
 FINISHED, NOT_SWAPPED = "finished", "not swapped"
 
 
-@dataclass(frozen=True)
-class Request:
-    trial: Trial
-    usual: Results | None  # of the same tests on the unmutated code; None if this is that run
-    done: Collection[str] = ()  # tests to leave out, since an earlier attempt got through them
-    hung: bool = False
-
-
-@dataclass(frozen=True)
-class Reply:
-    results: Results | None  # None if this route cannot run that trial
-    finished: bool = True  # False if a test took the process down
-
-
 class Server:
     def __init__(
         self, job: Job, baseline: Baseline, isolation: Isolation, connection: Connection
@@ -58,7 +54,8 @@ class Server:
         self.isolation, self.supervisor = isolation, processes.Supervisor()
         self.base = str(isolation.workspace.base)
         self.path = str(isolation.workspace.place(job.path))
-        self.tracer: Tracer | None = None
+        self.tracer = Tracer(self.path, self.base)
+        self.suite: Suite | None = None  # once it is collected
 
     def main(self, route: Route) -> None:
         """The first message is the result of getting ready, or None if a fork would not be true to
@@ -73,13 +70,13 @@ class Server:
             return self._serve(Result() if usable else None, self._collect_and_run)
 
         files = psutil.Process().open_files()
-        finish = self._begin(traced=not self.baseline.tests, collecting=True)
+        finish = self._begin(traced=True, collecting=True)
+        import_plugins()
 
         def use(suite: Suite) -> None:
-            result = finish()
+            result, self.suite = finish(), suite
             suite.name_items(self.baseline.tests, self.base)
-            filenames = self.tracer.filenames() if self.tracer else self._filenames()
-            swappable = self.job.module.find_loaded(filenames)
+            swappable = self.job.module.find_loaded(self.tracer.filenames())
             self._preload()
             # A fork loses the threads, and shares the files' positions and the child processes.
             alone = threading.active_count() == 1 and not processes.has_children()
@@ -87,15 +84,17 @@ class Server:
             self._serve(result if usable else None, partial(self._swap_and_run, suite))
 
         self._start_pytest(use)
-        self.connection.send(None)
+        send(self.connection, None)
 
     def _serve(self, ready: Result | None, work: Callable[[Request, Tell], None]) -> None:
-        self.connection.send(ready)
+        send(self.connection, ready)
         gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
         while True:
-            if isinstance(request := self.connection.recv(), Baseline):
+            if isinstance(request := receive(self.connection), Baseline):
                 self.baseline = request
                 self._preload()
+                if self.suite:
+                    self.suite.name_items(request.tests, self.base)
                 gc.freeze()
                 continue
             told, status = self.supervisor.run(partial(self._in_fork, work, request))
@@ -107,7 +106,7 @@ class Server:
             finished = FINISHED in told
             if not finished and not results.get(running, Result()).outcome.failed:
                 results[running] = Result(_death(status))
-            self.connection.send(Reply(None if NOT_SWAPPED in told else results, finished))
+            send(self.connection, Reply(None if NOT_SWAPPED in told else results, finished))
 
     # In the fork
 
@@ -161,7 +160,7 @@ class Server:
         for index, following in zip_longest(chosen, chosen[1:]):
             self._limit(suite.names[index], request, tell)
             finish = self._begin(request.trial.traced)
-            outcome = self._as_original(suite.run(index, following))
+            outcome = self._as_original(suite.run(index, following, request.trial.first_kill))
             tell((suite.names[index], replace(finish(), outcome=outcome, skipped=suite.skipped)))
             if outcome.failed and request.trial.first_kill:
                 return
@@ -203,14 +202,13 @@ class Server:
 
     def _begin(self, traced: bool, collecting: bool = False) -> Callable[[], Result]:
         """Starts to measure. The function that it returns ends that."""
-        began, cpu_began = time.perf_counter(), time.process_time()
+        began, cpu_began = processes.now(), time.process_time()
         if traced:
-            self.tracer = self.tracer or Tracer(self.path, self.base)
             self.tracer.start(collecting)
 
         def finish() -> Result:
-            usage = self.tracer.stop() if traced and self.tracer else None
-            seconds, cpu_seconds = time.perf_counter() - began, time.process_time() - cpu_began
+            usage = self.tracer.stop() if traced else None
+            seconds, cpu_seconds = processes.now() - began, time.process_time() - cpu_began
             result = Result(seconds=seconds, cpu_seconds=cpu_seconds, usage=usage)
             if self.baseline.tests:
                 return result
@@ -234,13 +232,6 @@ class Server:
         members = getattr(sys.modules.get(name), "__dict__", {})
         places = str(members.get("__file__") or members.get("__path__"))
         return self.base in places and os.path.realpath(places) != places.removeprefix(self.base)
-
-    def _filenames(self) -> set[str]:
-        files = (
-            getattr(each, "__dict__", {}).get("__file__") for each in list(sys.modules.values())
-        )
-        inside = (file for file in files if isinstance(file, str) and file.startswith(self.base))
-        return {self.path, *(file for file in inside if os.path.realpath(file) == self.path)}
 
     def _as_original(self, outcome: Outcome) -> Outcome:
         message, file = outcome.message.replace(self.base, ""), outcome.file.removeprefix(self.base)

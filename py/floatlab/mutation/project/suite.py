@@ -1,9 +1,11 @@
 """The user's tests, collected by pytest, and then run in any selection."""
 
+import importlib.metadata
 import linecache
 import os
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -27,6 +29,7 @@ class Suite:
         self.names: list[str] = []  # of the items
         self.indices = defaultdict[str, list[int]](list)  # of each name's items
         self.outcome, self.skipped = Outcome(), False  # of the latest test
+        self.stop_on_failure = False
         self.broken: Outcome | None = None  # why collecting failed
 
     def start(self, arguments: Sequence[str]) -> None:
@@ -74,6 +77,8 @@ class Suite:
         report = yield
         self.skipped |= report.skipped
         if report.failed and not self.outcome.failed:
+            if self.stop_on_failure:  # pytest then tears every fixture down
+                item.session.shouldstop = True
             error = call.excinfo.value if call.excinfo else AssertionError(report.longrepr)
             self.outcome = Outcome.of(error, [self.path, str(item.path)])
             missed = isinstance(error, pytest.fail.Exception)  # such as "DID NOT RAISE"
@@ -89,6 +94,7 @@ class Suite:
         """
         own = [item.nodeid.replace(base, "") for item in self.items]
         self.names, cases, found = list(own), _cases(known), _cases(own)
+        self.indices.clear()
         for function, indices in found.items():
             names = [known[index] for index in cases.get(function, ())]
             if names and not {own[index] for index in indices} <= set(names):
@@ -97,13 +103,22 @@ class Suite:
         for index, name in enumerate(self.names):
             self.indices[name].append(index)
 
-    def run(self, index: int, following: int | None) -> Outcome:
+    def run(self, index: int, following: int | None, stop_on_failure: bool) -> Outcome:
         """Fixtures that the following test shares are kept for it."""
         self.outcome, self.skipped, item = Outcome(), False, self.items[index]
+        self.stop_on_failure = stop_on_failure
         item.repr_failure = _no_traceback  # type: ignore[method-assign]
         next_item = None if following is None else self.items[following]
         item.ihook.pytest_runtest_protocol(item=item, nextitem=next_item)
         return self.outcome
+
+
+def import_plugins() -> None:
+    """Or pytest would rewrite their asserts, which is slow where it cannot keep the bytecode."""
+    if not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+        for plugin in importlib.metadata.entry_points(group="pytest11"):
+            with suppress(Exception):  # pytest reports it, unless the plugin is turned off
+                plugin.load()
 
 
 def _cases(names: Sequence[str]) -> dict[str, list[int]]:

@@ -11,6 +11,7 @@ from typing import Any
 from floatlab.mutation.project.messages import Usage
 
 SPAWNING = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
+WATCHED = {"object.__getattr__", "exec", "open", *SPAWNING}
 # They read source to import it or to quote it, and no outcome comes from what they read.
 BYSTANDERS = {"importlib", "doctest", "_pytest", "traceback", "warnings"}
 
@@ -20,20 +21,21 @@ class Tracer:
         self.path, self.base = path, base
         self.is_module: dict[str, bool] = {}  # by file name, of which links may give it several
         self.usage: Usage | None = None
-        self.collecting = False
+        self.collecting, self.trace = False, self._call
         sys.addaudithook(self._audit)
 
     def start(self, collecting: bool = False) -> None:
         self.usage, self.collecting, self.children = Usage(), collecting, _children_used()
         for name in self.filenames():  # so that the next reader opens the file, and is seen
             linecache.cache.pop(name, None)
-        self.trace = self._call
         threading.settrace(self.trace)
-        sys.settrace(self.trace)
+        if not collecting:  # or else from the module's import, since tracing is slow
+            sys.settrace(self.trace)
 
     def stop(self) -> Usage:
         usage, self.usage = self.usage or Usage(), None
-        displaced = sys.gettrace() is not self.trace  # by a debugger, or a RecursionError
+        # By a debugger, or a RecursionError.
+        displaced = sys.gettrace() is not self.trace and (usage.imported or not self.collecting)
         sys.settrace(None)
         threading.settrace(None)
         # multiprocessing raises no audit event when it spawns.
@@ -50,15 +52,14 @@ class Tracer:
         return self.is_module[filename]
 
     def _call(self, frame: FrameType, event: str, argument: object) -> None:
-        # Reading `f_code` raises an audit event, so this is kept off the path of other modules.
+        # Not `f_code`, which raises an audit event, and would double the cost of every call.
         if self.usage and self._is_module(str(frame.f_globals.get("__file__"))):
-            if (code := frame.f_code).co_name == "<module>":
-                self.usage.imported = True
-            elif self._is_module(code.co_filename):
+            code = frame.f_code
+            if code.co_name != "<module>" and self._is_module(code.co_filename):
                 self.usage.lines.add(code.co_firstlineno)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if not (usage := self.usage):
+        if event not in WATCHED or not (usage := self.usage):
             return
         self.usage = None  # what follows raises events too
         try:
@@ -66,6 +67,9 @@ class Tracer:
                 code = arguments[0].__code__  # Numba and torch.compile translate it, and call that
                 if self._is_module(code.co_filename) and _caller():
                     usage.lines.add(code.co_firstlineno)
+            elif event == "exec" and self._is_module(getattr(arguments[0], "co_filename", "")):
+                usage.imported = True
+                sys.settrace(self.trace)
             elif event == "open" and isinstance(arguments[0], str | os.PathLike):
                 usage.everything |= self._is_module(str(arguments[0])) and bool(_caller())
             elif event in SPAWNING:  # libraries start programs on import, but not the user's

@@ -18,13 +18,17 @@ from floatlab.mutation.project.messages import (
     IMPORT,
     Baseline,
     Job,
+    Reply,
+    Request,
     Result,
     Results,
     Route,
     Trial,
     has_failure,
+    receive,
+    send,
 )
-from floatlab.mutation.project.server import Reply, Request, Server
+from floatlab.mutation.project.server import Server
 from floatlab.mutation.project.workspace import Stamp, Workspace, stamp_of
 from floatlab.mutation.runner import HANG
 
@@ -54,11 +58,16 @@ class Worker:
             results = {IMPORT: self.ready, **results}
         return results, sorted(self.writes)
 
+    def warm_up(self) -> None:
+        """Collects the tests while another worker, which alone may write outside, surveys them."""
+        self.isolation.journal.restrict(None)
+        self._start(Route.COLLECTED)
+
     def learn(self, baseline: Baseline) -> None:
         self.baseline = baseline
         self.isolation.journal.restrict(list(baseline.writes))
         if self.server:
-            self.server.send(baseline)
+            send(self.server, baseline)
 
     def observe(self, route: Route, trials: Sequence[Trial]) -> list[Results | None]:
         return self._batch(lambda trial: self._run(route, trial, None), trials)
@@ -87,12 +96,17 @@ class Worker:
         """A failure is a kill only if the same run passes on the unmutated code."""
         # The chosen tests may depend on the others, or write outside the copy from C.
         for protected, tests in product((True, False), (trial.tests, None)):
+            attempt = replace(trial, tests=tests, protected=protected)
             control = Trial(tests=tests, first_kill=True, protected=protected)
             if (route, control) not in self.controls:
+                if tests is None:  # the survey has timed them, and a pass needs no control
+                    results = self._run(route, attempt, self.baseline.results)
+                    if results is None or not has_failure(results):
+                        return results
                 self.controls[route, control] = self._run(route, control, None)
             usual = self.controls[route, control]
             if usual is not None and not has_failure(usual):
-                return self._run(route, replace(trial, tests=tests, protected=protected), usual)
+                return self._run(route, attempt, usual)
         return None
 
     def _run(self, route: Route, trial: Trial, usual: Results | None) -> Results | None:
@@ -104,8 +118,8 @@ class Worker:
             hung = any(result.outcome.kind == HANG for result in results.values())
             self._write(trial.edits)
             try:
-                self.server.send(Request(trial, usual, set(results), hung))
-                reply: Reply = self.server.recv()
+                send(self.server, Request(trial, usual, set(results), hung))
+                reply: Reply = receive(self.server)
             except (EOFError, ConnectionError):
                 raise SetupError(_("the test process ended early")) from None
             self._clean()
@@ -154,7 +168,9 @@ class Worker:
         with other_end:
             processes.fork(serve)
         try:
-            self.ready = self.server.recv() if self.server.poll(max(self.job.timeout, 10)) else None
+            self.ready = (
+                receive(self.server) if self.server.poll(max(self.job.timeout, 10)) else None
+            )
         except EOFError:
             self.ready = None
         self.temp_files = {path: _temp_stamp(path) for path in self.isolation.temp.rglob("*")}

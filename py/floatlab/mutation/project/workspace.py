@@ -9,12 +9,13 @@ import glob
 import os
 import shutil
 import stat
+from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
 from floatlab.mutation.project.guard import remove
-from floatlab.mutation.project.layout import Layout
+from floatlab.mutation.project.layout import Layout, is_under
 
 Stamp = tuple[int, ...] | None
 
@@ -25,7 +26,6 @@ class Workspace:
         self.core: dict[Path, Path] = {}  # each original's place in the copy
         self.stamps: dict[Path, Stamp] = {}
         self.bytecode_folders: dict[Path, Stamp] = {}
-        self.roots = set(layout.roots)
         self.donor: Path | None = None
         self._add_to_core([module, Path.cwd(), *layout.core_files()])
 
@@ -76,12 +76,15 @@ class Workspace:
         self.stamps[path] = stamp_of(self.place(path), shared=path not in self.core)
 
     def _restore(self, stale: set[Path]) -> bool:
-        folders = {path if path in self.layout.folders else path.parent for path in stale}
+        files = defaultdict[Path, set[str]](set)  # by folder
+        for path in stale - self.layout.folders.keys():
+            files[path.parent].add(path.name)
+        folders = {*files, *(stale & self.layout.folders.keys())}
         # Parents first, so that nothing is ever removed through a link that a run has made.
-        changes = [self._mend(folder, stale) for folder in sorted(folders)]
+        changes = [self._mend(folder, files[folder]) for folder in sorted(folders)]
         return any(changes)
 
-    def _mend(self, folder: Path, stale: Collection[Path]) -> bool:
+    def _mend(self, folder: Path, stale_files: Collection[str]) -> bool:
         place, expected = self.place(folder), self.layout.folders[folder]
         if place.is_symlink() or not place.is_dir():
             remove(place)
@@ -91,8 +94,7 @@ class Workspace:
         if "__pycache__" in present:
             present.remove("__pycache__")
             self._sweep_bytecode(place / "__pycache__")
-        files = (path for path in stale if path not in self.layout.folders)
-        wrong = (present ^ expected) | {path.name for path in files if path.parent == folder}
+        wrong = (present ^ expected).union(stale_files)
         for name in wrong:
             if name in present:
                 remove(place / name)
@@ -110,12 +112,18 @@ class Workspace:
             self._mend(path, ())
             return
         if goal := self.layout.links.get(path):
-            copied = goal != path and not self.roots.isdisjoint([goal, *goal.parents])
+            copied = goal != path and (
+                goal in self.layout.folders or is_under(goal, self.layout.roots)
+            )
             place.symlink_to(os.path.relpath(goal, path.parent) if copied else goal)
-        elif self.donor and path not in self.core:
-            place.hardlink_to(f"{self.donor}{path}")
         else:
-            shutil.copy2(path, place)
+            try:
+                if self.donor and path not in self.core:
+                    place.hardlink_to(f"{self.donor}{path}")
+                else:
+                    shutil.copy2(path, place)
+            except FileNotFoundError:  # such as an editor's swap file, gone since the scan
+                self.layout.folders[path.parent].remove(path.name)
         self._note(path)
 
     def _sweep_bytecode(self, folder: Path) -> None:
