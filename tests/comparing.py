@@ -1,8 +1,9 @@
 """A short way to a whole report, for the workbench's tests."""
 
 from floatlab.apps.figures.attachment import attachment
-from floatlab.compare.report import Request, compare
-from floatlab.compare.scan import Settings
+from floatlab.compare.report import compare
+from floatlab.compare.request import Request
+from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.readers import read_text
 from floatlab.readers.tensors import Source
@@ -27,3 +28,9 @@ def report_on(
     report = finish(compare(request))
     assert attachment(report)
     return report.to_json()
+
+
+def evidence_on(actual, expected, **options):
+    """The answer, and its evidence as one text."""
+    verdict = report_on(actual, expected, **options)["verdict"]
+    return verdict["answer"], " ".join(verdict["evidence"])

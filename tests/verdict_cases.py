@@ -14,8 +14,8 @@ import torch
 import torch.nn.functional as F  # noqa: N812
 
 from floatlab.compare.comparison import compare_pair
-from floatlab.compare.pair import Pair
-from floatlab.compare.scan import Settings
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
 from floatlab.readers.tensors import tensor_of
@@ -130,11 +130,128 @@ def network(draw):
     return inputs, run, variants, bugs
 
 
+def convolution(draw):
+    channels, side = draw.choice([4, 32]), draw.choice([7, 20])
+    gains = torch.randn(8, 1, 1, 1).exp() / channels
+    inputs = torch.randn(2, channels, side, side), torch.randn(8, channels, 3, 3) * gains
+
+    def convolve(x, w):
+        return F.conv2d(x, w, padding=1)
+
+    variants = {
+        "unfolded": lambda x, w: (w.flatten(1) @ F.unfold(x, 3, padding=1)).view(2, 8, side, side),
+        "by halves": lambda x, w: sum(map(convolve, x.chunk(2, 1), w.chunk(2, 1))),
+    }
+    bugs = {
+        "flipped kernel": lambda x, w: convolve(x, w.flip(-1, -2)),
+        "wrong padding": lambda x, w: F.conv2d(F.pad(x, [1] * 4, "circular"), w),
+        "drops a channel": lambda x, w: convolve(x[:, 1:], w[:, 1:]),
+    }
+    return inputs, convolve, variants, bugs
+
+
+def attention(draw):
+    tokens, width = draw.choice([16, 100]), draw.choice([16, 64])
+    inputs = (
+        *torch.randn(2, 2, tokens, width),
+        activations(draw, 2 * tokens, width).view(2, -1, width),
+    )
+
+    def by_hand(q, k, v, reach=1, scale=width**-0.5):
+        later = torch.ones(tokens, tokens, dtype=torch.bool).triu(reach)
+        return (q @ k.mT * scale).masked_fill(later, -torch.inf).softmax(-1) @ v
+
+    bugs = {
+        "sees one ahead": lambda *args: by_hand(*args, reach=2),
+        "wrong scale": lambda *args: by_hand(*args, scale=(2 * width) ** -0.5),
+        "heads swapped": lambda q, k, v: by_hand(q, k.flip(0), v),
+    }
+
+    def fused(q, k, v):
+        return F.scaled_dot_product_attention(q[None], k[None], v[None], is_causal=True)[0]
+
+    return inputs, fused, {"by hand": by_hand}, bugs
+
+
+def rms_norm(draw):
+    rows, width = draw.choice([1, 16, 64]), draw.choice([64, 576, 2048])
+    inputs = activations(draw, rows, width) * draw.choice([0.02, 1]), 1 + torch.randn(width) / 5
+
+    def scale(x, count=width, epsilon=1e-6):
+        wide = x.float() if x.itemsize < 4 else x
+        return wide * (wide.square().sum(-1, keepdim=True) / count + epsilon).rsqrt()
+
+    def fused(x, gain, **changes):
+        return (scale(x, **changes) * gain).to(x.dtype)
+
+    bugs = {
+        "n - 1": lambda x, gain: fused(x, gain, count=width - 1),
+        "epsilon 1e-4": lambda x, gain: fused(x, gain, epsilon=1e-4),
+        "gain plus 1": lambda x, gain: fused(x, gain + 1),
+    }
+    return inputs, fused, {"rounds before the gain": lambda x, g: scale(x).to(x.dtype) * g}, bugs
+
+
+def gate(draw):
+    rows, width = draw.choice([1, 24]), draw.choice([96, 1024])
+    inputs = torch.randn(rows, width) * draw.choice([1, 3]), activations(draw, rows, width)
+    variants = {
+        "by a sigmoid": lambda x, up: x * x.sigmoid() * up,
+        "by a quotient": lambda x, up: x * up / (1 + (-x).exp()),
+    }
+    bugs = {
+        "GELU": lambda x, up: F.gelu(x) * up,
+        "hard swish": lambda x, up: F.hardswish(x) * up,
+        "operands swapped": lambda x, up: F.silu(up) * x,
+    }
+    return inputs, lambda x, up: F.silu(x) * up, variants, bugs
+
+
+def rotary(draw):
+    tokens, width = draw.choice([12, 200]), draw.choice([32, 128])
+    inputs = (activations(draw, 2 * tokens, width).view(2, tokens, width),)
+
+    def turned(x, base=1e4, start=0, sign=1, dtype=None):
+        speeds = base ** -(torch.arange(0, width, 2).double() / width)
+        angles = sign * (start + torch.arange(tokens))[:, None] * speeds
+        cos, sin = (each.to(dtype or x.dtype) for each in (angles.cos(), angles.sin()))
+        left, right = x.chunk(2, -1)
+        return torch.cat([left * cos - right * sin, right * cos + left * sin], -1).to(x.dtype)
+
+    bugs = {
+        "another base": lambda x: turned(x, base=1.1e4),
+        "position off by one": lambda x: turned(x, start=1),
+        "turns backwards": lambda x: turned(x, sign=-1),
+    }
+    return inputs, turned, {"wide tables": lambda x: turned(x, dtype=torch.float64)}, bugs
+
+
+def pooling(draw):
+    rows, length = draw.choice([4, 32]), draw.choice([20, 300])
+    inputs = (activations(draw, rows * length, 64).view(rows, length, 64),)
+    variants = {
+        "sum, then divide": lambda x: x.sum(1) / length,
+        "by halves": lambda x: sum(half.mean(1) for half in x.chunk(2, 1)) / 2,
+    }
+    bugs = {
+        "counts a pad": lambda x: x.sum(1) / (length + 1),
+        "drops the first": lambda x: x[:, 1:].mean(1),
+        "maximum": lambda x: x.amax(1),
+    }
+    return inputs, lambda x: x.mean(1), variants, bugs
+
+
 FAMILIES = {
     "matmul": matmul,
     "softmax": softmax,
     "normalisation": normalisation,
     "network": network,
+    "convolution": convolution,
+    "attention": attention,
+    "RMS norm": rms_norm,
+    "gate": gate,
+    "rotary": rotary,
+    "pooling": pooling,
 }
 
 

@@ -5,6 +5,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 import torch
+import torch.nn.functional as F  # noqa: N812
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,7 +88,7 @@ def test_what_fails(actual, expected, words):
         ({}, {}, "no arrays"),
         (["a"], {}, "real numbers"),
         (None, {}, "real numbers"),
-        (torch.ones(2, dtype=torch.complex64), {}, "complex"),
+        ([1.0], {"fail_on": "never"}, "unknown fail_on"),
         (torch.ones(2, device="meta"), {}, "on the CPU"),
         ([1.0], {"rtol": -1}, "rtol must be"),
         ([1.0], {"rule": "mine"}, "unknown rule"),
@@ -96,6 +97,69 @@ def test_what_fails(actual, expected, words):
 def test_a_mistaken_call_is_no_pass(values, options, words):
     with pytest.raises(ValueError, match=words):
         assert_close(values, values, **options)
+
+
+@pytest.mark.parametrize("rtol", [1e-8, 1e-6, 1e-4, 1e-2])
+def test_complex_values_are_held_to_the_rule_by_their_modulus(rtol):
+    random = np.random.default_rng(0)
+    expected = random.normal(size=(50, 2)) @ [1e3, 1e-3j]
+    actual = expected + 10.0 ** random.uniform(-6, 2, 50) * np.exp(7j * random.random(50))
+    right = np.isclose(actual, expected, rtol=rtol, atol=0)
+    pairs = zip(actual[:, None], expected[:, None], strict=True)
+    assert [passes(assert_close, a, b, rtol=rtol, atol=0) for a, b in pairs] == right.tolist()
+
+
+def test_a_complex_failure_shows_the_values_and_is_judged():
+    signal = np.random.default_rng(0).normal(size=(8, 256))
+    expected = np.fft.fft(signal)
+    assert_close(torch.fft.fft(torch.tensor(signal).float()), expected, fail_on="doubt")
+    with pytest.raises(AssertionError, match=r"(?s)[+-][\d.]+j, not .*Verdict: bug"):
+        assert_close(expected.conj(), expected)
+    with pytest.raises(AssertionError):
+        assert_close([complex(np.inf, 1)], [complex(-np.inf, 1)])
+
+
+def test_fail_on_chooses_between_the_tolerance_and_the_verdict():
+    x, w = torch.randn(2, 64, 64, generator=torch.manual_seed(0))
+    expected = x @ w
+    outputs = {
+        "rounding": (x.flip(1) @ w.flip(0), {"rtol": 0, "atol": 0}),
+        "doubt": (expected + x / 100, {"atol": 1}),
+        "bug": (expected * 1.01, {"atol": 1}),
+    }
+    failing = {
+        fail_on: [
+            name
+            for name, (actual, more) in outputs.items()
+            if not passes(assert_close, actual, expected, fail_on=fail_on, **more)
+        ]
+        for fail_on in (None, "tolerance", "any", "bug", "doubt")
+    }
+    assert failing == {
+        None: ["rounding"],
+        "tolerance": ["rounding"],
+        "any": ["rounding", "bug"],
+        "bug": ["bug"],
+        "doubt": ["doubt", "bug"],
+    }
+
+
+def test_a_side_that_a_reference_shows_to_be_less_accurate_fails_within_the_tolerance():
+    x = torch.randn(64, 64, generator=torch.manual_seed(0))
+    actual, expected, exact = F.gelu(x, approximate="tanh"), F.gelu(x), F.gelu(x.double())
+    assert_close(actual, expected, atol=1e-3)
+    with pytest.raises(AssertionError, match="times less accurate than expected"):
+        assert_close(actual, expected, atol=1e-3, reference=exact)
+
+
+def test_a_failure_against_zero_says_that_rtol_cannot_help():
+    with pytest.raises(AssertionError, match=r"rtol does nothing: only an atol of 1\.9e-11"):
+        assert_close(-1.81e-11, 0.0, rtol=1e-5, rule="assert_allclose")
+
+
+def test_the_rule_of_assert_allclose_lets_nan_match_nan():
+    np.testing.assert_allclose([np.nan, 1], [np.nan, 1])
+    assert passes(assert_close, [np.nan, 1], [np.nan, 1], rule="assert_allclose")
 
 
 def test_nan_can_match_nan():

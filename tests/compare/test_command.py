@@ -20,6 +20,7 @@ def files(tmp_path, monkeypatch):
     arrays = {"expected": EXPECTED, "wrong": WRONG, "near": np.nextafter(EXPECTED, 9)}
     for name, array in arrays.items():
         np.save(f"{name}.npy", array)
+    np.save("short.npy", EXPECTED[1:])
     EXPECTED.tofile("expected.bin")
 
 
@@ -44,6 +45,57 @@ def test_the_status_is_0_for_close_and_1_for_not(capsys):
         assert words in text
 
 
+def test_a_bug_fails_even_within_the_tolerance_and_a_gate_can_let_rounding_through(capsys):
+    np.save("tiny.npy", EXPECTED * 1e-9)
+    np.save("negated.npy", EXPECTED * -1e-9)
+    text = run(capsys, "negated.npy tiny.npy", 1).out
+    assert ("BUG" in text, "fails: the verdict is a bug" in text) == (True, True)
+    run(capsys, "negated.npy tiny.npy --fail-on bug", 1)
+    run(capsys, "negated.npy tiny.npy --fail-on tolerance", 0)
+    run(capsys, "near.npy expected.npy --rtol 0 --atol 0 --fail-on bug", 0)
+
+
+@pytest.mark.parametrize("fail_on", ["any", "bug", "tolerance"])
+@pytest.mark.parametrize("other", [{}, {"b": EXPECTED[1:]}])
+def test_dumps_that_do_not_hold_the_same_tensors_do_not_match(capsys, other, fail_on):
+    np.savez("whole.npz", a=EXPECTED, b=EXPECTED)
+    np.savez("other.npz", a=EXPECTED, **other)
+    line = f"other.npz whole.npz --fail-on {fail_on}"
+    text = run(capsys, f"{line} --html report.html", 1).out
+    assert ("THEY DO NOT MATCH" in text, "NO DIFFERENCE" in text) == (True, False)
+    assert "<title>They do not match" in Path("report.html").read_text(encoding="utf-8")
+    found = json.loads(run(capsys, f"{line} --json", 1).out)
+    assert (found["verdict"]["answer"], found["failures"]) == ("cannot tell", ["unmatched"])
+
+
+def test_printouts_with_gaps_are_compared_and_never_pass_as_a_whole(capsys):
+    for name, array in {"a": EXPECTED, "b": EXPECTED, "c": WRONG}.items():
+        Path(f"{name}.txt").write_text(repr(array))
+    text = run(capsys, "a.txt b.txt", 1).out
+    assert "NO DIFFERENCE, IN THE VALUES SHOWN" in text
+    assert "only a part was compared" in text
+    assert json.loads(run(capsys, "c.txt b.txt --json", 1).out)["mismatched"] == 18
+
+
+def test_a_less_accurate_side_fails_the_run(capsys):
+    exact = EXPECTED.astype("f8") / 3
+    np.save("exact.npy", exact)
+    np.save("good.npy", exact.astype("f4"))
+    np.save("rough.npy", (exact + EXPECTED[::-1] * 1e-5).astype("f4"))
+    for sides in ("rough.npy good.npy", "good.npy rough.npy"):
+        run(capsys, f"{sides} --atol 1", 0)
+        text = run(capsys, f"{sides} --atol 1 --reference exact.npy --fail-on bug", 1).out
+        assert text.startswith("LESS ACCURATE")
+
+
+def test_a_page_replaces_a_report_and_nothing_else(capsys):
+    run(capsys, "near.npy expected.npy --html report.html", 0)
+    run(capsys, "wrong.npy expected.npy --html report.html", 1)
+    assert "<title>Bug" in Path("report.html").read_text(encoding="utf-8")
+    run(capsys, "--html wrong.npy near.npy expected.npy", 2)
+    assert np.array_equal(np.load("wrong.npy"), WRONG)
+
+
 def test_the_saved_json_keeps_its_keys(capsys):
     Path("a.csv").write_text("1\nnan\n3.5")
     Path("b.csv").write_text("1\n2\n3")
@@ -62,7 +114,7 @@ def test_the_saved_json_keeps_its_keys(capsys):
         "gap": "nan",
     }
     assert " ".join(found) == (
-        "version files passed count mismatched max_abs normalised_l2 verdict first_failing "
+        "version files passed failures count mismatched max_abs normalised_l2 verdict first_failing "
         "first_beyond_rounding only_actual only_expected skipped notes tensors"
     )
     assert " ".join(found["tensors"][0]) == (
@@ -96,6 +148,8 @@ def test_targets_give_perplexities(capsys):
         ("expected.bin expected.npy", "--dtype"),
         ("expected.bin expected.npy --dtype fp16", "the shapes differ"),
         ("expected.bin expected.npy --dtype fp33", "unknown type"),
+        ("- -", "only once"),
+        ("near.npy expected.npy --good short.npy", "'short.npy' is left out"),
         ("near.npy expected.npy --rtol -1", "rtol must be"),
         ("near.npy expected.npy --shape big", "not a shape"),
         ("near.npy expected.npy --html expected.npy", "cannot write"),

@@ -13,10 +13,11 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from comparing import report_on, source_of
 from floatlab import ulp_distance
 from floatlab.apps.figures.attachment import attachment
-from floatlab.compare import pair
-from floatlab.compare.charts import steps_apart
-from floatlab.compare.report import Request, compare
-from floatlab.compare.scan import Settings
+from floatlab.compare.measure import pair
+from floatlab.compare.measure.charts import steps_apart
+from floatlab.compare.report import compare
+from floatlab.compare.request import Request
+from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
 

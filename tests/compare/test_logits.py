@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
-from floatlab.apps.figures.logits import logits_report
+from floatlab.apps.figures.logits import logits_figures, verdict
 from floatlab.compare import logits as module
 from floatlab.compare.logits import LogitsTally, compare_logits
-from floatlab.compare.logits_summary import Routes
-from floatlab.compare.logits_words import percent
+from floatlab.compare.measure.logits import Routes
+from floatlab.compare.words.logits import percent
 from floatlab.errors import InputError
 
 INF, NAN = math.inf, math.nan
@@ -239,5 +239,5 @@ def test_no_logits_break_the_report_or_its_drawing(sides, format):
     report = compare_logits(*sides, np.zeros(sides.shape[1]), format=format)
     assert json.loads(json.dumps(report.to_json()))["logits_verdict"]["evidence"]
     assert (report.positions.kl[report.positions.compared] >= 0).all()
-    assert report.verdict.label in logits_report(report)
+    assert report.verdict.label in verdict(report.verdict) + logits_figures(report)
     assert report.verdict.answer in str(report)

@@ -44,6 +44,7 @@ CASES = {
     "BF16 weights": (HIDDEN @ bf16(HEAD), None, "cannot tell", "quantised weights"),
     "the same, in what should be FP32": (HIDDEN @ bf16(HEAD), "fp32", "bug", "400 steps"),
     "a little much for FP32": (EXPECTED + 2e-5 * NOISE, "fp32", "cannot tell", "Long sums"),
+    "rows that move": (REORDERED + 3e-5 * NOISE[:, :1], "fp32", "cannot tell", "a lot for FP32"),
     "a changed expert": (with_changed_expert(9), "fp32", "cannot tell", "at position 9,"),
     "one row a little off": (edited(7, EXPECTED[7] + 0.01 * NOISE[7]), None, "cannot tell", "7"),
     "one stale row": (edited(7, EXPECTED[6]), None, "bug", "at 1 position, 7,"),

@@ -1,5 +1,8 @@
 """The verdict and the causes, on pairs whose story is known."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +10,8 @@ import torch.nn.functional as F  # noqa: N812
 
 import verdict_cases
 from comparing import report_on
+from floatlab.compare import findings
+from floatlab.compare.words.sentences import COUNTED, SENTENCES
 
 torch.manual_seed(0)
 X, W = torch.randn(96, 256), torch.randn(256, 96)
@@ -14,7 +19,9 @@ Y, OTHER_ORDER, EXACT = X @ W, X.flip(1) @ W.flip(0), X.double() @ W.double()
 IN_BF16 = X.bfloat16() @ W.bfloat16()
 NOISE, CAUSAL = torch.randn(96, 96), torch.ones(96, 96).triu(1).bool()
 NORMED, WIDE = F.layer_norm(X, [256]), (8 * NOISE).exp()
+HIDDEN, PIXELS = IN_BF16.float() + NOISE, (255 * torch.rand(96, 96)).round()
 OFFSETS = torch.cat([torch.full([60, 1], -900.0), torch.tensor([[-900.0], [1.0]] * 18)])
+INDEX, TINY_TAIL = 1e13 + np.arange(96), torch.tensor([0.5, 0.3, 0.2, 4e-5, 3e-5, 1e-5]).half()
 
 
 def with_value(tensor, index, value):
@@ -38,6 +45,8 @@ ROUNDING = {
     "another order": (OTHER_ORDER, Y),
     "FP32 saved as FP64": (Y.double(), EXACT),
     "BF16 saved as FP32": (IN_BF16.float(), Y),
+    "BF16 with a scale": (IN_BF16.float() * 1.1, Y * 1.1),
+    "FP32 printed in 17 digits": ("0.027112668380141258", "0.02711271122097969"),
     "BF16 printed as FP32": (str(IN_BF16[:6, :8].float()), Y[:6, :8]),
     "four printed decimals": (str(Y[:4, :6] / 16), repr(OTHER_ORDER[:4, :6].numpy() / 16)),
     "one step of a scalar": (np.float32(1), np.float32(1.0000001)),
@@ -48,7 +57,8 @@ ROUNDING = {
 }
 NOT_BUGS = {
     "a long sum of tenths": (np.full(10**5, 0.1, "f4").cumsum(), np.arange(1, 10**5 + 1) / 10),
-    "a BF16 step inside FP32": (IN_BF16.float() * 1.1, Y * 1.1),
+    "a BF16 step inside FP32": (HIDDEN, Y + NOISE),
+    "eight-bit pixels": (PIXELS / 255, (PIXELS + NOISE / 3) / 255),
     "the softmax of BF16 logits": (IN_BF16.float().softmax(1), Y.softmax(1)),
     "8-bit weights": (X @ quantised(W, 0.03), Y),
     "3-bit weights": (X @ quantised(W, 1.3), Y),
@@ -81,6 +91,12 @@ BUGS = {
     "one NaN": (with_value(Y, (3, 3), np.nan), Y),
     "unrelated": (NOISE, Y / 16),
     "three typed numbers": ("1 2 3", "1 2 4"),
+    "four values, all far off": (
+        torch.ones(2, 2).half(),
+        torch.tensor([[4.8, 36.3], [11, 20]]).half(),
+    ),
+    "ReLU for GELU": (X.relu(), F.gelu(X)),
+    "half the rows of a product": (with_value(OTHER_ORDER, np.s_[:, :60], 9 * NOISE[:, :60]), Y),
     "unrelated integers": (Y.long(), (16 * NOISE).long()),
 }
 NOT_ROUNDING = {
@@ -90,6 +106,11 @@ NOT_ROUNDING = {
         (Y + NOISE).masked_fill(CAUSAL, -3e38),
         Y.masked_fill(CAUSAL, -3e38),
     ),
+    "a small column beside an index": (
+        np.c_[INDEX, NOISE[0] + NOISE[1] / 9],
+        np.c_[INDEX, NOISE[0]],
+    ),
+    "a softmax's tail of tiny values": (with_value(TINY_TAIL, np.s_[-3:], 0), TINY_TAIL),
     "another GELU": (F.gelu(X, approximate="tanh"), F.gelu(X)),
     "whole numbers are no sign of BF16": (
         torch.arange(200.0) + NOISE.ravel()[:200] / 50,
@@ -147,7 +168,9 @@ CAUSES = {
     "rank 1": (X[:, 1:] @ W[1:], Y, "bug"),
     "rank 4": (X[:, 4:] @ W[4:], Y, "bug"),
     "Each row is off by a factor": (Y * (1 + NOISE[:, :1] / 20), Y, "bug"),
-    "times about 1.00": ((OTHER_ORDER * 1.002).bfloat16(), Y, "cannot tell"),
+    "The errors lean one way": ((OTHER_ORDER * 1.002).bfloat16(), Y, "cannot tell"),
+    "Most of the error is one factor": (0.8 * Y + NOISE, Y, "bug"),
+    "to the power 0.5": ((NOISE / 2).softmax(1), NOISE.softmax(1), "bug"),
     "stop at 2048": (TERMS.cumsum(1)[:, -1], TERMS.sum(1, dtype="f8"), "cannot tell"),
     "on a grid": (quantised(Y + NOISE / 100, 6), quantised(Y, 6), "cannot tell"),
     "write a mask differently": (
@@ -171,8 +194,36 @@ def test_noise_has_no_cause():
     assert judged(Y + NOISE, Y) == ("cannot tell", [])
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_a_cause_that_leaves_much_of_the_error_is_not_named(dtype):
+    assert "offset" not in judged(X.relu().to(dtype), F.gelu(X).to(dtype))[1]
+
+
+@pytest.mark.parametrize("step", [1, 1e3, 1e6])
+@pytest.mark.parametrize("column", [np.linspace(1, 2, 200), np.logspace(-8, -1, 200)])
+def test_a_large_index_does_not_make_a_wrong_column_look_moved(step, column):
+    index = step * np.arange(200)
+    sides = (np.c_[index, each].astype("f4") for each in (2 * column, column))
+    answer, causes = judged(*sides)
+    assert answer != "rounding"
+    assert not {"reversal", "shift", "transpose"} & {*causes}
+
+
+def test_every_finding_has_words_and_none_are_spare():
+    folder = Path(findings.__file__).parent
+    source = "".join(
+        path.read_text() for path in [*folder.glob("*.py"), *folder.parent.glob("*.py")]
+    )
+    named = set(re.findall(r'finding\(\s*"([^"]+)"', source))
+    composed = ("size, by", "rounded twice", "truncated twice")
+    assert named <= SENTENCES.keys() | COUNTED.keys()
+    assert not [
+        n for n in SENTENCES | COUNTED if f'"{n}"' not in source and not n.startswith(composed)
+    ]
+
+
 def test_saying_the_format_settles_it_either_way():
-    assert judged(IN_BF16.float() * 1.1, Y * 1.1, format="bf16")[0] == "rounding"
+    assert judged(HIDDEN, Y + NOISE, format="bf16")[0] == "rounding"
     assert judged(Y + NOISE / 20, Y, format="fp32")[0] == "bug"
 
 
@@ -185,7 +236,7 @@ def test_a_reference_settles_it_either_way():
 
 def test_a_reference_does_not_blame_a_narrower_format_or_excuse_a_bug_that_it_dwarfs():
     assert judged(IN_BF16, Y, reference=EXACT)[0] == "rounding"
-    assert judged(IN_BF16.float() * 1.1, Y * 1.1, reference=EXACT * 1.1)[0] == "cannot tell"
+    assert judged(HIDDEN, Y + NOISE, reference=EXACT + NOISE)[0] == "cannot tell"
     assert judged(Y + NOISE / 100, Y, reference=EXACT + NOISE.T)[0] == "cannot tell"
 
 

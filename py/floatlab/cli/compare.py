@@ -1,14 +1,22 @@
 """`floatlab compare`. Its imports wait until it runs, so that the other commands start quickly."""
 
-import os
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from floatlab.cli.kit import Arguments, Commands, print_json, print_table, wrapped
+from floatlab.cli.kit import (
+    Arguments,
+    Commands,
+    add_text_options,
+    print_json,
+    print_table,
+    text_hints,
+    wrapped,
+)
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, namespace_for
 from floatlab.floats.closeness import RULES
@@ -17,7 +25,8 @@ from floatlab.floats.text import brief, parse_number
 from floatlab.i18n import _, listing, titled
 
 if TYPE_CHECKING:
-    from floatlab.compare.report import Report, Request
+    from floatlab.compare.report import Report
+    from floatlab.compare.request import Request
     from floatlab.compare.work import Work
 
 QUIET_SECONDS = 1.0  # before any progress is shown
@@ -38,6 +47,16 @@ def add_commands(commands: Commands) -> None:
     option("--rtol", help=_("default: the rule's, at the narrower dtype"))
     option("--atol", help=_("likewise"))
     option("--equal-nan", action="store_true", help=_("let NaN match NaN"))
+    option(
+        "--fail-on",
+        type=str.lower,
+        choices=("any", "tolerance", "bug", "doubt"),
+        default="any",
+        help=_(
+            "what exits 1: the tolerance alone, a bug alone, any verdict but rounding, "
+            "or (the default) any of the first two"
+        ),
+    )
     option(
         "--format",
         help=_("the narrowest format that the computation uses, if you know it: {names}").format(
@@ -62,26 +81,35 @@ def add_commands(commands: Commands) -> None:
     option("--expected-dtype", metavar="DTYPE", help=_("likewise, where expected's is another"))
     option("--reference-dtype", metavar="DTYPE", help=_("likewise"))
     option("--shape", help=_("of bare values, such as 12,50257; one length may be -1"))
+    add_text_options(option)
     option(
-        "--decimal",
-        type=str.lower,
-        choices=("point", "comma"),
-        help=_("where a table leaves that open"),
+        "--ignore-labels",
+        action="store_true",
+        help=_("compare by position, whatever the headings, row names, titles and text fields"),
     )
     option("--html", type=Path, metavar="FILE", help=_("also save the report as a page"))
 
 
 def run(arguments: Arguments) -> int:
     from floatlab.compare.report import compare
+    from floatlab.readers.tensors import LabelError
 
     request = request_of(arguments)
     if arguments.html:
-        check_writable(arguments.html, request)
-    report = with_progress(compare(request))
-    if arguments.html:
-        from floatlab.apps.figures.attachment import attachment
+        from floatlab.apps.figures.attachment import SIGNATURE, attachment
+        from floatlab.saving import check_output, save
 
-        arguments.html.write_text(attachment(report), encoding="utf-8")
+        check_output(arguments.html, SIGNATURE)
+    try:
+        report = with_progress(compare(request))
+    except LabelError as error:
+        raise InputError(
+            _("{error} (--ignore-labels compares by position)").format(error=error)
+        ) from None
+    if report.uncalibrated:
+        raise InputError(report.uncalibrated[0])
+    if arguments.html:
+        save(arguments.html, attachment(report), SIGNATURE)
     if arguments.json:
         print_json(report.to_json())
     else:
@@ -90,9 +118,10 @@ def run(arguments: Arguments) -> int:
 
 
 def request_of(arguments: Arguments) -> "Request":
-    from floatlab.compare.report import Request
-    from floatlab.compare.scan import Settings
+    from floatlab.compare.request import Request
+    from floatlab.compare.tolerance import Settings
     from floatlab.readers import read_path
+    from floatlab.readers.files import check_standard_input
     from floatlab.readers.hints import Hints, UntypedError, dtype_named, shape_from
     from floatlab.readers.tensors import Source
 
@@ -100,11 +129,14 @@ def request_of(arguments: Arguments) -> "Request":
     rtol, atol = (text and parse_number(text) for text in (arguments.rtol, arguments.atol))
     settings = Settings.of(arguments.rule, rtol, atol, arguments.format, arguments.equal_nan)
     shape = shape_from(arguments.shape) if arguments.shape else None
+    hints = replace(text_hints(arguments), shape=shape, ignores_labels=arguments.ignore_labels)
+    singles = arguments.actual, arguments.expected, arguments.reference, arguments.targets
+    check_standard_input([*singles, *arguments.good, *arguments.bad])
 
     def read(path: str, own_dtype: str | None = None) -> Source:
         dtype = own_dtype or arguments.dtype
         try:
-            return read_path(path, Hints(dtype and dtype_named(dtype), shape, arguments.decimal))
+            return read_path(path, replace(hints, dtype=dtype and dtype_named(dtype)))
         except UntypedError as error:
             raise InputError(f"{error} (--dtype)") from None
 
@@ -119,15 +151,8 @@ def request_of(arguments: Arguments) -> "Request":
         logits=arguments.logits or bool(arguments.targets),
         targets=arguments.targets and read_path(arguments.targets, Hints("int32", decimal="point")),
         xp=xp,
+        fail_on=arguments.fail_on,
     )
-
-
-def check_writable(path: Path, request: "Request") -> None:
-    """Says so before the run, not after it. A slip of the keys must not overwrite an input."""
-    inputs = (Path(source.name) for source in request.sources)
-    is_input = path.exists() and any(each.exists() and each.samefile(path) for each in inputs)
-    if is_input or path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(_("cannot write the page to {path}").format(path=path))
 
 
 def with_progress(work: "Work[Report]") -> "Report":
@@ -162,7 +187,8 @@ def section(title: str, rows: list[list[str]]) -> None:
 
 
 def print_report(report: "Report") -> None:
-    from floatlab.compare import words
+    from floatlab.compare.words import report as words
+    from floatlab.compare.words.logits import lines as logits_lines
 
     tensor = report.focus
     if preamble := [*report.notes, *words.overview(report)]:
@@ -171,8 +197,8 @@ def print_report(report: "Report") -> None:
             shown = words.around(report, MOST_LAYERS)
             section(words.layers_title(shown, report), words.layers(shown))
         print()
-    print(titled(words.headline(tensor).upper(), words.subject(tensor)))
-    say(*tensor.verdict.evidence, indent="  - ")
+    print(titled(words.whole_headline(report).upper(), words.subject(tensor)))
+    say(*report.verdict.evidence, indent="  - ")
     print()
     say(*words.mismatches(tensor))
     if tensor.scan.worst:
@@ -192,8 +218,11 @@ def print_report(report: "Report") -> None:
         section(_("Where the mismatches (#) are"), drawn)
     if report.logits:
         print(f"\n{_('Logits')}")
-        say(*str(report.logits).splitlines(), indent="  ")
+        say(*logits_lines(report.logits), indent="  ")
     if report.calibration:
         print(f"\n{_('Calibration')}")
+        say(*words.calibration_subject(report, report.calibrated), indent="  ")
         say(*report.calibration.sentences, indent="  ")
         print(*(f"    {line}" for line in report.calibration.assertions.values()), sep="\n")
+    print()
+    say(words.outcome(report))

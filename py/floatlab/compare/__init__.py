@@ -1,1 +1,5 @@
-"""Two outputs, side by side: how far apart they are, why, and whether that is rounding."""
+"""Two outputs, side by side: how far apart they are, why, and whether that is rounding.
+
+`measure/` gathers numbers, `findings/` turns them into data that bears on the question,
+`verdict.py` weighs that, and `words/` says it.
+"""

@@ -1,10 +1,12 @@
 """The assertion for users' own test suites."""
 
-from floatlab.compare.metrics import scalar
-from floatlab.compare.report import Request, compare
-from floatlab.compare.scan import Settings
-from floatlab.compare.words import diagnosis
+from floatlab.compare.measure.metrics import scalar
+from floatlab.compare.report import compare
+from floatlab.compare.request import FAIL_ON, Request
+from floatlab.compare.tolerance import Settings
+from floatlab.compare.words.report import diagnosis
 from floatlab.compare.work import finish
+from floatlab.errors import look_up
 from floatlab.floats.formats import Format
 from floatlab.readers.tensors import ShapeError, Source
 
@@ -19,6 +21,7 @@ def assert_close(
     format: str | Format | None = None,
     equal_nan: bool = False,
     reference: object = None,
+    fail_on: str | None = None,
 ) -> None:
     """Raises AssertionError, with a diagnosis, unless every value is close.
 
@@ -26,16 +29,22 @@ def assert_close(
     must be equal. A tolerance of None is the rule's default at `format`, or else at the narrower
     dtype; integers must be equal. `format` is the narrowest that the computation uses, and
     `reference` is the same computation in higher precision: both sharpen the diagnosis.
+
+    `fail_on="bug"` raises by the verdict and not by the tolerance, "doubt" unless the verdict is
+    rounding, and "any" by the tolerance or a bug. The default is "tolerance", or "any" if there
+    is a reference. By the verdict, a side that is several times less accurate also fails.
     """
     __tracebackhide__ = True  # pytest then shows the caller's line
+    fail_on = fail_on or ("tolerance" if reference is None else "any")
     request = Request(
         Source.holding("actual", actual, expected),
         Source.holding("expected", expected, actual),
         Settings.of(rule, rtol, atol, format, equal_nan),
         None if reference is None else Source.holding("reference", reference, actual, expected),
+        fail_on=look_up(fail_on, FAIL_ON, "fail_on"),
     )
     try:
-        if passes(request):
+        if request.fail_on == "tolerance" and passes(request):
             return
         report = finish(compare(request, thorough=False))
     except ShapeError as error:

@@ -1,6 +1,7 @@
 """Choosing a tolerance from evidence: above what correct programs differ by, and below bugs."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,19 +9,25 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.compare.charts import rounded_up
-from floatlab.compare.metrics import quotient, scalar
-from floatlab.compare.pair import Pair
-from floatlab.compare.scan import Tolerance
+from floatlab.compare.measure.charts import rounded_up
+from floatlab.compare.measure.metrics import quotient, scalar
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.tolerance import Tolerance
 from floatlab.compare.work import Work, part
 from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import RULES, Rule
+from floatlab.floats.formats import FP64
 from floatlab.floats.text import brief, compact
 from floatlab.i18n import _
 from floatlab.readers.tensors import label
 
 ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
 NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}
+AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist` does for both
+    "numpy": r"\1.tolist()",
+    "torch": r"torch.tensor(\1.tolist(), dtype=torch.float64)",
+    "pytest": r"numpy.array(\1.tolist())",
+}
 ROOM, MOST_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
 USELESS = 0.5  # a tolerance that lets values be off by half
 
@@ -66,7 +73,7 @@ class Calibration:
     clouds: Clouds
     size: float
     actual: float  # its error, which plays no part in the choice
-    mixed_dtypes: bool
+    needs_widening: bool  # the outputs' dtypes differ, or some library cannot compute in them
     equal_nan: bool
     notes: list[str]
 
@@ -123,10 +130,10 @@ class Calibration:
             return {}
         numbers = {"rtol": compact(self.rtol), "atol": compact(self.atol)}
         lines = {name: RULES[name].assertion.format(**numbers) for name in ASSERTED}
-        options = list(NAN_OPTIONS.items()) if self.equal_nan else []
-        options += [("torch", "check_dtype=False")] * self.mixed_dtypes
-        for name, option in options:
-            lines[name] = f"{lines[name].removesuffix(')')}, {option})"
+        for name, line in lines.items():
+            if self.needs_widening:
+                line = re.sub(r"\b(actual|expected)\b", AS_FLOAT64[name], line)
+            lines[name] = f"{line[:-1]}, {NAN_OPTIONS[name]})" if self.equal_nan else line
         return lines
 
     @property
@@ -210,8 +217,9 @@ def calibrate(
             notes.append(message.format(name=label(name)))
         else:  # two files can have one name
             cloud[name] = np.append(cloud.get(name, []), error)
-    mixed_dtypes = pair.actual.dtype != pair.expected.dtype
-    return Calibration(clouds, size, actual, mixed_dtypes, equal_nan, notes)
+    dtypes = {pair.expected.dtype, *(each.actual.dtype for each, _rule in runs)}
+    needs_widening = len(dtypes) > 1 or (pair.stored_format or FP64).bits < 32
+    return Calibration(clouds, size, actual, needs_widening, equal_nan, notes)
 
 
 def is_copy(first: Pair, second: Pair) -> bool:

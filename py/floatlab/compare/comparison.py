@@ -1,20 +1,22 @@
 """All that is known about one pair of tensors."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from floatlab.compare.causes import Cause, causes_of
-from floatlab.compare.charts import Charts
-from floatlab.compare.judge import Accuracy, judge
-from floatlab.compare.metrics import Errors
-from floatlab.compare.pair import Pair
-from floatlab.compare.scan import Offender, Scan, Settings
-from floatlab.compare.verdict import ROUNDING, Verdict
+from floatlab.compare.calibration import Calibration
+from floatlab.compare.findings import Finding
+from floatlab.compare.findings.values import value_findings
+from floatlab.compare.measure.accuracy import Accuracy, accuracy_of, aligned_reference
+from floatlab.compare.measure.charts import Charts
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.scan import Offender, Scan
+from floatlab.compare.tolerance import Settings
+from floatlab.compare.verdict import ROUNDING, Verdict, judge
+from floatlab.compare.words.evidence import sentence
 from floatlab.compare.work import Work, part
-from floatlab.errors import InputError
 from floatlab.floats.formats import Format
-from floatlab.i18n import _
-from floatlab.readers.tensors import FORMAT_OF_DTYPE, Tensor
+from floatlab.readers.tensors import Tensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +25,26 @@ class Comparison:
 
     name: str
     dtypes: tuple[str, str]
+    formats: tuple[Format | None, Format | None]
+    precision: Format  # that it was judged in
+    is_partial: bool  # a printout left values out
     scan: Scan
-    causes: list[Cause]
-    verdict: Verdict
+    findings: tuple[Finding, ...]
     accuracy: Accuracy | None
     charts: Charts | None
     unused_format: Format | None  # the values fit it, and it would change the tolerances
+    calibration: Calibration | None = None
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.findings)
+
+    @property
+    def error(self) -> float:
+        return self.scan.errors.normalised_l2
+
+    def with_findings(self, *more: Finding) -> "Comparison":
+        return replace(self, findings=(*self.findings, *more))
 
     @property
     def passed(self) -> bool:
@@ -38,15 +54,11 @@ class Comparison:
     def is_identical(self) -> bool:
         return not self.scan.errors.max_abs and self.verdict.answer == ROUNDING
 
-    @property
-    def formats(self) -> list[Format | None]:
-        return [FORMAT_OF_DTYPE.get(dtype) for dtype in self.dtypes]
-
     def offender_json(self, offender: Offender) -> dict[str, Any]:
         return {
             "index": self.scan.layout.index(offender.place),
-            "actual": offender.actual,
-            "expected": offender.expected,
+            "actual": _json_number(offender.actual),
+            "expected": _json_number(offender.expected),
             "gap": offender.gap,
         }
 
@@ -74,28 +86,17 @@ class Comparison:
             **scan.errors.to_json(),
             "worst": list(map(self.offender_json, scan.worst)),
             "verdict": self.verdict.to_json(),
-            "causes": [{"kind": cause.kind, "sentence": cause.sentence} for cause in self.causes],
+            "causes": [
+                {"kind": f.cause, "sentence": sentence(f)} for f in self.findings if f.cause
+            ],
+            **({"calibration": self.calibration.to_json()} if self.calibration else {}),
             **({"reference": self.accuracy.to_json()} if self.accuracy else {}),
             **(self.charts.to_json() if self.charts else {}),
         }
 
 
-def errors_of(pair: Pair) -> Work[Errors]:
-    errors = Errors()
-    for block in pair.blocks():
-        errors.add_gaps(block.gaps, block.sizes)
-        yield block.start / pair.size
-    return errors
-
-
-def accuracy_of(pair: Pair, reference: Tensor) -> Work[Accuracy]:
-    try:
-        pairs = [Pair(side, reference, xp=pair.xp) for side in (pair.actual, pair.expected)]
-    except InputError as error:
-        raise InputError(_("the reference: {error}").format(error=error)) from None
-    actual = yield from part(errors_of(pairs[0]), 0, 0.5)
-    expected = yield from part(errors_of(pairs[1]), 0.5, 0.5)
-    return Accuracy(actual, expected)
+def _json_number(value: complex) -> object:
+    return [value.real, value.imag] if isinstance(value, complex) else value
 
 
 def compare_pair(
@@ -107,6 +108,7 @@ def compare_pair(
 ) -> Work[Comparison]:
     """Without `thorough` it finds only what the verdict needs, in a quarter of the time."""
     tolerance, share = settings.tolerance_for(pair), 0.75 if reference else 1.0
+    reference = reference and aligned_reference(pair, reference)
     accuracy = (yield from part(accuracy_of(pair, reference), 0, 1 - share)) if reference else None
     scan, charts = Scan(pair, tolerance, thorough), Charts(pair, tolerance) if thorough else None
     for block in pair.blocks():
@@ -114,13 +116,21 @@ def compare_pair(
         if charts:
             charts.add(block, failing, scaled)
         yield 1 - share + share * block.start / pair.size
-    causes = causes_of(pair, scan)
-    verdict = judge(pair, scan, causes, accuracy)
+    findings = tuple(value_findings(pair, scan, reference, accuracy))
     pair.release()
-    dtypes = pair.actual.dtype, pair.expected.dtype
     fitting = pair.precision.format if pair.precision.known_from == "values" else None
     is_unused = (
         fitting and replace(settings, format=fitting).tolerance_for(pair).rtol > tolerance.rtol
     )
-    unused_format = fitting if is_unused else None
-    return Comparison(name, dtypes, scan, causes, verdict, accuracy, charts, unused_format)
+    return Comparison(
+        name,
+        (pair.actual.dtype, pair.expected.dtype),
+        (pair.actual.format, pair.expected.format),
+        pair.precision.format,
+        pair.actual.is_partial or pair.expected.is_partial,
+        scan,
+        findings,
+        accuracy,
+        charts,
+        fitting if is_unused else None,
+    )

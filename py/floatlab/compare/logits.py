@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.compare import logits_words
-from floatlab.compare.logits_rows import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure
-from floatlab.compare.logits_summary import Band, Divergence, Perplexity, Routes, bands
-from floatlab.compare.logits_verdict import judge
-from floatlab.compare.metrics import Errors
-from floatlab.compare.verdict import Verdict
+from floatlab.compare.findings import Finding
+from floatlab.compare.findings.logits import logits_findings
+from floatlab.compare.measure.logits import LogitsFigures, Routes
+from floatlab.compare.measure.metrics import Errors
+from floatlab.compare.measure.positions import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure
+from floatlab.compare.verdict import Verdict, judge
+from floatlab.compare.words.logits import lines
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of, to_host
 from floatlab.floats.formats import BF16, FP16, FP32, FP64, Format, format_named
@@ -26,64 +27,12 @@ FEW = 16  # logits: so few may fit a narrow format by chance
 
 
 @dataclass(frozen=True, eq=False)
-class LogitsReport:
-    positions: Positions
-    vocabulary: int
-    errors: Errors  # of the logits that neither side masks
-    format: Format  # the narrowest that either side ran in
-    format_is_stated: bool  # if not, it is the narrowest that holds a side's logits
-    stored_sides: int  # how many sides' logits are all values of that format
-    routes: Routes | None = None
-
-    @property
-    def rows(self) -> int:
-        return len(self.positions.kl)
-
-    @property
-    def compared(self) -> int:
-        """The positions at which both sides have a distribution."""
-        return int(self.positions.compared.sum())
-
-    @property
-    def flips(self) -> int:
-        return int(self.positions.flipped.sum())
-
-    @property
-    def widest_flip(self) -> float:
-        """The largest top-two margin at which the top token changed."""
-        return float(self.positions.margin[self.positions.flipped].max(initial=0.0))
-
-    @property
-    def close_positions(self) -> int:
-        """How many have a margin no wider than that, flipped or not."""
-        return int((self.positions.margin <= self.widest_flip).sum())
-
-    @property
-    def top1_agreement(self) -> float:
-        """Over all positions: one without a distribution agrees with nothing."""
-        return (self.compared - self.flips) / self.rows
-
-    @cached_property
-    def kl(self) -> Divergence:
-        return Divergence.of(self.positions)
-
-    @cached_property
-    def perplexity(self) -> Perplexity | None:
-        return Perplexity.of(self.positions)
-
-    @property
-    def impossible_targets(self) -> tuple[int, int]:
-        """How many targets actual, and expected, give probability 0."""
-        losses = self.positions.actual_loss, self.positions.expected_loss
-        return int(np.isinf(losses[0]).sum()), int(np.isinf(losses[1]).sum())
-
-    @cached_property
-    def bands(self) -> list[Band]:
-        return bands(self.positions)
+class LogitsReport(LogitsFigures):
+    value_findings: tuple[Finding, ...] = ()  # on the same two tensors, seen as plain numbers
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge(self)
+        return judge([*self.value_findings, *logits_findings(self)])
 
     def to_json(self) -> dict[str, Any]:
         """Its floats may be infinite or NaN, as those of `Errors.to_json` may."""
@@ -108,7 +57,9 @@ class LogitsReport:
         }
 
     def __str__(self) -> str:
-        return "\n".join(logits_words.lines(self))
+        verdict = _("Verdict on the logits: {answer}.").format(answer=self.verdict.label.lower())
+        evidence = (f"  {sentence}" for sentence in self.verdict.evidence)
+        return "\n".join([*lines(self), verdict, *evidence])
 
 
 class LogitsTally:

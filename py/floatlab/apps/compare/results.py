@@ -11,7 +11,7 @@ from floatlab.apps.compare.inputs import Inputs
 from floatlab.apps.compare.state import INPUTS, SIDES
 from floatlab.apps.figures import findings
 from floatlab.apps.figures.attachment import attachment
-from floatlab.apps.figures.logits import logits_report
+from floatlab.apps.figures.logits import logits_figures
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import copyable, download, join, literal, note, sentence, snippet, tag
 from floatlab.apps.kit.page import Slow, figure
@@ -19,11 +19,11 @@ from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
 from floatlab.errors import InputError
 from floatlab.floats.closeness import RULES
-from floatlab.i18n import _
+from floatlab.i18n import _, stopped
 from floatlab.jsontext import json_text
-from floatlab.readers.tensors import label
 
 SHOWN = (*INPUTS, "tensor")
+MOST_PROBLEMS = 5
 OPTIONS = ("rule", "rtol", "atol", "format")
 FILE_OPTIONS = ("dtype", "expected_dtype", "reference_dtype", "shape", "decimal")
 
@@ -31,9 +31,13 @@ FILE_OPTIONS = ("dtype", "expected_dtype", "reference_dtype", "shape", "decimal"
 class ComparePage(Inputs):
     saving: Any = param.Boolean(False, doc="A sample's report is made only when it is asked for.")
 
-    def chosen(self, report: Report) -> Comparison:
+    def picked(self, report: Report) -> Comparison | None:
+        """The tensor whose row the reader clicked."""
         is_there = self.tensor is not None and self.tensor < len(report.tensors)
-        return report.tensors[self.tensor] if is_there else report.focus
+        return report.tensors[self.tensor] if is_there else None
+
+    def chosen(self, report: Report) -> Comparison:
+        return self.picked(report) or report.focus
 
     def drawn(self, draw: Callable[[Report, Comparison], Markup]) -> Slow:
         report = yield from self.result()
@@ -67,7 +71,12 @@ class ComparePage(Inputs):
             pressed = "true" if tensor is chosen else "false"
             return ui.button(name, "tensor", numbers[tensor], aria_pressed=pressed)
 
-        return join(findings.verdict(chosen), findings.overview(report, name_cell), self.code())
+        return join(
+            findings.whole_verdict(report),
+            findings.overview(report, name_cell),
+            chosen is not report.focus and findings.tensor_verdict(chosen),
+            self.code(),
+        )
 
     def code(self) -> Markup:
         if self.is_own:
@@ -117,16 +126,21 @@ class ComparePage(Inputs):
     def frontier(self) -> Slow:
         return self.drawn(lambda _report, tensor: findings.frontier(tensor))
 
-    @figure(*INPUTS)
+    @figure(*SHOWN)
     def calibration(self) -> Slow:
         def draw(report: Report, _tensor: Comparison) -> Markup:
-            if not report.calibration:
-                return sentence(_("Give at least one other correct output to get a tolerance."))
+            tensor = self.picked(report) or report.calibrated
+            left_out = [
+                tag("p", stopped(reason), class_="says problem", role="alert")
+                for reason in report.uncalibrated[:MOST_PROBLEMS]
+            ]
+            if not tensor.calibration:
+                advice = _("Give at least one other correct output to get a tolerance.")
+                return join(left_out, sentence(advice))
             return join(
-                len(report.tensors) > 1
-                and note(_("For {name}.").format(name=label(report.focus.name))),
+                left_out,
                 not self.is_own and note(_("The sample brings two more orders, and one bug.")),
-                findings.calibration(report.calibration, lambda line: copyable(line, "assertion")),
+                findings.calibration(report, tensor, lambda line: copyable(line, "assertion")),
                 not self.is_own
                 and snippet(
                     "from floatlab.compare.report import compare",
@@ -143,7 +157,7 @@ class ComparePage(Inputs):
     @figure(*INPUTS)
     def logits_results(self) -> Slow:
         return self.drawn(
-            lambda report, _tensor: join(report.logits and logits_report(report.logits))
+            lambda report, _tensor: join(report.logits and logits_figures(report.logits))
         )
 
     def do_save(self, _text: str) -> None:
@@ -151,13 +165,15 @@ class ComparePage(Inputs):
 
     @figure(*SHOWN, "saving")
     def save(self) -> Slow:
-        def draw(report: Report, tensor: Comparison) -> Markup:
+        def draw(report: Report, _tensor: Comparison) -> Markup:
             if not (self.is_own or self.saving):
                 return ui.button(_("Make the sample's report"), "save")
             return join(
                 ui.row(
                     download(
-                        _("Save as a page"), "floatlab-report.html", attachment(report, tensor)
+                        _("Save as a page"),
+                        "floatlab-report.html",
+                        attachment(report, self.picked(report)),
                     ),
                     download(
                         _("Save as JSON"), "floatlab-report.json", json_text(report.to_json())

@@ -4,11 +4,11 @@ from markupsafe import Markup
 
 from floatlab import __version__
 from floatlab.apps.figures import findings
-from floatlab.apps.figures.logits import logits_report
+from floatlab.apps.figures.logits import logits_figures
 from floatlab.apps.kit.markup import join, note, tag
-from floatlab.compare import words
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
+from floatlab.compare.words import report as words
 from floatlab.i18n import LANGUAGE, TAGS, _, titled
 
 # The site's own sheets are not at hand in the browser's Python, and most of them do not apply.
@@ -43,30 +43,35 @@ path { fill: none; stroke: var(--tint); stroke-linecap: round; vector-effect: no
 .shade4 { opacity: .65; } .shade5 { opacity: .85; }
 """
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+SIGNATURE = (  # how a saved report starts; no other file is ever replaced by one
+    rb'<!doctype html>\s+<html lang="[\w-]+"><head><meta charset="utf-8"><meta name="viewport" '
+    rb'content="width=device-width"><meta http-equiv="Content-Security-Policy" content="default-src'
+)
 
 
-def attachment(report: Report, tensor: Comparison | None = None) -> str:
-    """With the details of `tensor`, or else of the one that decided the verdict."""
-    tensor = tensor or report.focus
+def attachment(report: Report, picked: Comparison | None = None) -> str:
+    """The verdict on the whole, and the details of `picked`, or else of the report's focus."""
+    tensor, calibrated = picked or report.focus, picked or report.calibrated
     title = _("{actual} against {expected}").format(**report.files)
     sections = {
         _("Mismatches"): findings.mismatches(tensor),
         _("Where the errors sit"): findings.places(tensor),
         _("Smallest tolerances that pass"): findings.frontier(tensor),
-        _("Calibration"): report.calibration
-        and findings.calibration(report.calibration, lambda line: tag("pre", line)),
-        _("Logits"): report.logits and logits_report(report.logits),
+        _("Calibration"): calibrated.calibration
+        and findings.calibration(report, calibrated, lambda line: tag("pre", line)),
+        _("Logits"): report.logits and logits_figures(report.logits),
     }
     head = join(
         Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
         Markup('<meta http-equiv="Content-Security-Policy" content="{}">').format(POLICY),
-        tag("title", titled(words.headline(tensor), title)),
+        tag("title", titled(words.whole_headline(report), title)),
         tag("style", Markup(STYLE)),
     )
     body = join(
         tag("h1", title),
-        findings.verdict(tensor),
+        findings.whole_verdict(report),
         findings.overview(report, lambda _tensor, name: name),
+        tensor is not report.focus and findings.tensor_verdict(tensor),
         ([tag("h2", heading), content] for heading, content in sections.items() if content),
         note(_("Made by floatlab {version}.").format(version=__version__)),
     )

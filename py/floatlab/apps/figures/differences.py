@@ -7,9 +7,10 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import join, note, tag
 from floatlab.apps.kit.plot import Axis, Plot
-from floatlab.compare import words
-from floatlab.compare.charts import Charts
 from floatlab.compare.comparison import Comparison
+from floatlab.compare.measure.charts import Charts
+from floatlab.compare.measure.metrics import as_real
+from floatlab.compare.words import report as words
 from floatlab.floats.closeness import isclose
 from floatlab.floats.text import brief
 from floatlab.i18n import _, titled
@@ -21,8 +22,10 @@ def error_plot(tensor: Comparison, charts: Charts) -> Markup:
     """A sample of the values, and the worst, under the line of what the rule allows."""
     tolerance, worst = tensor.scan.tolerance, tensor.scan.worst
     rule, rtol, atol = tolerance.rule, tolerance.rtol, tolerance.atol
-    a = np.append(charts.dots[0], [each.actual for each in worst])
-    b = np.append(charts.dots[1], [each.expected for each in worst])
+    extremes = as_real(
+        np.array([w.actual * 1.0 for w in worst]), np.array([w.expected * 1.0 for w in worst])
+    )
+    a, b = map(np.append, charts.dots, extremes)
     with np.errstate(all="ignore"):
         gaps, sizes = abs(a - b), np.maximum(abs(a), abs(b)) if rule.symmetric else abs(b)
     passing = isclose(a, b, rtol=rtol, atol=atol, rule=rule.name)

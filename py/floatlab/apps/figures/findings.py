@@ -7,10 +7,10 @@ from markupsafe import Markup
 from floatlab.apps.figures.differences import error_map, error_plot, frontier_plot, ulp_histogram
 from floatlab.apps.figures.logits import LOOKS
 from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
-from floatlab.compare import words
-from floatlab.compare.calibration import Calibration
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
+from floatlab.compare.verdict import BUG, Verdict
+from floatlab.compare.words import report as words
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 
@@ -23,8 +23,17 @@ def answer(tensor: Comparison) -> tuple[str, str]:
     return colour, f"{sign} {words.headline(tensor)}"
 
 
-def verdict(tensor: Comparison) -> Markup:
-    colour, text = answer(tensor)
+def whole_verdict(report: Report) -> Markup:
+    is_bad = not report.is_matched or "less accurate" in report.failures
+    colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
+    return _card(colour, f"{sign} {words.whole_headline(report)}", report.verdict, report.focus)
+
+
+def tensor_verdict(tensor: Comparison) -> Markup:
+    return _card(*answer(tensor), tensor.verdict, tensor)
+
+
+def _card(colour: str, text: str, verdict: Verdict, tensor: Comparison) -> Markup:
     facts = (
         tag("div", tag("dt", name), tag("dd", value))
         for name, value in words.metrics(tensor).items()
@@ -34,7 +43,7 @@ def verdict(tensor: Comparison) -> Markup:
         tag(
             "p", tag("b", text, class_="answer"), tag("span", words.subject(tensor), class_="note")
         ),
-        tag("ul", (tag("li", line) for line in tensor.verdict.evidence)),
+        tag("ul", (tag("li", line) for line in verdict.evidence)),
         tag("dl", facts, class_="measures"),
         class_=f"verdict {colour}",
     )
@@ -95,6 +104,12 @@ def frontier(tensor: Comparison) -> Markup:
     )
 
 
-def calibration(found: Calibration, code: Callable[[str], Markup]) -> Markup:
+def calibration(report: Report, tensor: Comparison, code: Callable[[str], Markup]) -> Markup:
+    if not (found := tensor.calibration):
+        return join()
     first, *rest = found.sentences
-    return join(sentence(tag("b", first), *rest), map(code, found.assertions.values()))
+    return join(
+        map(note, words.calibration_subject(report, tensor)),
+        sentence(tag("b", first), *rest),
+        map(code, found.assertions.values()),
+    )

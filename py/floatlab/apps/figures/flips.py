@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import badge, in_a_row, join, say, sentence, table, tag, tinted
 from floatlab.compare.logits import LogitsReport
-from floatlab.compare.logits_words import percent, rough
+from floatlab.compare.words.logits import percent, rough
 from floatlab.experiments.flips.contenders import Contender
 from floatlab.experiments.flips.forced import Forced
 from floatlab.experiments.flips.free import Race

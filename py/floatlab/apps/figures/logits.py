@@ -5,9 +5,9 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import fold, join, minus, note, sentence, table, tag
 from floatlab.apps.kit.plot import Axis, Plot
-from floatlab.compare import logits_words as words
 from floatlab.compare.logits import LogitsReport
 from floatlab.compare.verdict import BUG, CANNOT_TELL, ROUNDING, Verdict
+from floatlab.compare.words import logits as words
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _, stopped
 
@@ -29,9 +29,9 @@ RULES = (
 )
 
 
-def logits_report(report: LogitsReport) -> Markup:
-    """All of it: the verdict, the figures, and the flips against their margins."""
-    return join(verdict(report.verdict), figures(report), margins(report))
+def logits_figures(report: LogitsReport) -> Markup:
+    """The figures, and the flips against their margins."""
+    return join(figures(report), margins(report))
 
 
 def verdict(found: Verdict) -> Markup:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from floatlab.compare.logits import LogitsReport, LogitsTally
-from floatlab.compare.logits_summary import Routes
+from floatlab.compare.measure.logits import Routes
 from floatlab.errors import InputError
 from floatlab.experiments.flips.contenders import Contender, narrowest
 from floatlab.floats.arrays import Array, to_host

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from floatlab.compare.logits import LogitsReport, compare_logits
-from floatlab.compare.logits_verdict import Noise
+from floatlab.compare.measure.logits import Noise
 from floatlab.experiments.flips.contenders import Contender
 from floatlab.experiments.flips.forced import Forced, forcing, teacher_forced
 from floatlab.floats.arrays import Array

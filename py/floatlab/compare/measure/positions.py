@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floatlab.compare.metrics import Errors
+from floatlab.compare.measure.metrics import Errors
 from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.rounding import EXPONENT_FIELD
 

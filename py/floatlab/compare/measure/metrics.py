@@ -18,6 +18,18 @@ def quotient(top: float, bottom: float) -> float:
     return top / bottom if bottom else math.inf if top else 0.0
 
 
+def as_real(actual: Array, expected: Array) -> tuple[Array, Array]:
+    """Both as float64. A complex pair becomes a real one with the same size and the same gap."""
+    if "c" not in (actual.dtype.kind, expected.dtype.kind):
+        return as_float64(actual), as_float64(expected)
+    xp = namespace_of(actual, expected)
+    a, b = (side.astype(np.complex128) for side in (actual, expected))
+    with np.errstate(all="ignore"):
+        sizes, errors = abs(b), a - b
+        moved = sizes + xp.copysign(abs(errors), (errors * b.conj()).real)
+        return xp.where(a == b, sizes, xp.where(xp.isfinite(b), moved, -abs(a))), sizes
+
+
 def length(values: Array, largest: float) -> float:
     """The L2 norm of a flat array, also where its squares would overflow or vanish."""
     if 1e-140 < largest < 1e140:

@@ -2,14 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from floatlab.compare.logits_summary import Band, Perplexity
+from floatlab.compare.measure.logits import Band, LogitsFigures, Perplexity
 from floatlab.floats.text import brief
 from floatlab.i18n import _, ngettext, padded, width
-
-if TYPE_CHECKING:
-    from floatlab.compare.logits import LogitsReport
 
 Figure = tuple[str, str, str]  # a name, a value, and what goes with it
 
@@ -28,7 +24,7 @@ def rough(value: float, digits: int = 2) -> str:
     return f"{float(text):,.0f}" if 10**digits <= abs(float(text)) < 1e9 else text
 
 
-def figures(report: "LogitsReport") -> Iterator[Figure]:
+def figures(report: LogitsFigures) -> Iterator[Figure]:
     same, kl, errors = report.compared - report.flips, report.kl, report.errors
     yield (
         _("Same top token"),
@@ -85,7 +81,7 @@ def band_name(band: Band) -> str:
     return message.format(low=brief(band.low), high=brief(band.high))
 
 
-def remarks(report: "LogitsReport") -> Iterator[str]:
+def remarks(report: LogitsFigures) -> Iterator[str]:
     """The rules for special cases, where they applied."""
     positions = report.positions
     if count := report.rows - report.compared:
@@ -115,7 +111,7 @@ def remarks(report: "LogitsReport") -> Iterator[str]:
         ).format(actual=counts[0], expected=counts[1])
 
 
-def lines(report: "LogitsReport") -> Iterator[str]:
+def lines(report: LogitsFigures) -> Iterator[str]:
     rows = list(figures(report))
     columns = max(width(name) for name, _value, _detail in rows)
     for name, value, detail in rows:
@@ -129,5 +125,3 @@ def lines(report: "LogitsReport") -> Iterator[str]:
                 count = _("{flips:,} of {positions:,}").format(**band._asdict())
                 yield f"  {padded(band_name(band), columns - 2)}  {count}"
     yield from remarks(report)
-    yield _("Verdict on the logits: {answer}.").format(answer=report.verdict.label.lower())
-    yield from (f"  {sentence}" for sentence in report.verdict.evidence)

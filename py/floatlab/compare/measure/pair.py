@@ -7,15 +7,9 @@ from itertools import starmap
 
 import numpy as np
 
-from floatlab.compare.metrics import scalar
-from floatlab.compare.sample import (
-    MASK,
-    Precision,
-    Sample,
-    column_sizes,
-    median,
-    precision_of,
-)
+from floatlab.compare.measure.metrics import as_real, quotient, scalar
+from floatlab.compare.measure.precision import Precision, precision_of
+from floatlab.compare.measure.sample import MASK, Sample, column_sizes, median, root_mean_square
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
@@ -67,7 +61,7 @@ class Pair:
                 self.release()
 
     def block(self, start: int, actual: Array, expected: Array) -> Block:
-        xp, a, b = self.xp, as_float64(actual), as_float64(expected)
+        xp, (a, b) = self.xp, as_real(actual, expected)
         with np.errstate(all="ignore"):
             gaps = whole_gaps(actual, expected) if self.is_whole else xp.subtract(a, b)
         gaps, sizes, special = xp.absolute(gaps, gaps), abs(b), None
@@ -99,6 +93,10 @@ class Pair:
     @cached_property
     def is_whole(self) -> bool:
         return self.actual.format is None and self.expected.format is None
+
+    @property
+    def is_complex(self) -> bool:
+        return any(side.dtype.startswith("complex") for side in (self.actual, self.expected))
 
     @cached_property
     def stored_format(self) -> Format | None:
@@ -136,6 +134,13 @@ class Pair:
         """How far apart printing alone can put two equal numbers of these sizes."""
         printings = (self.actual.printing, self.expected.printing)
         return sum(printing.blur(sizes) for printing in printings if printing)
+
+    @cached_property
+    def blurred_share(self) -> float:
+        """How much of the values printing has hidden."""
+        sizes = abs(self.sample.expected[self.sample.telling])
+        top = float(sizes.max(initial=0.0)) or 1.0
+        return quotient(root_mean_square(self.blur(sizes) / top), root_mean_square(sizes / top))
 
     @property
     def is_printed(self) -> bool:
@@ -210,13 +215,40 @@ class Pair:
         return self.scales(sizes, sizes.max(), None if columns is None else columns[sample.columns])
 
     @cached_property
-    def usual_error(self) -> float:
-        """The median scaled error of the values that are large enough to show one."""
-        sample, scales = self.sample, self.sample_scales
+    def sample_errors(self) -> Array:
+        """Scaled, with their signs, and 0 where a value says nothing about the arithmetic."""
+        sample = self.sample
         with np.errstate(all="ignore"):
-            sizes, gaps = abs(sample.expected), abs(sample.actual - sample.expected)
-            shown = sample.telling & (np.maximum(sizes, abs(sample.actual)) >= scales / 2)
-            return median((self.unblurred(gaps, sizes) / scales)[shown])
+            errors = np.where(sample.telling, sample.actual - sample.expected, 0.0)
+            gaps = self.unblurred(abs(errors), np.where(sample.telling, abs(sample.expected), 0.0))
+            return np.copysign(gaps, errors) / self.sample_scales
+
+    @cached_property
+    def sample_values(self) -> Array:
+        """Expected's values, likewise."""
+        return np.where(self.sample.telling, self.sample.expected, 0.0) / self.sample_scales
+
+    @cached_property
+    def shown_errors(self) -> Array:
+        """The scaled errors of the values that are large enough to show one, smallest first."""
+        sample = self.sample
+        sizes = np.maximum(abs(sample.expected), abs(sample.actual))
+        return np.sort(abs(self.sample_errors[sample.telling & (sizes >= self.sample_scales / 2)]))
+
+    @cached_property
+    def usual_error(self) -> float:
+        return median(self.shown_errors)
+
+    @property
+    def background_error(self) -> float:
+        """The usual error, or that of the best quarter if they agree while the rest are far off."""
+        errors, noise = self.shown_errors, self.precision.noise
+        lower = median(errors[: len(errors) // 2])
+        return (
+            lower
+            if len(errors) >= 64 and lower <= noise < self.usual_error / 10
+            else self.usual_error
+        )
 
 
 def whole_gaps(a: Array, b: Array) -> Array:

@@ -5,93 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floatlab.compare.metrics import Errors, quotient, scalar
-from floatlab.compare.pair import Block, Pair
-from floatlab.errors import look_up
+from floatlab.compare.measure.metrics import Errors, quotient, scalar
+from floatlab.compare.measure.pair import Block, Pair
+from floatlab.compare.measure.precision import HIDDEN_NOISE
+from floatlab.compare.tolerance import Tolerance
 from floatlab.floats.arrays import Array, namespace_of, to_host
-from floatlab.floats.closeness import RULES, Rule, checked_tolerance
-from floatlab.floats.formats import FP16, Format, format_named
-from floatlab.i18n import _
-from floatlab.readers.tensors import FORMAT_OF_DTYPE
+from floatlab.floats.formats import FP16
 
-NARROW = (np.float16, np.float32)
 WORST = 5
-HIDDEN_NOISE = 0.02  # what a BF16 step inside an FP32 computation can do to a value
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What the user asked for. A tolerance of None is the rule's default."""
-
-    rule: Rule = RULES["torch"]
-    rtol: float | None = None
-    atol: float | None = None
-    format: Format | None = None  # the narrowest that the computation uses
-    equal_nan: bool = False
-
-    @classmethod
-    def of(
-        cls, rule: str, rtol: object, atol: object, format: str | Format | None, equal_nan: bool
-    ) -> "Settings":
-        return cls(
-            look_up(rule, RULES, _("rule")),
-            None if rtol is None else checked_tolerance(rtol, "rtol"),
-            None if atol is None else checked_tolerance(atol, "atol"),
-            None if format is None else format_of(format),
-            equal_nan,
-        )
-
-    def tolerance_for(self, pair: Pair) -> "Tolerance":
-        format = self.format or pair.stored_format
-        if pair.is_whole or format is None:  # integers are equal or not
-            return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, self.equal_nan)
-        rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
-        return Tolerance(self.rule, rtol, atol, self.equal_nan)
-
-
-def format_of(name: str | Format) -> Format:
-    """Also by the dtype's name, or by a PyTorch or NumPy dtype."""
-    dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
-    return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
-
-
-@dataclass(frozen=True)
-class Tolerance:
-    rule: Rule
-    rtol: float
-    atol: float
-    equal_nan: bool
-
-    def sizes(self, block: Block) -> Array:
-        """What rtol multiplies."""
-        if not self.rule.symmetric:
-            return block.sizes
-        xp = namespace_of(block.sizes)
-        sizes = xp.maximum(abs(block.actual), block.sizes)
-        return sizes if block.special is None else xp.where(block.special, 0.0, sizes)
-
-    def clearly_passes(self, actual: Array, expected: Array) -> bool:
-        """A quick look in FP32, with room for its rounding. False only means "look again"."""
-        sides = actual, expected
-        if namespace_of(actual) is not np or any(x.dtype not in NARROW for x in sides):
-            return False
-        a, b = (side.astype(np.float32, copy=False) for side in sides)
-        rtol, atol = (x * 0.9999 if 1e-30 < x < 1e30 else 0.0 for x in (self.rtol, self.atol))
-        with np.errstate(all="ignore"):
-            sizes = abs(b)
-            return bool((abs(a - b) < self.rule.allowed(np, sizes, sizes, rtol, atol)).all())
-
-    def failing(self, block: Block) -> Array:
-        if block.largest_gap <= self.atol and block.special is None:
-            return namespace_of(block.gaps).zeros(len(block.gaps), bool)
-        sizes, a, b = self.sizes(block), block.actual, block.expected
-        with np.errstate(all="ignore"):
-            allowed = self.rule.allowed(namespace_of(sizes), sizes, sizes, self.rtol, self.atol)
-            failing = block.gaps > allowed
-        if block.special is None:
-            return failing
-        unequal = (a != b) & ((a == a) | (b == b)) if self.equal_nan else a != b
-        return failing | (block.special & unequal)
+SPARSE, MOST_KEPT = 0.05, 4096  # where so few values differ, the first of them are kept
 
 
 @dataclass
@@ -125,8 +47,8 @@ class Spots:
 class Offender:
     gap: float  # NaN where a side is not finite
     place: int
-    actual: float  # an int if the tensor holds them, which a float64 may not
-    expected: float
+    actual: complex  # or a float, or an int if the tensor holds them, which a float64 may not
+    expected: complex
 
 
 class Scan:
@@ -142,11 +64,15 @@ class Scan:
 
         # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
         precision = pair.precision
-        self.stray_from = max(2.5 * precision.noise * precision.room, 15 * pair.usual_error)
+        self.stray_from = max(2.5 * precision.noise * precision.room, 15 * pair.background_error)
         hidden = 0 if pair.is_told else HIDDEN_NOISE
         self.wild_from = max(precision.ceiling, hidden, 10 * self.stray_from)
         self.strays, self.wild = Spots(), Spots()
         self.peak = self.squares = 0.0
+
+        # The sample would see too few of the differences: their places, and the two sides' values.
+        self.is_sparse = bool(np.mean(pair.sample.actual != pair.sample.expected) < SPARSE)
+        self.differing = np.empty((3, 0))
 
     @property
     def worst(self) -> list[Offender]:
@@ -175,8 +101,17 @@ class Scan:
             self.errors.add_lengths(block.gaps, block.sizes, block.largest_gap, block.largest_size)
         if block.special is not None:
             self.add_special(pair, block)
+        if self.is_sparse and block.largest_gap:
+            self.add_differing(pair, block)
         with np.errstate(all="ignore"):
             return failing, self.add_scaled(pair, block)
+
+    def add_differing(self, pair: Pair, block: Block) -> None:
+        if room := MOST_KEPT - self.differing.shape[1]:
+            at = pair.xp.flatnonzero(block.gaps)[:room]
+            places, a, b = map(to_host, (at, block.actual[at], block.expected[at]))
+            found = [places + float(block.start), a, b]
+            self.differing = np.concatenate([self.differing, found], axis=1)
 
     def add_special(self, pair: Pair, block: Block) -> None:
         xp, a, b = pair.xp, block.actual, block.expected
@@ -216,14 +151,16 @@ class Scan:
         if peak > self.stray_from:
             self.strays.add(scaled > self.stray_from, block, pair.width)
         if peak > self.wild_from:  # a whole row can cancel, so the tensor's own size counts too
-            wild = (scaled > self.wild_from) & (gaps > self.wild_from * pair.typical)
+            may_underflow = not pair.is_told and block.largest_size > FP16.smallest_normal
+            least = max(self.wild_from * pair.typical, 2 * FP16.smallest_subnormal * may_underflow)
+            wild = (scaled > self.wild_from) & (gaps > least)
             self.wild.add(wild, block, pair.width)
         return scaled
 
 
 def offender(block: Block, place: int, gap: float) -> Offender:
     values = (
-        int(to_host(own[place : place + 1])[0]) if own.dtype.kind in "iu" else scalar(wide[place])
+        to_host(own[place : place + 1]).item() if own.dtype.kind in "iuc" else scalar(wide[place])
         for own, wide in zip(block.native, (block.actual, block.expected), strict=True)
     )
     return Offender(gap, block.start + place, *values)

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 
 from floatlab.compare.comparison import Comparison
-from floatlab.compare.logits_words import percent
+from floatlab.compare.measure.charts import rounded_up
 from floatlab.compare.report import Report
-from floatlab.floats.formats import Format
-from floatlab.floats.rounding import round_to
-from floatlab.floats.text import brief, show
-from floatlab.i18n import _, listing, ngettext, titled
+from floatlab.compare.verdict import BUG
+from floatlab.compare.words.evidence import shortest
+from floatlab.compare.words.logits import percent
+from floatlab.floats.text import brief
+from floatlab.i18n import _, clauses, listing, ngettext, titled
 from floatlab.readers.tensors import label
 
 Table = list[list[str]]  # the first row is the heading
@@ -19,6 +20,32 @@ MOST_ULP_BINS = 12
 
 def headline(tensor: Comparison) -> str:
     return _("No difference") if tensor.is_identical else tensor.verdict.label
+
+
+def whole_headline(report: Report) -> str:
+    if not report.is_matched:
+        return _("They do not match")
+    is_identical = all(tensor.is_identical for tensor in report.tensors)
+    text = _("No difference") if is_identical else report.verdict.label
+    if report.verdict.answer != BUG and "less accurate" in report.failures:
+        text = _("Less accurate")
+    return _("{headline}, in the values shown").format(headline=text) if report.is_partial else text
+
+
+def outcome(report: Report) -> str:
+    """Whether the comparison as a whole passes, and if not, why."""
+    reasons = {
+        "unmatched": _("the two sides do not hold the same tensors"),
+        "partial": _("only a part was compared"),
+        "tolerance": _("values fail the rule"),
+        "bug": _("the verdict is a bug"),
+        "less accurate": _("one side is several times less accurate"),
+        "doubt": _("rounding does not plainly explain the difference"),
+    }
+    if report.passed:
+        return _("The comparison passes.")
+    because = clauses(reasons[failure] for failure in report.failures)
+    return _("The comparison fails: {reasons}.").format(reasons=because)
 
 
 def mismatches(tensor: Comparison) -> list[str]:
@@ -53,6 +80,9 @@ def mismatches(tensor: Comparison) -> list[str]:
     specials = _("NaN on one side: {nan:,}. NaN on both: {both:,}. Unmatched infinities: {inf:,}.")
     counts = {"nan": scan.nan_mismatches, "both": both_nan, "inf": scan.inf_mismatches}
     said = [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
+    if against_zero := [each.gap for each in scan.failing_worst if each.expected == 0]:
+        hint = _("Where expected is 0, rtol does nothing: only an atol of {gap} would pass it.")
+        said.append(hint.format(gap=brief(rounded_up(against_zero[0]))))
     if tensor.unused_format:
         hint = _("Those are the dtype's defaults. Give {format} as the format to get its own.")
         said.append(hint.format(format=tensor.unused_format.label))
@@ -74,16 +104,6 @@ def metrics(tensor: Comparison) -> dict[str, str]:
             _("Their ratio"): accuracy.ratio,
         }
     return {name: brief(value) for name, value in named.items()}
-
-
-def shortest(value: float, format: Format | None) -> str:
-    """Digits enough to tell it from its neighbours in FP32, or in its own format if wider."""
-    if isinstance(value, int):
-        return str(value)
-    if format is None or format.bits > 32 or not math.isfinite(value):
-        return show(value)
-    texts = (brief(value, digits) for digits in range(6, 10))
-    return next((text for text in texts if round_to(float(text), "fp32") == value), show(value))
 
 
 def worst(tensor: Comparison) -> Table:
@@ -146,10 +166,12 @@ def overview(report: Report) -> Iterator[str]:
         if (beyond := report.first_beyond_rounding) and beyond is not report.first_failing:
             message = _("The first that rounding does not plainly explain is {name}.")
             yield message.format(name=label(beyond.name))
-    if jump := report.jump:
+    if (jump := report.jump) and jump.before:
         message = _("The L2 error jumps at {name}, from at most {before} to {error}.")
-        error = brief(jump[0].scan.errors.normalised_l2, 2)
-        yield message.format(name=label(jump[0].name), before=brief(jump[1], 2), error=error)
+        error = brief(jump.tensor.error, 2)
+        yield message.format(
+            name=label(jump.tensor.name), before=brief(jump.before, 2), error=error
+        )
     if report.only_actual:
         yield _("Only actual has {names}.").format(names=listed(report.only_actual))
     if report.only_expected:
@@ -162,6 +184,10 @@ def overview(report: Report) -> Iterator[str]:
 
 def shape_text(tensor: Comparison) -> str:
     return "×".join(map(str, tensor.scan.layout.shape)) or "1"
+
+
+def calibration_subject(report: Report, tensor: Comparison) -> list[str]:
+    return [_("For {name}.").format(name=label(tensor.name))] * (len(report.tensors) > 1)
 
 
 def around(report: Report, most: int) -> list[Comparison]:
@@ -203,9 +229,10 @@ def diagnosis(report: Report) -> list[str]:
     """The few lines that a failed assertion shows."""
     tensor = report.focus
     lines = [*overview(report)]
-    if tensor.passed and report.first_failing is None:
+    if report.failures == ["unmatched"]:
         return lines
-    tensor = (report.first_failing or tensor) if tensor.passed else tensor
+    if tensor.passed and "tolerance" in report.failures:
+        tensor = report.first_failing or tensor
     first, *rest = mismatches(tensor)
     lines += [titled(label(tensor.name), first) if tensor.name else first, *rest]
     for index, actual, expected, gap in worst(tensor)[1:2]:
@@ -217,6 +244,6 @@ def diagnosis(report: Report) -> list[str]:
         lines.append(message.format(index=index, actual=actual, expected=expected, gap=gap))
     return [
         *lines,
-        _("Verdict: {answer}.").format(answer=tensor.verdict.label.lower()),
-        *(f"  {sentence}" for sentence in tensor.verdict.evidence),
+        _("Verdict: {answer}.").format(answer=report.verdict.label.lower()),
+        *(f"  {sentence}" for sentence in report.verdict.evidence),
     ]

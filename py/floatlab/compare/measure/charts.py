@@ -5,9 +5,9 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
-from floatlab.compare.metrics import scalar
-from floatlab.compare.pair import Block, Pair
-from floatlab.compare.scan import Tolerance
+from floatlab.compare.measure.metrics import scalar
+from floatlab.compare.measure.pair import Block, Pair
+from floatlab.compare.tolerance import Tolerance
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
 from floatlab.floats.formats import Format

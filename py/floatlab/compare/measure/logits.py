@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from floatlab.compare.logits_rows import Positions
+from floatlab.compare.measure.metrics import Errors, quotient
+from floatlab.compare.measure.positions import Positions
 from floatlab.floats.arrays import Array
+from floatlab.floats.formats import Format
 from floatlab.stats.intervals import Interval, t_quantile
 from floatlab.stats.percentiles import percentile
 
@@ -134,3 +137,91 @@ class Routes(NamedTuple):
         """For (layers, positions, chosen experts). The order of the chosen does not count."""
         changed = (np.sort(actual, axis=-1) != np.sort(expected, axis=-1)).any(axis=-1)
         return cls(changed.size, int(changed.sum()), int(changed.any(axis=0).sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class LogitsFigures:
+    positions: Positions
+    vocabulary: int
+    errors: Errors  # of the logits that neither side masks
+    format: Format  # the narrowest that either side ran in
+    format_is_stated: bool  # if not, it is the narrowest that holds a side's logits
+    stored_sides: int  # how many sides' logits are all values of that format
+    routes: Routes | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.positions.kl)
+
+    @property
+    def compared(self) -> int:
+        """The positions at which both sides have a distribution."""
+        return int(self.positions.compared.sum())
+
+    @property
+    def flips(self) -> int:
+        return int(self.positions.flipped.sum())
+
+    @property
+    def widest_flip(self) -> float:
+        """The largest top-two margin at which the top token changed."""
+        return float(self.positions.margin[self.positions.flipped].max(initial=0.0))
+
+    @property
+    def close_positions(self) -> int:
+        """How many have a margin no wider than that, flipped or not."""
+        return int((self.positions.margin <= self.widest_flip).sum())
+
+    @property
+    def top1_agreement(self) -> float:
+        """Over all positions: one without a distribution agrees with nothing."""
+        return (self.compared - self.flips) / self.rows
+
+    @cached_property
+    def kl(self) -> Divergence:
+        return Divergence.of(self.positions)
+
+    @cached_property
+    def perplexity(self) -> Perplexity | None:
+        return Perplexity.of(self.positions)
+
+    @property
+    def impossible_targets(self) -> tuple[int, int]:
+        """How many targets actual, and expected, give probability 0."""
+        losses = self.positions.actual_loss, self.positions.expected_loss
+        return int(np.isinf(losses[0]).sum()), int(np.isinf(losses[1]).sum())
+
+    @cached_property
+    def bands(self) -> list[Band]:
+        return bands(self.positions)
+
+
+class Noise:
+    """The errors of the compared positions, in steps of the format and against the logits."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, report: LogitsFigures) -> None:
+        positions, self.format = report.positions, report.format
+        self.places = np.flatnonzero(positions.compared & np.isfinite(positions.error))
+        error, spread = positions.error[self.places], positions.spread[self.places]
+        step = np.maximum(
+            positions.binade[self.places] * self.format.epsilon, self.format.smallest_subnormal
+        )
+        self.error, self.step = error, step
+        self.steps, self.shifts = error / step, abs(positions.shift[self.places]) / step
+        self.usual_spread = _median(spread)
+        self.shares = np.where(error > 0, error / np.maximum(spread, self.usual_spread), 0.0)
+        self.usual_shift = _median(self.shifts)
+        self.usual_steps, self.usual_share = _median(self.steps), _median(self.shares)
+
+    @property
+    @np.errstate(all="ignore")
+    def storings(self) -> float:
+        """The squared error, in units of what rounding to the format once costs: step² / 12."""
+        error, step = self.error[self.error > 0], self.step[self.error > 0]
+        return quotient(12 * float(error @ error), float(step @ step))
+
+
+def _median(values: Array) -> float:
+    values = values[~np.isnan(values)]
+    return percentile(values, 50) if len(values) else 0.0

@@ -1,0 +1,221 @@
+"""Which rounding rule made one tensor from another: a cast to a format, or to whole numbers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.compare.findings import Finding, Weight, cause, finding
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.precision import FP32_SLACK, Precision
+from floatlab.compare.measure.scan import Scan
+from floatlab.floats.arrays import Array
+from floatlab.floats.formats import BF16, FP16, TF32, Format
+from floatlab.floats.rounding import round_to, step_at
+from floatlab.readers.tensors import Tensor
+
+Rule = Callable[[Array], Array]  # from a count of steps to a whole count
+
+TIES: dict[str, Rule] = {  # to nearest, and from halfway:
+    "even": np.rint,
+    "away": lambda steps: np.copysign(np.floor(abs(steps) + 0.5), steps),
+    "zero": lambda steps: np.copysign(np.ceil(abs(steps) - 0.5), steps),
+    "up": lambda steps: np.floor(steps + 0.5),
+    "down": lambda steps: np.ceil(steps - 0.5),
+}
+DIRECTIONS: dict[str, Rule] = {
+    "zero": np.trunc,
+    "down": np.floor,
+    "up": np.ceil,
+    "away": lambda steps: np.copysign(np.ceil(abs(steps)), steps),
+}
+SHOWS_A_RULE = 3  # values that are not the nearest; fewer would fit several rules
+MANY = 200  # values, to tell dice from a fault
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Inputs and their outputs, in a format or, where that is None, as whole numbers."""
+
+    inputs: Array
+    outputs: Array
+    format: Format | None
+
+    def made_by(self, rule: Rule, inputs: Array = None) -> Array:
+        inputs = self.inputs if inputs is None else inputs
+        step = step_at(self.format, inputs) if self.format else 1.0
+        return rule(inputs / step) * step
+
+    def follows(self, rule: Rule, inputs: Array = None) -> bool:
+        return bool((self.made_by(rule, inputs) == self.outputs).all())
+
+    def nearly_follows(self, rule: Rule, slack: Array) -> bool:
+        """As if the inputs had been computed in another order."""
+        low, high = (self.made_by(rule, self.inputs + move) for move in (-slack, slack))
+        return bool(((low <= self.outputs) & (self.outputs <= high)).all())
+
+    @property
+    def misrounded(self) -> Array:
+        return self.made_by(np.rint) != self.outputs
+
+    @property
+    def is_faithful(self) -> bool:
+        """Whether every output is one of its input's two neighbours."""
+        below, above = self.made_by(np.floor), self.made_by(np.ceil)
+        return bool(((self.outputs == below) | (self.outputs == above)).all())
+
+    @property
+    def is_coarse(self) -> bool:
+        """Nothing computes in so few bits, so the outputs are a quantiser's."""
+        return not self.format or self.format.bits <= 8
+
+
+def narrowing(pair: Pair, scan: Scan) -> Finding | None:
+    """One side is the other in a narrower format: in the sample, and where they differ most."""
+    first, second = pair.precisions
+    if not (first and second) or first.format.fraction_bits == second.format.fraction_bits:
+        return None
+    _places, a, b = _witnesses(pair, scan)
+    flipped = first.format.fraction_bits > second.format.fraction_bits
+    narrow, cast = (
+        (second, Cast(a, b, second.format)) if flipped else (first, Cast(b, a, first.format))
+    )
+    facts = {"is_expected": flipped, "formats": _formats_like(narrow, cast.inputs)}
+    if cast.follows(np.rint):
+        return cause("rounded", Weight.PLAIN, **facts)
+    slack = _slack(pair, cast.inputs)
+    if cast.misrounded.sum() >= SHOWS_A_RULE and not cast.nearly_follows(np.rint, slack):
+        for name, rule in DIRECTIONS.items():
+            if cast.nearly_follows(rule, slack):
+                kind = "truncated" if name == "zero" else "directed"
+                return cause(kind, Weight.PLAIN, direction=name, **facts)
+    return None
+
+
+def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding]:
+    """Where one side is the reference correctly rounded, the rule that the other follows."""
+    if pair.is_complex:
+        return
+    places, a, b = _witnesses(pair, scan)
+    inputs = reference.at(places)
+    whole = bool((a == np.rint(a)).all() and (b == np.rint(b)).all())
+    for format in [None] * whole + [pair.precision.format] * (not pair.is_whole):
+        # What lies beyond the range is clipped or overflows, by a rule of its own.
+        low, high = (-format.largest, format.largest) if format else _range_of(a, b)
+        within = (low <= inputs) & (inputs <= high)
+        actual, expected = (Cast(inputs[within], side[within], format) for side in (a, b))
+        if (a != b)[~within].any() or (expected.inputs == expected.outputs).all():
+            continue
+        for right, other in ((expected, actual), (actual, expected)):
+            if any(map(right.follows, TIES.values())) and other.nearly_follows(
+                np.rint, _reach(other)
+            ):
+                side = other is expected
+                if found := _rule_of(other, places[within], pair, is_expected=side):
+                    yield finding("one is a cast", Weight.CONTEXT, is_expected=side, grid=format)
+                    yield found
+                return
+
+
+def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
+    for name, rule in TIES.items():
+        if cast.follows(rule):
+            return cause("ties", Weight.YARDSTICK, direction=name, **facts)
+    if cast.nearly_follows(np.rint, _slack(pair, cast.inputs)):
+        return finding("near ties", Weight.YARDSTICK, **facts) if cast.is_coarse else None
+    wrong = np.flatnonzero(cast.misrounded)
+    for name, rule in DIRECTIONS.items():
+        if len(wrong) >= SHOWS_A_RULE and cast.follows(rule):
+            return cause("directed", Weight.YARDSTICK, "other direction", direction=name, **facts)
+    facts |= {
+        "input": float(cast.inputs[wrong[0]]),
+        "output": float(cast.outputs[wrong[0]]),
+        "nearest": float(cast.made_by(np.rint)[wrong[0]]),
+        "place": pair.layout.index(int(places[wrong[0]])),
+    }
+    grave = Weight.PROOF if cast.is_coarse else Weight.DOUBT
+    if cast.format and (abs(cast.inputs[wrong]) < cast.format.smallest_normal).all():
+        return cause("flushed", Weight.DOUBT, **facts) if not cast.outputs[wrong].any() else None
+    for first in (FP16, BF16):
+        for name, inputs in _first_roundings(cast.inputs, first):
+            if (
+                len(wrong) >= SHOWS_A_RULE
+                and first is not cast.format
+                and cast.follows(np.rint, inputs)
+            ):
+                return cause("rounded twice", grave, f"{name} twice", first_format=first, **facts)
+    if not cast.is_coarse:  # a kernel in 16 bits may round at several steps
+        return None
+    if _is_stochastic(cast):
+        return cause("stochastic", Weight.YARDSTICK, **facts)
+    if _errs_every_way(cast, wrong):
+        return finding("other inputs", Weight.EXCUSE, **facts)
+    return cause("misrounded", grave, **facts)
+
+
+def _witnesses(pair: Pair, scan: Scan) -> tuple[Array, Array, Array]:
+    """The places and finite values of the sample, and of the differences that the scan kept."""
+    sample = pair.sample
+    worst = [(each.place, each.actual, each.expected) for each in scan.largest]
+    sampled = [x[sample.telling] for x in (sample.places, sample.actual, sample.expected)]
+    table = np.concatenate([sampled, scan.differing, np.array(worst, float).reshape(-1, 3).T], 1)
+    places, first = np.unique(table[0], return_index=True)
+    return places.astype(np.intp), table[1, first], table[2, first]
+
+
+def _formats_like(precision: Precision, values: Array) -> list[Format]:
+    """FP16 and TF32 differ only in range, so values alone may not tell which it was."""
+    is_either = (
+        precision.format is FP16
+        and precision.known_from == "values"
+        and (step_at(FP16, values) == step_at(TF32, values))[values != 0].all()
+    )
+    return [FP16, TF32] if is_either else [precision.format]
+
+
+def _range_of(a: Array, b: Array) -> tuple[float, float]:
+    return min(a.min(), b.min()) - 0.5, max(a.max(), b.max()) + 0.5
+
+
+def _slack(pair: Pair, inputs: Array) -> Array:
+    """How far another order of FP32 operations could move each input."""
+    return (
+        FP32_SLACK
+        * np.maximum(abs(inputs), 4 * pair.typical)
+        * (pair.precision.format.bits < 32 or pair.is_whole)
+    )
+
+
+def _reach(cast: Cast) -> Array:
+    """Outputs further off than this are not a cast of these inputs by any rule."""
+    return (
+        np.maximum(
+            step_at(cast.format, cast.inputs), cast.format.smallest_normal * (cast.outputs == 0)
+        )
+        if cast.format
+        else 1.0
+    )
+
+
+def _first_roundings(inputs: Array, format: Format) -> Iterator[tuple[str, Array]]:
+    yield "rounded", round_to(inputs, format)
+    yield "truncated", Cast(inputs, inputs, format).made_by(np.trunc)
+
+
+def _is_stochastic(cast: Cast) -> bool:
+    """Each output is the further neighbour as often as its input is far from the nearer one."""
+    below, above = cast.made_by(np.floor), cast.made_by(np.ceil)
+    chances = np.nan_to_num((cast.inputs - below) / (above - below))
+    surplus = (cast.outputs > below) - chances
+    quarters = (4 * chances).astype(np.intp)
+    spreads = np.sqrt(np.bincount(quarters, chances * (1 - chances)))
+    is_fair = (abs(np.bincount(quarters, surplus)) <= 4 * spreads).all()
+    return bool(len(chances) >= MANY and cast.is_faithful and is_fair)
+
+
+def _errs_every_way(cast: Cast, wrong: Array) -> bool:
+    """A broken cast errs by a rule. Noisy inputs send values in and out, to odd and even."""
+    outputs = cast.outputs[wrong]
+    is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1
+    is_outward = abs(outputs) > abs(cast.inputs[wrong])
+    return all(0 < marks.sum() < len(wrong) for marks in (is_odd, is_outward))

@@ -1,0 +1,54 @@
+"""What a reference shows: the better side is the yardstick for how much this computation rounds."""
+
+from collections.abc import Iterator
+
+from floatlab.compare.findings import Finding, Weight, finding
+from floatlab.compare.measure.accuracy import Accuracy
+from floatlab.compare.measure.metrics import quotient
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.precision import HIDDEN_NOISE
+from floatlab.compare.measure.scan import Scan
+from floatlab.floats.formats import BF16
+
+LESS_ACCURATE = ("less accurate", "less accurate than its format")  # these fail a run, bug or not
+AS_ACCURATE, SEVERAL, FAR_WORSE = 1.5, 3.0, 30.0  # ratios of two errors against the reference
+STORING = 0.21  # the normalised L2 error of rounding once, in epsilons
+FEW = 8  # values
+
+
+def reference_findings(pair: Pair, scan: Scan, accuracy: Accuracy) -> Iterator[Finding]:
+    precision, format = pair.precision, pair.precision.format
+    better, worse = sorted((accuracy.actual, accuracy.expected), key=lambda e: e.error_length)
+    yield finding(
+        "against the reference",
+        Weight.CONTEXT,
+        actual=accuracy.actual.normalised_l2,
+        expected=accuracy.expected.normalised_l2,
+        ratio=accuracy.ratio,
+    )
+    if scan.errors.error_length < better.error_length / 4:
+        if better.normalised_l2 > precision.noise:
+            yield finding("far from the reference", Weight.CONTEXT)
+        return
+    # No result in a format can be asked to beat the reference, rounded to that format.
+    yardstick = max(better.normalised_l2, STORING * format.epsilon)
+    is_wider = better.normalised_l2 < format.epsilon / 20
+    ratio, side = quotient(worse.normalised_l2, yardstick), worse is accuracy.expected
+    # An undeclared BF16 step would magnify the yardstick's error by the ratio of the two formats.
+    hidden = max(HIDDEN_NOISE, yardstick * BF16.epsilon / format.epsilon)
+    least = min(HIDDEN_NOISE, precision.ceiling) if pair.is_told else hidden
+    is_slight = format.bits >= 32 and worse.normalised_l2 <= precision.noise
+    if ratio > FAR_WORSE and worse.normalised_l2 > least and not is_wider:
+        yield finding("far less accurate", Weight.SIGN, is_expected=side)
+    # In a wide format, two orders of one sum can be far apart in accuracy, and both be fine.
+    if ratio > (FAR_WORSE if is_slight else SEVERAL):
+        facts = {"is_expected": side, "times": ratio, "format": format}
+        yield finding(LESS_ACCURATE[is_wider], Weight.DOUBT, **facts)
+    elif is_wider:
+        yield finding("no yardstick", Weight.CONTEXT, format=format)
+    elif (
+        pair.size >= FEW
+        and worse.error_length <= AS_ACCURATE * better.error_length
+        and worse.max_abs <= 2 * AS_ACCURATE * better.max_abs
+    ):
+        yield finding("as accurate", Weight.YARDSTICK)

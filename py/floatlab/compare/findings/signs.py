@@ -1,0 +1,171 @@
+"""Rounding to nearest errs both ways alike. Errors that lean one way are something else."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from floatlab.compare.findings import Finding, Weight, cause
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.precision import HIDDEN_NOISE
+from floatlab.compare.measure.sample import median, root_mean_square
+from floatlab.compare.measure.scan import Scan
+from floatlab.compare.measure.signs import FEW_GROUPS, RowFits, lean_score
+from floatlab.floats.arrays import Array
+from floatlab.floats.formats import BF16, TF32, Format
+
+SURE, SURER = 3.0, 4.5  # standard errors: for one test, and for the best of several
+SLIGHT = 0.15  # of the signs: rounding twice can tip that many
+BANDS = 8  # of values, by rank
+DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
+LOSS, SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
+MOST_TRUNCATIONS, MOST_LOSS = 64, 0.06
+
+
+def truncation(pair: Pair, scan: Scan) -> Finding | None:
+    """Everything shrinks, and is as noisy as so many truncations would make it."""
+    errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
+    loss = -_gain(errors, values)
+    noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
+    if values.size < 64 or not noise / 4 < loss < MOST_LOSS or scan.wild.count:
+        return None
+    # Sums of like signs average the noise of their terms away, and keep the loss.
+    is_averaged = _has_one_sign(values)
+
+    def explains(format: Format, fewest: float) -> bool:
+        count = loss / (LOSS * format.epsilon)
+        ratio = noise / (SCATTER * format.epsilon * math.sqrt(count))
+        is_noisy_enough = ratio > 0.6 or (is_averaged and noise > loss / 2000)
+        return fewest < count < MOST_TRUNCATIONS and is_noisy_enough and ratio < 1.8
+
+    # Tensor cores may truncate to TF32. In other formats that is rare, and a small bug likelier.
+    is_usual = format is TF32 and pair.is_told
+    hidden = (TF32, BF16) if format.bits >= 32 and not pair.is_told else ()
+    suspects = {format: 0.7 if is_usual else 3, **dict.fromkeys(hidden, 0.7)}
+    found = next((each for each, fewest in suspects.items() if explains(each, fewest)), None)
+    if not found or not _is_lopsided(pair, errors * np.sign(values), SURE):
+        return None
+    if is_usual and not (is_averaged and loss > format.epsilon):
+        return cause("truncated", Weight.PLAIN, "toward zero", factor=-loss, format=found)
+    return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=-loss, format=found)
+
+
+def lopsided(pair: Pair, scan: Scan) -> Finding | None:
+    if pair.is_whole:
+        return None
+    if pair.usual_error > pair.precision.noise or scan.wild.count:  # a slight lean explains nothing
+        return _far_off(pair) or _lean(pair, least_share=0.5)
+    return _far_off(pair) or _sparse_lean(pair, scan) or _lean(pair) or _row_factors(pair)
+
+
+def _gain(errors: Array, values: Array) -> float:
+    return float((errors * values).sum() / (values * values).sum())
+
+
+def _has_one_sign(values: Array) -> bool:
+    return bool((values >= 0).all() or (values <= 0).all())
+
+
+def _far_off(pair: Pair) -> Finding | None:
+    """Large errors that lean, on values of both signs, where no long sum can have drifted."""
+    errors, values = pair.sample_errors, pair.sample_values
+    large = abs(errors) > max(HIDDEN_NOISE, 2.5 * pair.precision.noise)
+    count, above = int(large.sum()), int((errors[large] > 0).sum())
+    is_widespread = count >= 100 and large.any(axis=1).sum() >= FEW_GROUPS
+    if not (is_widespread and 0.1 < np.mean(values[large] > 0) < 0.9):
+        return None
+    if min(above, count - above) <= count / 200:
+        return cause("bias", Weight.SIGN, "one way", above=above, below=count - above)
+    # A quantiser's noise shrinks values too, but only by its own square.
+    gain, gains = _gain(errors, values), RowFits.of(errors, values).gains
+    is_most = gain**2 * (values * values).sum() > 0.5 * (errors * errors).sum()
+    if is_most and root_mean_square(errors) < 0.4 and np.mean(gains * gain > 0) >= 0.85:
+        return cause("bias", Weight.SIGN, "mostly a factor", factor=gain)
+    return None
+
+
+def _sparse_lean(pair: Pair, scan: Scan) -> Finding | None:
+    """Where few values differ, the scan has seen more of them than the sample."""
+    if pair.precision.format.bits >= 32 or pair.is_printed:
+        return None
+    places, a, b = scan.differing
+    outward = np.sign(a - b) * np.sign(b)
+    rows, columns = np.divmod(places, pair.width)
+    # Differences in one row, one column or one value may have one source.
+    sources = min(len(np.unique(x)) for x in (rows if pair.height > 1 else places, columns, b))
+    return (
+        _grew_or_shrank(outward) if sources and abs(outward.mean()) >= SURE / sources**0.5 else None
+    )
+
+
+def _grew_or_shrank(outward: Array) -> Finding:
+    grew, shrank = int((outward > 0).sum()), int((outward < 0).sum())
+    return cause("bias", Weight.DOUBT, "grew or shrank", grew=grew, shrank=shrank)
+
+
+def _lean(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
+    """Away from 0 or toward it, up or down, or either way within a band of values."""
+    sample, errors = pair.sample, pair.sample_errors
+    if _is_lopsided(pair, outward := errors * np.sign(pair.sample_values), SURE, least_share):
+        return _grew_or_shrank(outward)
+    # By the mean of the two sides: a band of either alone would hold that side's luckier errors.
+    middle = (sample.actual + sample.expected) / 2
+    if not len(ranked := np.sort(middle[sample.telling])):
+        return None
+    edges = ranked[np.linspace(0, len(ranked) - 1, BANDS + 1).astype(np.intp)].tolist()
+    for low, high in [(edges[0], edges[-1]), *pairwise(edges)]:
+        within = errors * ((low <= middle) & (middle <= high))
+        if _is_lopsided(pair, within, SURER, min(2 * least_share, 0.9)):
+            above, below = int((within > 0).sum()), int((within < 0).sum())
+            facts = {"low": low, "high": high, "above": above, "below": below}
+            return cause("bias", Weight.DOUBT, "above or below", **facts)
+    return None
+
+
+def _is_lopsided(pair: Pair, errors: Array, sure: float, least_share: float = SLIGHT) -> bool:
+    """In a wide format, a rounded constant or divisor leans by an epsilon or two, harmlessly."""
+    signs, format = np.sign(errors), pair.precision.format
+    count = np.count_nonzero(signs)
+    slight = DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
+    slight *= format.epsilon * (format.bits >= 32)
+    is_notable = abs(signs.sum()) > least_share * count and abs(errors.sum()) > slight * count
+    return bool(is_notable and lean_score(signs, pair.sample) >= sure)
+
+
+def _row_factors(pair: Pair) -> Finding | None:
+    """Rows lean, each its own way. In 16 bits, a rounded divisor is as far off as a wrong one."""
+    format, expected = pair.precision.format, np.where(pair.sample.telling, pair.sample.expected, 0)
+    varied = expected.std(axis=1) > abs(expected.mean(axis=1)) / 3  # or an offset fits as well
+    errors, values = pair.sample_errors[varied], pair.sample_values[varied]
+    if values.shape[1] < 16 or not len(values):
+        return None
+    fits, signs = RowFits.of(errors, values), np.sign(errors * values)
+    weight = Weight.DOUBT
+    if format.bits >= 32:
+        leaning = (
+            (fits.scores > SURER)
+            & (fits.explained > 0.5)
+            & (abs(fits.gains) > 2 * DRIFT * format.epsilon)
+        )
+    else:
+        counts = np.count_nonzero(signs, axis=1)
+        leaning = (counts > SURER**2) & (abs(signs.sum(axis=1)) > 0.9 * counts)
+        # Among rows that all differ, a few lean wholly where their scale is close to 1.
+        leaning &= counts[leaning].sum() > counts.sum() / 2
+        is_usual = median(fits.scores) > 1.5 + 1.5 / len(values) and median(fits.explained) > 0.02
+        if is_usual and not leaning.any():  # as where one term outweighs the rest of each sum
+            leaning, weight = fits.scores >= median(fits.scores), Weight.EXCESS
+    if not leaning.any() or (len(values) >= FEW_GROUPS and _are_shares(pair)):
+        return None
+    return cause("row factors", weight, "rows lean", share=median(abs(fits.gains[leaning])))
+
+
+def _are_shares(pair: Pair) -> bool:
+    """Rows that all add up to one total, as a softmax's do, were divided by the right sum."""
+    if pair.width > 2**20:
+        return False
+    rows = pair.sample.rows[:: len(pair.sample.rows) // FEW_GROUPS]
+    places = rows[:, None] * pair.width + np.arange(pair.width)
+    both = np.concatenate([side.at(places) for side in (pair.actual, pair.expected)])
+    totals = both.sum(axis=1)
+    return bool((both >= 0).all() and np.ptp(totals) <= 2 * pair.precision.noise * totals.min())

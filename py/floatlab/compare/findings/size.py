@@ -1,0 +1,127 @@
+"""Whether the errors have the size of rounding, and whether some stand out from the rest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from floatlab.compare.findings import Finding, Weight, finding
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.precision import HIDDEN_NOISE, Precision
+from floatlab.compare.measure.sample import median
+from floatlab.compare.measure.scan import Scan, Spots
+from floatlab.floats.arrays import Array
+from floatlab.floats.formats import BF16, E4M3, FP16, FP32
+from floatlab.floats.rounding import round_to
+
+GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
+FEW, VERY_FEW = 8, 4  # values: so few cancelling sums could be far off, or all be grossly so
+LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
+
+
+def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Finding]:
+    precision, error = pair.precision, scan.errors.normalised_l2
+    is_plain = not scan.strays.count and (
+        _level(pair, scan) <= precision.noise or any(c.weight is Weight.PLAIN for c in causes)
+    )
+    if is_plain and pair.is_printed and not (scan.peak and _is_legible(pair)):
+        yield printing(pair, scan)
+        return
+    if not any(c.weight is Weight.SIGN for c in causes) and _is_residue(pair, scan):
+        yield finding("residue", Weight.EXCESS)
+        return
+    outliers = _outliers(pair, scan)
+    if outliers:
+        yield from outliers
+    elif scan.strays.count and pair.usual_error <= precision.noise:
+        yield _standing_out(pair, scan.strays, scan.stray_from, Weight.EXCESS)
+    facts = {"error": error, "noise": precision.noise, "format": precision.format}
+    yield finding(f"size, by {precision.known_from}", Weight.CONTEXT, **facts)
+    if is_plain:
+        if pair.is_printed and error > precision.noise:
+            yield finding("the rest is printing", Weight.PLAIN)
+        yield finding("plain", Weight.PLAIN)
+    else:
+        yield _gross(pair, scan) or _excess(pair, scan)
+
+
+def printing(pair: Pair, scan: Scan) -> Finding:
+    """For values that agree as far as their printed digits can show."""
+    blur, first, second = pair.blurred_share, pair.actual.printing, pair.expected.printing
+    if blur < pair.precision.noise:
+        return finding("agree as printed", Weight.PLAIN)
+    printed_alike = first and second and first.decimals == second.decimals
+    # A much smaller error would seldom carry a value over to the next last digit.
+    if printed_alike and scan.errors.normalised_l2 > blur / 8:
+        return finding("last digit", Weight.DOUBT)
+    weight = Weight.PLAIN if _is_legible(pair) else Weight.DOUBT
+    return finding("agree to few digits", weight, blur=min(blur, 1.0))
+
+
+def _is_residue(pair: Pair, scan: Scan) -> bool:
+    """Where sums cancel, all that remains is their rounding errors: small, and of few digits."""
+    errors, sample, precision = scan.errors, pair.sample, pair.precision
+    if errors.normalised_l2 < HIDDEN_NOISE or precision.format.bits == 8:
+        return False
+    largest = max(errors.largest, errors.max_abs)
+    coarsest = precision if precision.format.bits <= 32 else Precision(FP32, "dtype")
+    small = largest <= min(1e4 * coarsest.format.epsilon, 0.5)
+
+    def has_few_digits(values: Array) -> bool:
+        fractions = np.frexp(values[sample.telling & (values != 0)])[0]
+        return bool(median(round_to(fractions, E4M3) == fractions))
+
+    return (
+        (largest < 0.5 and any(map(has_few_digits, (sample.actual, sample.expected))))
+        or (small and errors.largest < errors.max_abs / 100)
+        or (largest <= 8 * coarsest.noise and pair.usual_error > GROSS)
+    )
+
+
+def _is_legible(pair: Pair) -> bool:
+    return pair.blurred_share <= max(LEGIBLE, pair.precision.noise)
+
+
+def _level(pair: Pair, scan: Scan) -> float:
+    """The error as a whole, by whichever measure makes it largest."""
+    overall = 0.0 if pair.is_printed else scan.errors.normalised_l2
+    return max(pair.usual_error, scan.spread, overall)
+
+
+def _standing_out(pair: Pair, spots: Spots, beyond: float, weight: Weight) -> Finding:
+    where = {"count": spots.count, "place": pair.layout.index(spots.first)}
+    if pair.background_error < pair.usual_error:
+        return finding("two kinds", weight, **where, beyond=beyond, rest=pair.background_error)
+    return finding("stand out", weight, **where, beyond=beyond, rest=pair.usual_error)
+
+
+def _outliers(pair: Pair, scan: Scan) -> list[Finding]:
+    """Some values are wild, and not as the thin end of a long tail of lesser errors."""
+    if pair.size < 3 or 3 * scan.wild.count <= scan.strays.count:
+        return []
+    standing_out = _standing_out(pair, scan.wild, scan.wild_from, Weight.SIGN)
+    return [standing_out, finding("only by a jump", Weight.SIGN)]
+
+
+def _gross(pair: Pair, scan: Scan) -> Finding | None:
+    overall = scan.errors.normalised_l2
+    error = max(pair.usual_error, min(overall, scan.spread))
+    if pair.size >= VERY_FEW and min(error, overall) > GROSS:
+        return finding("gross", Weight.SIGN)
+    if pair.size >= FEW and pair.is_told and pair.precision.ceiling < min(error, overall):
+        return finding("above the ceiling", Weight.SIGN)
+    return None
+
+
+def _excess(pair: Pair, scan: Scan) -> Finding:
+    """What, short of a bug, could make errors this large."""
+    precision, error = pair.precision, _level(pair, scan)
+    if pair.size < FEW and error > precision.noise:
+        return finding("few values", Weight.EXCESS)
+    if not pair.is_told and max(error, scan.peak / 5) > precision.ceiling:
+        enough = (f for f in (FP32, FP16, BF16) if error <= 1.5 * Precision(f, "user").noise)
+        narrower = next((format for format in enough if format is not precision.format), None)
+        return finding("narrower step", Weight.EXCESS, format=precision.format, narrower=narrower)
+    may_be_narrower = not pair.is_told and precision.format.bits >= 32
+    return finding(
+        "long sums or a narrower step" if may_be_narrower else "long sums", Weight.EXCESS
+    )

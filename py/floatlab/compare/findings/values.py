@@ -1,0 +1,69 @@
+"""All the findings on one pair of tensors, in the order in which they are told."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from floatlab.compare.findings import Finding, Weight, finding
+from floatlab.compare.findings.casts import cast_findings, narrowing
+from floatlab.compare.findings.grids import on_grid
+from floatlab.compare.findings.patterns import pattern
+from floatlab.compare.findings.places import place
+from floatlab.compare.findings.reference import reference_findings
+from floatlab.compare.findings.signs import lopsided, truncation
+from floatlab.compare.findings.size import printing, size_findings
+from floatlab.compare.measure.accuracy import Accuracy
+from floatlab.compare.measure.pair import Pair
+from floatlab.compare.measure.scan import Scan
+from floatlab.readers.tensors import Tensor
+
+FEW = 8  # values
+
+
+@np.errstate(all="ignore")
+def value_findings(
+    pair: Pair, scan: Scan, reference: Tensor | None, accuracy: Accuracy | None
+) -> list[Finding]:
+    found = list(_special_values(pair, scan))
+    if not scan.errors.max_abs:
+        alike = printing(pair, scan) if pair.is_printed else finding("identical", Weight.PLAIN)
+        return [*found, *filter(None, [place(pair, scan)]), *[alike] * (not scan.unmatched.count)]
+    cast = list(cast_findings(pair, scan, reference)) if reference else []
+    if any(each.weight in (Weight.PROOF, Weight.YARDSTICK) for each in cast):
+        return [*found, *cast]  # each value has been checked against its own input
+    causes = _causes(pair, scan)
+    if pair.is_whole:
+        return [*found, *cast, *causes, *_whole_numbers(pair, scan)]
+    found += [*cast, *causes, *size_findings(pair, scan, causes)]
+    if any(each.weight is Weight.SIGN for each in found):
+        found += filter(None, [on_grid(pair, scan)])
+    if accuracy:
+        return [*found, *reference_findings(pair, scan, accuracy)]
+    return [*found, finding("get a reference", Weight.ADVICE)]
+
+
+def _causes(pair: Pair, scan: Scan) -> list[Finding]:
+    """The best account of the errors, if there is one, and then where they lie."""
+    accounts = () if pair.is_complex else (narrowing, truncation, pattern, lopsided)
+    account = next(filter(None, (each(pair, scan) for each in accounts)), None)
+    return list(filter(None, (account, place(pair, scan))))
+
+
+def _special_values(pair: Pair, scan: Scan) -> Iterator[Finding]:
+    if count := scan.unmatched.count:
+        facts = {"count": count, "place": pair.layout.index(scan.unmatched.first)}
+        if scan.overflows == count:
+            yield finding("overflow", Weight.DOUBT, **facts)
+        else:
+            yield finding("unmatched", Weight.PROOF, **facts)
+            yield finding("look for a NaN's source", Weight.CONTEXT)
+    if scan.both_nan and not scan.tolerance.equal_nan:
+        yield finding("both NaN", Weight.DOUBT, count=scan.both_nan)
+
+
+def _whole_numbers(pair: Pair, scan: Scan) -> Iterator[Finding]:
+    differing = pair.sample.actual != pair.sample.expected
+    # Two texts that a model generates agree at first, and then part for good.
+    if pair.size >= FEW and differing.mean() > 0.9 and differing.flat[0] and scan.errors.rms > 2:
+        yield finding("unrelated integers", Weight.SIGN)
+    yield finding("integers", Weight.DOUBT)

@@ -1,0 +1,42 @@
+"""A dump of many layers: where its error starts, and which layers only pass that error on."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from floatlab.compare.comparison import Comparison
+from floatlab.compare.findings import Weight, finding
+from floatlab.compare.verdict import BUG, ROUNDING
+
+JUMP = 5  # times
+
+
+class Jump(NamedTuple):
+    tensor: Comparison
+    before: float  # the largest error of the tensors before it
+
+
+def largest_jump(tensors: Sequence[Comparison]) -> Jump | None:
+    """The doubtful tensor whose error is furthest above all before it, and above one rounding."""
+    found, most, before = None, float(JUMP), 0.0
+    for tensor in tensors:
+        rise = tensor.error / max(before, tensor.precision.epsilon / 4)
+        if rise > most and tensor.verdict.answer != ROUNDING:
+            found, most = Jump(tensor, before), rise
+        before = max(before, tensor.error)
+    return found
+
+
+def with_inherited_errors(tensors: list[Comparison], is_in_order: bool) -> list[Comparison]:
+    """Errors that grow by degrees may all come from a small honest one, such as a quantiser's."""
+    excused, source = {}, None
+    for tensor in tensors if is_in_order else sorted(tensors, key=lambda each: each.error):
+        if tensor.verdict.answer == BUG:
+            has_pattern = any(f.cause and f.weight is Weight.SIGN for f in tensor.findings)
+            if has_pattern or not (source and tensor.error <= JUMP * source.error):
+                break  # nothing from here on is the doing of an honest error
+            excused[tensor] = tensor.with_findings(
+                finding("inherited", Weight.EXCUSE, name=source.name)
+            )
+        if tensor.verdict.answer != ROUNDING and tensor.error > (source.error if source else 0):
+            source = tensor
+    return [excused.get(tensor, tensor) for tensor in tensors]

@@ -1,0 +1,1 @@
+"""Numbers about a pair of tensors. Nothing here decides or words anything."""

@@ -1,0 +1,96 @@
+"""A grid of values from all over a pair."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from floatlab.compare.measure.metrics import as_real
+from floatlab.floats import seeded
+from floatlab.floats.arrays import Array
+from floatlab.floats.formats import FP64
+from floatlab.readers.tensors import Tensor
+
+SAMPLED = 16_384
+SAMPLED_ROWS = 64  # more, if they are short
+RUNS = 16  # neighbours are read together, so that a mapped file is touched in few places
+TABLE_WIDTH = 64  # columns; wider arrays are not tables of several quantities
+TINY = 1 / 100  # of the mean size in a row
+MASK = 9000  # masks are -1e4 or below, which BF16 holds as -9984
+
+
+def spread(count: int, most: int, runs: int) -> Array:
+    """At most `most` positions below `count`, in runs, each somewhere in its own stretch."""
+    if count <= most:
+        return np.arange(count, dtype=np.intp)
+    run, stretch = most // runs, count // runs
+    starts = np.arange(runs) * stretch + seeded.integers(runs, stretch - run + 1, seed=count)
+    return (starts[:, None] + np.arange(run)).ravel().astype(np.intp)
+
+
+def median(values: Array) -> float:
+    """The lower middle value, and 0 of none."""
+    return float(np.sort(values, axis=None)[(values.size - 1) // 2]) if values.size else 0.0
+
+
+def root_mean_square(values: Array) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.sqrt(np.mean(values * values))) if values.size else 0.0
+
+
+@dataclass(frozen=True)
+class Sample:
+    rows: Array
+    columns: Array
+    places: Array  # rows × columns, as are the values
+    actual: Array
+    expected: Array
+
+    @classmethod
+    def of(cls, actual: Tensor, expected: Tensor) -> "Sample":
+        height, width = expected.layout.height, expected.layout.width
+        columns = spread(width, SAMPLED // min(height, SAMPLED_ROWS), RUNS)
+        rows = spread(height, max(SAMPLED_ROWS, SAMPLED // len(columns)), SAMPLED_ROWS)
+        places = rows[:, None] * width + columns
+        return cls(rows, columns, places, *as_real(actual.at(places), expected.at(places)))
+
+    @cached_property
+    def mask(self) -> float | None:
+        """The huge negative number, if any, that stands for "never" in scores and logits."""
+        finite = self.expected[np.isfinite(self.expected)]
+        lowest = float(finite.min(initial=0.0))
+        others = abs(finite[finite != lowest])
+        is_mask = len(finite) - 1 > len(others) > 0 and -lowest >= max(MASK, 50 * median(others))
+        return lowest if is_mask else None
+
+    @cached_property
+    def telling(self) -> Array:
+        """The finite pairs, less the masked ones, which say nothing about the arithmetic."""
+        return (
+            np.isfinite(self.actual)
+            & np.isfinite(self.expected)
+            & (self.expected != (self.mask or np.nan))
+        )
+
+
+def column_sizes(expected: Tensor, cap: float) -> Array | None:
+    """How many times the usual size each column's values are, where some stand out.
+
+    In a table, a column that is tiny in every row holds another quantity, as beside an index.
+    It is not what was left of its neighbours when they cancelled.
+    """
+    height, width = expected.layout.height, expected.layout.width
+    count = min(height, SAMPLED_ROWS, 16 * SAMPLED // width)
+    if count < 8 or width == 1:
+        return None
+    leading = expected.shape[: len(expected.shape) - expected.shape[::-1].index(width) - 1]
+    rows = zip(*np.unravel_index(spread(height, count, count), leading), strict=True)
+    values = np.stack([expected.native(tuple(map(int, row))) for row in rows])
+    sizes = abs(as_real(values, values)[1])
+    sizes = np.where(sizes < cap, sizes, 0.0)
+    with np.errstate(all="ignore"):
+        shares = (sizes / sizes.mean(axis=1, keepdims=True).clip(FP64.smallest_normal)).mean(axis=0)
+    is_tiny = (shares > 0) & (shares < TINY) & (width <= TABLE_WIDTH)
+    if shares.max() <= 2 and not is_tiny.any():
+        return None
+    return np.where(is_tiny, shares / TINY, np.maximum(shares, 1.0))

@@ -1,0 +1,90 @@
+"""What the user asked for, and which values fail it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from floatlab.compare.measure.pair import Block, Pair
+from floatlab.errors import look_up
+from floatlab.floats.arrays import Array, namespace_of
+from floatlab.floats.closeness import RULES, Rule, checked_tolerance
+from floatlab.floats.formats import Format, format_named
+from floatlab.i18n import _
+from floatlab.readers.tensors import FORMAT_OF_DTYPE
+
+NARROW = (np.float16, np.float32)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What the user asked for. A tolerance of None is the rule's default."""
+
+    rule: Rule = RULES["torch"]
+    rtol: float | None = None
+    atol: float | None = None
+    format: Format | None = None  # the narrowest that the computation uses
+    equal_nan: bool = False
+
+    @classmethod
+    def of(
+        cls, rule: str, rtol: object, atol: object, format: str | Format | None, equal_nan: bool
+    ) -> "Settings":
+        return cls(
+            look_up(rule, RULES, _("rule")),
+            None if rtol is None else checked_tolerance(rtol, "rtol"),
+            None if atol is None else checked_tolerance(atol, "atol"),
+            None if format is None else format_of(format),
+            equal_nan,
+        )
+
+    def tolerance_for(self, pair: Pair) -> "Tolerance":
+        format, equal_nan = self.format or pair.stored_format, self.equal_nan or self.rule.equal_nan
+        if pair.is_whole or format is None:  # integers are equal or not
+            return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, equal_nan)
+        rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
+        return Tolerance(self.rule, rtol, atol, equal_nan)
+
+
+def format_of(name: str | Format) -> Format:
+    """Also by the dtype's name, or by a PyTorch or NumPy dtype."""
+    dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
+    return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    rule: Rule
+    rtol: float
+    atol: float
+    equal_nan: bool
+
+    def sizes(self, block: Block) -> Array:
+        """What rtol multiplies."""
+        if not self.rule.symmetric:
+            return block.sizes
+        xp = namespace_of(block.sizes)
+        sizes = xp.maximum(abs(block.actual), block.sizes)
+        return sizes if block.special is None else xp.where(block.special, 0.0, sizes)
+
+    def clearly_passes(self, actual: Array, expected: Array) -> bool:
+        """A quick look in FP32, with room for its rounding. False only means "look again"."""
+        sides = actual, expected
+        if namespace_of(actual) is not np or any(x.dtype not in NARROW for x in sides):
+            return False
+        a, b = (side.astype(np.float32, copy=False) for side in sides)
+        rtol, atol = (x * 0.9999 if 1e-30 < x < 1e30 else 0.0 for x in (self.rtol, self.atol))
+        with np.errstate(all="ignore"):
+            sizes = abs(b)
+            return bool((abs(a - b) < self.rule.allowed(np, sizes, sizes, rtol, atol)).all())
+
+    def failing(self, block: Block) -> Array:
+        if block.largest_gap <= self.atol and block.special is None:
+            return namespace_of(block.gaps).zeros(len(block.gaps), bool)
+        sizes, a, b = self.sizes(block), block.actual, block.expected
+        with np.errstate(all="ignore"):
+            allowed = self.rule.allowed(namespace_of(sizes), sizes, sizes, self.rtol, self.atol)
+            failing = block.gaps > allowed
+        if block.special is None:
+            return failing
+        unequal = (a != b) & ((a == a) | (b == b)) if self.equal_nan else a != b
+        return failing | (block.special & unequal)

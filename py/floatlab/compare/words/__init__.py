@@ -1,0 +1,1 @@
+"""Findings and reports as sentences and tables. Nothing here decides anything."""
