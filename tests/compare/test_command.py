@@ -114,8 +114,8 @@ def test_the_saved_json_keeps_its_keys(capsys):
         "gap": "nan",
     }
     assert " ".join(found) == (
-        "version files passed failures count mismatched max_abs normalised_l2 verdict first_failing "
-        "first_beyond_rounding only_actual only_expected skipped notes tensors"
+        "version files passed failures count mismatched max_abs normalised_l2 verdict "
+        "first_failing first_beyond_rounding only_actual only_expected skipped notes tensors"
     )
     assert " ".join(found["tensors"][0]) == (
         "name shape dtypes rule rtol atol passed count mismatched first_mismatch last_mismatch "
