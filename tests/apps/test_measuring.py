@@ -101,10 +101,10 @@ def test_a_bar_dragged_to_the_end_and_back_restores_the_others():
     assert page.link == ""
 
 
-def test_bad_timings_stay_in_their_box_and_the_last_good_ones_are_kept():
+def test_bad_timings_stay_in_their_box_and_put_the_verdict_out_of_date():
     page = opened("sampling", "before=5 6 7 8&after=1 2 3 4", ("after", "1 2 <x>"))
     assert "1 2 <x>line 1: '<x>' is not a number" in shown(page, "speedup_settings")
-    assert "Faster" in shown(page, "speedup")
+    assert json.loads(page.status.object)["refused"] == {"after": ["speedup"]}
     assert "Paste or open" in shown(page, "speedup", ("after", ""), ("before", ""))
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
 
+from floatlab.apps.kit import uploads
 from floatlab.apps.kit.page import fragment_of
 from floatlab.apps.scoring import PAGE
 from floatlab.apps.scoring.drawing import percent
@@ -94,12 +95,17 @@ def test_bad_input_names_its_cause_and_stays_in_its_box(name, text, figure, caus
     page = opened("source=own", (name, text))
     assert cause in text_of(page, figure)
     assert html.escape(text) in page.render()[figure]
-    assert ("No decision" in text_of(page, "reading")) == (figure == "settings")
+    outdated = json.loads(page.status.object)["refused"][name]
+    assert ("reading" in outdated) == (figure == "settings")
 
 
-@pytest.mark.parametrize("event", [("response", "{"), ("open", "{")])
-def test_a_bad_paste_or_file_is_named_beside_the_box(event):
-    assert "not JSON" in text_of(opened("source=own", event), "settings")
+def test_a_bad_file_is_named_beside_the_box(tmp_path, monkeypatch):
+    monkeypatch.setattr(uploads, "folder", tmp_path)
+    (tmp_path / "1").write_text("{", encoding="utf-16")
+    event = json.dumps([{"name": "r.json", "size": 4, "id": "1"}])
+    assert "not JSON, at line 1, column 2" in text_of(
+        opened("", ("source", "own"), ("open", event)), "settings"
+    )
 
 
 def test_a_pasted_response_survives_a_visit_to_a_recorded_one_and_so_does_the_link():

@@ -1,6 +1,7 @@
 """sampling/ and timing/, used as a reader would."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -11,8 +12,8 @@ from timing_samples import MODEL_SHA256, hyperfine
 pytestmark = pytest.mark.browser
 
 
-def as_file(text):
-    return {"name": "f.json", "mimeType": "application/json", "buffer": text.encode()}
+def as_file(text, encoding="utf-8"):
+    return {"name": "f.json", "mimeType": "application/json", "buffer": text.encode(encoding)}
 
 
 def test_sampling_from_a_dragged_bar_to_the_readers_own_timings(tab):
@@ -40,9 +41,10 @@ def test_sampling_from_a_dragged_bar_to_the_readers_own_timings(tab):
     tab.locator("textarea[name=before]").fill("time (ms)\n8\n8.1\n8.2\n7.9")
     tab.locator("textarea[name=after]").fill("4000 µs, 4.1 ms, 3.9 ms, 0.0042 s")
     assert "Faster, beyond noise. The ratio of medians is 1.99" in tab.text("speedup")
-    tab.locator("textarea[name=after]").fill("1, 0.5\n2, 0.6")
+    tab.locator("textarea[name=after]").fill("7, 0.5\n2, 0.6")
     assert "several columns" in tab.text("speedup_settings")
-    expect(tab.locator("textarea[name=after]")).to_have_value("1, 0.5\n2, 0.6")
+    expect(tab.locator("textarea[name=after]")).to_have_value("7, 0.5\n2, 0.6")
+    expect(tab.figure("speedup")).to_have_attribute("data-outdated", re.compile("refused"))
     tab.locator("textarea[name=after]").fill("")
 
     long = hyperfine(old=[3.0] * 20_000, worse=[6.0] * 5, new=[1.0] * 20_000)
@@ -51,6 +53,21 @@ def test_sampling_from_a_dragged_bar_to_the_readers_own_timings(tab):
     tab.select_option("[name=new]", label="new")
     assert "The ratio of medians is 3.00" in tab.text("speedup")
     assert "too long for a link" in tab.text("speedup_settings")
+
+
+def test_sampling_asks_about_an_unknown_heading_and_allows_for_drift(tab):
+    tab.open("sampling/#source=own")
+    tab.locator("textarea[name=before]").fill("speed\n10\n11\n12\n13")
+    after = as_file("speed\r\n20\r\n21\r\n22\r\n23\r\n", "utf-16")
+    tab.get_by_label("Open a file for After").set_input_files(after)
+    expect(tab.figure("speedup")).to_contain_text("'speed' could mean times or rates")
+    tab.choose("Rates")
+    assert "Faster, beyond noise" in tab.text("speedup")
+    tab.choose("Times")
+    assert "Slower, beyond noise" in tab.text("speedup")
+    tab.locator("textarea[name=before]").fill("100 100.1 100.2 99.9")
+    tab.locator("textarea[name=after]").fill("103 103.1 103.2 102.9")
+    assert "Too small a change to call" in tab.text("speedup")
 
 
 def test_timing_from_a_run_through_the_sins_to_a_saved_and_opened_record(tab):

@@ -1,5 +1,7 @@
 """scoring/, used as a reader would, in Chromium with real Pyodide."""
 
+import json
+import re
 from pathlib import Path
 
 import pytest
@@ -55,10 +57,32 @@ def test_a_readers_own_responses_good_and_bad(tab):
     ]:
         box.fill(text)
         assert cause in tab.text("settings")
-        assert (box.input_value(), "No decision" in tab.text("reading")) == (text, True)
+        assert box.input_value() == text
+        expect(tab.figure("reading")).to_have_attribute("data-outdated", re.compile("refused"))
 
     tab.set_input_files("[type=file]", SERVED / "completions.json")
     expect(tab.figure("reading")).to_contain_text("wanted to say something else")
     large = {"name": "r.json", "mimeType": "application/json", "buffer": b"[" * (2**24 + 1)}
     tab.set_input_files("[type=file]", large)
     expect(tab.figure("settings")).to_contain_text("over 16,777,216 characters")
+
+
+def test_a_stream_from_powershell_labels_of_two_words_and_a_reload(tab):
+    tab.open("scoring/#source=own")
+    assert "This is an example." in tab.text("reading")
+    top = [{"token": "Spam", "logprob": -0.1}, {"token": "Not", "logprob": -3}]
+    chunk = json.dumps({"response": "Spam", "logprobs": [top[0] | {"top_logprobs": top}]})
+    stream = "\r\n".join([chunk] * 100).encode("utf-16")
+    tab.get_by_label("Labels").fill("Spam, Not spam")
+    tab.set_input_files("[type=file]", {"name": "r", "mimeType": "text/plain", "buffer": stream})
+    expect(tab.figure("reading")).to_contain_text("picks Spam")
+    assert "The response has 100 tokens" in tab.text("reading")
+    assert "too long for a link" in tab.text("settings")
+    assert "response=&" in tab.link + "&"
+    tab.reload()
+    assert tab.text("reading").startswith("Paste a response above")
+    expect(tab.get_by_label("Labels")).to_have_value("Spam, Not spam")
+
+    tab.get_by_label("Labels").fill("是，否")
+    tab.locator("textarea").fill('{"是的": -0.001, "否": -9, "是": -20}')
+    assert "No decision" in tab.text("reading")

@@ -11,6 +11,7 @@ from floatlab.apps.kit.fields import counter, field, one_of, optional
 from floatlab.apps.kit.markup import badge, fold, join, note, say, sentence, snippet, table, tag
 from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.sampling.state import Seeded, between, simulated
 from floatlab.errors import InputError
 from floatlab.experiments import sampling
@@ -18,7 +19,8 @@ from floatlab.experiments.timings import report
 from floatlab.experiments.timings.matching import Comparison, Match, UnclearHeadingError, likeliest
 from floatlab.floats.text import brief
 from floatlab.i18n import _, stopped
-from floatlab.readers.timings import MOST_BENCHMARKS, MOST_BYTES, read_timings
+from floatlab.readers.encoding import decode_text
+from floatlab.readers.timings import MOST_BENCHMARKS, read_timings
 from floatlab.readers.timings.series import TOKEN_RATE, Series
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.speedup import Speedup
@@ -51,6 +53,10 @@ class SpeedupLab(Seeded):
             if not (self.source or self.own):  # the boxes stay when they are emptied
                 self.enter("source", "own")
 
+    def do_open(self, event: str, side: str) -> None:
+        ((_name, data),) = take(event)
+        self.enter(side, decode_text(data))
+
     def match(self) -> Match:
         """The benchmarks that the reader chose, or else the first and its likeliest partner."""
         pool = self.after or self.before
@@ -82,7 +88,7 @@ class SpeedupLab(Seeded):
         hint = _("12.1 ms, 11.8 ms, … or JSON from hyperfine, pytest-benchmark or llama-bench")
         area = ui.text_area(self, side, self.texts[side], hint, aria_label=SIDES[side])
         opening = _("Open a file for {side}").format(side=SIDES[side])
-        chooser = tag("input", type="file", name=side, data_limit=MOST_BYTES, aria_label=opening)
+        chooser = file_input(f"open:{side}", aria_label=opening)
         return tag(
             "div",
             ui.labelled(SIDES[side], area, ui.problem(self, side)),

@@ -9,14 +9,15 @@ from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional
 from floatlab.apps.kit.markup import badge, copyable, fold, join, note, say, sentence, snippet, tag
 from floatlab.apps.kit.page import Page, fields_of, figure, fits_link, fragment_of
+from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.labels import checked_labels, parse_labels, plain
 from floatlab.experiments.scoring.reader import Decision, choose
 from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
 from floatlab.i18n import _, pgettext
+from floatlab.readers.encoding import decode_text
 from floatlab.readers.responses import Candidate, read_response
-from floatlab.readers.responses.text import MOST_CHARACTERS
 
 EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
 
@@ -55,8 +56,9 @@ class Lab(Page):
             del given["response"]
         super().do_link(fragment_of(**given))
 
-    def do_open(self, text: str) -> None:
-        self.enter("response", text)
+    def do_open(self, event: str) -> None:
+        ((_name, data),) = take(event)
+        self.enter("response", decode_text(data))
 
     @property
     def reply(self) -> Reply:
@@ -91,8 +93,6 @@ class Lab(Page):
 
     def own_settings(self, source: Markup) -> Markup:
         box = ui.text_area(self, "response", self.texts["response"])
-        # The limit is in bytes, and a character takes up to four.
-        file = tag("input", type="file", name="open", data_limit=4 * MOST_CHARACTERS)
         hint = _("Paste a response or a stream, from an OpenAI-style server or Ollama")
         return join(
             ui.row(
@@ -101,7 +101,7 @@ class Lab(Page):
                 ui.entry(self, "position", _("Token, from 0")),
                 tag(
                     "div",
-                    tag("label", file, _("Open a file"), class_="as-button"),
+                    tag("label", file_input("open"), _("Open a file"), class_="as-button"),
                     class_="control unlabelled",
                 ),
             ),
@@ -110,7 +110,7 @@ class Lab(Page):
             and note(_("This response is too long for a link, so it stays on this page.")),
         )
 
-    @figure("entries")
+    @figure("source", "question", "order", "shape", *OWN)
     def reading(self) -> Markup:
         if self.source == "own":
             return self.own_reading()
@@ -145,8 +145,6 @@ class Lab(Page):
         )
 
     def own_reading(self) -> Markup:
-        if self.refused.keys() & OWN:
-            return sentence(badge(False, _("No decision.")), _("A box above says what to mend."))
         if self.response is None:
             return sentence(_("Paste a response above, or open a file. It stays on this page."))
         try:
