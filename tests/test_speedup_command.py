@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from floatlab.cli import main
-from floatlab.experiments.timings.report import ratio_text
+from floatlab.experiments.timings.report import ratio_text, span_text
 from timing_samples import hyperfine, hyperfine_2, llama_test
 
 SLOW, QUICK = [8.1, 8.0, 8.4, 7.9, 8.2], [4.0, 4.1, 3.9, 4.2, 4.05]
@@ -156,6 +156,10 @@ def test_bad_input_exits_2_with_one_line(speedup, texts, options, cause):
     status, out, err = speedup(*texts, options=options)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert cause in err
+
+
+def test_a_narrow_interval_shows_two_ends():
+    assert span_text(0.968, 0.973) == "0.968 to 0.973"
 
 
 def test_a_ratio_is_never_rounded_onto_1():

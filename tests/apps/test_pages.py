@@ -189,7 +189,7 @@ def test_a_bad_tolerance_is_refused_and_stays_in_its_box(text):
 def test_markup_in_any_field_stays_text(name):
     attack = '"></textarea><img src=x onerror=alert(1)>'
     page = opened(name, fragment_of(**dict.fromkeys(page_class(name)().fields, attack)))
-    free_text = {"mutants": {"opening"}}
+    free_text = {"mutants": {"opening"}, "scoring": {"labels"}}
     assert set(page.refused) == set(page.fields) - free_text.get(name, set())
     assert "<img" not in "".join(page.render().values())
 

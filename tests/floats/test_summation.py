@@ -114,7 +114,7 @@ def test_the_numpy_order_says_how_to_get_numpys_fp16_sum():
     assert ordered_sum(tenths, "fp16", "numpy") == oracle.total(tenths.tolist(), "fp16", "numpy")
     assert ordered_sum(tenths, "fp16", "numpy") != tenths.sum() == 100
     assert ordered_sum(tenths, "fp16", "numpy", accumulator="fp32") == 100
-    assert "for its FP16 sum, choose an FP32 accumulator" in order_named("numpy").summary
+    assert "NumPy adds FP16 in FP32" in order_named("numpy").summary
 
 
 @given(st.lists(st.floats(), max_size=12), st.sampled_from(FORMATS), st.sampled_from(ORDERS))

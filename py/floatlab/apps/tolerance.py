@@ -46,7 +46,7 @@ DISPUTES = {
     _("10 against 9"): ("10", "9", "0.1", "0"),
     _("Sum or max"): ("1.15", "1", "0.1", "0.1"),
     _("Tiny numbers"): ("1e-9", "9e-9", "", ""),
-    _("Two NumPy rules"): ("1.000001", "1", "", ""),
+    _("Two NumPy rules"): ("1.000002", "1", "", ""),
     _("Almost zero"): ("1e-15", "0", "", ""),
     _("One FP32 step"): ("100000008", "1e8", "", ""),
     _("Only atol given"): ("1000.0001", "1000", "", "1e-6"),
@@ -81,7 +81,7 @@ class TolerancePage(Page):
         self.enter("threshold", brief(cloud_axis(self.clouds).value_at(across), 2))
 
     def rule_choice(self) -> Markup:
-        return ui.choice(self, "rule", _("Rule"), {name: name for name in RULES})
+        return ui.radios("rule", _("Rule"), {name: name for name in RULES}, self.rule.name, "chips")
 
     def call(self, rule: str) -> str:
         given = {"rtol": self.rtol, "atol": self.atol}

@@ -162,10 +162,7 @@ ORDERS = {
         ),
         Order(
             "numpy",
-            _(
-                "in blocks of eight lanes, as numpy.sum adds FP32 and FP64; for its FP16 sum, "
-                "choose an FP32 accumulator"
-            ),
+            _("numpy.sum's blocks, but NumPy adds FP16 in FP32"),
             numpy_order,
             ignores_padding=False,
         ),

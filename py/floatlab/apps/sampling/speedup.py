@@ -214,9 +214,14 @@ def runs_plot(comparison: Comparison) -> Markup:
 
 
 def ratio_plot(result: Speedup) -> Markup:
-    shown = [1, result.median_ratio, *(x for x in result.interval if 0 < x < math.inf)]
+    is_small = result.verdict == "within-threshold"
+    margins = [1 / (1 + result.threshold), 1 + result.threshold] if is_small else []
+    shown = [1, result.median_ratio, *margins, *(x for x in result.interval if 0 < x < math.inf)]
     x = around(min(0.98, *shown), max(1.02, *shown), _("before ÷ after: above 1 is faster"), most=4)
     plot = Plot(x, Axis(-1, 1))
+    if margins:
+        plot.band(margins, -1, 1, "faint")
+        plot.label(margins[0], 0.6, _("within drift"), dx=6, side="start")
     plot.upright(1, "ink thin dashed")
     plot.label(1, 1, _("no change"), dy=-4, side="middle")
     ends = [

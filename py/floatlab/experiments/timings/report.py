@@ -23,16 +23,20 @@ VERDICTS = {
 }
 
 
-def ratio_text(ratio: float) -> str:
+def ratio_text(ratio: float, decimals: int = 2) -> str:
     """With enough digits to show which side of 1 it is on."""
     if not 0.1 <= ratio < 100:
         return f"{ratio:,.0f}" if 1 < ratio < 1e6 else brief(ratio)
-    texts = (f"{ratio:.{digits}f}" for digits in range(2, 18))
+    texts = (f"{ratio:.{digits}f}" for digits in range(decimals, 18))
     return next(text for text in texts if (float(text) == 1) == (ratio == 1))
 
 
 def span_text(low: float, high: float) -> str:
-    return _("{low} to {high}").format(low=ratio_text(low), high=ratio_text(high))
+    """With another digit, if the ends would look the same."""
+    ends = ratio_text(low), ratio_text(high)
+    if ends[0] == ends[1] and low != high:
+        ends = ratio_text(low, 3), ratio_text(high, 3)
+    return _("{low} to {high}").format(low=ends[0], high=ends[1])
 
 
 def level_text(level: float) -> str:
