@@ -221,7 +221,7 @@ def ratio_plot(result: Speedup) -> Markup:
     plot = Plot(x, Axis(-1, 1))
     if margins:
         plot.band(margins, -1, 1, "faint")
-        plot.label(margins[0], 0.6, _("within drift"), dx=6, side="start")
+        plot.label(margins[0] ** 0.5, 0.6, _("within drift"), side="middle")
     plot.upright(1, "ink thin dashed")
     plot.label(1, 1, _("no change"), dy=-4, side="middle")
     ends = [

@@ -139,9 +139,10 @@ def cautions(comparison: Comparison) -> Iterator[str]:
             "ratio allows for that."
         )
         yield message.format(drift=percent_text(speedup.drift))
+    means_differ = speedup.drift is None and not speedup.difference_interval.holds(0)
     if speedup.beyond_noise and (speedup.median_ratio > 1) != (speedup.mean_ratio > 1):
         yield _("The mean moves the other way from the median: look at the slowest runs.")
-    elif speedup.verdict == "within-noise" and not speedup.difference_interval.holds(0):
+    elif speedup.verdict == "within-noise" and means_differ:
         yield _(
             "The means do differ by Welch's interval, which is narrower but trusts a bell curve."
         )
