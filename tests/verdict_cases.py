@@ -8,7 +8,9 @@ however little.
 import itertools
 import math
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F  # noqa: N812
@@ -21,6 +23,9 @@ from floatlab.floats.formats import FORMATS
 from floatlab.readers.tensors import tensor_of
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
+ANSWERS = ("rounding", "cannot tell", "bug")
+# Of the published table: right, undecided and wrong, for correct and then for buggy outputs.
+COLUMNS = [(False, answer) for answer in ANSWERS] + [(True, answer) for answer in ANSWERS[::-1]]
 
 
 def activations(draw, rows, width):
@@ -285,6 +290,14 @@ class Case:
     expected: torch.Tensor
     peer: torch.Tensor  # expected in the format under test, for use with the reference
     reference: torch.Tensor
+    in_fp64: Callable[[], torch.Tensor] | None = None  # the same bug, with no rounding to hide it
+
+    @property
+    def own_error(self):
+        """The normalised L2 error that the change makes by itself, in the format's epsilons."""
+        changed = self.in_fp64() if self.in_fp64 else self.actual.double()
+        error = (changed - self.reference).norm() / self.reference.norm()
+        return float(error) / FORMATS[self.format].epsilon
 
     def comparison(self, told):
         """`told` is "nothing", "format" or "reference"."""
@@ -314,9 +327,9 @@ def cases(seeds, families=FAMILIES):
                     torch.equal(output, same) for same in [peer, *[*right.values()] * is_bug]
                 ):
                     actual = output.float() if widened else output
-                    yield Case(
-                        family, format, name, bool(is_bug), actual, expected, peer, reference
-                    )
+                    exact = name in bugs and partial(bugs[name], *(x.double() for x in narrow))
+                    sides = actual, expected, peer, reference
+                    yield Case(family, format, name, bool(is_bug), *sides, exact or None)
         if format != "fp32":  # a narrow kernel inside an FP32 program, as autocast has
             hidden = next(iter(right.values())).float() * 1.1, peer.float() * 1.1
             name = "narrow step inside FP32"

@@ -1,7 +1,7 @@
 """How often the verdict is right: python tests/benchmarks/verdicts.py
 
-Its thresholds were set on seeds below 50 of the kernels in tests/verdict_cases.py. This takes
-other seeds, and two further kernels.
+Its thresholds were set on seeds below 300 of the kernels in tests/verdict_cases.py. This takes
+other seeds.
 """
 
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 sys.path.append(str(Path(__file__).parents[1]))
-from verdict_cases import DTYPES, FAMILIES, cases
+from verdict_cases import COLUMNS, DTYPES, FAMILIES, cases
 
 SEEDS = range(1000, 1040)
 TOLD = {"nothing": "The pair", "format": "With `--format`", "reference": "With `--reference`"}
@@ -19,7 +19,7 @@ TOLD = {"nothing": "The pair", "format": "With `--format`", "reference": "With `
 
 def main():
     torch.set_num_threads(1)
-    counts, wrong, missed = Counter(), Counter(), Counter()
+    counts, wrong = Counter(), []
     for case in cases(SEEDS):
         for told in TOLD:
             found = case.comparison(told)
@@ -27,21 +27,20 @@ def main():
             for group in (case.format, case.family, "all"):
                 counts[told, group, case.is_bug, answer] += 1
             if answer == ("rounding" if case.is_bug else "bug"):
-                wrong[told, case.family, case.name] += 1
-                missed[case.format] = max(missed[case.format], found.scan.errors.normalised_l2)
+                shape = "×".join(map(str, case.actual.shape))
+                size = f"{case.own_error:.2g} epsilons"
+                wrong.append(f"{told}: {case.family}, {case.name}, {case.format}, {shape}, {size}")
     print(
         "| Given | Cases | Correct: right | undecided | wrong | Buggy: right | undecided | wrong |"
     )
     print("|---" * 8 + "|")
     rows = [("nothing", group) for group in (*FAMILIES, *DTYPES)] + [(told, "all") for told in TOLD]
     for told, group in rows:
-        answers = ("rounding", "cannot tell", "bug")
-        cells = [counts[told, group, False, answer] for answer in answers]
-        cells += [counts[told, group, True, answer] for answer in reversed(answers)]
+        cells = [counts[told, group, *column] for column in COLUMNS]
         name = group.upper() if group in DTYPES else group
         print(f"| {TOLD[told]} | {name} | {' | '.join(f'{cell:,}' for cell in cells)} |")
-    print("\nThe wrong verdicts:", *(f"  {n} {key}" for key, n in sorted(wrong.items())), sep="\n")
-    print("Their largest normalised L2 error:", {name: f"{x:.2g}" for name, x in missed.items()})
+    print("\nThe wrong verdicts, with the error that the change makes by itself:")
+    print(*sorted(wrong), sep="\n")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 import torch
 import torch.nn.functional as F  # noqa: N812
 
@@ -252,11 +253,23 @@ def test_one_wrong_value_among_millions_is_found_wherever_it_is():
         assert judged(actual, expected) == ("bug", [])
 
 
-def test_real_kernels_are_never_called_buggy_and_most_bugs_are_found():
-    cases = list(verdict_cases.cases(range(2)))
-    answers = [(case.is_bug, case.comparison("nothing").verdict.answer) for case in cases]
-    bugs = sum(case.is_bug for case in cases)
-    assert answers.count((False, "bug")) == 0
-    assert answers.count((False, "rounding")) > 0.6 * (len(cases) - bugs)
-    assert answers.count((True, "bug")) > 0.7 * bugs
-    assert answers.count((True, "rounding")) < 0.05 * bugs
+@pytest.mark.parametrize(
+    ("told", "row"),
+    [("nothing", "The pair"), ("format", "With `--format`"), ("reference", "With `--reference`")],
+)
+def test_real_kernels_are_judged_as_well_as_the_manual_says(told, row):
+    manual = (Path(__file__).parents[2] / "docs/compare.md").read_text(encoding="utf-8")
+    cells = re.search(rf"\| {row} \| all \|(.*)\|", manual)[1].replace(",", "").split("|")
+    published = np.array(cells, int).reshape(2, 3)
+    cases = list(verdict_cases.cases(range(2000, 2004)))
+    answers = [(case.is_bug, case.comparison(told).verdict.answer) for case in cases]
+    found = np.reshape([answers.count(column) for column in verdict_cases.COLUMNS], (2, 3))
+    rates, promised = (each / each.sum(axis=1, keepdims=True) for each in (found, published))
+    assert found[0, 2] == 0
+    assert (rates[:, 0] > promised[:, 0] - 0.04).all()  # four seeds vary by about that much
+    # A bug may pass for rounding only if it is smaller than one rounding, and as rarely as said.
+    missed = [
+        case for case, answer in zip(cases, answers, strict=True) if answer == (True, "rounding")
+    ]
+    assert len(missed) <= scipy.stats.poisson.ppf(0.99, promised[1, 2] * found[1].sum())
+    assert all(case.own_error < 1 for case in missed)

@@ -26,9 +26,9 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
     """Everything shrinks, and is as noisy as so many truncations would make it."""
     errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
     loss = -_gain(errors, values)
-    noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
-    if values.size < 64 or not noise / 4 < loss < MOST_LOSS or scan.wild.count:
+    if values.size < 64 or not 0 < loss < MOST_LOSS or scan.wild.count:
         return None
+    noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
     # Sums of like signs average the noise of their terms away, and keep the loss.
     is_averaged = _has_one_sign(values)
 
@@ -43,7 +43,7 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
     hidden = (TF32, BF16) if format.bits >= 32 and not pair.is_told else ()
     suspects = {format: 0.7 if is_usual else 3, **dict.fromkeys(hidden, 0.7)}
     found = next((each for each, fewest in suspects.items() if explains(each, fewest)), None)
-    if not found or not _is_lopsided(pair, errors * np.sign(values), SURE):
+    if not found or loss < noise / 4 or not _is_lopsided(pair, errors * np.sign(values), SURE):
         return None
     if is_usual and not (is_averaged and loss > format.epsilon):
         return cause("truncated", Weight.PLAIN, "toward zero", factor=-loss, format=found)
@@ -93,9 +93,8 @@ def _sparse_lean(pair: Pair, scan: Scan) -> Finding | None:
     rows, columns = np.divmod(places, pair.width)
     # Differences in one row, one column or one value may have one source.
     sources = min(len(np.unique(x)) for x in (rows if pair.height > 1 else places, columns, b))
-    return (
-        _grew_or_shrank(outward) if sources and abs(outward.mean()) >= SURE / sources**0.5 else None
-    )
+    is_sure = sources >= 6 and abs(outward.mean()) >= min(SURE / math.sqrt(sources), 1)
+    return _grew_or_shrank(outward) if is_sure else None
 
 
 def _grew_or_shrank(outward: Array) -> Finding:

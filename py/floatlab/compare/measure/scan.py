@@ -13,7 +13,7 @@ from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.formats import FP16
 
 WORST = 5
-SPARSE, MOST_KEPT = 0.05, 4096  # where so few values differ, the first of them are kept
+SPARSE, MOST_KEPT = 512, 4096  # where so few sampled values differ, the first of them are kept
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Scan:
         self.peak = self.squares = 0.0
 
         # The sample would see too few of the differences: their places, and the two sides' values.
-        self.is_sparse = bool(np.mean(pair.sample.actual != pair.sample.expected) < SPARSE)
+        self.is_sparse = np.count_nonzero(pair.sample.actual != pair.sample.expected) < SPARSE
         self.differing = np.empty((3, 0))
 
     @property
