@@ -55,6 +55,12 @@ def wrong_activation(model):
             setattr(module, name, torch.nn.ReLU())
 
 
+def wrong_epsilon(model):
+    for module in model.modules():
+        for name in {"eps", "variance_epsilon"} & vars(module).keys():
+            setattr(module, name, 1e-6)
+
+
 VARIANTS = [  # a name, whether it is a bug, the format, the attention kernel, an edit
     ("Another attention kernel", False, "fp32", "eager", None),
     ("Unchanged", False, "fp16", "sdpa", None),
@@ -63,6 +69,7 @@ VARIANTS = [  # a name, whether it is a bug, the format, the attention kernel, a
     ("4-bit weights, format not stated", False, "fp32", "sdpa", FOUR_BITS),
     ("64 rows of one matrix are 0", True, "fp32", "sdpa", lost_rows),
     ("64 rows of one matrix are 0", True, "bf16", "sdpa", lost_rows),
+    ("A norm's epsilon is 1e-6", True, "fp32", "sdpa", wrong_epsilon),
     ("ReLU as the activation", True, "bf16", "sdpa", wrong_activation),
 ]
 
@@ -102,8 +109,8 @@ def check(found, actual, expected):
         assert math.isclose(figure, independent, rel_tol=1e-9, abs_tol=1e-13), (figure, independent)
 
 
-print(f"| {MODEL} | Format | Bug | Top-1 | Mean KL | Perplexity | Verdict | Overall |")
-print("|---|---|---|---|---|---|---|---|")
+print(f"| {MODEL} | Format | Bug | Top-1 | Mean KL | Perplexity | Verdict |")
+print("|---|---|---|---|---|---|---|")
 expected = logits()
 with tempfile.TemporaryDirectory() as folder:
     for name, is_bug, format, kernel, edit in VARIANTS:
@@ -116,7 +123,7 @@ with tempfile.TemporaryDirectory() as folder:
             f"| {name} | {format.upper()} | {'yes' if is_bug else 'no'} "
             f"| {found['top1_agreement']:.1%} | {found['kl_mean']:.2g} "
             f"| {perplexity['difference']:+.2g} ± {perplexity['standard_error']:.2g} "
-            f"| {found['logits_verdict']['answer']} | {found['verdict']['answer']} |",
+            f"| {found['verdict']['answer']} |",
             flush=True,
         )
         print(*found["logits_verdict"]["evidence"], file=sys.stderr)

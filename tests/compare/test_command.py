@@ -74,7 +74,10 @@ def test_printouts_with_gaps_are_compared_and_never_pass_as_a_whole(capsys):
     text = run(capsys, "a.txt b.txt", 1).out
     assert "NO DIFFERENCE, IN THE VALUES SHOWN" in text
     assert "only a part was compared" in text
-    assert json.loads(run(capsys, "c.txt b.txt --json", 1).out)["mismatched"] == 18
+    found = json.loads(run(capsys, "c.txt b.txt --json", 1).out)
+    worst = found["tensors"][0]["worst"][0]
+    assert found["mismatched"] == 18
+    assert worst["expected"] == pytest.approx(EXPECTED[tuple(worst["index"])], abs=1e-7)
 
 
 def test_a_less_accurate_side_fails_the_run(capsys):

@@ -8,6 +8,8 @@ from floatlab.compare.measure.scan import Scan, Spots
 
 
 def place(pair: Pair, scan: Scan) -> Finding | None:
+    if pair.expected.is_partial:  # most of its places are unseen
+        return None
     return _unwritten(pair) or _confined(pair, scan)
 
 

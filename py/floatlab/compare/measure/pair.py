@@ -13,7 +13,7 @@ from floatlab.compare.measure.sample import MASK, Sample, column_sizes, median, 
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
-from floatlab.readers.tensors import Tensor, blocks
+from floatlab.readers.tensors import Layout, Tensor, blocks
 
 BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
 RELEASE_EVERY = 2**21  # elements
@@ -36,6 +36,17 @@ class Block:
     native: tuple[Array, Array]  # the two sides in their own dtypes
 
 
+@dataclass(frozen=True)
+class ShownLayout(Layout):
+    """Of a printout with gaps. A place after a gap is counted from the end, as -1 is."""
+
+    gaps: tuple[int | None, ...]
+
+    def index(self, place: int) -> list[int]:
+        axes = zip(super().index(place), self.shape, self.gaps, strict=True)
+        return [at if gap is None or at < gap else at - length for at, length, gap in axes]
+
+
 class Pair:
     def __init__(
         self, actual: Tensor, expected: Tensor, format: Format | None = None, xp: Namespace = None
@@ -44,7 +55,8 @@ class Pair:
         self.actual, self.expected = aligned(actual, expected)
         self.declared = format
         self.xp = xp or namespace_of(actual.stored, expected.stored)
-        self.layout = layout = self.expected.layout
+        layout, gaps = self.expected.layout, self.expected.gaps
+        self.layout = ShownLayout(layout.shape, gaps) if self.expected.is_partial else layout
         self.shape, self.size = layout.shape, layout.size
         self.height, self.width = layout.height, layout.width
 
