@@ -13,7 +13,6 @@ import pytest
 from markupsafe import Markup
 
 from floatlab.apps import page_class
-from floatlab.apps.compare import state
 from floatlab.apps.kit import uploads
 from floatlab.apps.kit.page import fragment_of
 from floatlab.cli import main
@@ -89,7 +88,7 @@ def test_a_link_leads_to_the_right_words(link, figure, words):
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
     assert fragment_of(**opened().texts) == (
         "sample=tail&actual=&expected=&dtype=&expected_dtype=&reference_dtype=&shape=&decimal="
-        "&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
+        "&ignore_labels=&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
     )
 
 
@@ -103,13 +102,62 @@ def test_a_samples_code_agrees_with_the_page(name, capsys):
 
 def test_text_that_cannot_be_read_stays_in_its_box_with_no_verdict_under_it():
     page = opened("actual=1 2&expected=1 2")
-    page.receive([("actual", "[1, ..., 2]")])
-    assert re.search(r"\[1, \.\.\., 2\].*leaves values out", text_of(page, "inputs"))
+    page.receive([("actual", "[1, two]")])
+    assert re.search(r"\[1, two\].*'two' is not a number", text_of(page, "inputs"))
     assert "cannot be read" in text_of(page, "verdict")
     page.receive([("sample", "bf16")])
     assert ("Rounding" in text_of(page, "verdict"), page.link) == (True, "sample=bf16")
     page.receive([("sample", "own")])
+    assert "cannot be read" in text_of(page, "verdict")
+    page.receive([("actual", "[1, 2]")])
     assert "No difference" in text_of(page, "verdict")
+
+
+def test_pasted_text_follows_the_decimal_setting():
+    page = opened(fragment_of(actual="1,5\n2,25\n3,1", expected="1,5;2,25;3,1"))
+    assert re.search("one number or several.*Decimal mark", text_of(page, "inputs"))
+    page.receive([("decimal", "comma")])
+    assert "No difference" in text_of(page, "verdict")
+    assert "No difference" in text_of(opened(page.link), "verdict")
+
+
+def test_labels_that_differ_can_be_ignored():
+    page = opened(fragment_of(actual="a,b\n1.5,2.5", expected="x,y\n1.5,2.5"))
+    assert "only actual has 'a', 'b'" in text_of(page, "verdict")
+    assert "Ignore labels" in text_of(page, "inputs")
+    page.receive([("ignore_labels", "1")])
+    assert "No difference" in text_of(page, "verdict")
+
+
+def test_a_calibration_file_that_cannot_be_read_is_named_and_the_verdict_stays(drop):
+    page = opened()
+    for role in ("actual", "expected"):
+        drop(page, role, "a.npy", EXPECTED)
+    drop(page, "good", "cut.npy", b"\x93NUMPY")
+    drop(page, "good", "whole.npy", EXPECTED * (1 + 1e-6))
+    assert "'cut.npy': the file is truncated" in text_of(page, "evidence")
+    assert "No difference" in text_of(page, "verdict")
+    assert "Use rtol" in text_of(page, "calibration")
+
+
+@pytest.mark.parametrize(
+    ("role", "names", "actual"),
+    [
+        ("actual", ["b.txt", "a.txt"], "b.txt"),
+        ("expected", ["b.txt", "a.txt"], "b.txt"),
+        ("actual", ["logits_ref.txt", "logits.txt"], "logits.txt"),
+        ("actual", ["torch.txt", "Actual.txt"], "Actual.txt"),
+    ],
+)
+def test_two_files_at_once_fill_both_sides(tmp_path, monkeypatch, role, names, actual):
+    monkeypatch.setattr(uploads, "folder", tmp_path)
+    for number in "01":
+        (tmp_path / number).write_text("1.5")
+    page = opened("expected=7")
+    event = [{"name": name, "size": 3, "id": number} for number, name in enumerate(names)]
+    page.receive([(f"open:{role}", json.dumps(event))])
+    assert "No difference" in text_of(page, "verdict")
+    assert page.outcome.files["actual"] == actual
 
 
 def test_a_file_without_a_type_asks_for_it_and_need_not_be_chosen_again(drop):
@@ -148,7 +196,7 @@ def test_files_that_are_too_large_are_pointed_to_the_command(drop, monkeypatch):
     page = opened()
     drop(page, "actual", "big.npy", b"", size=2**30)
     assert "floatlab compare" in page.notices[0]
-    monkeypatch.setattr(state, "MOST_HELD", 3000)
+    monkeypatch.setattr(uploads, "MOST_HELD", 3000)
     for name in ("a.npy", "b.npy"):
         drop(page, "good", name, EXPECTED)
     assert ("Together" in page.notices[0], len(page.files["good"])) == (True, 1)

@@ -64,7 +64,10 @@ def test_npz(tmp_path, save):
     assert (values_of(source, "first").tolist(), values_of(source, "a/b.c")) == (CLEAN.tolist(), 2)
 
 
-@pytest.mark.parametrize("name", ["bfloat16", "float16", "float8_e4m3fn", "float8_e5m2"])
+@pytest.mark.parametrize(
+    "name",
+    ["bfloat16", "float16", "float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"],
+)
 def test_every_pattern_of_the_narrow_types_in_safetensors_npy_and_bin(name):
     dtype = getattr(torch, name)
     patterns = np.arange(256**dtype.itemsize).astype(f"u{dtype.itemsize}")
@@ -199,6 +202,129 @@ def test_json_objects_name_their_tensors():
     np.testing.assert_array_equal(values_of(source, "layers.0.out"), [1, np.nan])
 
 
+@pytest.mark.parametrize(
+    ("text", "dtype"),
+    [
+        (
+            "<tf.Tensor: shape=(2,), dtype=float32, numpy=array([1.5, 2. ], dtype=float32)>",
+            "float32",
+        ),
+        ("<tf.Variable 'w:0' shape=(2,) dtype=float64, numpy=\narray([1.5, 2. ])>", "float64"),
+        ("Array([1.5, 2. ], dtype=float32, weak_type=True)", "float32"),
+        ("array([1.5, 2], dtype=mlx.core.float32)", "float32"),
+        ("array([1.5, 2], dtype=dtype(bfloat16))", "bfloat16"),
+        ("memmap([1.5, 2. ], dtype=float16)", "float16"),
+        ("a    1.5\nb    2.0\nName: loss, dtype: float32", "float32"),
+        ("\x1b[32m1.5\x1b[0m 2", "float64"),
+    ],
+)
+def test_what_other_libraries_print(text, dtype):
+    tensor = read_text(text).loaders[""]()
+    assert (tensor.dtype, tensor.stored.tolist()) == (dtype, [1.5, 2])
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3), (2, 30), (2, 2, 14)])
+@pytest.mark.parametrize("scale", [1, 1e-3, 1e6])
+def test_what_libtorch_prints(capfd, shape, scale):
+    tensor = scale * (1 + torch.rand(shape, generator=torch.manual_seed(0)))
+    torch.jit.CompilationUnit("def show(x):\n  print(x)").show(tensor)  # it prints from C++
+    source = read_text(text := capfd.readouterr().out)
+    assert ("CPUFloatType" in text, source.loaders[""]().dtype) == (True, "float32")
+    np.testing.assert_allclose(values_of(source), tensor.double(), rtol=1e-4, strict=True)
+
+
+COMPLEX = np.array([[1 + 2j, 1.5 - 0.25j], [-3j, 0.125]], "c8")
+
+
+@pytest.mark.parametrize(
+    ("data", "dtype"),
+    [
+        (npy(COMPLEX.astype(">c16")), "complex128"),
+        (written(np.savez, COMPLEX), "complex64"),
+        (safetensors.torch.save({"x": torch.tensor(COMPLEX)}), "complex64"),
+        (written(np.savetxt, COMPLEX), "complex128"),
+        (repr(COMPLEX).encode(), "complex64"),
+        (str(COMPLEX).encode(), "complex128"),
+        (str(COMPLEX.tolist()).encode(), "complex128"),
+        (str(torch.tensor(COMPLEX)).encode(), "complex64"),
+    ],
+    ids="npy npz safetensors savetxt repr str list pytorch".split(),  # noqa: SIM905
+)
+def test_complex_arrays(data, dtype):
+    (load,) = read_bytes("x", data).loaders.values()
+    tensor, places = load(), np.arange(4).reshape(2, 2)
+    assert (tensor.dtype, tensor.format.bits) == (dtype, np.dtype(dtype).itemsize * 4)
+    assert tensor.native(...).tolist() == COMPLEX.ravel().tolist()
+    np.testing.assert_array_equal(tensor.at(places), COMPLEX.astype("c16"), strict=True)
+
+
+def test_a_npy_from_python_2():
+    data = npy(np.array([1.5, 2])).replace(b"(2,), } ", b"(2L,), }")
+    assert (b"2L" in data, everything_in("x.npy", data)) == (True, {"": [1.5, 2]})
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_what_powershell_redirects(tmp_path, encoding):
+    (tmp_path / "x.txt").write_bytes(f"{CLEAN}\n".replace("\n", "\r\n").encode(encoding))
+    assert values_of(read_path(tmp_path / "x.txt")).tolist() == CLEAN.tolist()
+
+
+def test_only_safetensors_loses_the_order_of_its_tensors():
+    files = [written(np.savez, b=1, a=2), b'{"b": 1, "a": 2}', SAFETENSORS]
+    sources = [read_bytes("x", data) for data in files]
+    assert [source.keeps_order for source in sources] == [True, True, False]
+    assert [list(source.loaders) for source in sources[:2]] == [["b", "a"]] * 2
+
+
+def index_of(folder, **weight_map):
+    path = folder / "model.safetensors.index.json"
+    path.write_text(json.dumps({"metadata": {"total_size": 8}, "weight_map": weight_map}))
+    return path
+
+
+def test_a_models_index_stands_for_its_shards(tmp_path):
+    (folder := tmp_path / "model").mkdir()
+    safetensors.torch.save_file({"a": torch.tensor([1.5])}, folder / "1.safetensors")
+    safetensors.torch.save_file({"b": torch.tensor([2.5])}, tmp_path / "blob")
+    (folder / "2.safetensors").symlink_to(tmp_path / "blob")  # as in Hugging Face's cache
+    source = read_path(index_of(folder, a="1.safetensors", b="2.safetensors"))
+    assert {name: values_of(source, name).tolist() for name in source.loaders} == {
+        "a": [1.5],
+        "b": [2.5],
+    }
+    for name, words in {
+        "../blob": "outside the folder",
+        str(tmp_path / "blob"): "outside the folder",
+        "3.safetensors": "'3.safetensors' is missing",
+        "1.safetensors": "no tensor is named 'b'",
+        "model.safetensors.index.json": "index of a model's shards",
+    }.items():
+        with pytest.raises(InputError, match=words):
+            read_path(index_of(folder, b=name))
+
+
+@pytest.mark.parametrize("between", [",", " ", "\n", '","'])
+def test_memory_is_a_few_times_the_text_whatever_its_shape(between):
+    quote = '"' * between.startswith('"')
+    words = [f"{n / 7:.8f}" for n in range(300_000)]
+    data = (quote + between.join(words) + quote).encode()
+    tracemalloc.start()
+    source = read_bytes("x.csv", data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * len(data)
+    assert values_of(source).tolist() == list(map(float, words))
+
+
+def test_a_long_row_keeps_its_labels():
+    names = ",".join(f"c{n}" for n in range(50_000))
+    rows = [f"{name}," + ",".join(f"{n}.5" for n in range(50_000)) for name in ("cat", "dog")]
+    tensor = read_text("\n".join([f"name,{names}", *rows])).loaders[""]()
+    assert (tensor.labels.rows, tensor.labels.columns[-1]) == (["cat", "dog"], "c49999")
+    assert np.array_equal(tensor.stored, np.tile(np.arange(50_000) + 0.5, (2, 1)))
+
+
 def npy_claiming(shape):
     header = {"descr": "<f4", "fortran_order": False, "shape": shape}
     return written(np.lib.format.write_array_header_1_0, header) + bytes(8)
@@ -305,6 +431,9 @@ WHOLE_FILES = [
     ("x.safetensors", SAFETENSORS),
     ("x.txt", repr(CLEAN.astype("f4")).encode()),
     ("x.csv", b'a;b\n"1,5";2\n3;4\n'),
+    ("x.txt", b"     a    b\nx  1.5  2.5\n..  ...  ...\ny  3.5  4.5\n\n[9 rows x 2 columns]"),
+    ("x.txt", b"0.01 *\n 1.5 2.5\n[ CPUFloatType{1,2} ]"),
+    ("x.csv", b"# note\n,0,1\n0,1.5,\n,,\n1,2.5,3.5\n"),
     ("x.json", b'{"a": [[1.5, 2]], "b": {"c": 1}}'),
 ]
 

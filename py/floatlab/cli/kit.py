@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from floatlab.floats.arrays import DEVICES
+from floatlab.floats.notation import DECIMALS
 from floatlab.i18n import FULL_WIDTH_STOPS, _, padded, width
 from floatlab.jsontext import json_text
 
@@ -17,7 +18,7 @@ Arguments = argparse.Namespace
 
 # The options that settle an AmbiguousError, by its hint.
 ANSWERS = {
-    "decimal": "--decimal point, --decimal comma, --thousands",
+    "decimal": "--decimal point, --decimal comma, --decimal thousands",
     "header": "--header, --no-header",
     "index": "--index, --no-index",
 }
@@ -50,15 +51,8 @@ def add_text_options(option: Callable[..., object]) -> None:
     option(
         "--decimal",
         type=str.lower,
-        choices=("point", "comma"),
-        help=_("where a table leaves that open"),
-    )
-    option(
-        "--thousands",
-        dest="decimal",
-        action="store_const",
-        const="thousands",
-        help=_("commas group thousands, as in 1,234.5"),
+        choices=DECIMALS,
+        help=_("the decimal mark; with thousands, it is a point and commas group the digits"),
     )
     either = argparse.BooleanOptionalAction
     option("--header", action=either, help=_("whether a first row of numbers is the headings"))

@@ -13,8 +13,9 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.exact import true_sum
 from floatlab.floats.formats import FP16, FP32, FP64, Format
 from floatlab.floats.rounding import round_to
-from floatlab.floats.text import brief, compact, parse_numbers, show, written_sum
+from floatlab.floats.text import brief, compact, show, written_sum
 from floatlab.i18n import _
+from floatlab.readers.lists import read_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +23,15 @@ class Terms:
     values: Array  # float64
     total: Fraction | float  # as written, before any rounding
     text: str | None = None  # None for long generated data
+    notes: tuple[str, ...] = ()  # what in the text is not among the values
 
     @classmethod
     def typed(cls, text: str) -> "Terms":
-        values = parse_numbers(text)
+        table = read_numbers(text)
+        values = table.numbers
         finite = np.isfinite(values).all()
-        return cls(values, written_sum(text, values) if finite else true_sum(values), text)
+        total = written_sum(text, values) if finite else true_sum(values)
+        return cls(values, total, text, tuple(table.notes))
 
     @classmethod
     def generated(cls, values: Array) -> "Terms":

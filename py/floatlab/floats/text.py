@@ -41,9 +41,15 @@ def parse_numbers(text: str, decimal: str | None = None) -> Array:
 
 
 def written_sum(text: str, values: Array) -> Fraction:
-    """The sum of finite `values = parse_numbers(text)` with every typed digit: 0.1 is a tenth."""
+    """The sum of finite `values`, with every digit that `text` gives them: 0.1 is a tenth."""
+    try:
+        tokens = tokens_of(text)
+    except InputError:
+        tokens = []
+    if len(tokens) != len(values):  # it is no bare list; up to 15 digits, these are the same
+        tokens = list(map(repr, values.tolist()))
     with localcontext(prec=MOST_DIGITS + 1500):  # and float64's range, twice over
-        return Fraction(sum(map(as_decimal, tokens_of(text), values.data)))
+        return Fraction(sum(map(as_decimal, tokens, values.data)))
 
 
 def tokens_of(text: str, decimal: str | None = None) -> list[str]:

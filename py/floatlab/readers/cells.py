@@ -28,6 +28,7 @@ _TRUTHS = {"true": 1.0, "false": 0.0}
 _DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
 _COMPLEX = re.compile(r"\(?(?:(.*[^eE(+-])(?=[-+]))?\+?(.+)j\)?")
 _QUANTITY = re.compile(r"(?i)\W*\d+(,\d{3})*([.,]\d+)?(e[-+]?\d+)?(\s?[a-zµ/]{1,7})?\W*")
+_SEVERAL = re.compile(r"[-+\d.eE]*\d\.?([\s,;]+[-+\d.eE]+)+")
 _MOST_STUDIED = 500  # words of each batch whose digits are counted
 
 
@@ -56,9 +57,8 @@ def is_value(cell: str) -> bool:
 def is_name(cell: str) -> bool:
     """Whether it is a label, and not a number that is missing, mistyped or has a unit."""
     cell = cell.strip()
-    return not (
-        cell in _KINDS or is_value(cell) or MISSING.fullmatch(cell) or _QUANTITY.fullmatch(cell)
-    )
+    patterns = (MISSING, _QUANTITY, _SEVERAL)
+    return not (cell in _KINDS or is_value(cell) or any(each.fullmatch(cell) for each in patterns))
 
 
 def elision() -> InputError:

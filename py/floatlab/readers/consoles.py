@@ -38,7 +38,7 @@ class Printout:
 def rewritten(text: str, hints: Hints) -> Printout:
     """Any other text stays as it is."""
     last = text[-_TOP:].rstrip().rpartition("\n")[2].strip()
-    labelled = replace(hints, header=True, index=True)
+    labelled = replace(hints, header=True, index=True, decimal="point")
     if end := _LIBTORCH_END.fullmatch(last):
         shape = [int(length) for length in end[2].split(",") if length]
         dtype = _LIBTORCH_TYPES.get(end[1], end[1].lower())
@@ -67,7 +67,7 @@ def _series_rows(text: str, name: str) -> str:
     lines = text.split("\n")
     count = len(list(takewhile(_ends_in_value, reversed(lines))))
     titles, rows = lines[: len(lines) - count], [x.rstrip() for x in lines[len(lines) - count :]]
-    return "\n".join([*titles, f"\t{name}", *_indexed(rows, [])])
+    return "\n".join([*titles, _line("", name), *_indexed(rows, [])])
 
 
 def _ends_in_value(line: str) -> bool:
@@ -81,20 +81,28 @@ def _frame_rows(text: str) -> str | None:
     if not start or "\t" in start[0] or start.start() > _TOP:
         return None
     headings = start[0].splitlines()
-    width, indent = len(headings[-1].rstrip()), len(headings[-1]) - len(headings[-1].lstrip())
+    indent = min(len(line) - len(line.lstrip()) for line in headings)
     if indent <= len(text[start.end() : start.end() + _TOP].split()[0]):
         return None
     rows = [line.rstrip() for line in text[start.end() :].rstrip().split("\n")]
+    width = len(rows[-1])
     names = [rows.pop(0)] if len(rows[0]) < width else []  # of the index
-    if not rows or any(len(row) != width for row in rows):
+    if {*map(len, rows)} != {width} or width not in (len(headings[-1]), len(headings[-1].rstrip())):
         return None
-    ends = sorted(set.intersection(*map(_word_ends, [headings[-1], *rows[:100]])))
-    if any(row[end : end + 1].strip() for row in rows for end in ends):
+    ends: list[int] = []
+    for end in sorted(set.intersection(*map(_word_ends, rows[:100]))):
+        is_headed = headings[-1][max(ends, default=0) : end].strip()
+        if is_headed and not any(line[end : end + 1].strip() for line in (*headings, *rows)):
+            ends.append(end)
+    if ends[-1:] != [width]:
         return None
-    spans = list(pairwise([0, *ends]))
-    joined = [" ".join(line[a:b].strip() for line in headings).strip() for a, b in spans]
+    joined = [" ".join(line[a:b].strip() for line in headings) for a, b in pairwise([0, *ends])]
     titles = [*text[: start.start()].splitlines(), *names]
-    return "\n".join([*titles, "\t" + "\t".join(joined), *_indexed(rows, ends)])
+    return "\n".join([*titles, _line("", *joined), *_indexed(rows, ends)])
+
+
+def _line(*cells: str) -> str:
+    return "\t".join('"' + cell.strip().replace('"', '""') + '"' for cell in cells)
 
 
 def _word_ends(line: str) -> set[int]:
@@ -109,7 +117,7 @@ def _indexed(rows: list[str], ends: list[int]) -> list[str]:
         previous = row = row if row.strip() in ELLIPSES else previous[:indent] + row[indent:]
         first, *others = (row[a:b] for a, b in pairwise([0, *(ends or [len(row)])]))
         *index, value = first.split() or [""]
-        lines.append("\t".join([" ".join(index), value, *others]))
+        lines.append(_line(" ".join(index), value, *others))
     return lines
 
 

@@ -39,7 +39,7 @@ def read_table(text: str, hints: Hints) -> Table:
     top = _top_lines(bare)
     numbers, lines = list(top), [next(pieces_of(bare, *span, notation)) for span in top.values()]
     rows = _studied(lines, notation)
-    if not (outline := outline_of(rows, hints)):
+    if not (outline := outline_of(rows, hints, notation.delimiter is None)):
         message = _("it holds no numbers, only {text}") if lines else _("it holds no numbers")
         raise InputError(message.format(text=quoted("".join(lines[:1]))))
     headings = [_cells(bare, *top[numbers[at]], notation) for at in outline.headings]
@@ -111,7 +111,7 @@ def _unusual_heading(
     line = line.lstrip("# ")
     for row in (notation.split([line])[0], re.split(r"  +", line)) if line else ():
         row = [cell.strip() for cell in row]
-        outline = outline_of([row[:STUDIED_COLUMNS], *body], hints)
+        outline = outline_of([row[:STUDIED_COLUMNS], *body], hints, True)
         if outline and outline.headings == [0] and len(row) > 1 and not any(map(is_value, row)):
             return row, outline
     return None

@@ -13,9 +13,9 @@ from floatlab.readers.cells import elision
 from floatlab.readers.consoles import Printout
 from floatlab.readers.delimited import read_table, without_comments
 from floatlab.readers.hints import Hints
-from floatlab.readers.printed import read_printed, text_as
+from floatlab.readers.printed import text_as
 from floatlab.readers.table import Table
-from floatlab.readers.texts import printout_of, split_at_array
+from floatlab.readers.texts import printout_of, read_arrays, split_at_array
 
 # A line that ends in a measurement, such as "cold: 1.5" or a mistyped "O.5".
 _ENDS_IN_VALUE = re.compile(r"(?i)(\.\d+(e[-+]?\d+)?|[=:,;\t] *[-+]?\d+)\s*$")
@@ -54,7 +54,10 @@ def _table_of(printout: Printout) -> Table:
         if array is None:
             table = read_table(printout.text, printout.hints)
             return replace(table, values=text_as(printout.dtype, table.values, None).stored)
-        tensor = read_printed(without_comments(array)[0], printout.hints, printout.dtype)
+        source = read_arrays(without_comments(array)[0], printout)
+        if len(names := [name for name in source.loaders if name not in source.texts]) != 1:
+            raise InputError(_("it holds {count:,} arrays: give one").format(count=len(names)))
+        tensor = source.loaders[names[0]]()
     except AmbiguousError:
         raise
     except InputError as error:
@@ -62,7 +65,8 @@ def _table_of(printout: Printout) -> Table:
     if tensor.is_partial:
         raise elision()
     start = printout.text.count("\n", 0, printout.text.index(array))
-    return _plain_table(tensor.stored.reshape(-1, tensor.layout.width), titles, start)
+    values = tensor.stored.reshape(-1, tensor.layout.width)
+    return _plain_table(values, [*titles, *filter(None, names)], start)
 
 
 def _bare_list(printout: Printout, error: InputError) -> Table:

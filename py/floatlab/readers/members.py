@@ -54,7 +54,9 @@ def read_json(text: str, hints: Hints) -> Source:
         if name not in ignored
     }
     notes = [_("left out the text field {name}").format(name=quoted(x)) for x in texts if ignored]
-    return Source("", loaders, notes[:_MOST_NOTES], keeps_order=True)
+    return Source(
+        "", loaders, notes[:_MOST_NOTES], keeps_order=True, texts=frozenset(texts) - ignored
+    )
 
 
 def _refuse_shard_index(tree: Any) -> None:

@@ -28,8 +28,11 @@ class Outline:
     doubts: dict[str, bool] = field(default_factory=dict)
 
 
-def outline_of(rows: list[Row], hints: Hints) -> Outline | None:
-    """From the first filled rows, with their cells stripped. None if they hold no numbers."""
+def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None:
+    """From the first filled rows, with their cells stripped. None if they hold no numbers.
+
+    `is_spaced` says that spaces separate the cells, so that a title may look like headings.
+    """
     if not (numeric := [row for row in rows if any(map(is_value, row))]):
         return None
     width = len(numeric[-1])
@@ -38,8 +41,18 @@ def outline_of(rows: list[Row], hints: Hints) -> Outline | None:
     first = next((at for at, row in enumerate(rows) if _is_data(row, width, labels)), None)
     if first is None:
         return None
+    # What print(frame) starts with, once the gap above its index has been lost.
+    if (
+        len(rows[first]) == width - 1
+        and _counts_from(rows[first], "0")
+        and rows[first + 1][0] == "0"
+    ):
+        first += 1
     outline = Outline(first, labels)
     _find_headings(outline, rows, hints)
+    full = [at for at in outline.headings if all(rows[at])]
+    if labels and len(full) > 1 and not is_spaced:  # as in name,score above cat,failed
+        outline.headings, outline.first = full[:1], full[1]
     if not outline.headings and outline.first + 1 < len(rows):
         _find_numeric_heading(outline, rows, hints)
     _find_index(outline, rows, hints)
@@ -75,6 +88,10 @@ def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
     cells, filled = _beside(row, labels), list(filter(None, row))
     if not any(map(is_name, filled)):
         return True
+    if is_value(filled[0]) and (
+        not _INTEGER.fullmatch(filled[0]) or any(map(is_value, filled[1:]))
+    ):
+        return not (row[0] == "" and len(row) == width and any(map(is_name, cells)))
     if len(row) != width or not any(cells):
         return False
     if not any(map(is_name, cells)):
@@ -90,7 +107,7 @@ def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
 
     def is_heading(row: Row) -> bool:
         fits = len(row) == width or len(trimmed(row)) == used
-        return fits and (used == 1 or any(row[1:]))
+        return fits and (used == 1 or any(row[1:])) and not row[-1].endswith(("=", ":"))
 
     def is_only_a_name(row: Row) -> bool:
         return bool(outline.labels) and len(row) == width and not any(_beside(row, outline.labels))
@@ -102,8 +119,10 @@ def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
     if len(found) == 1:  # below several headings, pandas writes the name of its index like that
         outline.first -= len(bare)  # rows whose values are all missing
     if above and not found and len(trimmed(rows[above[0]])) == used - 1 > 0:
-        is_numbered = _counts_from([row[0] for row in body], "0", "1") and not _are_whole(body)
-        if outline.labels[:1] == [0] or hints.index or (is_numbered and used > 2):
+        numbers, row = [each[0] for each in body], rows[above[0]]
+        is_numbered = _counts_from(numbers, "0", "1") and not _are_whole(body)
+        is_numbered = is_numbered and (used > 2 or numbers[0] == "0")
+        if outline.labels[:1] == [0] or hints.index or is_numbered or _counts_from(row, "0"):
             outline.headings, outline.lacks_corner = above[:1], True
 
 
@@ -134,16 +153,19 @@ def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
     body = rows[outline.first :][:_MOST_ROWS]
     if hints.index is False or max(len(trimmed(row)) for row in body) < 2:
         return
-    heading = trimmed(rows[outline.headings[-1]]) if outline.headings else []
-    count = len(list(takewhile(INDEX_HEADING.fullmatch, heading)))
-    if outline.lacks_corner:
-        count = 1
-    elif count == len(heading) or not all(heading[count:]):
-        count = 0
+    count = max([outline.lacks_corner, *(_corner_width(rows[at]) for at in outline.headings)])
     outline.labels = sorted({*range(count), *outline.labels})
-    is_counter = len(body) > 1 and _counts_from([row[0] for row in body], "0", "1")
-    if is_counter and 0 not in outline.labels and (heading or not _are_whole(body)):
+    numbers, has_fractions = [row[0] for row in body], not _are_whole(body)
+    is_counter = _counts_from(numbers, "0", "1") and (outline.headings or has_fractions)
+    is_key = outline.headings and has_fractions and _are_whole([numbers])  # step,loss
+    if len(body) > 1 and 0 not in outline.labels and (is_counter or is_key):
         outline.doubts["index"] = False
+
+
+def _corner_width(heading: Row) -> int:
+    heading = trimmed(heading)
+    count = len(list(takewhile(INDEX_HEADING.fullmatch, heading)))
+    return count if count < len(heading) and all(heading[count:]) else 0
 
 
 def _are_whole(rows: list[Row]) -> bool:

@@ -155,6 +155,7 @@ class Source:
     loaders: Mapping[str, Callable[[], Tensor]]
     notes: list[str] = field(default_factory=list)  # what the reader left out or assumed
     keeps_order: bool = False  # the loaders are in the order in which the tensors were written
+    texts: frozenset[str] = frozenset()  # the names of the members that are no numbers
 
     @classmethod
     def holding(cls, name: str, values: object, *others: object) -> "Source":
@@ -169,7 +170,8 @@ class Source:
             key: text_tensor(member) if key and isinstance(member, str) else tensor_of(member)
             for key, member in members.items()
         }
-        return cls.of(name, tensors)
+        texts = frozenset(key for key, each in tensors.items() if each.labels.text is not None)
+        return replace(cls.of(name, tensors), texts=texts)
 
     @classmethod
     def of(cls, name: str, tensors: Mapping[str, Tensor]) -> "Source":

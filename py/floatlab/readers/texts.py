@@ -32,10 +32,7 @@ def read_text(text: str, hints: Hints | None = None) -> Source:
         table = read_table(printout.text, printout.hints)
         source = Source.of("", {"": _with_other_readings(table, printout)})
         return replace(source, notes=[*table.notes, *_doubt_notes(table)])
-    if _JSON_OBJECT.match(array):
-        source = read_json(array, printout.hints)
-    else:
-        source = Source.of("", {"": printed.read_printed(array, printout.hints, printout.dtype)})
+    source = read_arrays(array, printout)
 
     def titled(load: Callable[[], Tensor]) -> Tensor:
         tensor = load()
@@ -68,6 +65,13 @@ def split_at_array(text: str) -> tuple[list[str], str | None]:
     if numbers := next((x for x in titles if not any(map(is_name, re.split(r"[\s,;]", x)))), None):
         raise InputError(_("{text} stands before the array").format(text=quoted(numbers)))
     return titles, text[start.start() :]
+
+
+def read_arrays(text: str, printout: Printout) -> Source:
+    """From where `split_at_array` found the first."""
+    if _JSON_OBJECT.match(text):
+        return read_json(text, printout.hints)
+    return Source.of("", {"": printed.read_printed(text, printout.hints, printout.dtype)})
 
 
 def tensor_from(table: Table, printout: Printout) -> Tensor:
@@ -115,6 +119,8 @@ def _with_other_readings(table: Table, printout: Printout) -> Tensor:
 def _doubt_notes(table: Table) -> list[str]:
     notes = {
         "header": _("its first row may be headings or values: the other side's shape decides"),
-        "index": _("its first column counts the rows: it is compared if the other side has it too"),
+        "index": _(
+            "its first column may name the rows: it is compared if the other side has it too"
+        ),
     }
     return [notes[hint] for hint in table.doubts]

@@ -2,17 +2,18 @@
 
 from markupsafe import Markup
 
-from floatlab.apps.compare.state import OWN, SEVERAL, TYPE_FIELDS, Bench
+from floatlab.apps.compare.state import OWN, ROLES, SEVERAL, SIDES, TYPE_FIELDS, Bench
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import fold, join, note, tag
 from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.uploads import file_input
-from floatlab.errors import InputError
+from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _, listing, spaced, stopped
 from floatlab.readers import RAW_SUFFIXES
 from floatlab.readers.hints import DTYPES, UntypedError
+from floatlab.readers.tensors import Source
 
 
 class Inputs(Bench):
@@ -21,12 +22,21 @@ class Inputs(Bench):
         box = tag("input", type="checkbox", name=name, value="1", checked=checked, disabled=implied)
         return tag("label", box, label, class_="check")
 
+    def errors(self, role: str) -> list[InputError]:
+        return [each for each in self.read(role) if self.is_own and isinstance(each, InputError)]
+
+    def problem(self, errors: list[InputError]) -> Markup:
+        """Always there, if empty, so that what follows keeps its place."""
+        text = [spaced(stopped(error)) for error in errors]
+        return tag("span", text, class_="problem", role="alert")
+
     def drop(self, role: str, label: str) -> Markup:
         """A place for a file, with what it holds and what is wrong with that."""
         files = self.files[role] if self.is_own else []
-        errors = [each for each in self.read(role) if files and isinstance(each, InputError)]
+        errors = self.errors(role) if files else []
         names = listing(file.name for file in files)
-        hint = _("Add a file") if role in SEVERAL else _("Drop or choose a file")
+        hint = _("Add files") if role in SEVERAL else _("Drop or choose a file")
+        hint = _("Drop a file, or both") if role in SIDES else hint
         field = TYPE_FIELDS.get(role, "dtype")
         needs_type = role != "targets" and (
             any(isinstance(error, UntypedError) for error in errors)
@@ -45,9 +55,7 @@ class Inputs(Bench):
         return tag(
             "div",
             tag("div", zone, bool(files) and remove, class_="held"),
-            tag(
-                "span", [spaced(stopped(error)) for error in errors], class_="problem", role="alert"
-            ),
+            self.problem(errors),
             tag("div", bool(needs_type) and ui.menu(self, field, _("Type of its values"), types)),
             class_="slot",
         )
@@ -55,8 +63,31 @@ class Inputs(Bench):
     def side(self, role: str, label: str) -> Markup:
         own = self.texts[role] if self.is_own else ""
         named = _("{side}, as text").format(side=label)
-        box = ui.text_area(self, role, own, _("or paste here"), rows=1, aria_label=named)
-        return tag("div", self.drop(role, label), box, ui.problem(self, role), class_="given")
+        errors = self.errors(role) if own.strip() else []
+        state = {"aria-label": named, "aria-invalid": bool(errors) and "true"}
+        box = ui.text_area(self, role, own, _("or paste here"), rows=1, **state)
+        return tag("div", self.drop(role, label), box, self.problem(errors), class_="given")
+
+    def decimal_menu(self) -> Markup:
+        marks = {
+            "": _("as it seems"),
+            "point": _("point; commas separate"),
+            "comma": _("comma"),
+            "thousands": _("point; commas group thousands"),
+        }
+        return ui.menu(self, "decimal", _("Decimal mark"), marks)
+
+    def text_settings(self) -> Markup:
+        """Beside the boxes, once the text raises a question that they answer."""
+        read = [each for role in ROLES for each in self.read(role)] if self.is_own else []
+        is_asked = any(isinstance(each, AmbiguousError) for each in read)
+        has_labels = any(isinstance(each, Source) and (each.notes or each.texts) for each in read)
+        controls = [
+            (is_asked or bool(self.decimal)) and self.decimal_menu(),
+            (has_labels or bool(self.ignore_labels))
+            and self.check("ignore_labels", _("Ignore labels, and compare by position")),
+        ]
+        return ui.row(*controls) if self.is_own and any(controls) else Markup()
 
     @figure("entries")
     def inputs(self) -> Markup:
@@ -68,6 +99,7 @@ class Inputs(Bench):
                 self.side("expected", _("Expected")),
                 class_="sides narrow",
             ),
+            self.text_settings(),
             ui.radios("sample", _("Or take a sample"), samples, self.sample, "chips"),
             note(not self.is_own and sample(self.sample).story),
             bool(self.unlinked)
@@ -77,7 +109,6 @@ class Inputs(Bench):
     @figure("entries")
     def knowledge(self) -> Markup:
         formats = {"": _("I do not know")} | {name: each.label for name, each in FORMATS.items()}
-        marks = {"": _("as it seems"), "point": _("point"), "comma": _("comma")}
         return join(
             ui.row(
                 ui.menu(self, "format", _("Narrowest format that it uses"), formats),
@@ -87,7 +118,7 @@ class Inputs(Bench):
                 _("More: the shape of a .bin, decimal commas"),
                 ui.row(
                     ui.entry(self, "shape", _("Shape of a .bin")),
-                    ui.menu(self, "decimal", _("Decimal mark in files"), marks),
+                    self.decimal_menu(),
                 ),
             ),
         )

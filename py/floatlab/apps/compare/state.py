@@ -1,7 +1,9 @@
 """What the reader has given the workbench, and the one comparison that all its figures share."""
 
+import re
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import param
@@ -17,7 +19,8 @@ from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
-from floatlab.i18n import _, spaced
+from floatlab.floats.notation import DECIMALS
+from floatlab.i18n import _
 from floatlab.readers import read_bytes, read_text
 from floatlab.readers.hints import DTYPES, MOST_TENSORS, Hints, shape_from
 from floatlab.readers.tensors import Source
@@ -27,37 +30,62 @@ SIDES = ("actual", "expected")
 SEVERAL = ("good", "bad")  # the roles that take more than one file
 ROLES = (*SIDES, "reference", "targets", *SEVERAL)
 TYPE_FIELDS = {"expected": "expected_dtype", "reference": "reference_dtype"}  # the rest use dtype
-MOST_HELD = 6 * uploads.MOST_BYTES  # a browser's Python has 2 GiB or so in all
+MOST_AT_ONCE = dict.fromkeys(SIDES, 2) | dict.fromkeys(SEVERAL, 64)  # files; other roles take one
 INPUTS = (
     *("sample", *SIDES, "dtype", *TYPE_FIELDS.values(), "shape", "decimal", "uploaded"),
+    "ignore_labels",
     *("rule", "rtol", "atol", "format", "nan", "logits"),
 )
+# Words in a file's name that say which side it is.
+_SIDE_WORDS = {
+    side: re.compile(rf"(?i)(?<![a-z])(?:{words})(?![a-z])")
+    for side, words in (
+        ("actual", "actual|got|new|port|实际"),
+        ("expected", "expect(ed)?|ref(erence)?|gold(en)?|baseline|want|old|original|期望|预期"),
+    )
+}
 
 
 @dataclass
 class File:
     name: str
-    data: bytes
+    data: bytes | str  # pasted text is str
     read_as: dict[Hints, Source | InputError] = field(default_factory=dict)
 
     def read(self, hints: Hints) -> Source | InputError:
         if hints not in self.read_as:
             try:
-                self.read_as = {hints: read_bytes(self.name, self.data, hints)}
+                self.read_as = {hints: self._source(hints)}
             except InputError as error:
                 self.read_as = {hints: error}
         return self.read_as[hints]
 
-    def __reduce__(self) -> tuple[type, tuple[str, bytes]]:
+    def _source(self, hints: Hints) -> Source:
+        if isinstance(self.data, bytes):
+            return read_bytes(self.name, self.data, hints)
+        source = read_text(self.data, hints)
+        if not source.loaders:
+            raise InputError(_("it holds no arrays"))
+        if len(source.loaders) == 1:
+            next(iter(source.loaders.values()))()  # a fault in it is then shown beside the box
+        return replace(source, name=self.name)
+
+    def __reduce__(self) -> tuple[type, tuple[str, bytes | str]]:
         """In another language it is read again."""
         return File, (self.name, self.data)
 
 
-def pasted(text: str) -> Source:
-    source = read_text(text)
-    if len(source.loaders) == 1:
-        next(iter(source.loaders.values()))()  # a fault in it is then shown beside the box
-    return source
+def _as_sides(first: File, second: File) -> dict[str, list[File]]:
+    """By their names where those say which is which, and otherwise in the order given."""
+
+    def evidence(*files: File) -> int:
+        return sum(
+            bool(_SIDE_WORDS[x].search(file.name)) for x, file in zip(SIDES, files, strict=True)
+        )
+
+    if evidence(second, first) > evidence(first, second):
+        first, second = second, first
+    return {"actual": [first], "expected": [second]}
 
 
 def switch() -> Any:
@@ -66,13 +94,15 @@ def switch() -> Any:
 
 class Bench(Page):
     sample = fields.field("tail", one_of([*SAMPLES, OWN]))
-    actual = fields.field("", optional(pasted))
-    expected = fields.field("", optional(pasted))
+    # Pasted text is read as a file is, when it is needed, so that it follows the settings.
+    actual = fields.field("", optional(partial(File, "actual")))
+    expected = fields.field("", optional(partial(File, "expected")))
     dtype = fields.field("", optional(one_of(DTYPES)))
     expected_dtype = fields.field("", optional(one_of(DTYPES)))
     reference_dtype = fields.field("", optional(one_of(DTYPES)))
     shape = fields.field("", optional(shape_from))
-    decimal = fields.field("", optional(one_of(["point", "comma"])))
+    decimal = fields.field("", optional(one_of(DECIMALS)))
+    ignore_labels = switch()
     rule = fields.field("torch", one_of(RULES))
     rtol = tolerance_field("", "rtol", -12, 0)
     atol = tolerance_field("", "atol", -12, 2)
@@ -98,16 +128,6 @@ class Bench(Page):
             self.enter("sample", OWN)
         if name == "sample":
             self.enter("tensor", "")
-        if name == "sample" and not self.is_own:
-            for side in self.refused.keys() & SIDES:
-                self.enter(side, self.texts[side], implying=False)
-
-    def enter(self, name: str, text: str, implying: bool = True) -> None:
-        """Under text that cannot be read, an earlier verdict would mislead."""
-        was_refused = name in self.refused
-        super().enter(name, text, implying)
-        if name in SIDES and was_refused != (name in self.refused):
-            self.uploaded += 1
 
     def do_link(self, fragment: str) -> None:
         """Files outlast a visit to a sample, but not Reset, nor a link with arrays of its own."""
@@ -127,14 +147,15 @@ class Bench(Page):
 
     def do_open(self, event: str, role: str) -> None:
         advice = _("The command streams files of any size: floatlab compare ACTUAL EXPECTED")
-        file = File(*uploads.take(event, 1, advice)[0])
-        files = self.files | {role: [*self.files[role] * (role in SEVERAL), file]}
-        if sum(len(each.data) for held in files.values() for each in held) > MOST_HELD:
-            message = _("Together the files are over the {limit} MiB that this page holds.")
-            raise InputError(spaced(message.format(limit=MOST_HELD >> 20)) + advice)
+        taken = [File(*each) for each in uploads.take(event, MOST_AT_ONCE.get(role, 1), advice)]
+        given = {role: self.files[role] + taken if role in SEVERAL else taken}
+        if role in SIDES and len(taken) == 2:
+            given = _as_sides(*taken)
+        files = self.files | given
+        uploads.check_total(sum(len(each.data) for held in files.values() for each in held), advice)
         self.files = files
-        if role in SIDES:
-            self.enter(role, "")
+        for side in given.keys() & SIDES:
+            self.enter(side, "")
         self.uploaded += 1
         self.enter("sample", OWN)
 
@@ -146,25 +167,24 @@ class Bench(Page):
 
     def read(self, role: str) -> list[Source | InputError]:
         """Its files, or its pasted text, or what is wrong with them."""
-        if role in SIDES and getattr(self, role):
-            return [replace(getattr(self, role), name=role)]
         dtype = getattr(self, TYPE_FIELDS.get(role, "dtype"))
         hints = Hints(dtype, self.shape, self.decimal, most_unpacked=2 * uploads.MOST_BYTES)
+        hints = replace(hints, ignores_labels=bool(self.ignore_labels))
         if role == "targets":
             hints = replace(hints, dtype="int32", shape=None, decimal="point")
-        return [file.read(hints) for file in self.files[role]]
+        pasted = getattr(self, role) if role in SIDES else None
+        return [file.read(hints) for file in ([pasted] if pasted else self.files[role])]
 
     def request(self) -> Request | None:
-        """None until both sides are there, and everything given can be read."""
+        """None until both sides are there, and can be read. The verdict needs no calibration."""
         settings = Settings(self.rule, self.rtol, self.atol, self.format, bool(self.nan))
-        if self.refused.keys() & SIDES:
-            return None
         if not self.is_own:
             request = sample(self.sample).request(settings, self.xp)
             return replace(request, logits=request.logits or bool(self.logits))
         read = {role: self.read(role) for role in ROLES}
         given = {role: [x for x in read[role] if isinstance(x, Source)] for role in ROLES}
-        if given != read or not all(map(given.get, SIDES)):
+        is_unread = any(given[role] != read[role] for role in ROLES if role not in SEVERAL)
+        if is_unread or not all(map(given.get, SIDES)):
             return None
         return Request(
             given["actual"][0],

@@ -23,7 +23,7 @@ from floatlab.experiments import sums
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import show
-from floatlab.i18n import _, ngettext
+from floatlab.i18n import _, clauses, ngettext, stopped, titled
 
 
 class Lab(OrderState):
@@ -67,6 +67,8 @@ class Lab(OrderState):
                 1 < count <= words.MOST_MOVABLE
                 and tag("div", drag, words.movable(terms.values.tolist()), class_="control"),
             ),
+            self.question(),
+            bool(terms.notes) and note(stopped(titled(_("In your text"), clauses(terms.notes)))),
             "values" in self.unlinked
             and note(_("These numbers are too long for a link, so they stay on this page.")),
         )

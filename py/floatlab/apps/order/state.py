@@ -1,5 +1,9 @@
 """What the reader has chosen, and the code that reproduces it."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
 from markupsafe import Markup
 
 from floatlab.apps.figures import sums as words
@@ -19,15 +23,27 @@ from floatlab.apps.kit.markup import (
     snippet,
 )
 from floatlab.apps.kit.page import Page, fits_link, fragment_of
+from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments import sums
 from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
-from floatlab.floats.text import MOST_TERMS
+from floatlab.floats.text import MOST_TERMS, show
 from floatlab.i18n import _
+from floatlab.readers.hints import Hints
+from floatlab.readers.lists import read_numbers
 
 DATA = ("preset", "values", "size", "spread", "seed", "format")
 SUMS = (*DATA, "accumulator", "lanes", "a", "b")
+_READINGS: dict[str, dict[Any, str]] = {  # by the field of Hints, and its value
+    "decimal": {
+        "comma": _("Decimal commas"),
+        "point": _("Separate numbers"),
+        "thousands": _("Thousands"),
+    },
+    "header": {True: _("Headings"), False: _("Values")},
+    "index": {True: _("Row names"), False: _("Values")},
+}
 
 
 class OrderState(Page):
@@ -44,6 +60,8 @@ class OrderState(Page):
     step = field("", optional(whole_number(0, sums.MOST_DRAWN)))
     longest = field("10000", one_of({str(10**power): 10**power for power in (4, 5, 6)}))
     previewed = ("set", "format")
+
+    answers: Mapping[str, Any] = MappingProxyType({})  # to what the refused text leaves open
 
     @property
     def terms(self) -> Terms:
@@ -69,6 +87,38 @@ class OrderState(Page):
     @property
     def last_step(self) -> int:
         return max(min(len(self.terms.values), sums.MOST_DRAWN) - 1, 0)
+
+    def enter(self, name: str, text: str, implying: bool = True) -> None:
+        if name == "values":
+            self.answers = {}
+        super().enter(name, text, implying)
+
+    def question(self) -> Markup:
+        """A button for each reading of a text that has several."""
+        try:
+            if "values" in self.refused:
+                read_numbers(self.refused["values"][0], Hints(**self.answers))
+        except AmbiguousError as error:
+            readings = _READINGS[error.hint].items()
+            return ui.row(*(ui.button(x, f"answer:{error.hint}", str(key)) for key, x in readings))
+        except InputError:
+            pass
+        return Markup()
+
+    def do_answer(self, answer: str, hint: str) -> None:
+        """The text is written out as a plain list, so that a link needs no setting."""
+        if "values" not in self.refused:
+            return
+        text = self.refused["values"][0]
+        self.answers = {**self.answers, hint: {str(key): key for key in _READINGS[hint]}[answer]}
+        try:
+            values = read_numbers(text, Hints(**self.answers)).numbers
+        except InputError as error:
+            self.refused["values"] = text, str(error)
+            self.answers = self.answers if isinstance(error, AmbiguousError) else {}
+            self.entries = True
+        else:
+            self.enter("values", ", ".join(map(show, values.tolist())))
 
     def entered(self, name: str) -> None:
         if name == "values" and self.texts["values"]:
