@@ -101,7 +101,8 @@ def test_computing_needs_numpy_alone():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
-LAYERS = "cli bundle apps experiments mutation model compare readers floats stats saving jsontext errors i18n"
+LAYERS = """cli bundle apps experiments mutation model compare readers floats stats saving jsontext
+errors i18n"""
 PACKAGE = Path(floatlab.__file__).parent
 
 

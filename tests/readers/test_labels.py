@@ -155,7 +155,7 @@ WRITERS = {
     "print, stripped": lambda frame: str(unnamed(frame)).strip(),
     "print with two levels": lambda frame: str(two_levels(frame)),
     "print of a series": lambda frame: str(frame.stack()),
-    "csv of a series": lambda frame: pd.Series(frame.to_numpy().ravel()).to_csv(),
+    "csv of a series": lambda frame: pd.Series(frame.to_numpy().ravel(), name="x").to_csv(),
     "savetxt": lambda frame: saved_text(frame, header="mean peak last"),
     "numpy": lambda frame: repr(frame.to_numpy()),
     "numpy's str": lambda frame: str(frame.to_numpy()),
@@ -167,7 +167,9 @@ JSON_WRITERS = {
     for orient in ("columns", "records", "split")
 }
 NAMES = ["embed", "attention", "norm", "head", "mean", "peak", "last", "tiny", "gpu"]
-PIECES = re.compile(rf"(?<![\w.])(?<!: )\d+(?![\w.])|\d+[.,]\d+(?:e[-+]\d+)?|{'|'.join(NAMES)}")
+PIECES = re.compile(
+    rf"(?<![\w.])(?<!: )\d+(?![\w.])|\d+\.\d+(?:e[-+]\d+)?|\d+,\d{{4}}\b|{'|'.join(NAMES)}"
+)
 
 
 def frame_of(seed):
@@ -256,7 +258,7 @@ def test_text_in_a_mapping_must_be_equal():
         assert_close({"label": "cat", "p": 0.5}, {"label": "dog", "p": 0.5})
 
 
-GRID = np.arange(6000.0).reshape(60, 100) / 8
+GRID = np.arange(6000.0).reshape(60, 100) / 4
 ENDS = [0, 1, 2, -3, -2, -1]
 
 

@@ -228,7 +228,7 @@ def test_what_other_libraries_print(text, dtype):
 @pytest.mark.parametrize("scale", [1, 1e-3, 1e6])
 def test_what_libtorch_prints(capfd, shape, scale):
     tensor = scale * (1 + torch.rand(shape, generator=torch.manual_seed(0)))
-    torch.jit.CompilationUnit("def show(x):\n  print(x)").show(tensor)  # it prints from C++
+    torch.jit.CompilationUnit("def show(x):\n    print(x)\n").show(tensor)  # it prints from C++
     source = read_text(text := capfd.readouterr().out)
     assert ("CPUFloatType" in text, source.loaders[""]().dtype) == (True, "float32")
     np.testing.assert_allclose(values_of(source), tensor.double(), rtol=1e-4, strict=True)

@@ -97,13 +97,17 @@ def lines_to_study(text: str, most: int = 20_000) -> list[str]:
     """The first and last lines, in about `most` characters from each end. No number is cut."""
     if len(text) <= 2 * most:
         lines = text.split("\n")
-    else:  # digits are dropped up to a separator
-        cut = "0123456789.+-eE"
-        start, end = text[:most].rstrip(cut), text[-most:].lstrip(cut)
-        start, end = start.rpartition("\n")[0] or start, end.rstrip().partition("\n")[2] or end
-        lines = f"{start}\n{end}".split("\n")
+    else:
+        start, end = text[:most], text[-most:].rstrip()
+        lines = start.split("\n")[:-1] or [_whole_cells(start)]
+        lines += end.split("\n")[1:] or [_whole_cells(end[::-1])[::-1]]
     lines = list(filter(str.strip, lines))
     return lines if len(lines) <= 2 * STUDIED else lines[:STUDIED] + lines[-STUDIED:]
+
+
+def _whole_cells(start: str) -> str:
+    """The start of a line, without the number or the quotation that was cut."""
+    return start.rpartition('"')[0] if start.count('"') % 2 else start.rstrip("0123456789.+-eE")
 
 
 def parse_number(text: str) -> float:

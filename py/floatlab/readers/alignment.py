@@ -78,7 +78,8 @@ def _blanks_differ(actual: Labels, expected: Labels) -> bool:
 
 def _shape_error(actual: Tensor, expected: Tensor) -> ShapeError:
     if _blanks_differ(actual.labels, expected.labels):
-        _axis, place = min(actual.labels.blanks ^ expected.labels.blanks)
+        a, e = actual.labels.blanks, expected.labels.blanks
+        _axis, place = min((a - e) + (e - a))
         message = _(
             "the empty rows or columns are in different places, the first after number {place:,}: "
             "delete them, or write nan in them"

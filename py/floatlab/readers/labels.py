@@ -1,8 +1,9 @@
 """What a file holds besides its values. Two sides must agree on it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|\d\d?:\d\d(:\d\d(\.\d+)?)?")
@@ -17,7 +18,9 @@ class Labels:
     columns: Sequence[Any] = ()
     corner: str = ""  # the heading of the row names
     titles: Sequence[str] = ()  # and comments. Their words may differ, but not their numbers.
-    blanks: frozenset[tuple[int, int]] = frozenset()  # the axis and place of each empty line
+    blanks: Counter[tuple[int, int]] = field(
+        default_factory=Counter
+    )  # empty lines, by axis and place
     text: str | None = None  # of a member that is no number
 
 

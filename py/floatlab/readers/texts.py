@@ -1,6 +1,7 @@
 """Any text that holds numbers: a table, a printout or JSON."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -88,7 +89,7 @@ def tensor_from(table: Table, printout: Printout) -> Tensor:
 
 
 def _labels_of(table: Table, hints: Hints) -> Labels:
-    blanks = frozenset((axis, place) for axis in (0, 1) for place in table.blanks[axis])
+    blanks = Counter((axis, place) for axis in (0, 1) for place in table.blanks[axis])
     if hints.ignores_labels:
         return Labels(blanks=blanks)
     labels = Labels(table.rows, table.columns, table.corner, table.titles, blanks)
