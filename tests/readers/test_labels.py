@@ -258,7 +258,7 @@ def test_text_in_a_mapping_must_be_equal():
         assert_close({"label": "cat", "p": 0.5}, {"label": "dog", "p": 0.5})
 
 
-GRID = np.arange(6000.0).reshape(60, 100) / 4
+GRID = np.arange(6000.0).reshape(60, 100) / 2
 ENDS = [0, 1, 2, -3, -2, -1]
 
 

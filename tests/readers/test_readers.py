@@ -190,8 +190,23 @@ def test_whole_numbers_beyond_float64_stay_exact():
 
 def test_a_long_text_is_read_across_batches():
     array = np.arange(250_000).reshape(-1, 5) / 8
-    for text in (written(np.savetxt, array, "%.3f").decode(), str(array.ravel().tolist())):
+    texts = [written(np.savetxt, array, "%.3f").decode(), str(array.ravel().tolist())]
+    for text in (
+        *texts,
+        texts[0].replace(" ", ";").replace(".", ","),
+        json.dumps({"": array.tolist()}),
+    ):
         assert np.array_equal(values_of(read_text(text)).reshape(array.shape), array)
+
+
+def test_long_json_members_are_read_as_short_ones_are():
+    ids = list(range(5000))
+    source = read_text(json.dumps({"ids": ids, "ragged": [ids, [1]], "text": f":{ids}"}))
+    assert (list(source.loaders), source.texts) == (
+        ["ids", "ragged.0", "ragged.1", "text"],
+        {"text"},
+    )
+    assert (source.loaders["ids"]().dtype, values_of(source, "ids").tolist()) == ("int64", ids)
 
 
 def test_json_objects_name_their_tensors():

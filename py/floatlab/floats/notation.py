@@ -71,8 +71,16 @@ class Notation:
             text = text.replace(separator, " ")
         return text.replace("=", "= ")
 
-    def tidied(self, cell: str) -> str:
-        """A number as Python would write it."""
+    def tidied(self, cells: list[str]) -> list[str]:
+        """The numbers as Python would write them."""
+        if self.mark is None or not cells:
+            return cells
+        text = "\n".join(cells)
+        if self.mark == "," and not re.search(r"[^-+\d,eE\n]|,\d*,|,(?!\d)", text):  # the quick way
+            return text.replace(",", ".").split("\n")
+        return list(map(self._tidied, cells))
+
+    def _tidied(self, cell: str) -> str:
         if self.mark and _GROUPED[self.mark].fullmatch(cell):
             return re.sub(rf"[^-+\d{self.mark}]", "", cell).replace(",", ".")
         if self.mark == "," and _DECIMAL_POINT.fullmatch(cell):

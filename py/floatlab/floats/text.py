@@ -69,7 +69,7 @@ def tokens_of(text: str, decimal: str | None = None) -> list[str]:
     else:
         tokens = notation.blanked(text.translate(_BRACKETS)).split(maxsplit=MOST_TERMS)
     check_list_size(terms=len(tokens))
-    return list(map(notation.tidied, tokens)) if notation.mark else tokens
+    return notation.tidied(tokens)
 
 
 def decimal_for_list(text: str, decimal: str | None) -> str | None:

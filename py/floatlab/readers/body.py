@@ -90,7 +90,7 @@ class Body:
             cells = slice(column - removed, None, width - removed)
             self.names[removed] += map(str.strip, words[cells])
             del words[cells]
-        self.cells.add(list(map(self.notation.tidied, words)) if self.notation.mark else words)
+        self.cells.add(self.notation.tidied(words))
 
     def fitted(self, row: Row) -> Row:
         """A row of another length, where that loses nothing."""

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain
 
 import numpy as np
@@ -87,9 +88,9 @@ class Cells:
     def add(self, words: Sequence[str]) -> None:
         try:
             values = np.fromiter(map(float, words), np.float64, len(words))
-            for place in np.flatnonzero(np.isinf(values) | (values == 0)).tolist():
-                if "e" in words[place].lower():  # float() takes 1e999 for inf, and 1e-999 for 0
-                    read_token(words[place].strip())
+            extremes = np.flatnonzero(np.isinf(values) | (values == 0)).tolist()
+            for word in set(map(words.__getitem__, extremes)):
+                read_token(word.strip())  # float() takes 1e999 for inf, and 1e-999 for 0
         except ValueError:
             values = np.array(list(map(read_cell, words)))
             kinds = np.array([_KINDS.get(word.strip(), NUMBER) for word in words], np.uint8)
@@ -99,7 +100,7 @@ class Cells:
             ]
         self.is_whole = self.is_whole and not re.search(r"[^-+\d\s_]", "".join(words))
         if self.is_whole and (abs(values) >= 2**53).any():
-            self._large[len(self._batches)] = list(map(int, words))
+            self._large[len(self._batches)] = [int(Decimal(word)) for word in words]
         self._batches.append(values)
         self.count += len(words)
         self._count_digits(words[:: len(words) // _MOST_STUDIED + 1], np.iscomplexobj(values))

@@ -77,7 +77,7 @@ def _ends_in_value(line: str) -> bool:
 
 def _frame_rows(text: str) -> str | None:
     """pandas aligns headings and values on the right, and leaves a gap above its index."""
-    start = re.search(r"(?m)^(?: +\S.*\n)+(?=\S)", text[: _TOP * 20])
+    start = re.search(r"(?m)^(?: +\S.*\n){1,8}(?=\S)", text[: _TOP * 20])
     if not start or "\t" in start[0] or start.start() > _TOP:
         return None
     headings = start[0].splitlines()
@@ -139,7 +139,7 @@ def _libtorch_lists(text: str, shape: list[int]) -> str:
     height = shape[-2] if len(shape) > 1 else 1
     words: list[str] = []
     for matrix in re.split(r"\([\d,]+\.,\.\) =", text[len(title) :]):
-        blocks = list(filter(None, map(_scaled, re.split(r"Columns \d+ to \d+", matrix))))
+        blocks = list(filter(None, map(_scaled, _column_blocks(matrix, shape))))
         for row in range(height if height <= len(matrix) else 0):
             for block in blocks:
                 words += block[row * len(block) // height : (row + 1) * len(block) // height]
@@ -149,6 +149,16 @@ def _libtorch_lists(text: str, shape: list[int]) -> str:
     for length in reversed(shape):
         words = [f"[{' '.join(words[at : at + length])}]" for at in range(0, len(words), length)]
     return f"{title}\narray({words[0]})"
+
+
+def _column_blocks(matrix: str, shape: list[int]) -> list[str]:
+    """Nothing separates "Columns 1 to 10" from a number after it."""
+    above, *parts = re.split(r"Columns (\d{1,15}) to ", matrix)
+    lasts = [int(first) - 1 for first in parts[2::2]] + shape[-1:]
+    return [
+        above,
+        *(x.removeprefix(str(last)) for x, last in zip(parts[1::2], lasts, strict=False)),
+    ]
 
 
 def _scaled(block: str) -> list[str]:

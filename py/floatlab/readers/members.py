@@ -1,6 +1,7 @@
 """JSON objects. Each member is an array of numbers, or a text that must agree."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
@@ -11,15 +12,17 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.floats.notation import is_local_number
 from floatlab.i18n import _
-from floatlab.jsontext import without_repeats
+from floatlab.jsontext import STRING, without_repeats
 from floatlab.readers.binary import check_count
 from floatlab.readers.cells import BATCH, Cells, is_value
 from floatlab.readers.hints import Hints
 from floatlab.readers.jsonlines import load_json_values
-from floatlab.readers.printed import text_as
+from floatlab.readers.printed import read_printed, text_as
 from floatlab.readers.tensors import Source, Tensor, check_not_empty, text_tensor
 
 _MOST_NOTES = 5
+# A string, which is skipped; or a member that is a long list of numbers.
+_LONG_ARRAY = re.compile(rf"{STRING}|(?<=:)\s*+(\[[-+\d.eE,\s\[\]]{{10000,}}\])")
 
 
 class ShardIndexError(InputError):
@@ -36,6 +39,7 @@ class _Number(str):
 
 def read_json(text: str, hints: Hints) -> Source:
     """The names of nested objects are joined by dots."""
+    text, arrays = _without_long_arrays(text)
     try:
         tree = load_json_values(
             text, parse_float=_Number, parse_int=_Number, parse_constant=_Number
@@ -44,7 +48,10 @@ def read_json(text: str, hints: Hints) -> Source:
         message = _("it is not whole JSON: {reason} at line {line}")
         raise InputError(message.format(reason=error.msg, line=error.lineno)) from None
     _refuse_shard_index(tree)
-    members = without_repeats(_members_of(tree, ""))
+    members = {
+        name: arrays.get(member, member) if isinstance(member, str) else member
+        for name, member in without_repeats(_members_of(tree, "")).items()
+    }
     check_count(len(members))
     texts = [name for name, member in members.items() if isinstance(member, str)]
     ignored = set(texts if hints.ignores_labels else ())
@@ -57,6 +64,24 @@ def read_json(text: str, hints: Hints) -> Source:
     return Source(
         "", loaders, notes[:_MOST_NOTES], keeps_order=True, texts=frozenset(texts) - ignored
     )
+
+
+def _without_long_arrays(text: str) -> tuple[str, dict[str, Tensor]]:
+    """Puts a key in the place of each. Through `json`, they would take ten times their size."""
+    arrays: dict[str, Tensor] = {}
+
+    def key_for(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
+        try:
+            tensor = read_printed(match[1], Hints(decimal="point"))
+        except InputError:  # ragged, perhaps
+            return match[0]
+        key = f"\0{len(arrays)}"
+        arrays[key] = _typed(tensor, not re.search("[.eE]", match[1]))
+        return json.dumps(key) + "\n" * match[0].count("\n")
+
+    return _LONG_ARRAY.sub(key_for, text), arrays
 
 
 def _refuse_shard_index(tree: Any) -> None:
@@ -106,14 +131,21 @@ def _is_number(text: str) -> bool:
     return is_value(text) and not is_local_number(text) and not (text.isdigit() and len(text) > 18)
 
 
-def _tensor_from(grid: Array) -> Tensor:
-    """JSON tells integers from floats, so they are exact. A null among numbers is NaN."""
-    check_not_empty(grid.shape)
-    cells, flat = Cells(), grid.ravel()
+def _tensor_from(member: Array | Tensor) -> Tensor:
+    """A null among numbers is NaN."""
+    if isinstance(member, Tensor):
+        return member
+    check_not_empty(member.shape)
+    cells, flat = Cells(), member.ravel()
     for start in range(0, len(flat), BATCH):
         cells.add(["nan" if cell is None else str(cell) for cell in flat[start : start + BATCH]])
-    values = cells.values().reshape(grid.shape)
-    if type(flat[0]) is bool and set(map(type, flat)) == {bool}:
+    values = cells.values().reshape(member.shape)
+    if set(map(type, flat)) == {bool}:
         return text_as("bool", values, None)
-    is_exact = cells.is_whole and values.dtype.kind == "f" and (abs(values) < 2**53).all()
-    return text_as("int64" if is_exact else None, values, cells.printing)
+    return _typed(text_as(None, values, cells.printing), cells.is_whole)
+
+
+def _typed(tensor: Tensor, is_whole: bool) -> Tensor:
+    """JSON tells integers from floats, so they are exact."""
+    is_exact = is_whole and tensor.dtype == "float64" and (abs(tensor.stored) < 2**53).all()
+    return text_as("int64", tensor.stored, None) if is_exact else tensor
