@@ -98,8 +98,10 @@ def _cells(text: str, start: int, end: int, notation: Notation) -> Row:
 
 
 def _studied(lines: Sequence[str], notation: Notation) -> list[Row]:
-    rows = [[cell.strip() for cell in notation.split([x])[0][:STUDIED_COLUMNS]] for x in lines]
-    if notation.delimiter is None and rows and rows[-1] and is_name(rows[-1][0]):
+    rows = [
+        [cell.strip() for cell in notation.split([x])[0][:STUDIED_COLUMNS]] or [""] for x in lines
+    ]
+    if notation.delimiter is None and rows and is_name(rows[-1][0]):
         return [with_one_name(row) if any(map(is_value, row)) else row for row in rows]
     return rows
 

@@ -58,7 +58,9 @@ def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None
     _find_index(outline, rows, hints)
     if not outline.headings and outline.first + 1 == len(rows):  # as in 1, two, 3
         outline.labels = [column for at, column in enumerate(outline.labels) if at == column]
-    return outline
+    width = len(rows[outline.first])  # a row that differs from it will be refused
+    outline.labels = [column for column in outline.labels if column < width]
+    return outline if len(outline.labels) < width else None
 
 
 def trimmed(row: Row) -> Row:
