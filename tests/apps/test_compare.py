@@ -87,7 +87,7 @@ def test_a_link_leads_to_the_right_words(link, figure, words):
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
     assert fragment_of(**opened().texts) == (
-        "sample=tail&actual=&expected=&dtype=&expected_dtype=&reference_dtype=&shape=&decimal="
+        "sample=tail&decimal=&actual=&expected=&dtype=&expected_dtype=&reference_dtype=&shape="
         "&ignore_labels=&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
     )
 
@@ -100,16 +100,14 @@ def test_a_samples_code_agrees_with_the_page(name, capsys):
     assert page.outcome.focus.verdict.evidence[0] in capsys.readouterr().out
 
 
-def test_text_that_cannot_be_read_stays_in_its_box_with_no_verdict_under_it():
+def test_text_that_cannot_be_read_stays_in_its_box_and_marks_the_verdict():
     page = opened("actual=1 2&expected=1 2")
     page.receive([("actual", "[1, two]")])
     assert re.search(r"\[1, two\].*'two' is not a number", text_of(page, "inputs"))
-    assert "cannot be read" in text_of(page, "verdict")
+    assert "verdict" in json.loads(page.status.object)["refused"]["actual"]
     page.receive([("sample", "bf16")])
     assert ("Rounding" in text_of(page, "verdict"), page.link) == (True, "sample=bf16")
     page.receive([("sample", "own")])
-    assert "cannot be read" in text_of(page, "verdict")
-    page.receive([("actual", "[1, 2]")])
     assert "No difference" in text_of(page, "verdict")
 
 
@@ -118,7 +116,10 @@ def test_pasted_text_follows_the_decimal_setting():
     assert re.search("one number or several.*Decimal mark", text_of(page, "inputs"))
     page.receive([("decimal", "comma")])
     assert "No difference" in text_of(page, "verdict")
-    assert "No difference" in text_of(opened(page.link), "verdict")
+    assert "No difference" in text_of(again := opened(page.link), "verdict")
+    assert again.notices == []
+    page.receive([("decimal", "")])
+    assert list(page.refused) == ["actual"]
 
 
 def test_labels_that_differ_can_be_ignored():

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from floatlab import assert_close
+from floatlab.cli import main
 from floatlab.errors import InputError
 from floatlab.readers import read_text
 from floatlab.readers.alignment import aligned
@@ -290,3 +291,36 @@ def test_pandas_ellipses():
 def test_printouts_that_show_other_places_are_refused(actual, expected, words):
     with pytest.raises(InputError, match=words):
         sides(actual, expected)
+
+
+@pytest.fixture
+def compare(tmp_path, capsys):
+    """Runs the command on two texts. Gives its status, and its JSON or its message."""
+
+    def run(actual, expected, *options):
+        paths = [tmp_path / "actual.txt", tmp_path / "expected.txt"]
+        for path, text in zip(paths, (actual, expected), strict=True):
+            path.write_text(text, encoding="utf-8")
+        status = main(["compare", *map(str, paths), "--json", *options])
+        out, err = capsys.readouterr()
+        return status, json.loads(out) if out else err
+
+    return run
+
+
+def test_the_command_counts_only_numbers_and_fails_on_a_label(compare):
+    text = '{"model": "tiny", "out": [1.5, 2.5]}'
+    for other in (text, "1.5 2.5"):
+        status, report = compare(text, other)
+        assert (status, report["count"], report["verdict"]["tensor"]) == (0, 2, "out")
+    status, report = compare(text, text.replace("tiny", "huge"))
+    assert (status, list(report["skipped"])) == (1, ["model"])
+    assert compare(text, text.replace("tiny", "huge"), "--ignore-labels")[0] == 0
+
+
+def test_the_command_says_how_to_go_on(compare):
+    status, message = compare("a,b\n1.5,2.5", "x,y\n1.5,2.5")
+    assert (status != 0, "--ignore-labels" in str(message)) == (True, True)
+    status, message = compare("1,5\n2,5", "1.5 2.5")
+    assert (status, "--decimal comma" in message) == (2, True)
+    assert compare("1,5\n2,5", "1.5 2.5", "--decimal", "comma")[0] == 0

@@ -101,6 +101,7 @@ def test_one_column_is_picked_by_its_heading(add):
         ("1 2 ... 9", "leaves values out"),
         ("[1] 0.5\n[1] 0.25", "several of R's vectors"),
         ('{"a": [1], "b": [2]}', "2 arrays"),
+        ("a,1.5\nb,2.5\nTotal,4", "'Total' repeats the others"),
         ("[1j]", "real numbers"),
     ],
 )

@@ -174,6 +174,10 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
                 report.notes.append(_("{name} is empty on both sides.").format(name=label(name)))
             else:
                 report.skipped[name] = str(error)
+    # Texts that agree have nothing to show.
+    report.tensors = [
+        x for x in report.tensors if x.name not in request.actual.texts
+    ] or report.tensors
     stated = request.settings.format
     if not (stated and stated.bits >= 32):  # which rules a quantised model out
         report.tensors = with_inherited_errors(report.tensors, report.is_in_running_order)

@@ -45,19 +45,17 @@ class Request:
                 raise InputError(_("no tensor is named {name}").format(name=label(self.tensor)))
             return [self.tensor]
         if any(map(is_lone, sides)):
-            if many := next((side for side in sides if len(side.loaders) > 1), None):
+            if many := next((side for side in sides if len(side.arrays) > 1), None):
                 message = _(
                     "{file} holds {count:,} tensors and the other side one: "
                     "name the one to compare, such as {name}"
                 )
-                first = min(many.loaders, key=natural)
+                first = min(many.arrays, key=natural)
                 raise InputError(
-                    message.format(
-                        file=label(many.name), count=len(many.loaders), name=label(first)
-                    )
+                    message.format(file=label(many.name), count=len(many.arrays), name=label(first))
                 )
             return [
-                next((name for side in sides for name in side.loaders if name not in UNNAMED), "")
+                next((name for side in sides for name in side.arrays if name not in UNNAMED), "")
             ]
         if not (common := self.actual.loaders.keys() & self.expected.loaders.keys()):
             message = _(

@@ -113,8 +113,10 @@ def _unusual_heading(
     line = line.lstrip("# ")
     for row in (notation.split([line])[0], re.split(r"  +", line)) if line else ():
         row = [cell.strip() for cell in row]
-        outline = outline_of([row[:STUDIED_COLUMNS], *body], hints, True)
-        if outline and outline.headings == [0] and len(row) > 1 and not any(map(is_value, row)):
+        if len(row) < 2 or not any(map(is_name, row)) or any(map(is_value, row)):
+            continue
+        outline = outline_of([row[:STUDIED_COLUMNS], *body], hints, is_spaced=True)
+        if outline and outline.headings == [0]:
             return row, outline
     return None
 

@@ -19,6 +19,7 @@ from floatlab.readers.texts import printout_of, read_arrays, split_at_array
 
 # A line that ends in a measurement, such as "cold: 1.5" or a mistyped "O.5".
 _ENDS_IN_VALUE = re.compile(r"(?i)(\.\d+(e[-+]?\d+)?|[=:,;\t] *[-+]?\d+)\s*$")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|合计|总计):?")
 
 
 def read_numbers(
@@ -55,7 +56,7 @@ def _table_of(printout: Printout) -> Table:
             table = read_table(printout.text, printout.hints)
             return replace(table, values=text_as(printout.dtype, table.values, None).stored)
         source = read_arrays(without_comments(array)[0], printout)
-        if len(names := [name for name in source.loaders if name not in source.texts]) != 1:
+        if len(names := source.arrays) != 1:
             raise InputError(_("it holds {count:,} arrays: give one").format(count=len(names)))
         tensor = source.loaders[names[0]]()
     except AmbiguousError:
@@ -98,6 +99,9 @@ def _check_one_reading(table: Table, hints: Hints) -> None:
     if len(table.rows) == 1 and not (table.columns or hints.index or table.rows[0][-1] in ":="):
         message = _("{token} is not a number: if it is a name, put a colon after it")
         raise AmbiguousError(message.format(token=quoted(table.rows[0])), "index")
+    if len(table.rows) > 1 and _TOTAL.fullmatch(table.rows[-1]):
+        message = _("the row {name} repeats the others: delete it, or give it another name")
+        raise InputError(message.format(name=quoted(table.rows[-1])))
     above = [line for line in table.titles if not line.startswith("#")]
     nearest = table.columns if len(table.columns) == 1 else () if table.columns else above[-1:]
     if line := next(filter(_ENDS_IN_VALUE.search, nearest), None):

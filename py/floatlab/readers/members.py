@@ -56,7 +56,7 @@ def read_json(text: str, hints: Hints) -> Source:
     texts = [name for name, member in members.items() if isinstance(member, str)]
     ignored = set(texts if hints.ignores_labels else ())
     loaders = {
-        name: partial(text_tensor if isinstance(member, str) else _tensor_from, member)
+        name: partial(_tensor_from, member)
         for name, member in members.items()
         if name not in ignored
     }
@@ -131,10 +131,10 @@ def _is_number(text: str) -> bool:
     return is_value(text) and not is_local_number(text) and not (text.isdigit() and len(text) > 18)
 
 
-def _tensor_from(member: Array | Tensor) -> Tensor:
+def _tensor_from(member: Array | Tensor | str) -> Tensor:
     """A null among numbers is NaN."""
-    if isinstance(member, Tensor):
-        return member
+    if isinstance(member, str | Tensor):
+        return text_tensor(member) if isinstance(member, str) else member
     check_not_empty(member.shape)
     cells, flat = Cells(), member.ravel()
     for start in range(0, len(flat), BATCH):

@@ -159,7 +159,9 @@ def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
     outline.labels = sorted({*range(count), *outline.labels})
     numbers, has_fractions = [row[0] for row in body], not _are_whole(body)
     is_counter = _counts_from(numbers, "0", "1") and (outline.headings or has_fractions)
-    is_key = outline.headings and has_fractions and _are_whole([numbers])  # step,loss
+    is_key = (
+        outline.headings and has_fractions and all(map(_INTEGER.fullmatch, numbers))
+    )  # step,loss
     if len(body) > 1 and 0 not in outline.labels and (is_counter or is_key):
         outline.doubts["index"] = False
 

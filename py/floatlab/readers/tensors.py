@@ -157,6 +157,11 @@ class Source:
     keeps_order: bool = False  # the loaders are in the order in which the tensors were written
     texts: frozenset[str] = frozenset()  # the names of the members that are no numbers
 
+    @property
+    def arrays(self) -> list[str]:
+        """The names of the other members."""
+        return [name for name in self.loaders if name not in self.texts]
+
     @classmethod
     def holding(cls, name: str, values: object, *others: object) -> "Source":
         """An array of any library, or a mapping of them.

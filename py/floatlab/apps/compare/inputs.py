@@ -22,18 +22,10 @@ class Inputs(Bench):
         box = tag("input", type="checkbox", name=name, value="1", checked=checked, disabled=implied)
         return tag("label", box, label, class_="check")
 
-    def errors(self, role: str) -> list[InputError]:
-        return [each for each in self.read(role) if self.is_own and isinstance(each, InputError)]
-
-    def problem(self, errors: list[InputError]) -> Markup:
-        """Always there, if empty, so that what follows keeps its place."""
-        text = [spaced(stopped(error)) for error in errors]
-        return tag("span", text, class_="problem", role="alert")
-
     def drop(self, role: str, label: str) -> Markup:
         """A place for a file, with what it holds and what is wrong with that."""
         files = self.files[role] if self.is_own else []
-        errors = self.errors(role) if files else []
+        errors = [each for each in self.read(role) if files and isinstance(each, InputError)]
         names = listing(file.name for file in files)
         hint = _("Add files") if role in SEVERAL else _("Drop or choose a file")
         hint = _("Drop a file, or both") if role in SIDES else hint
@@ -55,7 +47,9 @@ class Inputs(Bench):
         return tag(
             "div",
             tag("div", zone, bool(files) and remove, class_="held"),
-            self.problem(errors),
+            tag(
+                "span", [spaced(stopped(error)) for error in errors], class_="problem", role="alert"
+            ),
             tag("div", bool(needs_type) and ui.menu(self, field, _("Type of its values"), types)),
             class_="slot",
         )
@@ -63,10 +57,8 @@ class Inputs(Bench):
     def side(self, role: str, label: str) -> Markup:
         own = self.texts[role] if self.is_own else ""
         named = _("{side}, as text").format(side=label)
-        errors = self.errors(role) if own.strip() else []
-        state = {"aria-label": named, "aria-invalid": bool(errors) and "true"}
-        box = ui.text_area(self, role, own, _("or paste here"), rows=1, **state)
-        return tag("div", self.drop(role, label), box, self.problem(errors), class_="given")
+        box = ui.text_area(self, role, own, _("or paste here"), rows=1, aria_label=named)
+        return tag("div", self.drop(role, label), box, ui.problem(self, role), class_="given")
 
     def decimal_menu(self) -> Markup:
         marks = {
@@ -81,13 +73,14 @@ class Inputs(Bench):
         """Beside the boxes, once the text raises a question that they answer."""
         read = [each for role in ROLES for each in self.read(role)] if self.is_own else []
         is_asked = any(isinstance(each, AmbiguousError) for each in read)
+        is_asked |= any("," in self.refused[side][0] for side in self.refused.keys() & SIDES)
         has_labels = any(isinstance(each, Source) and (each.notes or each.texts) for each in read)
         controls = [
-            (is_asked or bool(self.decimal)) and self.decimal_menu(),
-            (has_labels or bool(self.ignore_labels))
+            (is_asked or (self.is_own and bool(self.decimal))) and self.decimal_menu(),
+            (has_labels or (self.is_own and bool(self.ignore_labels)))
             and self.check("ignore_labels", _("Ignore labels, and compare by position")),
         ]
-        return ui.row(*controls) if self.is_own and any(controls) else Markup()
+        return ui.row(*controls) if any(controls) else Markup()
 
     @figure("entries")
     def inputs(self) -> Markup:

@@ -55,14 +55,13 @@ class ComparePage(Inputs):
             return tag("p", message, class_="says problem", role="alert")
         if report is None:
             waiting = [role for role in SIDES if not self.read(role)]
-            unread = self.refused.keys() & SIDES or not waiting
             prompts = {
                 "actual": _("Now give the actual output: the one that is in doubt."),
                 "expected": _("Now give the expected output: the one that you trust."),
             }
             return sentence(
                 _("Some input cannot be read: see the message beside it.")
-                if unread
+                if not waiting
                 else prompts[waiting[0]]
             )
         chosen, numbers = self.chosen(report), {each: n for n, each in enumerate(report.tensors)}
@@ -193,6 +192,9 @@ class ComparePage(Inputs):
         changed = self.linked_texts()
         for name in filter(changed.__contains__, (*OPTIONS, *FILE_OPTIONS)):
             words.append(f"--{name.replace('_', '-')}={changed[name].strip()}")
-        return shlex.join(
-            words + ["--equal-nan"] * bool(self.nan) + ["--logits"] * bool(self.logits)
-        )
+        switches = {
+            "--equal-nan": self.nan,
+            "--logits": self.logits,
+            "--ignore-labels": self.ignore_labels,
+        }
+        return shlex.join([*words, *filter(switches.get, switches)])

@@ -94,14 +94,13 @@ def switch() -> Any:
 
 class Bench(Page):
     sample = fields.field("tail", one_of([*SAMPLES, OWN]))
-    # Pasted text is read as a file is, when it is needed, so that it follows the settings.
-    actual = fields.field("", optional(partial(File, "actual")))
-    expected = fields.field("", optional(partial(File, "expected")))
+    decimal = fields.field("", optional(one_of(DECIMALS)))  # a link sets it before the texts
+    actual = fields.field("", optional(str))
+    expected = fields.field("", optional(str))
     dtype = fields.field("", optional(one_of(DTYPES)))
     expected_dtype = fields.field("", optional(one_of(DTYPES)))
     reference_dtype = fields.field("", optional(one_of(DTYPES)))
     shape = fields.field("", optional(shape_from))
-    decimal = fields.field("", optional(one_of(DECIMALS)))
     ignore_labels = switch()
     rule = fields.field("torch", one_of(RULES))
     rtol = tolerance_field("", "rtol", -12, 0)
@@ -110,17 +109,35 @@ class Bench(Page):
     nan = switch()
     logits = switch()
     tensor = fields.field("", optional(whole_number(0, MOST_TENSORS)))  # the one on show
-    uploaded: Any = param.Integer(0, doc="Counts changes to the files, and to what is refused.")
+    uploaded: Any = param.Integer(0, doc="Counts changes to the files.")
     kept = ("files",)
     previewed = ("sample",)
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         self.files: dict[str, list[File]] = {role: [] for role in ROLES}
+        for side in SIDES:  # how pasted text is read depends on this page's settings
+            self.fields[side] = fields.Field("", optional(partial(self._pasted, side)))
         self.asked: list[object] = []  # the inputs of the comparison below
         self.running: Work[Report | None]
         self.done: float | None = None  # None once it has its outcome
         self.outcome: Report | InputError | None = None
+
+    def _pasted(self, side: str, text: str) -> File:
+        file = File(side, text)
+        if isinstance(read := file.read(self.hints(side)), InputError):
+            raise read
+        return file
+
+    def enter(self, name: str, text: str, implying: bool = True) -> None:
+        """With another decimal mark, the pasted texts are read again."""
+        decimal = self.decimal
+        super().enter(name, text, implying)
+        for side in SIDES if self.decimal != decimal else ():
+            is_new = side in self.refused
+            self.enter(
+                side, self.refused[side][0] if is_new else self.texts[side], is_new and implying
+            )
 
     def entered(self, name: str) -> None:
         if name in SIDES and self.texts[name].strip():
@@ -128,6 +145,9 @@ class Bench(Page):
             self.enter("sample", OWN)
         if name == "sample":
             self.enter("tensor", "")
+        if name == "sample" and not self.is_own:
+            for side in self.refused.keys() & SIDES:
+                self.enter(side, self.texts[side], implying=False)
 
     def do_link(self, fragment: str) -> None:
         """Files outlast a visit to a sample, but not Reset, nor a link with arrays of its own."""
@@ -165,15 +185,17 @@ class Bench(Page):
             self.uploaded += 1
             self.entries = True
 
+    def hints(self, role: str) -> Hints:
+        hints = Hints(most_unpacked=2 * uploads.MOST_BYTES, ignores_labels=bool(self.ignore_labels))
+        if role == "targets":
+            return replace(hints, dtype="int32", decimal="point")
+        dtype = getattr(self, TYPE_FIELDS.get(role, "dtype"))
+        return replace(hints, dtype=dtype, shape=self.shape, decimal=self.decimal)
+
     def read(self, role: str) -> list[Source | InputError]:
         """Its files, or its pasted text, or what is wrong with them."""
-        dtype = getattr(self, TYPE_FIELDS.get(role, "dtype"))
-        hints = Hints(dtype, self.shape, self.decimal, most_unpacked=2 * uploads.MOST_BYTES)
-        hints = replace(hints, ignores_labels=bool(self.ignore_labels))
-        if role == "targets":
-            hints = replace(hints, dtype="int32", shape=None, decimal="point")
         pasted = getattr(self, role) if role in SIDES else None
-        return [file.read(hints) for file in ([pasted] if pasted else self.files[role])]
+        return [file.read(self.hints(role)) for file in ([pasted] if pasted else self.files[role])]
 
     def request(self) -> Request | None:
         """None until both sides are there, and can be read. The verdict needs no calibration."""
