@@ -29,7 +29,7 @@ export function markOutdated(status, answered, waiting) {
   mark("changed", named(status.changed ?? []));
   // A refusal counts while it is on show: in its box or, for a file, in the notice.
   for (const [name, figures] of Object.entries(status.refused ?? {})) {
-    const boxes = controlsNamed(name, "[aria-invalid]:not(.typing :focus)");
+    const boxes = controlsNamed(name, "[aria-invalid]:not(.typing *)");
     if (boxes.length) mark("refused", [...named(figures), ...resultsBeside(boxes)]);
   }
   for (const [name] of element("notice").hidden ? [] : answered) {
@@ -52,9 +52,9 @@ function setTyping(typing) {
 }
 
 // On the way to 1e-7 the box holds "1e" and "1e-". A refusal that is already on show stays.
-addEventListener("input", ({ target, inputType = "" }) => {
+addEventListener("input", ({ inputType = "" }) => {
   const isKeystroke = /^(insertText|insertCompositionText|insertLineBreak|deleteContent)/.test(inputType);
-  setTyping(isKeystroke && (root.classList.contains("typing") || !target.ariaInvalid));
+  setTyping(isKeystroke && (root.classList.contains("typing") || !document.querySelector("[aria-invalid]")));
 });
 for (const type of ["focusout", "submit"]) addEventListener(type, () => root.classList.contains("typing") && setTyping(false));
 

@@ -19,6 +19,7 @@ const latest = {}; // the last input to each control
 let python, onConnected; // the connection, once it is made
 const unsent = {}; // by page: input that was left before Python arrived
 let sent, status;
+let previewed = 0; // how much of the queue was answered without Python
 let [posted, answered] = [[], []]; // the input in the message that is in flight, and in the one before
 let [uploads, uploading, typing, onCaughtUp] = [Promise.resolve(), [], null, null];
 
@@ -52,7 +53,7 @@ function flush() {
   if (!python) return showPreview();
   if (queue.length && !typing && status.serial === sent) {
     python.post(JSON.stringify({ serial: ++sent, events: queue }));
-    [posted, queue] = [queue, []];
+    [posted, queue, previewed] = [queue.slice(previewed), [], 0];
   }
   markOutdated(status, answered, [...posted, ...(typing ? queue.slice(0, -1) : queue), ...uploading]);
   const caughtUp = !queue.length && !uploading.length && status.serial === sent;
@@ -62,7 +63,8 @@ function flush() {
 
 function showPreview() {
   const shown = preview?.(queue);
-  const unanswered = queue.slice(shown?.answered).filter(([name, value]) => name !== "link" || value.length > 1);
+  previewed = shown?.answered ?? 0;
+  const unanswered = queue.slice(previewed).filter(([name, value]) => name !== "link" || value.length > 1);
   if (shown && (shown.link || preview.used)) {
     preview.used = true;
     for (const [name, markup] of shown.figures) paint(name, markup, unanswered);

@@ -110,10 +110,11 @@ def test_a_file_that_an_earlier_release_left_half_written_is_mended(published):
     assert contents(published) == NEW | THEIRS
 
 
-def test_nothing_is_written_through_a_link(tmp_path):
+@pytest.mark.parametrize("make", [Path.touch, lambda path: path.symlink_to(path.parents[1])])
+def test_a_file_or_an_outward_link_where_a_folder_belongs_is_named(tmp_path, make):
     (tmp_path / "site").mkdir()
-    (tmp_path / "site/static").symlink_to(tmp_path)
-    with pytest.raises(InputError, match=r"a\.js is not as"):
+    make(tmp_path / "site/static")
+    with pytest.raises(InputError, match="static is not as"):
         write_site(NEW, tmp_path / "site")
     assert not (tmp_path / "2").exists()
 

@@ -18,7 +18,7 @@ from floatlab.saving import failures_named, write_draft
 
 # By file, the hash of what the last build wrote. While a build renames, a list of old and new ones.
 MANIFEST = ".floatlab-manifest.json"
-REPLACEABLE = ("404.html",)  # a site's owner may have their own, which then stays
+_OPTIONAL = ("404.html",)  # a site's owner may have their own, which then stays
 _DRAFT = ".floatlab-draft-"
 
 
@@ -27,13 +27,13 @@ def write_site(files: Mapping[str, bytes], folder: Path) -> None:
     with failures_named(folder):
         known = _read_manifest(folder)
         ours = {name for name in (*known, *files) if _is_ours(folder, name, known, files)}
-        in_the_way = [name for name in files if name not in ours and _is_taken(folder, name)]
-        for name in in_the_way:
-            if name not in REPLACEABLE:
+        in_the_way = {name: path for name in files if (path := _obstacle(folder, name, ours))}
+        for name, path in in_the_way.items():
+            if name not in _OPTIONAL:
                 message = _(
                     "{path} is not as a floatlab build wrote it: move it, or build elsewhere"
                 )
-                raise InputError(message.format(path=folder / name))
+                raise InputError(message.format(path=path))
 
         wanted = {name: files[name] for name in files if name not in in_the_way}
         hashes = {name: _digest(content) for name, content in wanted.items()}
@@ -91,8 +91,12 @@ def _is_ours(
     return is_listed or (name in files and files[name].startswith(content))
 
 
-def _is_taken(folder: Path, name: str) -> bool:
-    return os.path.lexists(folder / name) or not _is_inside(folder, folder / name)
+def _obstacle(folder: Path, name: str, ours: set[str]) -> Path | None:
+    """Someone else's file or link, at that name or where one of its folders belongs."""
+    for parent in (folder / each for each in Path(name).parents[:-1]):
+        if os.path.lexists(parent) and not (parent.is_dir() and _is_inside(folder, parent)):
+            return parent
+    return folder / name if os.path.lexists(folder / name) and name not in ours else None
 
 
 def _is_inside(folder: Path, path: Path) -> bool:
