@@ -3,6 +3,7 @@
 import base64
 from typing import Any
 
+import param
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
@@ -29,7 +30,7 @@ SIDES = {"expected": pgettext("a program", "Expected"), "actual": pgettext("a pr
 TRAITS = ("", "_format", "_order", "_accumulator")
 BOTH = tuple(side + trait for side in SIDES for trait in TRAITS)
 FREE = (*BOTH, "prompt", "dice")
-FORCED = (*BOTH, "text", "own", "length")
+FORCED = (*BOTH, "text", "own", "typed", "length")
 TEXTS = {"prose": _("Prose"), "code": _("Code"), "dialogue": _("Dialogue"), "own": _("Your own")}
 SWITCH = {"": False, "1": True}
 LONGEST_OWN = 100_000  # characters; only the first few hundred are read
@@ -80,6 +81,7 @@ class Versions(Page):
     write = field("", one_of(SWITCH))
     text = field("prose", one_of(list(TEXTS)))
     own = field("", read_own)
+    typed: Any = param.Event(doc="The box of `own`: a text is refused under this name.")
     length = counter("256", 1, CONTEXT)
     rerun = field("", one_of(SWITCH))
 

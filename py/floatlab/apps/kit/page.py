@@ -218,9 +218,6 @@ class Page(pn.viewable.Viewer):
         return set()
 
     def dependents(self, name: str) -> list[str]:
-        """The figures that name this param. Of a box that is no param, any result may be one."""
-        if name not in self.param:
-            return [figure for figure, params in self.figures.items() if params != ("entries",)]
         return [figure for figure, params in self.figures.items() if name in params]
 
     def work(self, seconds: float = SLICE_SECONDS) -> None:
