@@ -52,11 +52,12 @@ function setTyping(typing) {
 }
 
 // On the way to 1e-7 the box holds "1e" and "1e-". A refusal that is already on show stays.
-addEventListener("input", ({ inputType = "" }) => {
-  const isKeystroke = /^(insertText|insertCompositionText|insertLineBreak|deleteContent)/.test(inputType);
+addEventListener("input", ({ data, inputType = "" }) => {
+  const isKeystroke = data?.length === 1 || /^(insertCompositionText|insertLineBreak|deleteContent)/.test(inputType);
   setTyping(isKeystroke && (root.classList.contains("typing") || !document.querySelector("[aria-invalid]")));
 });
-for (const type of ["focusout", "submit"]) addEventListener(type, () => root.classList.contains("typing") && setTyping(false));
+// Not on leaving the box: the message would move a control from under the pointer, in mid-click.
+for (const type of ["click", "submit"]) addEventListener(type, () => root.classList.contains("typing") && setTyping(false), true);
 
 // A file or a copy would leave the mark behind. A saved image carries it.
 addEventListener("click", (event) => {

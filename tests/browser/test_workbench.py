@@ -1,6 +1,7 @@
 """compare/, used as an engineer would, in Chromium with real Pyodide."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -105,3 +106,38 @@ def test_files_of_every_kind_give_what_the_command_gives(tab, tmp_path, monkeypa
         file.truncate(200 * 2**20)
     give(tab, "actual", "huge.npy")
     expect(tab.locator("#notices")).to_contain_text("floatlab compare")
+
+
+def drop(tab, target, files):
+    """As from a file manager. A real drop also goes through the browser's own checks."""
+    box = target.bounding_box()
+    at = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    data = {"items": [], "files": list(map(str, files)), "dragOperationsMask": 1}
+    session = tab.context.new_cdp_session(tab.page)
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, "data": data} | at)
+
+
+def test_several_files_at_once_fill_both_sides_or_one_slot_or_get_a_message(tab, tmp_path):
+    a, b, c = paths = [tmp_path / f"{name}.npy" for name in "abc"]
+    for n, path in enumerate(paths):
+        np.save(path, np.float32([1, 2, 3 + n]))
+    held = tab.locator(".drop.filled span")
+    tab.open("compare/")
+    drop(tab, tab.locator('[name="open:expected"]'), [a, b])
+    expect(held).to_have_text(["a.npy", "b.npy"])
+    assert "1 of 3 values" in tab.text("mismatches")
+    drop(tab, tab.get_by_label("Actual, as text"), [b, c])  # it misses the zone
+    expect(held).to_have_text(["b.npy", "c.npy"])
+
+    give(tab, "actual", paths)
+    expect(tab.locator("#notices")).to_have_text("This takes up to 2 files at a time, and got 3.")
+    expect(tab.figure("verdict")).to_have_attribute("data-outdated", re.compile("refused"))
+    give(tab, "good", paths)
+    expect(held).to_have_text(["b.npy", "c.npy", "a.npy, b.npy, c.npy"])
+
+    tab.turn_to("hardware")
+    chooser = tab.locator("[type=file]")
+    chooser.evaluate("input => input.scrollIntoView({ behavior: 'instant', block: 'center' })")
+    drop(tab, chooser, [a, b])
+    expect(tab.locator("#notices")).to_have_text("This takes 1 file at a time, and got 2.")

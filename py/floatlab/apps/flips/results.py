@@ -47,7 +47,7 @@ class Results(Versions):
                 draw.race(actual, expected, self.prompt, race),
                 tag("p", _("Writing…"), class_="says"),
             )
-            yield len(race.actual) / race.length, tag("div", picture, class_="progressive")
+            yield len(race.actual) / race.length, tag("div", picture)
         return tag("div", picture[0], sentence(*draw.race_story(race)))
 
     @figure(*FREE, "write")
@@ -68,7 +68,7 @@ class Results(Versions):
         for forced in forcing(*self.contenders, self.passage):
             marked = join(names, draw.marked_text(forced))
             if forced.share_done < 1:
-                yield forced.share_done, tag("div", marked, class_="progressive")
+                yield forced.share_done, tag("div", marked)
         report = forced.report
         again = ui.button(_("Run both sides in FP32"), "rerun", 1, class_="primary")
         return {
