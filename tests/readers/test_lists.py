@@ -84,6 +84,12 @@ def test_two_readings_are_asked_about_and_each_answer_works(add, text, answers):
         assert add(text, *option.split()) == result
 
 
+@pytest.mark.parametrize("text", ["1.5 2.5 3", "1.5,2.5,3", "[1.5,2.5,3]", "a;b;c\n1.5;2.5;3"])
+@pytest.mark.parametrize("decimal", ["comma", "thousands"])
+def test_an_answer_for_one_file_leaves_a_plain_one_alone(add, text, decimal):
+    assert add(text, "--decimal", decimal) == (3, 7)
+
+
 def test_one_column_is_picked_by_its_heading(add):
     assert add("step,Loss,lr\n1,0.5,9\n2,0.25,9", "--column", "loss") == (2, 0.75)
     assert "the headings are 'a, b'" in add("a,b\n1.5,2.5", "--column", "c")

@@ -99,7 +99,10 @@ def bracketed_with_points(text: str, decimal: str | None) -> str:
     """Text in brackets, with no comma left in a number. There, commas usually separate."""
     if not decimal and (suspect := _TWO_DECIMAL_COMMAS.search(text[:10_000])):
         raise _one_or_several(suspect[0])
-    if decimal in (None, "point"):
+    if decimal not in ("comma", "thousands"):
+        return text
+    fields = _BETWEEN_FIELDS.split(re.sub(r"[][(){}]", " ", text[:10_000]).strip(" ,"))
+    if not all(is_local_number(field) for field in fields if "," in field.strip(",")):
         return text
     return re.sub(r"(?<=\d),(?=\d)", "." if decimal == "comma" else "", text)
 
@@ -110,7 +113,7 @@ def _delimiter(lines: Sequence[str], decimal: str | None) -> str | None:
         return delimiter
     numeric = [*filter(_ONLY_NUMBERS.fullmatch, lines), last]
     has_commas = any("," in line for line in numeric)
-    if has_commas and (decimal == "point" if decimal else _commas_separate(lines, numeric)):
+    if has_commas and (decimal == "point" or _commas_separate(lines, numeric, decimal)):
         return ","
     return None if " " in last or "=" in last else ";"  # above one column, a title stays one cell
 
@@ -128,15 +131,17 @@ def _is_list(cell: str, lines: Sequence[str], decimal: str | None) -> bool:
     return decimal == "point"
 
 
-def _commas_separate(lines: Sequence[str], numeric: Sequence[str]) -> bool:
+def _commas_separate(lines: Sequence[str], numeric: Sequence[str], decimal: str | None) -> bool:
     """Where nothing but spaces could separate otherwise. `numeric` are the lines of numbers."""
     fields = [field for line in lines for field in _BETWEEN_FIELDS.split(line) if "," in field]
     suspects = list(filter(is_local_number, fields))
     others = "\n".join(field for field in fields if not is_local_number(field))
-    if all(map(_PLAIN_LIST.fullmatch, suspects)) or re.search(r"\d,|,[-+.\d]", others):
+    if not suspects or re.search(r"\d,|,[-+.\d]", others):
         return True
-    if any(map(_SURELY_DECIMAL.fullmatch, suspects)):
+    if decimal or any(map(_SURELY_DECIMAL.fullmatch, suspects)):
         return False
+    if all(map(_PLAIN_LIST.fullmatch, suspects)):
+        return True
     if re.search(r",\S", others):  # a heading such as a,b
         return True
     is_column = not any(map(_BETWEEN_FIELDS.search, numeric))
@@ -147,14 +152,17 @@ def _commas_separate(lines: Sequence[str], numeric: Sequence[str]) -> bool:
 
 def _decimal_mark(cells: Sequence[str], decimal: str | None) -> str | None:
     """Where no comma in these cells separates numbers."""
-    if decimal in ("comma", "thousands"):
-        return "," if decimal == "comma" else "."
-    if not (local := list(filter(is_local_number, cells))):
-        return None
-    if not (decimal or all(map(_GROUPED["."].fullmatch, local))):
-        return ","
+    local = list(filter(is_local_number, cells))
     has_point = any(_DECIMAL_POINT.fullmatch(c) and not _GROUPED[","].fullmatch(c) for c in cells)
-    if decimal or has_point or not all(map(_DECIMAL_COMMA.fullmatch, local)):
+    if not local:  # the other side of a comparison may need `decimal`, and this one not
+        return (
+            "," if decimal == "comma" and not has_point else "." if decimal == "thousands" else None
+        )
+    if decimal:
+        return "," if decimal == "comma" else "."
+    if not all(map(_GROUPED["."].fullmatch, local)):
+        return ","
+    if has_point or not all(map(_DECIMAL_COMMA.fullmatch, local)):
         return "."
     message = _("{word} could be read in two ways: with a decimal comma, or as thousands")
     raise AmbiguousError(message.format(word=quoted(local[0].strip())), "decimal")
