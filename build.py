@@ -41,6 +41,7 @@ def main(words: "list[str]") -> None:
         set_up("[dev]")
         for check in (["check"], ["format", "--check"]):
             run(PYTHON, "-m", "ruff", *check, folder=ROOT)
+        run(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo", folder=ROOT)
         # The build is cached. Without this one, each test worker would make its own.
         with tempfile.TemporaryDirectory() as site, ThreadPoolExecutor() as pool:
             together = [["mypy"], ["floatlab", "build", site]]

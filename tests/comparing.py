@@ -1,9 +1,9 @@
 """A short way to a whole report, for the workbench's tests."""
 
 from floatlab.apps.figures.attachment import attachment
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import Request
-from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.readers import read_text
 from floatlab.readers.tensors import Source

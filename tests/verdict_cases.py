@@ -17,7 +17,7 @@ import torch.nn.functional as F  # noqa: N812
 
 from floatlab.compare.comparison import compare_pair
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.tolerance import Settings
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
 from floatlab.readers.tensors import tensor_of

@@ -15,9 +15,9 @@ from floatlab import ulp_distance
 from floatlab.apps.figures.attachment import attachment
 from floatlab.compare.measure import pair
 from floatlab.compare.measure.charts import steps_apart
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import Request
-from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import finish
 from floatlab.floats.formats import FORMATS
 

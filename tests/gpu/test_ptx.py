@@ -8,9 +8,9 @@ import pytest
 
 from floatlab.experiments.gpu.habits import MULTIPLY_ADD
 from floatlab.floats.addition import add_any, add_members
-from floatlab.floats.cuda.adder import GROUP, group_sum, plain_step
 from floatlab.floats.cuda.kernels import fold_kernel, formula_kernel
 from floatlab.floats.formats import FORMATS, FP32, FP64
+from floatlab.floats.gpu_adder import GROUP, group_sum, plain_step
 from floatlab.floats.orders import kahan_step
 from floatlab.floats.rounding import nearest
 

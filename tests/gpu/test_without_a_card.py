@@ -14,8 +14,7 @@ from floatlab.experiments.converters import truncating
 from floatlab.experiments.gpu import habits, promise, speed
 from floatlab.experiments.gpu.record import read_record
 from floatlab.experiments.sweep import sweep
-from floatlab.floats import arrays
-from floatlab.floats.cuda import adder
+from floatlab.floats import arrays, gpu_adder
 from strict_cupy import HostTransferError
 
 
@@ -118,7 +117,7 @@ def test_a_wrong_order_on_the_card_makes_the_command_exit_1(
     stand_in, small, monkeypatch, tmp_path, capsys
 ):
     monkeypatch.setattr(promise, "GROUPS", {"sums": lambda: islice(promise.sum_cases(), 2)})
-    monkeypatch.setattr(adder.GpuAdder, "chain", lambda self, terms: terms.sum(axis=0))
+    monkeypatch.setattr(gpu_adder.GpuAdder, "chain", lambda self, terms: terms.sum(axis=0))
     assert main(["gpu", "--out", str(tmp_path / "record.json")]) == 1
     assert "DIFFERENT in fp64 forward" in capsys.readouterr().out
 

@@ -34,8 +34,8 @@ MOST_LAYERS = 40  # rows of the table of tensors
 
 
 def add_commands(commands: Commands) -> None:
-    summary = _("say whether two outputs differ by rounding or by a bug")
-    option = commands.add("compare", run, summary, json=True, device=True)
+    purpose = _("say whether two outputs differ by rounding or by a bug")
+    option = commands.add("compare", run, purpose, json=True, device=True)
     option(
         "actual",
         help=_(
@@ -118,8 +118,8 @@ def run(arguments: Arguments) -> int:
 
 
 def request_of(arguments: Arguments) -> "Request":
+    from floatlab.compare.measure.tolerance import Settings
     from floatlab.compare.request import Request
-    from floatlab.compare.tolerance import Settings
     from floatlab.readers import read_path
     from floatlab.readers.files import check_standard_input
     from floatlab.readers.hints import Hints, UntypedError, dtype_named, shape_from
@@ -187,31 +187,31 @@ def section(title: str, rows: list[list[str]]) -> None:
 
 
 def print_report(report: "Report") -> None:
-    from floatlab.compare.words import report as words
+    from floatlab.compare import summary
     from floatlab.compare.words.logits import lines as logits_lines
 
     tensor = report.focus
-    if preamble := [*report.notes, *words.overview(report)]:
+    if preamble := [*report.notes, *summary.overview(report)]:
         say(*preamble)
         if len(report.tensors) > 1:
-            shown = words.around(report, MOST_LAYERS)
-            section(words.layers_title(shown, report), words.layers(shown))
+            shown = summary.around(report, MOST_LAYERS)
+            section(summary.layers_title(shown, report), summary.layers(shown))
         print()
-    print(titled(words.whole_headline(report).upper(), words.subject(tensor)))
+    print(titled(summary.whole_headline(report).upper(), summary.subject(tensor)))
     say(*report.verdict.evidence, indent="  - ")
     print()
-    say(*words.mismatches(tensor))
+    say(*summary.mismatches(tensor))
     if tensor.scan.worst:
-        section(_("Worst values"), words.worst(tensor))
+        section(_("Worst values"), summary.worst(tensor))
     if tensor.charts and tensor.scan.errors.max_abs:
-        section(_("Errors"), list(map(list, words.metrics(tensor).items())))
-        bins = words.ulp_bins(tensor)
+        section(_("Errors"), list(map(list, summary.metrics(tensor).items())))
+        bins = summary.ulp_bins(tensor)
         most = max(count for _name, count in bins)
         bars = [[name, f"{count:,}", "#" * -(-40 * count // most)] for name, count in bins]
-        section(words.ulp_title(tensor), bars)
+        section(summary.ulp_title(tensor), bars)
         points = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
         section(_("Smallest tolerances that pass"), [["rtol", "atol"], *points])
-        say(words.frontier_caution(tensor), indent="  ")
+        say(summary.frontier_caution(tensor), indent="  ")
     cells: Array = tensor.charts.map.mismatches if tensor.charts else np.zeros(0)
     if cells.size > 16 and cells.any() and not cells.all():
         drawn = [["".join("#" if count else "." for count in row)] for row in cells]
@@ -221,8 +221,8 @@ def print_report(report: "Report") -> None:
         say(*logits_lines(report.logits), indent="  ")
     if report.calibration:
         print(f"\n{_('Calibration')}")
-        say(*words.calibration_subject(report, report.calibrated), indent="  ")
+        say(*summary.calibration_subject(report, report.calibrated), indent="  ")
         say(*report.calibration.sentences, indent="  ")
         print(*(f"    {line}" for line in report.calibration.assertions.values()), sep="\n")
     print()
-    say(words.outcome(report))
+    say(summary.outcome(report))

@@ -1,10 +1,10 @@
 """The assertion for users' own test suites."""
 
 from floatlab.compare.measure.metrics import scalar
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import FAIL_ON, Request
-from floatlab.compare.tolerance import Settings
-from floatlab.compare.words.report import diagnosis
+from floatlab.compare.summary import diagnosis
 from floatlab.compare.work import finish
 from floatlab.errors import look_up
 from floatlab.floats.formats import Format

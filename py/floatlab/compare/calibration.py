@@ -12,7 +12,7 @@ import numpy as np
 from floatlab.compare.measure.charts import rounded_up
 from floatlab.compare.measure.metrics import quotient, scalar
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.tolerance import Tolerance
+from floatlab.compare.measure.tolerance import Tolerance
 from floatlab.compare.work import Work, part
 from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import RULES, Rule

@@ -11,7 +11,7 @@ from floatlab.compare.measure.accuracy import Accuracy, accuracy_of, aligned_ref
 from floatlab.compare.measure.charts import Charts
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.scan import Offender, Scan
-from floatlab.compare.tolerance import Settings
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.verdict import ROUNDING, Verdict, judge
 from floatlab.compare.words.evidence import sentence
 from floatlab.compare.work import Work, part

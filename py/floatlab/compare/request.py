@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.tolerance import Settings
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _, titled

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.request import Request
-from floatlab.compare.tolerance import Settings
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.rounding import round_to

@@ -10,9 +10,9 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats import seeded
 from floatlab.floats.adders import cpu_adder
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of
-from floatlab.floats.cuda.adder import GpuAdder
 from floatlab.floats.exact import exact_sums
 from floatlab.floats.formats import FP32, FP64, Format, format_named
+from floatlab.floats.gpu_adder import GpuAdder
 from floatlab.floats.orders import Adder, Order, order_named
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _

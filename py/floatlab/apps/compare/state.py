@@ -11,9 +11,9 @@ import param
 from floatlab.apps.kit import fields, uploads
 from floatlab.apps.kit.fields import one_of, optional, tolerance_field, whole_number
 from floatlab.apps.kit.page import Page, fields_of
+from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import Report, compare
 from floatlab.compare.request import Request
-from floatlab.compare.tolerance import Settings
 from floatlab.compare.work import Work
 from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample

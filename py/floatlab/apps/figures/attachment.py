@@ -6,9 +6,9 @@ from floatlab import __version__
 from floatlab.apps.figures import findings
 from floatlab.apps.figures.logits import logits_figures
 from floatlab.apps.kit.markup import join, note, tag
+from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
-from floatlab.compare.words import report as words
 from floatlab.i18n import LANGUAGE, TAGS, _, titled
 
 # The site's own sheets are not at hand in the browser's Python, and most of them do not apply.
@@ -64,7 +64,7 @@ def attachment(report: Report, picked: Comparison | None = None) -> str:
     head = join(
         Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
         Markup('<meta http-equiv="Content-Security-Policy" content="{}">').format(POLICY),
-        tag("title", titled(words.whole_headline(report), title)),
+        tag("title", titled(summary.whole_headline(report), title)),
         tag("style", Markup(STYLE)),
     )
     body = join(

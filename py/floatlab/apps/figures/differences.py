@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import join, note, tag
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.measure.charts import Charts
 from floatlab.compare.measure.metrics import as_real
-from floatlab.compare.words import report as words
 from floatlab.floats.closeness import isclose
 from floatlab.floats.text import brief
 from floatlab.i18n import _, titled
@@ -114,7 +114,7 @@ def error_map(tensor: Comparison, charts: Charts) -> Markup:
 
 
 def ulp_histogram(tensor: Comparison) -> Markup:
-    bins = words.ulp_bins(tensor)
+    bins = summary.ulp_bins(tensor)
     most = max(count for _name, count in bins) or 1
     rows = (
         tag(
@@ -126,7 +126,7 @@ def ulp_histogram(tensor: Comparison) -> Markup:
         for name, count in bins
     )
     return tag(
-        "table", tag("caption", words.ulp_title(tensor)), tag("tbody", rows), class_="histogram"
+        "table", tag("caption", summary.ulp_title(tensor)), tag("tbody", rows), class_="histogram"
     )
 
 

@@ -7,10 +7,10 @@ from markupsafe import Markup
 from floatlab.apps.figures.differences import error_map, error_plot, frontier_plot, ulp_histogram
 from floatlab.apps.figures.logits import LOOKS
 from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
+from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
 from floatlab.compare.verdict import BUG, Verdict
-from floatlab.compare.words import report as words
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 
@@ -20,13 +20,13 @@ MOST_LAYERS = 200
 def answer(tensor: Comparison) -> tuple[str, str]:
     """Its colour, and its words."""
     colour, sign = LOOKS[tensor.verdict.answer]
-    return colour, f"{sign} {words.headline(tensor)}"
+    return colour, f"{sign} {summary.headline(tensor)}"
 
 
 def whole_verdict(report: Report) -> Markup:
     is_bad = not report.is_matched or "less accurate" in report.failures
     colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
-    return _card(colour, f"{sign} {words.whole_headline(report)}", report.verdict, report.focus)
+    return _card(colour, f"{sign} {summary.whole_headline(report)}", report.verdict, report.focus)
 
 
 def tensor_verdict(tensor: Comparison) -> Markup:
@@ -36,12 +36,14 @@ def tensor_verdict(tensor: Comparison) -> Markup:
 def _card(colour: str, text: str, verdict: Verdict, tensor: Comparison) -> Markup:
     facts = (
         tag("div", tag("dt", name), tag("dd", value))
-        for name, value in words.metrics(tensor).items()
+        for name, value in summary.metrics(tensor).items()
     )
     return tag(
         "div",
         tag(
-            "p", tag("b", text, class_="answer"), tag("span", words.subject(tensor), class_="note")
+            "p",
+            tag("b", text, class_="answer"),
+            tag("span", summary.subject(tensor), class_="note"),
         ),
         tag("ul", (tag("li", line) for line in verdict.evidence)),
         tag("dl", facts, class_="measures"),
@@ -51,15 +53,15 @@ def _card(colour: str, text: str, verdict: Verdict, tensor: Comparison) -> Marku
 
 def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> Markup:
     """What was left out or unmatched, and a row for each tensor if there are several."""
-    said = list(words.overview(report))
-    shown = words.around(report, MOST_LAYERS)
-    head, *rows = words.layers(shown)
+    said = list(summary.overview(report))
+    shown = summary.around(report, MOST_LAYERS)
+    head, *rows = summary.layers(shown)
     cells = (
         [name_cell(tensor, row[0]), *row[1:-1], tag("span", text, class_=f"badge {colour}")]
         for tensor, row in zip(shown, rows, strict=True)
         for colour, text in [answer(tensor)]
     )
-    title = words.layers_title(shown, report)
+    title = summary.layers_title(shown, report)
     return join(
         map(note, report.notes[:20]),
         said and sentence(*said),
@@ -72,8 +74,8 @@ def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> 
 
 
 def mismatches(tensor: Comparison) -> Markup:
-    first, *rest = words.mismatches(tensor)
-    head, *rows = words.worst(tensor)
+    first, *rest = summary.mismatches(tensor)
+    head, *rows = summary.worst(tensor)
     return join(
         sentence(
             badge(tensor.passed, _("Close.") if tensor.passed else _("Not close.")), first, *rest
@@ -99,7 +101,7 @@ def frontier(tensor: Comparison) -> Markup:
     rows = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
     return join(
         frontier_plot(tensor, tensor.charts),
-        note(words.frontier_caution(tensor)),
+        note(summary.frontier_caution(tensor)),
         fold(_("The smallest tolerances, as a table"), table(["rtol", "atol"], rows, "narrow")),
     )
 
@@ -109,7 +111,7 @@ def calibration(report: Report, tensor: Comparison, code: Callable[[str], Markup
         return join()
     first, *rest = found.sentences
     return join(
-        map(note, words.calibration_subject(report, tensor)),
+        map(note, summary.calibration_subject(report, tensor)),
         sentence(tag("b", first), *rest),
         map(code, found.assertions.values()),
     )

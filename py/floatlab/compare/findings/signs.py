@@ -125,8 +125,8 @@ def _is_lopsided(pair: Pair, errors: Array, sure: float, least_share: float = SL
     """In a wide format, a rounded constant or divisor leans by an epsilon or two, harmlessly."""
     signs, format = np.sign(errors), pair.precision.format
     count = np.count_nonzero(signs)
-    slight = DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
-    slight *= format.epsilon * (format.bits >= 32)
+    epsilons = DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
+    slight = epsilons * format.epsilon * (format.bits >= 32)
     is_notable = abs(signs.sum()) > least_share * count and abs(errors.sum()) > slight * count
     return bool(is_notable and lean_score(signs, pair.sample) >= sure)
 

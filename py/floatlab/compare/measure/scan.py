@@ -8,7 +8,7 @@ import numpy as np
 from floatlab.compare.measure.metrics import Errors, quotient, scalar
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.compare.measure.precision import HIDDEN_NOISE
-from floatlab.compare.tolerance import Tolerance
+from floatlab.compare.measure.tolerance import Tolerance
 from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.formats import FP16
 

@@ -1,1 +1,1 @@
-"""Findings and reports as sentences and tables. Nothing here decides anything."""
+"""Findings and figures as sentences. Nothing here decides anything."""
