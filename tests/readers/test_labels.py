@@ -90,6 +90,7 @@ LABELS_THAT_DIFFER = [
     ("x,y\n1.5,2.5\n3.5,4.5", "x,z\n1.5,2.5\n3.5,4.5", "actual has 'y'"),
     ("v,kind\n1.5,a\n1.5,a\n1.5,b", "v,kind\n1.5,a\n1.5,b\n1.5,a", "some are repeated"),
     ("loss: 2.31\n1.5\n2.5", "loss: 2.5\n1.5\n2.5", "'loss: 2.31' against 'loss: 2.5'"),
+    ("loss: n/a\n1.5\n2.5", "loss: 2.5\n1.5\n2.5", "titles or comments"),
     ("loss nan\ntensor([1.5])", "loss 2.5\ntensor([1.5])", "titles or comments"),
     ("1.5\n# 7 failed\n2.5", "1.5\n# 0 failed\n2.5", "titles or comments"),
     ('{"text":"cat","x":1.5}', '{"text":"dog","x":1.5}', "'cat' against 'dog'"),

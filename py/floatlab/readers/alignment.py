@@ -12,7 +12,7 @@ import numpy as np
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import namespace_of
 from floatlab.i18n import _, clauses, listing, titled
-from floatlab.readers.labels import Labels, numbers_in
+from floatlab.readers.labels import Labels, differing_titles
 from floatlab.readers.tensors import LabelError, ShapeError, Tensor, check_not_empty
 
 _NO_LABELS = Labels()
@@ -105,11 +105,9 @@ def _check_texts(actual: Labels, expected: Labels) -> None:
         )
     if actual.corner and expected.corner and actual.corner.casefold() != expected.corner.casefold():
         raise _names_error([actual.corner], [expected.corner])
-    sides = [[title for title in x.titles if numbers_in(title)] for x in (actual, expected)]
-    for a, e in zip_longest(*sides, fillvalue="") if all(sides) else ():
-        if numbers_in(a) != numbers_in(e):
-            message = _("the numbers in the titles or comments differ: {actual} against {expected}")
-            raise LabelError(message.format(actual=quoted(a), expected=quoted(e)))
+    if titles := differing_titles(actual.titles, expected.titles):
+        message = _("the numbers in the titles or comments differ: {actual} against {expected}")
+        raise LabelError(message.format(actual=quoted(titles[0]), expected=quoted(titles[1])))
 
 
 def _order(names: Sequence[Any], wanted: Sequence[Any], any_case: bool) -> list[int] | None:

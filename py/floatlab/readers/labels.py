@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any
 
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|\d\d?:\d\d(:\d\d(\.\d+)?)?")
@@ -24,6 +25,23 @@ class Labels:
     text: str | None = None  # of a member that is no number
 
 
-def numbers_in(title: str) -> list[str]:
+def differing_titles(actual: Sequence[str], expected: Sequence[str]) -> tuple[str, str] | None:
+    """The first two whose numbers differ. A side that has no such titles agrees with any."""
+    numbered = {title for title in (*actual, *expected) if _numbers_in(title)}
+    # "loss: n/a" holds no number, but it is the same title as "loss: 2.5".
+    names = {_name_of(title) for title in numbered} - {""}
+    sides = [
+        [title for title in side if title in numbered or _name_of(title) in names]
+        for side in (actual, expected)
+    ]
+    pairs = zip_longest(*sides, fillvalue="") if all(sides) else ()
+    return next(((a, e) for a, e in pairs if _numbers_in(a) != _numbers_in(e)), None)
+
+
+def _name_of(title: str) -> str:
+    return match[0] if (match := re.match(r"[^=:]+[=:]", title)) else ""
+
+
+def _numbers_in(title: str) -> list[str]:
     """Not dates, times of day, or the digits in a name such as fp16."""
     return _NUMBER.findall(_DATE_OR_TIME.sub(" ", title))
