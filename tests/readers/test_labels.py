@@ -57,6 +57,7 @@ def differing(actual, expected, **hints):
         ('{"x":[[1],[2,3]]}', '{"x":[[1],[2,4]]}', (1, 3)),
         ('{"x":1.5}\n{"x":2.5}', '{"x":1.5}\n{"x":3.5}', (1, 2)),
         ("name,v\ncat,1.5\ndog,2.5", "name,v\ndog,1.5\ncat,2.5", (2, 2)),
+        ("token,p\nwalk,0.5\n##ing,0.25", "token,p\nwalk,0.5\n##ing,0.75", (1, 2)),
         ("a,b\n1.5,2.5", "b,a\n1.5,2.5", (2, 2)),
         ("# a b\n1.5 2.5\n3.5 4.5", "# b a\n1.5 2.5\n3.5 4.5", (4, 4)),
         ("max gap  mean gap\n1.5 2.5", "mean gap  max gap\n1.5 2.5", (2, 2)),
@@ -246,7 +247,9 @@ def test_a_data_frames_columns_keep_their_types():
             assert_close(other, frame)
 
 
-@pytest.mark.parametrize("wrap", [tuple, list, lambda x: {"out": x}, lambda x: [tuple(x)] * 2])
+@pytest.mark.parametrize(
+    "wrap", [tuple, list, lambda x: {"out": x}, lambda x: [tuple(x)] * 2, lambda x: [x] * 999]
+)
 def test_an_integer_beside_a_float_stays_exact(wrap):
     assert_close(wrap((10**9, 0.5 + 1e-12)), wrap((10**9, 0.5)))
     assert_close(wrap((10**9, 0.5)), wrap((1e9, 0.5)))

@@ -10,10 +10,7 @@ from floatlab.floats.notation import Notation
 from floatlab.floats.text import lines_to_study
 from floatlab.i18n import _
 from floatlab.readers.body import PIECE, STUDIED_COLUMNS, Body, pieces_of, with_one_name
-from floatlab.readers.cells import (
-    is_name,
-    is_value,
-)
+from floatlab.readers.cells import is_name, is_value
 from floatlab.readers.hints import Hints
 from floatlab.readers.outline import Outline, Row, outline_of, trimmed
 from floatlab.readers.table import Table
@@ -23,17 +20,21 @@ MOST_TOP_LINES = 1000  # within which the numbers must start
 _STUDIED_ROWS = 150
 _LINE = re.compile(r"(?m)^.*$")
 _FILLED = re.compile(r'[^\s,;|"\0]')
-# A comment, but neither a spreadsheet's #DIV/0! or ####, nor the heading "#"; or a ruled line.
-_COMMENT = re.compile(
-    r"(?im)(?:^ *|(?<=[\d.]) +)#(?!(?:[a-z/0]+[!?]|n/a|#{2,18}) *(?:[,;\t|]|$| [-\d])|[,;\t]).*"
-    r"|^[ |+:]*[-=]{3}[-=|+: ]*$"
+_NO_COMMENT = (  # after a #
+    r"(?:[a-z/0]+[!?]|n/a|#{2,18}) *(?:[,;\t|]|$| [-\d])"  # a spreadsheet's #DIV/0! or ####
+    r"|[,;\t]"  # the heading of row numbers
+    r"|#{0,3}[^\W\d]\w{0,80}[,;\t] ?[-+]?\.?\d"  # the name of a row, such as the token ##ing
 )
+_RULED_LINE = r"^[ |+:]*[-=]{3}[-=|+: ]*$"
+_COMMENT = re.compile(rf"(?im)(?:^ *|(?<=[\d.]) +)#(?!{_NO_COMMENT}).*|{_RULED_LINE}")
+_STARTS_WITH_NUMBER = re.compile(r" *[-+]?\.?\d")
 _NAME_BEFORE_ROW = re.compile(r"[^\W\d][^=:,;\t]{0,80}[=:](?= *[-+]?\.?\d)")  # m = 1 2
 
 
 def read_table(text: str, hints: Hints) -> Table:
     """`text` has been through `plain_text`."""
-    bare, comments = without_comments(text, "\0")  # such a line is not an empty cell
+    # A NUL marks where a comment stood, so that its line is not taken for an empty cell.
+    bare, comments = without_comments(text, "\0")
     bare, name = _without_name(bare)
     notation = Notation.of(lines_to_study(bare.replace("\0", "")), hints.decimal)
     top = _top_lines(bare)
@@ -85,9 +86,7 @@ def _without_name(text: str) -> tuple[str, list[str]]:
     for (start, end), following in zip(spans, [*spans[1:], None], strict=False):
         if name := _NAME_BEFORE_ROW.match(text, start, end):
             words = re.findall(r"[^\s,;\0]+", text[name.end() : end][:1000])[:2]
-            is_continued = following and re.match(
-                r" *[-+]?\.?\d", text[following[0] : following[0] + 100]
-            )
+            is_continued = following and _STARTS_WITH_NUMBER.match(text, *following)
             if all(map(is_value, words)) and (len(spans) == 1 or (len(words) > 1 and is_continued)):
                 return text[:start] + text[name.end() :], [name[0]]
     return text, []

@@ -38,15 +38,28 @@ def _has_members(node: Any) -> bool:
         return node.ndim == 2 and len({dtype for dtype in node.dtypes if _is_numeric(dtype)}) > 1
     if not isinstance(node, list | tuple):
         return isinstance(node, Mapping)
+    if len(node) > _MOST_OUTPUTS:  # records of plain numbers are compared field by field
+        is_flat = isinstance(node[0], list | tuple) and {*map(type, node[0])} == {int, float}
+        return (
+            is_flat
+            and len(node[0]) <= _MOST_OUTPUTS
+            and _has_members(node[-1])
+            and _are_records(node)
+        )
     kinds = set(map(type, node))
     if int in kinds and any(issubclass(kind, float) for kind in kinds):
         return any(type(each) is int and abs(each) > _LARGE for each in node)
     if str in kinds or type(None) in kinds:  # a record, such as ("loss", 2.5)
         return len(kinds) > 1
-    return len(node) <= _MOST_OUTPUTS and any(
+    return any(
         getattr(each, "ndim", 0) or (not isinstance(each, list) and _has_members(each))
         for each in node
     )
+
+
+def _are_records(rows: Sequence[object]) -> bool:
+    lengths = {len(row) if isinstance(row, list | tuple) else None for row in rows}
+    return len(lengths) == 1
 
 
 def _children(node: Any) -> dict[str, object]:
@@ -54,8 +67,10 @@ def _children(node: Any) -> dict[str, object]:
         texts = [at for at, dtype in enumerate(node.dtypes) if not _is_numeric(dtype)]
         node = node.set_index([node.iloc[:, at] for at in texts], append=True) if texts else node
         pairs = [(key, column) for key, column in node.items() if _is_numeric(column.dtype)]
+    elif isinstance(node, Mapping):
+        pairs = list(node.items())
     else:
-        pairs = list(node.items() if isinstance(node, Mapping) else enumerate(node))
+        pairs = list(enumerate(zip(*node, strict=True) if len(node) > _MOST_OUTPUTS else node))
     return without_repeats((str(key), child) for key, child in pairs)
 
 

@@ -42,12 +42,8 @@ def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None
     if first is None:
         return None
     # What print(frame) starts with, once the gap above its index has been lost.
-    if (
-        len(rows[first]) == width - 1
-        and _counts_from(rows[first], "0")
-        and rows[first + 1][0] == "0"
-    ):
-        first += 1
+    is_short_count = len(rows[first]) == width - 1 and _counts_from(rows[first], "0")
+    first += is_short_count and rows[first + 1][0] == "0"
     outline = Outline(first, labels)
     _find_headings(outline, rows, hints)
     full = [at for at in outline.headings if all(rows[at])]
@@ -90,10 +86,10 @@ def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
     cells, filled = _beside(row, labels), list(filter(None, row))
     if not any(map(is_name, filled)):
         return True
-    if is_value(filled[0]) and (
-        not _INTEGER.fullmatch(filled[0]) or any(map(is_value, filled[1:]))
-    ):
-        return not (row[0] == "" and len(row) == width and any(map(is_name, cells)))
+    is_mostly_words = _INTEGER.fullmatch(filled[0]) and not any(map(is_value, filled[1:]))
+    if is_value(filled[0]) and not is_mostly_words:  # unlike the title "2024 results"
+        is_pandas_heading = row[0] == "" and len(row) == width and any(map(is_name, cells))
+        return not is_pandas_heading
     if len(row) != width or not any(cells):
         return False
     if not any(map(is_name, cells)):
@@ -159,9 +155,8 @@ def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
     outline.labels = sorted({*range(count), *outline.labels})
     numbers, has_fractions = [row[0] for row in body], not _are_whole(body)
     is_counter = _counts_from(numbers, "0", "1") and (outline.headings or has_fractions)
-    is_key = (
-        outline.headings and has_fractions and all(map(_INTEGER.fullmatch, numbers))
-    )  # step,loss
+    # As in step,loss: a named index looks like any other column.
+    is_key = outline.headings and has_fractions and all(map(_INTEGER.fullmatch, numbers))
     if len(body) > 1 and 0 not in outline.labels and (is_counter or is_key):
         outline.doubts["index"] = False
 

@@ -65,6 +65,7 @@ class Lab(OrderState):
             ui.row(
                 ui.labelled(label.format(n=count), box, ui.problem(self, "values"), kind="wide"),
                 1 < count <= words.MOST_MOVABLE
+                and "values" not in self.refused
                 and tag("div", drag, words.movable(terms.values.tolist()), class_="control"),
             ),
             self.question(),
