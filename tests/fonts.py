@@ -48,6 +48,7 @@ def pinned_fonts():
         config.write_text(
             f"<fontconfig><dir>{folder}</dir><cachedir>{folder}/cache</cachedir>{aliases}"
             '<match><edit name="family" mode="append_last"><string>DejaVu Sans</string></edit>'
+            '</match><match target="font"><edit name="hintstyle"><const>hintslight</const></edit>'
             "</match></fontconfig>"
         )
         yield {"FONTCONFIG_FILE": str(config)}

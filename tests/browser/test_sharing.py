@@ -42,7 +42,7 @@ def unlikeness(tab, card):
     # On whole pixels, as it is in the image, and clear of the header.
     card.evaluate("card => card.style.cssText = `position: fixed; inset: 0 auto auto 0; margin: 0;"
                   " z-index: 9; width: ${card.getBoundingClientRect().width}px`")  # fmt: skip
-    screen = Image.open(io.BytesIO(card.screenshot()))
+    screen = Image.open(io.BytesIO(card.screenshot(animations="disabled")))
     card.evaluate("card => card.style.cssText = ''")
     assert saved.size == screen.size
     ours, theirs = (np.asarray(each.convert("RGB").reduce(16), float) for each in (saved, screen))

@@ -188,8 +188,8 @@ class Editor(Sweep):
             tag("div", arrival or None),  # always there, so that the boxes keep their place
             self.box("engine", ENGINE_FILE, draft.engine, tag("span", _("Go to"), landmarks)),
             tag("div", diff_lines(changes) if changes else None),
-            self.box("tests", TESTS_FILE, draft.tests, tag("span", given)),
             fold(_("What a test may ask for"), tag("ul", explained)),
+            self.box("tests", TESTS_FILE, draft.tests, tag("span", given)),
             tag("textarea", " ".join(self.shelf), name="shelf", data_keep=True, hidden=True),
         )
 
