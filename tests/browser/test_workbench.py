@@ -42,8 +42,8 @@ def test_samples_and_pasted_arrays(tab):
     assert "layer.11" in saved(tab, "Save as a page")
 
     actual = tab.get_by_label("Actual, as text")
-    actual.fill("tensor([1.5000, ..., 2.0000])")
-    assert "leaves values out" in tab.text("inputs")
+    actual.fill("tensor([1.5000, two, 2.0000])")
+    assert "'two' is not a number" in tab.text("inputs")
     actual.fill("tensor([1.5000, nan, 3.0000], device='cuda:0')")
     tab.get_by_label("Expected, as text").fill("a;b;c\n1,5;NaN;3,01")
     assert "2 of 3 values" in tab.text("mismatches")
