@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from floatlab.compare.measure.sample import Precision
+from floatlab.compare.measure.precision import Precision
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief
 
