@@ -96,6 +96,8 @@ BUGS = {
         torch.ones(2, 2).half(),
         torch.tensor([[4.8, 36.3], [11, 20]]).half(),
     ),
+    "one value of a range": (with_value(torch.arange(20.0), 7, 8), torch.arange(20.0)),
+    "a factor on small whole numbers": (1.02 * Y.round(), Y.round()),
     "ReLU for GELU": (X.relu(), F.gelu(X)),
     "half the rows of a product": (with_value(OTHER_ORDER, np.s_[:, :60], 9 * NOISE[:, :60]), Y),
     "unrelated integers": (Y.long(), (16 * NOISE).long()),

@@ -1,7 +1,7 @@
 """Two whole files, compared tensor by tensor, with one verdict and one outcome."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -161,10 +161,13 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
         raise InputError(_("calibrating needs at least one further output that is correct"))
     names, report = request.names, _empty_report(request)
     logits_name = _logits_among(names) if request.logits else None
-    share = 1 / (len(names) + request.logits)
+    stage = 1 / (1 + request.logits + bool(request.good))
+    share = stage / len(names)
     for done, name in enumerate(names):
         try:
-            work = _comparison_of(request, name, len(names) > 1, report, thorough)
+            pair = request.pair(name)
+            reference = _reference_for(request, name, len(names) > 1, report)
+            work = compare_pair(name, pair, request.settings, reference, thorough)
             report.tensors.append((yield from part(work, done * share, share)))
         except InputError as error:
             if len(names) == 1 or (name == names[-1] and not report.tensors):
@@ -182,11 +185,13 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
     if not (stated and stated.bits >= 32):  # which rules a quantised model out
         report.tensors = with_inherited_errors(report.tensors, report.is_in_running_order)
     if logits_name is not None:
-        logits = yield from part(_logits_of(request, logits_name), 1 - share, share)
+        logits = yield from part(_logits_of(request, logits_name), stage, stage)
         for at, tensor in enumerate(report.tensors):
             if tensor.name == logits_name:
                 report.logits = replace(logits, value_findings=tensor.findings)
                 report.tensors[at] = tensor.with_findings(*logits_findings(logits))
+    if request.good:
+        yield from part(_calibrate_each(request, report), 1 - stage, stage)
     return report
 
 
@@ -210,37 +215,29 @@ def _empty_report(request: Request) -> Report:
     return report
 
 
-def _comparison_of(
-    request: Request, name: str, is_one_of_many: bool, report: Report, thorough: bool
-) -> Work[Comparison]:
-    pair, share = request.pair(name), 0.5 if request.good else 1.0
-    reference = _reference_for(request, name, is_one_of_many, report)
-    found = yield from part(
-        compare_pair(name, pair, request.settings, reference, thorough), 0, share
-    )
-    good, bad = (
-        _calibrating_pairs(request, name, sources, is_one_of_many, report)
-        for sources in (request.good, request.bad)
-    )
-    if not good:
-        return found
-    work = calibrate(pair, good, bad, found.scan.tolerance.equal_nan)
-    return replace(found, calibration=(yield from part(work, share, 1 - share)))
-
-
-def _calibrating_pairs(
-    request: Request, name: str, sources: Sequence[Source], is_one_of_many: bool, report: Report
-) -> list[tuple[str, Pair]]:
-    """A file that does not fit is left out, and named: the verdict does not depend on it."""
-    pairs = []
-    for source in sources:
-        try:
-            pairs.append((source.name, request.pair(name, source)))
-        except InputError as error:
-            message = _("{file} is left out of the calibration: {reason}")
-            reason = titled(label(name), error) if is_one_of_many else error
-            report.uncalibrated.append(message.format(file=label(source.name), reason=reason))
-    return pairs
+def _calibrate_each(request: Request, report: Report) -> Work[None]:
+    """A good or bad file counts for the tensors that it fits. One that fits none is named."""
+    sources, share = [*request.good, *request.bad], 1 / len(report.tensors)
+    used, misfits = set[int](), dict[int, InputError]()
+    for at, tensor in enumerate(report.tensors):
+        good, bad = list[tuple[str, Pair]](), list[tuple[str, Pair]]()
+        for number, source in enumerate(sources):
+            try:
+                named = source.name, request.pair(tensor.name, source)
+            except InputError as error:
+                misfits.setdefault(number, error)
+            else:
+                (good if number < len(request.good) else bad).append(named)
+                used.add(number)
+        if good:
+            work = calibrate(request.pair(tensor.name), good, bad, tensor.scan.tolerance.equal_nan)
+            found = yield from part(work, at * share, share)
+            report.tensors[at] = replace(tensor, calibration=found)
+    message = _("{file} is left out of the calibration: {reason}")
+    report.uncalibrated = [
+        message.format(file=label(sources[number].name), reason=misfits[number])
+        for number in sorted(misfits.keys() - used)
+    ]
 
 
 def _reference_for(request: Request, name: str, may_lack: bool, report: Report) -> Tensor | None:

@@ -49,7 +49,8 @@ def _step_of(block: Array, size: float) -> float:
     """Its step at that size, or 0 if the values lie on no coarse grid."""
     used = abs(block[block != 0])
     levels = np.unique(used)
-    if len(used) < 6 or not 2 <= len(levels) <= MOST_LEVELS:
+    is_a_range = len(np.unique(np.sign(np.diff(block)))) == 1  # as `arange` and `linspace` make
+    if len(used) < 6 or not 2 <= len(levels) <= MOST_LEVELS or is_a_range:
         return 0.0
     if len(levels) <= min(0.6 * len(used), FEW_LEVELS):  # four bits or fewer, spaced in any way
         return float(np.diff(levels, prepend=0.0).max())

@@ -15,6 +15,7 @@ from floatlab.compare.findings.size import printing, size_findings
 from floatlab.compare.measure.accuracy import Accuracy
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.scan import Scan
+from floatlab.floats.formats import BF16
 from floatlab.readers.tensors import Tensor
 
 FEW = 8  # values
@@ -35,7 +36,7 @@ def value_findings(
     if pair.is_whole:
         return [*found, *cast, *causes, *_whole_numbers(pair, scan)]
     found += [*cast, *causes, *size_findings(pair, scan, causes)]
-    if any(each.weight is Weight.SIGN for each in found):
+    if _may_be_quantised(found):
         found += filter(None, [on_grid(pair, scan)])
     if accuracy:
         return [*found, *reference_findings(pair, scan, accuracy)]
@@ -47,6 +48,13 @@ def _causes(pair: Pair, scan: Scan) -> list[Finding]:
     accounts = () if pair.is_complex else (narrowing, truncation, pattern, lopsided)
     account = next(filter(None, (each(pair, scan) for each in accounts)), None)
     return list(filter(None, (account, place(pair, scan))))
+
+
+def _may_be_quantised(found: list[Finding]) -> bool:
+    """Whether a quantiser could leave all these signs. Its only pattern is a rounded scale."""
+    signs = [each for each in found if each.weight is Weight.SIGN]
+    patterns = (each for each in signs if each.cause and each.cause != "row factors")
+    return bool(signs) and all(abs(each.facts.get("factor", 1)) < BF16.epsilon for each in patterns)
 
 
 def _special_values(pair: Pair, scan: Scan) -> Iterator[Finding]:
