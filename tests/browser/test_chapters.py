@@ -67,7 +67,7 @@ def test_order_with_typed_and_pasted_numbers(tab):
     box.press_sequentially("[0x1p1； −0.5，4]", delay=120)
     assert (tab.results(), box.input_value()) == (["= 5.5"] * 2, "[0x1p1； −0.5，4]")
     for text, message in [
-        ("1 <img/src=x>", "'<img/src=x>' is not a number"),
+        ("1 <img/src>", "'<img/src>' is not a number"),
         ("1,000", "one number or several"),
     ]:
         box.fill(text)

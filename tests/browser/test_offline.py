@@ -86,7 +86,7 @@ def test_after_one_visit_the_whole_book_works_with_the_network_off(reader, host)
     assert sum(path.endswith("/wasm.bin") for path in host.asked) == 1  # by the page, and not again
     unplug(reader, host)
 
-    del files["service-worker.js"]
+    del files["service-worker.js"], files["404.html"]  # only the host serves these
     size = "path => fetch(`../${path}`).then(answer => answer.blob()).then(blob => blob.size)"
     assert {path: reader.evaluate(size, path) for path in files} == {
         path: len(content) for path, content in files.items()

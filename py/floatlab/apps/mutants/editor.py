@@ -29,9 +29,9 @@ GIVEN_HELP = {
     "ops": _("its arithmetic, in the format and order of the table"),
     "weights": _("the trained weights, rounded to that format"),
     "prompt": _("the table's input, as tokens"),
-    "reference": _(
-        "the same model, written independently of the engine: reference.run(prompt)[0] is the "
-        "logits that a correct version should come close to"
+    "reference": say(
+        _("the same model, written independently of the engine; {call} gives its logits"),
+        call=tag("code", "reference.run(prompt)[0]"),
     ),
 }
 LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
