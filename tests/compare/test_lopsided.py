@@ -76,6 +76,15 @@ def test_truncating_positive_products_is_never_a_bug(depth, format):
     assert evidence_on(*pair, format=format)[0] != "bug"
 
 
+def test_truncating_bf16_is_not_a_bug():
+    def to_bf16(x):
+        return (x.view(torch.int32) & -0x10000).view(torch.float32)
+
+    for depth, draw in ((8, torch.randn), (12, torch.rand)):
+        pair = chain(depth, to_bf16, draw), chain(depth, torch.clone, draw)
+        assert evidence_on(*pair, format="bf16")[0] == "cannot tell"
+
+
 def test_truncation_does_not_excuse_a_factor_that_comes_without_its_noise():
     found = report_on(0.994 * chain(1, nearest), chain(1, torch.clone), format="tf32")
     assert found["verdict"]["answer"] == "bug"

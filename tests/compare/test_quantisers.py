@@ -79,6 +79,30 @@ def test_a_cast_through_a_narrower_format_is_a_bug(first, words):
     assert (answer, words in evidence) == ("bug", True)
 
 
+WIDE = 60 * INPUTS
+IN_BF16 = WIDE.astype(BF16).astype("f4").clip(-99, 99)
+BROKEN = {
+    "wraps": (
+        np.rint(WIDE).astype("i4").astype("i1"),
+        np.rint(WIDE).clip(-128, 127).astype("i1"),
+        WIDE,
+    ),
+    "saturates early": (*((2 * WIDE).clip(-top, top).astype(E4M3) for top in (240, 448)), 2 * WIDE),
+    "adds a half and truncates": (
+        (IN_BF16 + 0.5).astype("i1"),
+        np.rint(IN_BF16).astype("i1"),
+        IN_BF16,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BROKEN)
+def test_a_cast_that_follows_no_rule_is_a_bug(name):
+    actual, expected, inputs = BROKEN[name]
+    answer, evidence = evidence_on(actual, expected, reference=inputs)
+    assert (answer, "Actual follows no rounding rule" in evidence) == ("bug", True)
+
+
 def test_a_right_cast_of_slightly_different_inputs_is_not_a_bug():
     noisy = INPUTS * (1 + RANDOM.normal(size=INPUTS.shape) / 500)
     answer, evidence = evidence_on(noisy.astype(E4M3), INPUTS.astype(E4M3), reference=INPUTS)
@@ -112,6 +136,7 @@ QUANTISERS = {
     "FP8 by rows": lambda x: in_blocks(x, 256, lambda top: top / 448, lambda v: v.astype(E4M3)),
     "int8 by rows": lambda x: in_blocks(x, 256, lambda top: top / 127, np.rint),
     "int8 by columns": lambda x: in_blocks(x.T, len(x), lambda top: top / 127, np.rint).T,
+    "int4 by rows": lambda x: in_blocks(x, 256, lambda top: top / 7, np.rint),
     "int4 in groups": lambda x: in_blocks(x, 64, lambda top: top / 7, np.rint),
     "int4 as a whole": lambda x: in_blocks(x, x.size, lambda top: top / 7, np.rint),
 }
@@ -127,6 +152,13 @@ def test_one_quantiser_on_inputs_a_rounding_apart_is_never_a_bug(name, rows, sto
     for told in ({}, {"reference": inputs}, {"format": "bf16"}):
         assert evidence_on(actual, expected, **told)[0] != "bug"
     assert evidence_on(actual, inputs)[0] != "bug"
+
+
+@pytest.mark.parametrize("name", QUANTISERS)
+def test_nor_is_it_where_a_few_values_dwarf_the_rest(name):
+    inputs = np.exp(2 * INPUTS)
+    actual, expected = map(QUANTISERS[name], (inputs.astype(BF16).astype("f4"), inputs))
+    assert evidence_on(actual, expected)[0] != "bug"
 
 
 def test_a_wrong_value_among_quantised_ones_is_still_a_bug():

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F  # noqa: N812
 
 import verdict_cases
-from comparing import report_on
+from comparing import evidence_on, report_on
 from floatlab.compare import findings
 from floatlab.compare.words.sentences import COUNTED, SENTENCES
 
@@ -98,6 +98,9 @@ BUGS = {
     ),
     "one value of a range": (with_value(torch.arange(20.0), 7, 8), torch.arange(20.0)),
     "a factor on small whole numbers": (1.02 * Y.round(), Y.round()),
+    "a mask inverted": (~CAUSAL, CAUSAL),
+    "a mask transposed": (CAUSAL.T, CAUSAL),
+    "huge values against zeros": (Y.double() * 1e306, Y.double() * 0),
     "ReLU for GELU": (X.relu(), F.gelu(X)),
     "half the rows of a product": (with_value(OTHER_ORDER, np.s_[:, :60], 9 * NOISE[:, :60]), Y),
     "unrelated integers": (Y.long(), (16 * NOISE).long()),
@@ -241,6 +244,32 @@ def test_a_reference_does_not_blame_a_narrower_format_or_excuse_a_bug_that_it_dw
     assert judged(IN_BF16, Y, reference=EXACT)[0] == "rounding"
     assert judged(HIDDEN, Y + NOISE, reference=EXACT + NOISE)[0] == "cannot tell"
     assert judged(Y + NOISE / 100, Y, reference=EXACT + NOISE.T)[0] == "cannot tell"
+
+
+def test_a_side_in_a_wider_format_is_no_yardstick_for_a_deep_narrow_one():
+    deep = (Y + NOISE / 2).bfloat16()
+    assert report_on(deep, Y, reference=EXACT, fail_on="bug")["passed"]
+    found = report_on(Y + NOISE / 100, EXACT, reference=EXACT, fail_on="bug")
+    assert found["failures"] == ["less accurate"]
+
+
+def test_odd_references_are_used_or_refused():
+    assert "far from the reference" in evidence_on(X.relu(), X.relu(), reference=F.gelu(X))[1]
+    assert judged(2 * Y, Y, reference=EXACT + 0j)[0] == "bug"
+    with pytest.raises(ValueError, match="the reference is NaN"):
+        judged(OTHER_ORDER, Y, reference=EXACT * np.nan)
+
+
+def test_half_a_sum_is_no_stall_in_fp32():
+    assert judged(np.full((8, 8), 128.0), np.full((8, 8), 256.0), format="fp32")[0] == "bug"
+
+
+def test_errors_that_are_everywhere_are_not_said_to_be_confined():
+    assert judged(Y + with_value(NOISE, 5, 40 * NOISE[5]), Y)[1] == []
+
+
+def test_nan_on_both_sides_does_not_pass_a_gate():
+    assert report_on([np.nan], [np.nan], fail_on="bug")["failures"] == ["nan"]
 
 
 def test_the_tolerance_has_no_say():

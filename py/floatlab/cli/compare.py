@@ -197,7 +197,7 @@ def print_report(report: "Report") -> None:
             shown = summary.around(report, MOST_LAYERS)
             section(summary.layers_title(shown, report), summary.layers(shown))
         print()
-    print(titled(summary.whole_headline(report).upper(), summary.subject(tensor)))
+    print(titled(summary.whole_headline(report).upper(), summary.whole_subject(report)))
     say(*report.verdict.evidence, indent="  - ")
     print()
     say(*summary.mismatches(tensor))

@@ -6,6 +6,7 @@ from typing import Any
 
 from floatlab.compare.calibration import Calibration
 from floatlab.compare.findings import Finding
+from floatlab.compare.findings.reference import LESS_ACCURATE
 from floatlab.compare.findings.values import value_findings
 from floatlab.compare.measure.accuracy import Accuracy, accuracy_of, aligned_reference
 from floatlab.compare.measure.charts import Charts
@@ -15,7 +16,9 @@ from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.verdict import ROUNDING, Verdict, judge
 from floatlab.compare.words.evidence import sentence
 from floatlab.compare.work import Work, part
+from floatlab.errors import InputError
 from floatlab.floats.formats import Format
+from floatlab.i18n import _
 from floatlab.readers.tensors import Tensor
 
 
@@ -49,6 +52,11 @@ class Comparison:
     @property
     def passed(self) -> bool:
         return not self.scan.mismatches.count
+
+    @property
+    def is_less_accurate(self) -> bool:
+        """Whether a reference shows that one side is, by several times."""
+        return any(each.name in LESS_ACCURATE for each in self.findings)
 
     @property
     def is_identical(self) -> bool:
@@ -116,6 +124,8 @@ def compare_pair(
         if charts:
             charts.add(block, failing, scaled)
         yield 1 - share + share * block.start / pair.size
+    if accuracy and 2 * accuracy.expected.count < scan.errors.count:
+        raise InputError(_("the reference is NaN or infinite where most of the outputs are not"))
     findings = tuple(value_findings(pair, scan, reference, accuracy))
     pair.release()
     fitting = pair.precision.format if pair.precision.known_from == "values" else None

@@ -10,7 +10,6 @@ from floatlab.compare.calibration import Calibration, calibrate
 from floatlab.compare.comparison import Comparison, compare_pair
 from floatlab.compare.findings import Finding, Weight, finding
 from floatlab.compare.findings.logits import logits_findings
-from floatlab.compare.findings.reference import LESS_ACCURATE
 from floatlab.compare.layers import Jump, largest_jump, with_inherited_errors
 from floatlab.compare.logits import LogitsReport, LogitsTally
 from floatlab.compare.measure.metrics import quotient
@@ -51,14 +50,15 @@ class Report:
     @property
     def failures(self) -> list[str]:
         """The reasons for which the comparison as a whole fails."""
-        names = {each.name for tensor in self.tensors for each in tensor.verdict.findings}
+        names = {each.name for tensor in self.tensors for each in tensor.findings}
         by_verdict = self.fail_on != "tolerance"
         reasons = {
             "unmatched": not self.is_matched,
             "partial": self.is_partial,
             "tolerance": self.fail_on in ("any", "tolerance") and self.first_failing,
             "bug": by_verdict and self.verdict.answer == BUG,
-            "less accurate": by_verdict and not names.isdisjoint(LESS_ACCURATE),
+            "less accurate": by_verdict and self.first_less_accurate,
+            "nan": self.fail_on == "bug" and "both NaN" in names,
             "doubt": self.fail_on == "doubt" and self.verdict.answer not in (BUG, ROUNDING),
         }
         return [reason for reason, holds in reasons.items() if holds]
@@ -79,6 +79,10 @@ class Report:
     def first_bug(self) -> Comparison | None:
         return next((tensor for tensor in self.tensors if tensor.verdict.answer == BUG), None)
 
+    @property
+    def first_less_accurate(self) -> Comparison | None:
+        return next((tensor for tensor in self.tensors if tensor.is_less_accurate), None)
+
     @cached_property
     def jump(self) -> Jump | None:
         """No later than the first bug."""
@@ -91,6 +95,7 @@ class Report:
         return (
             (self.jump and self.jump.tensor)
             or self.first_bug
+            or self.first_less_accurate
             or self.first_beyond_rounding
             or self.first_failing
             or max(self.tensors, key=lambda tensor: tensor.error)

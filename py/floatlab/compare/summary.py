@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.measure.charts import rounded_up
 from floatlab.compare.report import Report
-from floatlab.compare.verdict import BUG
+from floatlab.compare.verdict import BUG, ROUNDING
 from floatlab.compare.words.evidence import shortest
 from floatlab.compare.words.logits import percent
 from floatlab.floats.text import brief
@@ -40,6 +40,7 @@ def outcome(report: Report) -> str:
         "tolerance": _("values fail the rule"),
         "bug": _("the verdict is a bug"),
         "less accurate": _("one side is several times less accurate"),
+        "nan": _("both sides hold NaN"),
         "doubt": _("rounding does not plainly explain the difference"),
     }
     if report.passed:
@@ -160,12 +161,17 @@ def overview(report: Report) -> Iterator[str]:
             _("{count:,} of {total:,} tensors fail the rule, and the first is {name}.")
             if failing
             else _("All {total:,} tensors pass the rule.")
+            if report.is_matched
+            else _("The {total:,} tensors that could be compared pass the rule.")
         )
         name = label(failing[0].name) if failing else ""
         yield message.format(count=len(failing), total=len(report.tensors), name=name)
         if (beyond := report.first_beyond_rounding) and beyond is not report.first_failing:
             message = _("The first that rounding does not plainly explain is {name}.")
             yield message.format(name=label(beyond.name))
+        if worse := report.first_less_accurate:
+            message = _("The first where one side is several times less accurate is {name}.")
+            yield message.format(name=label(worse.name))
     if (jump := report.jump) and jump.before:
         message = _("The L2 error jumps at {name}, from at most {before} to {error}.")
         error = brief(jump.tensor.error, 2)
@@ -223,6 +229,13 @@ def subject(tensor: Comparison) -> str:
         shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
     )
     return _("{name}, {what}").format(name=label(tensor.name), what=text) if tensor.name else text
+
+
+def whole_subject(report: Report) -> str:
+    """What the headline is about. A tensor that is fine is not why two sides do not match."""
+    if report.is_matched or report.focus.verdict.answer != ROUNDING:
+        return subject(report.focus)
+    return listed([*report.skipped, *report.only_actual, *report.only_expected])
 
 
 def diagnosis(report: Report) -> list[str]:

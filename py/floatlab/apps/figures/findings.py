@@ -26,14 +26,15 @@ def answer(tensor: Comparison) -> tuple[str, str]:
 def whole_verdict(report: Report) -> Markup:
     is_bad = not report.is_matched or "less accurate" in report.failures
     colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
-    return _card(colour, f"{sign} {summary.whole_headline(report)}", report.verdict, report.focus)
+    headline = f"{sign} {summary.whole_headline(report)}"
+    return _card(colour, headline, summary.whole_subject(report), report.verdict, report.focus)
 
 
 def tensor_verdict(tensor: Comparison) -> Markup:
-    return _card(*answer(tensor), tensor.verdict, tensor)
+    return _card(*answer(tensor), summary.subject(tensor), tensor.verdict, tensor)
 
 
-def _card(colour: str, text: str, verdict: Verdict, tensor: Comparison) -> Markup:
+def _card(colour: str, text: str, subject: str, verdict: Verdict, tensor: Comparison) -> Markup:
     facts = (
         tag("div", tag("dt", name), tag("dd", value))
         for name, value in summary.metrics(tensor).items()
@@ -43,7 +44,7 @@ def _card(colour: str, text: str, verdict: Verdict, tensor: Comparison) -> Marku
         tag(
             "p",
             tag("b", text, class_="answer"),
-            tag("span", summary.subject(tensor), class_="note"),
+            tag("span", subject, class_="note"),
         ),
         tag("ul", (tag("li", line) for line in verdict.evidence)),
         tag("dl", facts, class_="measures"),

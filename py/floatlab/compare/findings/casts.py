@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -40,11 +41,12 @@ class Cast:
     inputs: Array
     outputs: Array
     format: Format | None
+    limits: tuple[float, float] = (-np.inf, np.inf)  # where it saturates
 
     def made_by(self, rule: Rule, inputs: Array = None) -> Array:
         inputs = self.inputs if inputs is None else inputs
         step = step_at(self.format, inputs) if self.format else 1.0
-        return rule(inputs / step) * step
+        return (rule(inputs / step) * step).clip(*self.limits)
 
     def follows(self, rule: Rule, inputs: Array = None) -> bool:
         return bool((self.made_by(rule, inputs) == self.outputs).all())
@@ -94,27 +96,23 @@ def narrowing(pair: Pair, scan: Scan) -> Finding | None:
 
 def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding]:
     """Where one side is the reference correctly rounded, the rule that the other follows."""
-    if pair.is_complex:
-        return
     places, a, b = _witnesses(pair, scan)
-    inputs = reference.at(places)
+    if pair.is_complex or (inputs := reference.at(places)).dtype.kind == "c":
+        return
+    places, a, b, inputs = (each[np.isfinite(inputs)] for each in (places, a, b, inputs))
     whole = bool((a == np.rint(a)).all() and (b == np.rint(b)).all())
-    for format in [None] * whole + [pair.precision.format] * (not pair.is_whole):
-        # What lies beyond the range is clipped or overflows, by a rule of its own.
-        low, high = (-format.largest, format.largest) if format else _range_of(a, b)
-        within = (low <= inputs) & (inputs <= high)
-        actual, expected = (Cast(inputs[within], side[within], format) for side in (a, b))
-        if (a != b)[~within].any() or (expected.inputs == expected.outputs).all():
+    formats = [None] * whole + [pair.precision.format] * (not pair.is_whole)
+    for format, is_expected in product(formats, (False, True)):
+        right, other = (a, b) if is_expected else (b, a)
+        if (inputs == right).all():  # nothing was rounded
             continue
-        for right, other in ((expected, actual), (actual, expected)):
-            if any(map(right.follows, TIES.values())) and other.nearly_follows(
-                np.rint, _reach(other)
-            ):
-                side = other is expected
-                if found := _rule_of(other, places[within], pair, is_expected=side):
-                    yield finding("one is a cast", Weight.CONTEXT, is_expected=side, grid=format)
-                    yield found
-                return
+        limits = (-format.largest, format.largest) if format else _saturation(inputs, right)
+        if any(map(Cast(inputs, right, format, limits).follows, TIES.values())):
+            cast = Cast(inputs, other, format, limits)
+            if found := _rule_of(cast, places, pair, is_expected=is_expected):
+                yield finding("one is a cast", Weight.CONTEXT, is_expected=is_expected, grid=format)
+                yield found
+            return
 
 
 def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
@@ -173,8 +171,13 @@ def _formats_like(precision: Precision, values: Array) -> list[Format]:
     return [FP16, TF32] if is_either else [precision.format]
 
 
-def _range_of(a: Array, b: Array) -> tuple[float, float]:
-    return min(a.min(), b.min()) - 0.5, max(a.max(), b.max()) + 0.5
+def _saturation(inputs: Array, integers: Array) -> tuple[float, float]:
+    """The ends of their range, where some input lies beyond them."""
+    low, high = integers.min(), integers.max()
+    return (
+        low if inputs.min() < low - 0.5 else -np.inf,
+        high if inputs.max() > high + 0.5 else np.inf,
+    )
 
 
 def _slack(pair: Pair, inputs: Array) -> Array:
@@ -186,17 +189,6 @@ def _slack(pair: Pair, inputs: Array) -> Array:
     )
 
 
-def _reach(cast: Cast) -> Array:
-    """Outputs further off than this are not a cast of these inputs by any rule."""
-    return (
-        np.maximum(
-            step_at(cast.format, cast.inputs), cast.format.smallest_normal * (cast.outputs == 0)
-        )
-        if cast.format
-        else 1.0
-    )
-
-
 def _first_roundings(inputs: Array, format: Format) -> Iterator[tuple[str, Array]]:
     yield "rounded", round_to(inputs, format)
     yield "truncated", Cast(inputs, inputs, format).made_by(np.trunc)
@@ -205,7 +197,7 @@ def _first_roundings(inputs: Array, format: Format) -> Iterator[tuple[str, Array
 def _is_stochastic(cast: Cast) -> bool:
     """Each output is the further neighbour as often as its input is far from the nearer one."""
     below, above = cast.made_by(np.floor), cast.made_by(np.ceil)
-    chances = np.nan_to_num((cast.inputs - below) / (above - below))
+    chances = np.where(above > below, (cast.inputs - below) / (above - below), 0.0).clip(0, 1)
     surplus = (cast.outputs > below) - chances
     quarters = (4 * chances).astype(np.intp)
     spreads = np.sqrt(np.bincount(quarters, chances * (1 - chances)))
@@ -214,8 +206,9 @@ def _is_stochastic(cast: Cast) -> bool:
 
 
 def _errs_every_way(cast: Cast, wrong: Array) -> bool:
-    """A broken cast errs by a rule. Noisy inputs send values in and out, to odd and even."""
+    """A broken cast errs by a rule. Noise sends values in and out, up and down, odd and even."""
     outputs = cast.outputs[wrong]
     is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1
-    is_outward = abs(outputs) > abs(cast.inputs[wrong])
-    return all(0 < marks.sum() < len(wrong) for marks in (is_odd, is_outward))
+    inputs = cast.inputs[wrong]
+    ways = (is_odd, abs(outputs) > abs(inputs), outputs > inputs)
+    return all(0.1 < marks.mean() < 0.9 for marks in ways)

@@ -26,8 +26,11 @@ def on_grid(pair: Pair, scan: Scan) -> Finding | None:
     overall = max(_step_of(side[abs(side) < pair.cap], 0.0) for side in wholes)
 
     def is_one_step(offender: Offender) -> bool:
-        steps = (_step_of(block, abs(offender.expected)) for block in _blocks(pair, offender.place))
-        return offender.gap <= 1.5 * overall or any(offender.gap <= 1.5 * step for step in steps)
+        gap, size = offender.gap, abs(offender.expected)
+        return gap <= 1.5 * overall or any(
+            gap <= 1.5 * _step_of(block, size) or _is_sparse_multiple(block, gap)
+            for block in _blocks(pair, offender.place)
+        )
 
     steps = list(filter(is_one_step, worst))
     return cause("grid", Weight.EXCUSE, step=steps[0].gap) if 2 * len(steps) > len(worst) else None
@@ -43,6 +46,18 @@ def _blocks(pair: Pair, place: int) -> Iterator[Array]:
             values = side.at(place + (along - at) * stride)
             kept = (abs(values) < pair.cap) & ((along != at) | (side is pair.expected))
             yield from (values[kept], values[kept & same_half])
+
+
+def _is_sparse_multiple(block: Array, gap: float) -> bool:
+    """One outsize value leaves most of a 4-bit block at 0, and the rest a few gaps from it."""
+    counts = abs(block) / gap
+    is_whole = (abs(counts - np.rint(counts)) <= counts / 100).all()
+    return bool(
+        is_whole
+        and 0 < counts.max(initial=0) < 16
+        and len(block) > 15
+        and np.mean(counts == 0) >= 0.5
+    )
 
 
 def _step_of(block: Array, size: float) -> float:

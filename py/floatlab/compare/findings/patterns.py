@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, cause
+from floatlab.compare.measure.metrics import quotient
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.sample import MASK, median, root_mean_square
 from floatlab.compare.measure.scan import Scan
@@ -31,11 +32,12 @@ def _masks(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _stalled(pair: Pair, scan: Scan) -> Finding | None:
-    sides = pair.sample.actual, pair.sample.expected
+    sides, format = (pair.sample.actual, pair.sample.expected), pair.precision.format
+    least = 1 / format.epsilon if pair.is_told and format.bits >= 32 else 16
     for is_expected, (low, high) in enumerate((sides, sides[::-1])):
         top = float(abs(low).max())
         stuck = (abs(low) == top) & (high / low > 1 + pair.precision.noise)
-        if top >= 16 and math.frexp(top)[0] == 0.5 and stuck.mean() >= 0.5:
+        if top >= least and math.frexp(top)[0] == 0.5 and stuck.mean() >= 0.5:
             return cause("stalled", Weight.EXCUSE, is_expected=bool(is_expected), top=top)
     return None
 
@@ -99,13 +101,15 @@ def _moved(pair: Pair, scan: Scan) -> Finding | None:
     chosen = [_some(sample.telling & region) for region in regions]
     at = np.concatenate(chosen)
     a, b, scales = (x.ravel()[at] for x in (sample.actual, sample.expected, pair.sample_scales))
-    if len(set(a[: len(chosen[0])].tolist())) < 4:
+    # With few distinct values, as in a mask, many would fit by chance.
+    is_varied = len(set(a[: len(chosen[0])].tolist())) >= 4
+    if not is_varied and len(chosen[0]) < 32:
         return None
     allowed = np.maximum(np.minimum(abs(a - b) / 10, scales / 20), noise * abs(a))
     for found, sources in _rearrangements(pair, sample.places.ravel()[at]):
         fits = abs(a - pair.expected.at(sources)) <= allowed
         own, rows, columns = map(np.mean, np.split(fits, np.cumsum(list(map(len, chosen[:2])))))
-        if min(own, max(rows, columns)) >= 0.7:
+        if min(own, max(rows, columns)) >= (0.7 if is_varied else 0.99):
             return found
     return None
 
@@ -134,7 +138,7 @@ def _regular(pair: Pair, scan: Scan) -> Finding | None:
 
     row_scales = pair.sample_scales.mean(axis=1, keepdims=True)
     errors, most = (a - b) / row_scales, min(MOST_RANK, min(b.shape) // 3)
-    share = min(1 / 8, precision.noise / root_mean_square(errors))
+    share = min(1 / 8, quotient(precision.noise, root_mean_square(errors)))
     rank = _rank_of(errors, share, most)
     # Where expected has a low rank itself, so have the errors of rounding its factors.
     if rank and not _rank_of(b / row_scales, math.sqrt(share), rank + 1):

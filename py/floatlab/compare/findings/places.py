@@ -34,7 +34,8 @@ def _unwritten(pair: Pair) -> Finding | None:
 
 def _confined(pair: Pair, scan: Scan) -> Finding | None:
     spots: Spots = next((s for s in (scan.unmatched, scan.wild) if s.count), scan.strays)
-    if spots.count < 2:
+    are_others_large = pair.background_error > max(pair.precision.noise, 1e-3)
+    if spots.count < 2 or (are_others_large and spots is not scan.unmatched):
         return None
 
     def is_tail(first: int, last: int, length: int) -> bool:

@@ -26,26 +26,31 @@ def reference_findings(pair: Pair, scan: Scan, accuracy: Accuracy) -> Iterator[F
         expected=accuracy.expected.normalised_l2,
         ratio=accuracy.ratio,
     )
-    if scan.errors.error_length < better.error_length / 4:
+    if scan.errors.error_length <= better.error_length / 4:
         if better.normalised_l2 > precision.noise:
             yield finding("far from the reference", Weight.CONTEXT)
         return
+    is_expected = worse is accuracy.expected
+    if better.normalised_l2 < format.epsilon / 20:
+        yield finding("no yardstick", Weight.CONTEXT, format=format)
+        # A deep network in 16 bits rounds several times as much as one operation does.
+        times = worse.normalised_l2 / precision.noise
+        if times > (SEVERAL if format.bits >= 32 else 10) and not pair.is_whole:
+            facts = {"is_expected": is_expected, "times": times, "format": format}
+            yield finding("less accurate than its format", Weight.DOUBT, **facts)
+        return
     # No result in a format can be asked to beat the reference, rounded to that format.
     yardstick = max(better.normalised_l2, STORING * format.epsilon)
-    is_wider = better.normalised_l2 < format.epsilon / 20
-    ratio, side = quotient(worse.normalised_l2, yardstick), worse is accuracy.expected
+    ratio = quotient(worse.normalised_l2, yardstick)
     # An undeclared BF16 step would magnify the yardstick's error by the ratio of the two formats.
     hidden = max(HIDDEN_NOISE, yardstick * BF16.epsilon / format.epsilon)
     least = min(HIDDEN_NOISE, precision.ceiling) if pair.is_told else hidden
+    if ratio > FAR_WORSE and worse.normalised_l2 > least:
+        yield finding("far less accurate", Weight.SIGN, is_expected=is_expected)
+    # Two orders of a wide sum can be far apart in accuracy, and so can a few values, by luck.
     is_slight = format.bits >= 32 and worse.normalised_l2 <= precision.noise
-    if ratio > FAR_WORSE and worse.normalised_l2 > least and not is_wider:
-        yield finding("far less accurate", Weight.SIGN, is_expected=side)
-    # In a wide format, two orders of one sum can be far apart in accuracy, and both be fine.
-    if ratio > (FAR_WORSE if is_slight else SEVERAL):
-        facts = {"is_expected": side, "times": ratio, "format": format}
-        yield finding(LESS_ACCURATE[is_wider], Weight.DOUBT, **facts)
-    elif is_wider:
-        yield finding("no yardstick", Weight.CONTEXT, format=format)
+    if ratio > (FAR_WORSE if is_slight or pair.size < FEW else SEVERAL):
+        yield finding("less accurate", Weight.DOUBT, is_expected=is_expected, times=ratio)
     elif (
         pair.size >= FEW
         and worse.error_length <= AS_ACCURATE * better.error_length

@@ -19,14 +19,14 @@ SLIGHT = 0.15  # of the signs: rounding twice can tip that many
 BANDS = 8  # of values, by rank
 DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
 LOSS, SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
-MOST_TRUNCATIONS, MOST_LOSS = 64, 0.06
+MOST_TRUNCATIONS = 40
 
 
 def truncation(pair: Pair, scan: Scan) -> Finding | None:
     """Everything shrinks, and is as noisy as so many truncations would make it."""
     errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
     loss = -_gain(errors, values)
-    if values.size < 64 or not 0 < loss < MOST_LOSS or scan.wild.count:
+    if values.size < 64 or not loss > 0 or scan.wild.count:
         return None
     noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
     # Sums of like signs average the noise of their terms away, and keep the loss.

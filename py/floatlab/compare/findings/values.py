@@ -26,21 +26,21 @@ def value_findings(
     pair: Pair, scan: Scan, reference: Tensor | None, accuracy: Accuracy | None
 ) -> list[Finding]:
     found = list(_special_values(pair, scan))
+    by_reference = list(reference_findings(pair, scan, accuracy)) if accuracy else []
     if not scan.errors.max_abs:
         alike = printing(pair, scan) if pair.is_printed else finding("identical", Weight.PLAIN)
-        return [*found, *filter(None, [place(pair, scan)]), *[alike] * (not scan.unmatched.count)]
+        where = filter(None, [place(pair, scan)])
+        return [*found, *where, *[alike] * (not scan.unmatched.count), *by_reference]
     cast = list(cast_findings(pair, scan, reference)) if reference else []
     if any(each.weight in (Weight.PROOF, Weight.YARDSTICK) for each in cast):
         return [*found, *cast]  # each value has been checked against its own input
     causes = _causes(pair, scan)
     if pair.is_whole:
-        return [*found, *cast, *causes, *_whole_numbers(pair, scan)]
+        return [*found, *cast, *causes, *_whole_numbers(pair, scan), *by_reference]
     found += [*cast, *causes, *size_findings(pair, scan, causes)]
     if _may_be_quantised(found):
         found += filter(None, [on_grid(pair, scan)])
-    if accuracy:
-        return [*found, *reference_findings(pair, scan, accuracy)]
-    return [*found, finding("get a reference", Weight.ADVICE)]
+    return [*found, *(by_reference or [finding("get a reference", Weight.ADVICE)])]
 
 
 def _causes(pair: Pair, scan: Scan) -> list[Finding]:
@@ -72,6 +72,7 @@ def _special_values(pair: Pair, scan: Scan) -> Iterator[Finding]:
 def _whole_numbers(pair: Pair, scan: Scan) -> Iterator[Finding]:
     differing = pair.sample.actual != pair.sample.expected
     # Two texts that a model generates agree at first, and then part for good.
-    if pair.size >= FEW and differing.mean() > 0.9 and differing.flat[0] and scan.errors.rms > 2:
+    is_far = scan.errors.rms > 2 or scan.errors.largest <= 1
+    if pair.size >= FEW and differing.mean() > 0.9 and differing.flat[0] and is_far:
         yield finding("unrelated integers", Weight.SIGN)
     yield finding("integers", Weight.DOUBT)

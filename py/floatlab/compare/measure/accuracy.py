@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from floatlab.compare.measure.metrics import Errors, quotient
+from floatlab.compare.measure.metrics import Errors, quotient, scalar
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.work import Work, part
 from floatlab.errors import InputError
@@ -44,5 +44,7 @@ def _errors_of(pair: Pair) -> Work[Errors]:
     errors = Errors()
     for block in pair.blocks():
         errors.add_gaps(block.gaps, block.sizes)
+        if block.special is not None:
+            errors.count -= int(scalar(pair.xp.count_nonzero(block.special)))
         yield block.start / pair.size
     return errors

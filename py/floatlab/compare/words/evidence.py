@@ -89,7 +89,7 @@ _WRITERS: dict[str, Callable[[Any], str]] = {  # by the fact's name; the rest ar
         ("offset", "exponent", "step", "before", "after", "actual_mask", "expected_mask"), brief
     ),
     **dict.fromkeys(("top", "input", "output", "nearest"), partial(shortest, format=FP32)),
-    **dict.fromkeys(("steps", "worst", "times"), rough),
+    **dict.fromkeys(("steps", "worst", "times", "ratio"), rough),
     "share": lambda share: brief(100 * share, 2),
     "of_spread": lambda part: f"{rough(100 * part)}%" if part >= 1e-4 else brief(part, 2),
     "narrower": lambda format: format.label if format else _("8 bits or fewer"),

@@ -141,8 +141,8 @@ SENTENCES = {
         "high and {below:,} too low. Rounding errs both ways alike, so look at the formula."
     ),
     "rows lean": for_later(
-        "The errors of a row lean one way, typically by {share}%. A divisor that was rounded does "
-        "that, and so does one that is slightly wrong, as with another epsilon."
+        "The errors of a row lean one way, typically by {share}%. A rounded number that the row "
+        "shares does that, and so does a slightly wrong divisor, as with another epsilon."
     ),
     # Casts
     "rounded": for_later("{Side} is {other} rounded to {formats}."),
@@ -192,8 +192,8 @@ SENTENCES = {
         "so could a bug."
     ),
     "less accurate than its format": for_later(
-        "{Side} is {times} times less accurate than {format} allows. Many steps in {format} "
-        "could do that, and so could a bug."
+        "{Side} is less accurate than {format} should be: its error is {times} times plain "
+        "rounding. A cruder method could do that, and so could a bug."
     ),
     "no yardstick": for_later(
         "One side is more precise than {format}, so it is no yardstick for the other."
