@@ -92,6 +92,13 @@ def test_own_text_survives_a_look_at_another_and_stays_out_of_its_link():
     assert (page.passage, "own=cHJpdmF0ZQ" in page.link) == ("private", True)
 
 
+def test_own_text_outlasts_a_thing_to_try_but_not_reset():
+    page = opened(QUICK, ("typed", "My own words."), ("link", "text=code"), ("link", "text=own"))
+    assert page.passage == "My own words."
+    page.receive([("link", ""), ("link", "text=own")])
+    assert page.passage == ""
+
+
 def test_writing_waits_to_be_asked_and_then_streams(monkeypatch):
     monkeypatch.setattr(free, "PATIENCE", 6)
     page = opened(f"{QUICK}&actual_order=reverse&prompt=Hi&dice=3")

@@ -9,6 +9,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from markupsafe import Markup
 
 from comparing import report_on, source_of
 from floatlab import ulp_distance
@@ -167,5 +168,6 @@ def test_the_error_maps_key_runs_from_the_least_error_to_the_greatest():
             )
         )
     )
-    low, high = re.search(r'class="scale">(\S+) <i.*?</i> (\S+)</span>', page).groups()
+    key = re.search(r'class="scale">(\S+) <i.*?</i> (\S+)</span>', page)
+    low, high = (Markup(end).striptags() for end in key.groups())
     assert (float(low), float(high)) == pytest.approx((1e-6, 0.02), rel=0.05)

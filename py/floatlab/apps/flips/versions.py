@@ -105,8 +105,12 @@ class Versions(Page):
             self.enter("rerun", "")
 
     def do_link(self, fragment: str) -> None:
+        """The reader's text outlasts a visit to an example, but not Reset."""
+        own, given = self.texts["own"], fields_of(fragment)
         super().do_link(fragment)
-        if "write" not in fields_of(fragment):
+        if given and "own" not in given:
+            self.enter("own", own, implying=False)
+        if "write" not in given:
             self.enter("write", "")
 
     def linked_texts(self) -> dict[str, str]:

@@ -16,7 +16,7 @@ from floatlab.i18n import _, spaced
 VOID = {"input", "br", "img"}
 RUNNING_TEXT = {"p", "li", "dd", "td"}
 # Not inside a tag, nor in an element that takes only plain text.
-NEGATIVE_EXPONENT = re.compile(r"(?<!<nobr>)\de-\d+(?![^<]*(>|</(text|textarea|option)>))")
+NEGATIVE_EXPONENT = re.compile(r"(?<!<nobr>)\de-\d+(?![^<]*(>|</(text|textarea|option|title)>))")
 
 
 def join(*children: object) -> Markup:
