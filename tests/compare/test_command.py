@@ -62,7 +62,7 @@ def test_dumps_that_do_not_hold_the_same_tensors_do_not_match(capsys, other, fai
     np.savez("other.npz", a=EXPECTED, **other)
     line = f"other.npz whole.npz --fail-on {fail_on}"
     text = run(capsys, f"{line} --html report.html", 1).out
-    assert ("THEY DO NOT MATCH: 'b'" in text, "NO DIFFERENCE" in text) == (True, False)
+    assert ("THEY DO NOT MATCH: at 'b'" in text, "NO DIFFERENCE" in text) == (True, False)
     assert "<title>They do not match" in Path("report.html").read_text(encoding="utf-8")
     found = json.loads(run(capsys, f"{line} --json", 1).out)
     assert (found["verdict"]["answer"], found["failures"]) == ("cannot tell", ["unmatched"])

@@ -200,6 +200,8 @@ def print_report(report: "Report") -> None:
     print(titled(summary.whole_headline(report).upper(), summary.whole_subject(report)))
     say(*report.verdict.evidence, indent="  - ")
     print()
+    if report.is_only_unmatched:  # the headline has not named it
+        say(*summary.which_tensor(report, tensor))
     say(*summary.mismatches(tensor))
     if tensor.scan.worst:
         section(_("Worst values"), summary.worst(tensor))
@@ -221,7 +223,7 @@ def print_report(report: "Report") -> None:
         say(*logits_lines(report.logits), indent="  ")
     if report.calibration:
         print(f"\n{_('Calibration')}")
-        say(*summary.calibration_subject(report, report.calibrated), indent="  ")
+        say(*summary.which_tensor(report, report.calibrated), indent="  ")
         say(*report.calibration.sentences, indent="  ")
         print(*(f"    {line}" for line in report.calibration.assertions.values()), sep="\n")
     print()

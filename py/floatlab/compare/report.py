@@ -44,6 +44,11 @@ class Report:
         return not (self.only_actual or self.only_expected or self.skipped)
 
     @property
+    def is_only_unmatched(self) -> bool:
+        """Whether that is all that is wrong."""
+        return not self.is_matched and not self.first_beyond_rounding
+
+    @property
     def is_partial(self) -> bool:
         return any(tensor.is_partial for tensor in self.tensors)
 
@@ -103,7 +108,8 @@ class Report:
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge([*self.focus.findings, *self._own_findings()])
+        findings = () if self.is_only_unmatched else self.focus.findings
+        return judge([*findings, *self._own_findings()])
 
     def _own_findings(self) -> Iterator[Finding]:
         if self.first_bug and self.first_bug is not self.focus:

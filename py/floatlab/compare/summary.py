@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.measure.charts import rounded_up
 from floatlab.compare.report import Report
-from floatlab.compare.verdict import BUG, ROUNDING
+from floatlab.compare.verdict import BUG
 from floatlab.compare.words.evidence import shortest
 from floatlab.compare.words.logits import percent
 from floatlab.floats.text import brief
@@ -192,7 +192,7 @@ def shape_text(tensor: Comparison) -> str:
     return "×".join(map(str, tensor.scan.layout.shape)) or "1"
 
 
-def calibration_subject(report: Report, tensor: Comparison) -> list[str]:
+def which_tensor(report: Report, tensor: Comparison) -> list[str]:
     return [_("For {name}.").format(name=label(tensor.name))] * (len(report.tensors) > 1)
 
 
@@ -233,9 +233,10 @@ def subject(tensor: Comparison) -> str:
 
 def whole_subject(report: Report) -> str:
     """What the headline is about. A tensor that is fine is not why two sides do not match."""
-    if report.is_matched or report.focus.verdict.answer != ROUNDING:
+    if not report.is_only_unmatched:
         return subject(report.focus)
-    return listed([*report.skipped, *report.only_actual, *report.only_expected])
+    names = [*report.skipped, *report.only_actual, *report.only_expected]
+    return _("at {names}").format(names=listed(names))
 
 
 def diagnosis(report: Report) -> list[str]:

@@ -27,27 +27,23 @@ def whole_verdict(report: Report) -> Markup:
     is_bad = not report.is_matched or "less accurate" in report.failures
     colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
     headline = f"{sign} {summary.whole_headline(report)}"
-    return _card(colour, headline, summary.whole_subject(report), report.verdict, report.focus)
+    measures = {} if report.is_only_unmatched else summary.metrics(report.focus)
+    return _card(colour, headline, summary.whole_subject(report), report.verdict, measures)
 
 
 def tensor_verdict(tensor: Comparison) -> Markup:
-    return _card(*answer(tensor), summary.subject(tensor), tensor.verdict, tensor)
+    return _card(*answer(tensor), summary.subject(tensor), tensor.verdict, summary.metrics(tensor))
 
 
-def _card(colour: str, text: str, subject: str, verdict: Verdict, tensor: Comparison) -> Markup:
-    facts = (
-        tag("div", tag("dt", name), tag("dd", value))
-        for name, value in summary.metrics(tensor).items()
-    )
+def _card(
+    colour: str, text: str, subject: str, verdict: Verdict, measures: dict[str, str]
+) -> Markup:
+    facts = [tag("div", tag("dt", name), tag("dd", value)) for name, value in measures.items()]
     return tag(
         "div",
-        tag(
-            "p",
-            tag("b", text, class_="answer"),
-            tag("span", subject, class_="note"),
-        ),
+        tag("p", tag("b", text, class_="answer"), tag("span", subject, class_="note")),
         tag("ul", (tag("li", line) for line in verdict.evidence)),
-        tag("dl", facts, class_="measures"),
+        facts and tag("dl", facts, class_="measures"),
         class_=f"verdict {colour}",
     )
 
@@ -112,7 +108,7 @@ def calibration(report: Report, tensor: Comparison, code: Callable[[str], Markup
         return join()
     first, *rest = found.sentences
     return join(
-        map(note, summary.calibration_subject(report, tensor)),
+        map(note, summary.which_tensor(report, tensor)),
         sentence(tag("b", first), *rest),
         map(code, found.assertions.values()),
     )

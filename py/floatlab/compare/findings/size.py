@@ -26,16 +26,19 @@ def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Fin
     if is_plain and pair.is_printed and not (scan.peak and _is_legible(pair)):
         yield printing(pair, scan)
         return
-    if not any(c.weight is Weight.SIGN for c in causes) and _is_residue(pair, scan):
+    facts = {"error": error, "noise": precision.noise, "format": precision.format}
+    size = finding(f"size, by {precision.known_from}", Weight.CONTEXT, **facts)
+    if any(each.weight in (Weight.PROOF, Weight.SIGN) for each in causes):  # which says more
+        yield size
+        return
+    if _is_residue(pair, scan):
         yield finding("residue", Weight.EXCESS)
         return
-    outliers = _outliers(pair, scan)
-    if outliers:
+    if outliers := _outliers(pair, scan):
         yield from outliers
     elif scan.strays.count and pair.usual_error <= precision.noise:
         yield _standing_out(pair, scan.strays, scan.stray_from, Weight.EXCESS)
-    facts = {"error": error, "noise": precision.noise, "format": precision.format}
-    yield finding(f"size, by {precision.known_from}", Weight.CONTEXT, **facts)
+    yield size
     if is_plain:
         if pair.is_printed and error > precision.noise:
             yield finding("the rest is printing", Weight.PLAIN)
