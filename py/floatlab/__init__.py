@@ -11,7 +11,7 @@ from floatlab.floats.summation import ordered_sum
 if TYPE_CHECKING:
     from floatlab.compare.asserting import assert_close
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = ["assert_close", "isclose", "ordered_sum", "recover_tree", "round_to", "ulp_distance"]
 
 if not TYPE_CHECKING:
