@@ -44,6 +44,11 @@ class Isolation:
             SITECUSTOMIZE.format(guard=self.guard_settings, redirect=settings, startup=str(startup))
         )
 
+    def undo(self) -> list[str]:
+        """Forgets what a run did outside the copy, and gives the user's files that it wrote."""
+        guard.remove(self.folder / "hypothesis" / "examples")
+        return self.journal.undo()
+
     def enter(self) -> None:
         """There is no way back, so call it in a fork."""
         move, place = self.redirect.move, self.workspace.place
@@ -54,6 +59,8 @@ class Isolation:
         os.environ["TMPDIR"] = os.environ["NUMBA_CACHE_DIR"] = tempfile.tempdir = str(self.temp)
         os.environ["PWD"] = str(place(Path.cwd()))
         os.chdir(os.environ["PWD"])
+        if not Path(".hypothesis").exists():  # its Unicode tables would take seconds in every run
+            os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(self.folder / "hypothesis")
 
         # The project may be one that this program uses, such as floatlab itself.
         for name, module in list(sys.modules.items()):

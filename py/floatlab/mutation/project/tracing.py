@@ -12,8 +12,8 @@ from floatlab.mutation.project.messages import Usage
 
 SPAWNING = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 WATCHED = {"object.__getattr__", "exec", "open", *SPAWNING}
-# They read source to import it or to quote it, and no outcome comes from what they read.
-BYSTANDERS = {"importlib", "doctest", "_pytest", "traceback", "warnings"}
+# They read source to import it, to quote it, or for ideas for random inputs. None of them runs it.
+BYSTANDERS = {"importlib", "doctest", "_pytest", "traceback", "warnings", "hypothesis"}
 
 
 class Tracer:

@@ -78,7 +78,7 @@ class Worker:
 
     def close(self) -> None:
         processes.end_descendants()
-        self.isolation.journal.undo()
+        self.isolation.undo()
 
     # Runs
 
@@ -135,7 +135,7 @@ class Worker:
 
     def _clean(self) -> None:
         self.workspace.restore_core()
-        self.writes.update(self.isolation.journal.undo())
+        self.writes.update(self.isolation.undo())
         if self._clean_temp(self.isolation.temp) != len(self.temp_files):
             self._stop()
 
@@ -175,7 +175,7 @@ class Worker:
             self.ready = None
         self.temp_files = {path: _temp_stamp(path) for path in self.isolation.temp.rglob("*")}
         # What getting ready wrote would be missing from the clean copy that each run starts with.
-        writes = self.isolation.journal.undo()
+        writes = self.isolation.undo()
         if writes or not self.ready or self.workspace.restore_core():
             self.writes.update(writes)
             self._stop()
