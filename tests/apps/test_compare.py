@@ -87,8 +87,8 @@ def test_a_link_leads_to_the_right_words(link, figure, words):
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
     assert fragment_of(**opened().texts) == (
-        "sample=tail&decimal=&actual=&expected=&dtype=&expected_dtype=&reference_dtype=&shape="
-        "&ignore_labels=&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
+        "sample=tail&decimal=&header=&actual=&expected=&dtype=&expected_dtype=&reference_dtype="
+        "&shape=&ignore_labels=&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
     )
 
 
@@ -120,6 +120,18 @@ def test_pasted_text_follows_the_decimal_setting():
     assert again.notices == []
     page.receive([("decimal", "")])
     assert list(page.refused) == ["actual"]
+
+
+def test_a_lone_zero_on_one_side_is_asked_about():
+    page = opened(fragment_of(actual="0\n1.5\n2.5", expected="1.5\n2.5"))
+    assert "only actual has a first row of 0" in text_of(page, "verdict")
+    assert "First row" in text_of(page, "inputs")
+    page.receive([("header", "no")])
+    assert "(3,) against (2,)" in text_of(page, "verdict")
+    assert page.command().endswith(" --no-header")
+    page.receive([("header", "yes")])
+    assert "No difference" in text_of(opened(page.link), "verdict")
+    assert page.command().endswith(" --header")
 
 
 def test_labels_that_differ_can_be_ignored():

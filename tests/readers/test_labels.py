@@ -1,5 +1,6 @@
 """Each piece of a text is a value that is compared, or a label that must agree."""
 
+import csv
 import io
 import json
 import re
@@ -66,7 +67,18 @@ def differing(actual, expected, **hints):
         # The same values, laid out or titled otherwise.
         ("name,v\ncat,1.5\ndog,2.5", "v;NAME\n2,5;dog\n1,5;cat", (0, 2)),
         ("1.5\n\n2.5\n", "1.5\n\n2.5\n\n\n", (0, 2)),
-        ("a,b\r\r\n1.5,2.5\r\r\n,\r\r\n3.5,4.5\r\r\n", "1.5 2.5\n3.5 4.5", (0, 4)),
+        ("a,b\r\r\n1.5,2.5\r\r\n\r\r\n3.5,4.5\r\r\n", "1.5 2.5\n3.5 4.5", (0, 4)),
+        (",\na,b\n,\n1.5,2.5\n3.5,4.5\n,\n", "1.5 2.5\n3.5 4.5", (0, 4)),
+        ("a,,b\n1.5,,2.5\n3.5,,4.5", "a,b\n1.5,2.5\n3.5,4.5", (0, 4)),
+        ("a,b\n1.5,2.5\n,\n3.5,4.5", "a;b\n1,5;2,5\n;\n3,5;4,5", (0, 4)),
+        ("k, v\n cat , 1.5\n  ox , 2.5", 'k,v\n"ox", "2.5"\n"cat", "1.5"', (0, 2)),
+        ("0\n1.5\n2.5", ",0\n0,1.5\n1,2.5", (0, 2)),
+        ("Out[3]: array([1.5, 2.5])", "Out[4]: array([1.5, 2.5])", (0, 2)),
+        ("In [3]: y[0]\nOut[3]:\narray([1.5])\n\nIn [4]:", ">>> f([7, 8])\n[1.5]\n>>>", (0, 1)),
+        ("In [3]: np.array([1.5, 2.5])", ">>> [1.5, 2.5]", (0, 2)),
+        ("Out[1]: 2.5", "Out[2]: 2.5", (0, 1)),
+        ("step=100\n1.5 2.5\n3.5 4.5", "step: 100\n1.5 2.5\n3.5 4.5", (0, 4)),
+        ("step=1 lr=0.5\n1 2 3 4\n5 6 7 8", "step = 1, lr = 0.5\n1 2 3 4\n5 6 7 8", (0, 8)),
         ("GPU, on 2024-01-05 at 10:30\n1.5 2.5 3.5", "H100 in fp16\n1.5 2.5 3.5", (0, 3)),
         ("cpu\n1.5\n2.5", "gpu\n1.5\n2.5", (0, 2)),
         ("# step 7\n1.5\n2.5", np.array([1.5, 2.5]), (0, 2)),
@@ -91,6 +103,10 @@ LABELS_THAT_DIFFER = [
     ("x,y\n1.5,2.5\n3.5,4.5", "x,z\n1.5,2.5\n3.5,4.5", "actual has 'y'"),
     ("v,kind\n1.5,a\n1.5,a\n1.5,b", "v,kind\n1.5,a\n1.5,b\n1.5,a", "some are repeated"),
     ("loss: 2.31\n1.5\n2.5", "loss: 2.5\n1.5\n2.5", "'loss: 2.31' against 'loss: 2.5'"),
+    ("step=100\n1.5 2.5\n3.5 4.5", "step=200\n1.5 2.5\n3.5 4.5", "titles or comments"),
+    ("a,b\n1.5,2.5\n,\n3.5,4.5", "a,b\n1.5,2.5\n3.5,4.5", "actual has an empty row after row 1"),
+    ("1.5,2.5,3.5", "1.5,2.5,,3.5", "expected has an empty column after column 2"),
+    ('k,v\n" a",1.5\nb,2.5', "k,v\na,1.5\nb,2.5", "actual has ' a'"),
     ("loss: n/a\n1.5\n2.5", "loss: 2.5\n1.5\n2.5", "titles or comments"),
     ("loss nan\ntensor([1.5])", "loss 2.5\ntensor([1.5])", "titles or comments"),
     ("1.5\n# 7 failed\n2.5", "1.5\n# 0 failed\n2.5", "titles or comments"),
@@ -125,6 +141,27 @@ def test_an_empty_cell_in_a_long_column_shifts_nothing():
     column = [f"{n}.5" for n in range(100)]
     ((actual, expected),) = sides("\n".join([*column[:10], "", *column[11:]]), "\n".join(column))
     assert np.flatnonzero(actual != expected).tolist() == [10]
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_the_nan_that_pandas_writes_in_one_column_is_a_value(place):
+    values = np.insert([1.5, 2.5], place, np.nan)
+    for header in (True, False):
+        text = pd.Series(values, name="v").to_csv(index=False, header=header)
+        assert differing(text, values) == (0, 3)
+        with pytest.raises(ShapeError, match=r"\(3,\) against \(2,\)"):
+            sides(text, "v\n1.5\n2.5")
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC])
+@pytest.mark.parametrize("turn", [lambda x: x, lambda x: x.T], ids=["rows", "columns"])
+def test_tokens_keep_their_spaces(quoting, turn):
+    frame = pd.DataFrame({"lp": [-1.5, -2.5, -3.5, -4.5]}, [" the", "the", ", ", "a"])
+    swapped = frame.set_axis(["the", " the", ", ", "a"])
+    text = turn(frame).to_csv(quoting=quoting)
+    assert differing(text, turn(swapped).to_csv()) == (2, 4)
+    assert differing(text, turn(frame[::-1]).to_csv()) == (0, 4)
+    assert differing(turn(frame), turn(swapped)) == (2, 4)
 
 
 def saved_text(array, **options):
@@ -328,3 +365,52 @@ def test_the_command_says_how_to_go_on(compare):
     status, message = compare("1,5\n2,5", "1.5 2.5")
     assert (status, "--decimal comma" in message) == (2, True)
     assert compare("1,5\n2,5", "1.5 2.5", "--decimal", "comma")[0] == 0
+
+
+def test_a_lone_zero_on_one_side_is_asked_about(compare):
+    scans = "0\n1.5\n2.5\n3.5", "1.5\n2.5\n3.5"
+    for pair in (scans, scans[::-1]):
+        status, message = compare(*pair)
+        assert (status, "--header, --no-header" in message) == (2, True)
+        status, report = compare(*pair, "--header")
+        assert (status, report["count"]) == (0, 3)
+        assert "the shapes differ" in compare(*pair, "--no-header")[1]
+    assert compare(scans[0], scans[0])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "options", "mismatched"),
+    [
+        ("123456789\n42\n7\n99", "123456790\n42\n7\n99", [], 1),
+        ("[1000000001,2]", "[1000000000,2]", [], 1),
+        ("1000000001 2", "array([1000000000, 2])", [], 1),
+        ("id,x\n1000000001,0.5\n7,0.25", "x,id\n0.500000001,1000000000\n0.25,7", [], 1),
+        ("id,x\n1000000001,0.5", "x,id\n0.500000001,1000000000", [], 1),
+        ("id,x\n1000000001,0.5", "id,x\n1000000000,0.5", ["--rtol", "1e-6"], 0),
+        ("1000000001 2", "1000000000 2", ["--atol", "1"], 0),
+        ("256 2", "258 2", ["--format", "bf16"], 0),
+        ("1 2 3", "1.0000001 2 3", [], 0),
+        ("1000000001 2", "array([1e9, 2.])", [], 0),
+        ("1000000001,1\n0.5,2", "1000000000,1\n0.5,2", [], 0),
+        # Cells that are empty on both sides are the same. A NaN that is written out is not.
+        ("a,b\n1.5,\n2.5,", "a,b\n1.5,\n2.5,", [], 0),
+        ('v\n1.5\n""\n2.5', 'v\n1.5\n""\n2.5', [], 0),
+        ("a,b\n1.5,\n2.5,", "a,b\n1.5,\n2.5,3.5", [], 1),
+        ("a,b\n1.5,\n2.5,3.5", "a,b\n1.5,nan\n2.5,3.5", [], 1),
+    ],
+)
+def test_integers_and_empty_cells_must_be_equal(compare, actual, expected, options, mismatched):
+    for pair in ((actual, expected), (expected, actual)):
+        status, report = compare(*pair, *options, "--fail-on", "tolerance")
+        assert (status, report["mismatched"]) == (mismatched, mismatched)
+
+
+def test_a_column_of_integers_is_exact_in_every_block(compare):
+    ids = np.arange(30_000) + 10**9
+    frame = pd.DataFrame({"x": 0.5, "id": ids, "y": ids + 0.5})
+    other = frame.assign(id=ids + (ids % 1000 == 0), y=ids + 1.5)
+    assert compare(frame.to_csv(index=False), other.to_csv(index=False))[1]["mismatched"] == 30
+
+
+def test_small_integers_that_differ_are_a_bug(compare):
+    assert compare("1 2 3", "1 2 4")[1]["verdict"]["answer"] == "bug"

@@ -57,8 +57,11 @@ class Notation:
             return [line.split() for line in self.blanked(text).split("\n")] if lines else []
         if '"' not in text:
             return [line.split(self.delimiter) for line in lines]
+        # The reader's skipinitialspace would also take the space from a token such as " the".
+        padded = rf'(?m)(?:^|(?<=[{self.delimiter}])) *+("(?:[^"\n]|"")*+")'
+        text = re.sub(padded, r"\1", text) if ' "' in text else text
         try:
-            rows = list(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True))
+            rows = list(csv.reader(text.split("\n"), delimiter=self.delimiter))
         except csv.Error as error:
             raise InputError(_("it is not a table: {reason}").format(reason=error)) from None
         if len(rows) != len(lines):

@@ -9,13 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.errors import InputError, quoted
+from floatlab.errors import AmbiguousError, InputError, quoted
 from floatlab.floats.arrays import namespace_of
 from floatlab.i18n import _, clauses, listing, titled
-from floatlab.readers.labels import Labels, differing_titles
+from floatlab.readers.labels import Labels, differing_titles, unpadded
 from floatlab.readers.tensors import LabelError, ShapeError, Tensor, check_not_empty
 
 _NO_LABELS = Labels()
+
+
+class HeadingError(AmbiguousError):
+    """The two sides would agree in shape only if one's first number were a heading."""
+
+    def __init__(self, message: object) -> None:
+        super().__init__(message, "header")
 
 
 def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
@@ -31,18 +38,23 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
     pair = next(filter(None, fitting), None)
     actual, expected = pair or (actual, expected)
     # A missing name says more than a shape does, so this comes first.
-    rows = _order(actual.labels.rows, expected.labels.rows, any_case=False)
-    columns = _order(actual.labels.columns, expected.labels.columns, any_case=True)
+    a, e = actual.labels, expected.labels
+    keeps_spaces = a.keeps_spaces or e.keeps_spaces
+    rows = _order(a.rows, e.rows, keeps_spaces, any_case=False)
+    columns = _order(a.columns, e.columns, keeps_spaces, any_case=True)
     if not pair:
         raise _shape_error(actual, expected)
+    _check_nothing_dropped(a, e)
     check_not_empty(actual.shape)
-    stored = actual.stored
+    stored, integers = actual.stored, actual.integers
     if rows:
         stored = stored.reshape(len(rows), -1)[rows].reshape(actual.shape)
     if columns:
         stored = stored.reshape(-1, len(columns))[:, columns].reshape(actual.shape)
+    if integers.ndim and (order := columns or (stored.ndim == 1 and rows)):
+        integers = integers[order]
     if rows or columns:
-        actual = replace(actual, stored=stored, labels=expected.labels, other_readings=())
+        actual = replace(actual, stored=stored, integers=integers, labels=e, other_readings=())
     return actual, expected
 
 
@@ -74,6 +86,31 @@ def _takes_shape(tensor: Tensor, other: Tensor) -> bool:
 def _blanks_differ(actual: Labels, expected: Labels) -> bool:
     """One side's extra empty lines are only layout. If each has its own, values are missing."""
     return not (actual.blanks <= expected.blanks or expected.blanks <= actual.blanks)
+
+
+def _check_nothing_dropped(actual: Labels, expected: Labels) -> None:
+    """What may be a value is left out only if the other side has it too."""
+    for side, one, other in ((_("actual"), actual, expected), (_("expected"), expected, actual)):
+        if one.zero_may_be_value and not other.has_zero_heading:
+            message = _(
+                "only {side} has a first row of 0, which may be pandas' heading or an extra value: "
+                "if it is a heading, delete it"
+            )
+            raise HeadingError(message.format(side=side))
+        if holes := one.holes - other.blanks:
+            axis, place = min(holes)
+            message = (
+                _(
+                    "only {side} has an empty column after column {place:,} of the numbers: "
+                    "delete it, or if values are missing, write nan in it"
+                )
+                if axis
+                else _(
+                    "only {side} has an empty row after row {place:,} of the numbers: "
+                    "delete it, or if values are missing, write nan in it"
+                )
+            )
+            raise LabelError(message.format(side=side, place=place))
 
 
 def _shape_error(actual: Tensor, expected: Tensor) -> ShapeError:
@@ -110,11 +147,13 @@ def _check_texts(actual: Labels, expected: Labels) -> None:
         raise LabelError(message.format(actual=quoted(titles[0]), expected=quoted(titles[1])))
 
 
-def _order(names: Sequence[Any], wanted: Sequence[Any], any_case: bool) -> list[int] | None:
+def _order(
+    names: Sequence[Any], wanted: Sequence[Any], keeps_spaces: bool, any_case: bool
+) -> list[int] | None:
     """The place in `names` of each wanted one. None if they are in order, or a side has none."""
     if not (names and wanted) or names == wanted:
         return None
-    names, wanted = ([_spelled(name) for name in side] for side in (names, wanted))
+    names, wanted = ([_spelled(name, keeps_spaces) for name in side] for side in (names, wanted))
     if any_case and set(names) != set(wanted):
         names, wanted = ([name.casefold() for name in side] for side in (names, wanted))
     if names == wanted:
@@ -132,9 +171,9 @@ def _order(names: Sequence[Any], wanted: Sequence[Any], any_case: bool) -> list[
     return [places[name] for name in wanted]
 
 
-def _spelled(name: object) -> str:
+def _spelled(name: object, keeps_spaces: bool) -> str:
     text = " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", text if keeps_spaces else unpadded(text))
 
 
 def _names_error(only_actual: Sequence[str], only_expected: Sequence[str]) -> LabelError:
@@ -189,6 +228,7 @@ def _shown_as(part: Tensor, whole: Tensor, error: ShapeError) -> Tensor:
         whole,
         stored=stored[tuple(map(namespace_of(stored).asarray, np.ix_(*places)))],
         labels=replace(whole.labels, rows=rows, columns=columns),
+        integers=whole.integers[places[-1]] if whole.integers.ndim else whole.integers,
         is_partial=True,
         gaps=part.gaps,
         other_readings=(),

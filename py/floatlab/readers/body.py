@@ -19,23 +19,28 @@ from floatlab.readers.cells import (
     elision,
     is_name,
 )
-from floatlab.readers.outline import INDEX_HEADING, Row, trimmed
+from floatlab.readers.labels import spaces_matter
+from floatlab.readers.outline import INDEX_HEADING, Row, are_whole, trimmed
 from floatlab.readers.table import Table
 
 PIECE = 200_000  # characters that are split at a time
 STUDIED_COLUMNS = 1000  # among which the row names are looked for
+
+_QUOTED = re.compile(r'"([^"]*)"')
 
 
 class Body:
     """Reads the rows a piece at a time, so that the words are never all in memory."""
 
     def __init__(self, notation: Notation, labels: list[int], top: list[Row]) -> None:
-        self.notation, self.labels = notation, labels
+        self.notation, self.labels, self.top = notation, labels, top
         is_narrow = len(top[0]) < STUDIED_COLUMNS
         self.width = len(top[0]) * is_narrow  # 0 until a whole row has been counted
         self.used = max(len(trimmed(row)) for row in top if len(row) == len(top[0])) * is_narrow
         self.cells = Cells()
         self.names: list[list[str]] = [[] for _column in labels]
+        self.quotes_spaces = False
+        self.quoted_rows: list[int] = []  # with only "" in their cells, which is pandas' NaN
 
     def read(self, text: str, start: int) -> None:
         while start < len(text):
@@ -71,7 +76,18 @@ class Body:
         self.width = self.width or max((len(row) for row in rows if trimmed(row)), default=0)
         if set(map(len, rows)) != {self.width}:
             rows = [row if len(row) == self.width else self.fitted(row) for row in rows]
+        if '"' in text:
+            self.note_quotes(lines, rows)
         self.add(list(chain.from_iterable(rows)), self.width)
+
+    def note_quotes(self, lines: list[str], rows: list[Row]) -> None:
+        """What stands in quotation marks is never layout."""
+        quoted = _QUOTED.findall("\n".join(lines)) if self.labels else []
+        self.quotes_spaces |= any(cell != cell.strip() for cell in quoted)
+        if self.width > len(self.labels):
+            first = self.cells.count // (self.width - len(self.labels))
+            filled = enumerate(compress(lines, rows), first)
+            self.quoted_rows += [at for at, line in filled if line.strip(" \t,;|").endswith('""')]
 
     def add_long_line(self, pieces: Iterator[str]) -> None:
         count = 0
@@ -88,7 +104,7 @@ class Body:
         """Whole rows of that width; or with 0, the rest of a row whose names have been taken."""
         for removed, column in enumerate(self.labels if width else ()):
             cells = slice(column - removed, None, width - removed)
-            self.names[removed] += map(str.strip, words[cells])
+            self.names[removed] += words[cells]
             del words[cells]
         self.cells.add(self.notation.tidied(words))
 
@@ -96,7 +112,7 @@ class Body:
         """A row of another length, where that loses nothing."""
         filled = trimmed(row)
         if not filled:  # a line with no delimiter is an empty cell only in a single column
-            return [""] * self.width * (len(row) > 1 or self.used == 1)
+            return [""] * self.width * (len(row) > 1 or self.width == 1)
         if ELLIPSES.issuperset(filter(None, map(str.strip, row))):
             return ["..."] * self.width
         if self.notation.delimiter is None and self.labels[:1] == [0]:
@@ -117,7 +133,7 @@ class Body:
             (headings[at] if headings else "", x)
             for at, x in zip(self.labels, self.names, strict=True)
         ]
-        named = [(heading, names) for heading, names in named if any(names)]
+        named = [(heading, names) for heading, names in named if any(map(str.strip, names))]
         named.sort(key=lambda each: "" if INDEX_HEADING.fullmatch(each[0]) else each[0].casefold())
         corner = " ".join(
             heading for heading, _names in named if not INDEX_HEADING.fullmatch(heading)
@@ -131,7 +147,8 @@ class Body:
         for axis, names in enumerate((rows, columns)):
             is_blank = (kinds == EMPTY).all(1 - axis)
             if names and is_blank.any():
-                is_blank &= np.array([not name for name in names])
+                is_blank &= np.array([not name.strip() for name in names])
+            is_blank[self.quoted_rows if axis == 0 else []] = False
             is_elided = (kinds == ELIDED).any(1 - axis) & (kinds != NUMBER).all(1 - axis)
             kept.append(~(is_blank | is_elided))
             blanks.append(_places(is_blank, kept[-1]))
@@ -144,6 +161,13 @@ class Body:
         empty = kinds == EMPTY
         if empty.any() and values.dtype.kind in "iu":
             raise InputError(_("a cell is empty, and 64-bit integers have no NaN to stand for it"))
+        # A blank line is layout, and so is a column with no heading among others that have one.
+        holes = [
+            [place for place in places if may_be_values and 0 < place < length]
+            for places, length, may_be_values in zip(
+                blanks, values.shape, (self.width > 1, not columns), strict=True
+            )
+        ]
         return Table(
             values,
             empty,
@@ -152,8 +176,22 @@ class Body:
             corner,
             printing=self.cells.printing,
             blanks=(blanks[0], blanks[1]),
+            holes=(holes[0], holes[1]),
             ellipses=(ellipses[0], ellipses[1]),
+            integers=self.integers(values, kept[1], is_named=bool(columns)),
+            keeps_spaces=self.quotes_spaces or any(map(spaces_matter, (*self.names, columns))),
         )
+
+    def integers(self, values: Array, kept: Array, is_named: bool) -> Array:
+        """Whether all is written as integers, or else each column. A bare list has no columns."""
+        height, width = values.shape
+        if self.cells.is_whole or width == 1 or not self.used or (height == 1 and not is_named):
+            return np.bool_(self.cells.is_whole)
+        top = zip(*(row for row in self.top if len(row) == self.width), strict=True)
+        written = [are_whole([cells]) for at, cells in enumerate(top) if at not in self.labels]
+        whole = np.array(written)[kept]
+        whole[whole] = ~(abs(values[:, whole] - values[:, whole].round()) > 0).any(0)
+        return whole
 
 
 def _places(chosen: Array, kept: Array) -> list[int]:

@@ -24,6 +24,8 @@ _LIBTORCH_TYPES = {"Float": "float32", "Double": "float64", "Half": "float16", "
 _LIBTORCH_TYPES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8"}
 _R_ROW = re.compile(r"(?m)^ *\[(\d{1,15})\] +(?=[-\w])")
 _R_MATRIX = re.compile(r"\[,(\d+)\]|\[(\d+),\]")
+_INPUT_LINE = re.compile(r"(?m)^ *(?:>>>|In \[\d+\]:|\.\.\.:).*")
+_PROMPT = re.compile(r"(?m)^ *(?:>>>|(?:In |Out ?)\[\d+\]:|\.\.\.:) ?")
 _TOP = 5000  # characters in which a printout starts
 
 
@@ -37,6 +39,7 @@ class Printout:
 
 def rewritten(text: str, hints: Hints) -> Printout:
     """Any other text stays as it is."""
+    text = _without_prompts(text)
     last = text[-_TOP:].rstrip().rpartition("\n")[2].strip()
     labelled = replace(hints, header=True, index=True, decimal="point")
     if end := _LIBTORCH_END.fullmatch(last):
@@ -57,6 +60,14 @@ def rewritten(text: str, hints: Hints) -> Printout:
     if frame := _frame_rows(_above(text, last) if end else text):
         return Printout(frame, labelled, shape=(int(end[1]), int(end[2])) if end else None)
     return Printout(text, hints)
+
+
+def _without_prompts(text: str) -> str:
+    """What was typed at a prompt goes with it, unless the text holds nothing else."""
+    if ">>>" not in text and "]:" not in text:
+        return text
+    output = _INPUT_LINE.sub("", text)
+    return _PROMPT.sub("", output if output.strip() else text)
 
 
 def _above(text: str, last: str) -> str:

@@ -12,6 +12,7 @@ from floatlab.i18n import _
 from floatlab.readers.body import PIECE, STUDIED_COLUMNS, Body, pieces_of, with_one_name
 from floatlab.readers.cells import is_name, is_value
 from floatlab.readers.hints import Hints
+from floatlab.readers.labels import spaces_matter, unpadded
 from floatlab.readers.outline import Outline, Row, outline_of, trimmed
 from floatlab.readers.table import Table
 
@@ -125,4 +126,5 @@ def _joined(headings: list[Row], outline: Outline, width: int) -> list[str]:
     if any(len(trimmed(row)) + outline.lacks_corner > width for row in headings):
         raise InputError(_("there are more headings than columns"))
     rows = [([""] * outline.lacks_corner + row + [""] * width)[:width] for row in headings]
-    return [" ".join(" ".join(cells).split()) for cells in zip(*rows, strict=True)]
+    names = [" ".join(cells) for cells in zip(*rows, strict=True)]
+    return names if spaces_matter(filter(str.strip, names)) else list(map(unpadded, names))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -19,10 +19,23 @@ class Labels:
     columns: Sequence[Any] = ()
     corner: str = ""  # the heading of the row names
     titles: Sequence[str] = ()  # and comments. Their words may differ, but not their numbers.
-    blanks: Counter[tuple[int, int]] = field(
-        default_factory=Counter
-    )  # empty lines, by axis and place
+    # Empty rows and columns, by axis and place; and those of them that may be missing values.
+    blanks: Counter[tuple[int, int]] = field(default_factory=Counter)
+    holes: Counter[tuple[int, int]] = field(default_factory=Counter)
     text: str | None = None  # of a member that is no number
+    keeps_spaces: bool = False  # those in the names are no padding, as in the token " the"
+    has_zero_heading: bool = False  # as pandas gives a Series with no name
+    zero_may_be_value: bool = False
+
+
+def spaces_matter(names: Iterable[str]) -> bool:
+    """Whether only their spaces tell two of the names apart."""
+    distinct = set(names)
+    return len(set(map(unpadded, distinct))) < len(distinct)
+
+
+def unpadded(name: str) -> str:
+    return " ".join(name.split())
 
 
 def differing_titles(actual: Sequence[str], expected: Sequence[str]) -> tuple[str, str] | None:

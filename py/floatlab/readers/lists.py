@@ -40,6 +40,7 @@ def read_numbers(
     if unit:
         printout = replace(printout, text=unit.sub("", written))
     table = _table_of(printout)
+    table = replace(table, rows=[name.strip() for name in table.rows])
     table = table if column is None else table.column(column)
     check_list_size(terms=table.values.size)
     if any(table.ellipses):

@@ -78,7 +78,7 @@ def _without_long_arrays(text: str) -> tuple[str, dict[str, Tensor]]:
         except InputError:  # ragged, perhaps
             return match[0]
         key = f"\0{len(arrays)}"
-        arrays[key] = _typed(tensor, not re.search("[.eE]", match[1]))
+        arrays[key] = _typed(tensor)
         return json.dumps(key) + "\n" * match[0].count("\n")
 
     return _LONG_ARRAY.sub(key_for, text), arrays
@@ -142,10 +142,10 @@ def _tensor_from(member: Array | Tensor | str) -> Tensor:
     values = cells.values().reshape(member.shape)
     if set(map(type, flat)) == {bool}:
         return text_as("bool", values, None)
-    return _typed(text_as(None, values, cells.printing), cells.is_whole)
+    return _typed(text_as(None, values, cells.printing, np.bool_(cells.is_whole)))
 
 
-def _typed(tensor: Tensor, is_whole: bool) -> Tensor:
+def _typed(tensor: Tensor) -> Tensor:
     """JSON tells integers from floats, so they are exact."""
-    is_exact = is_whole and tensor.dtype == "float64" and (abs(tensor.stored) < 2**53).all()
+    is_exact = tensor.integers and tensor.dtype == "float64" and (abs(tensor.stored) < 2**53).all()
     return text_as("int64", tensor.stored, None) if is_exact else tensor

@@ -89,10 +89,10 @@ def frame_parts(frame: Any) -> tuple[Array, Labels]:
     is_range = isinstance(index, sys.modules["pandas"].RangeIndex)
     rows = range(index.start, index.stop, index.step) if is_range else index.tolist()
     if frame.ndim == 1:
-        return frame.to_numpy(), Labels(rows)
+        return frame.to_numpy(), Labels(rows, keeps_spaces=True)
     numeric = list(map(_is_numeric, frame.dtypes))
     if any(numeric) and not all(numeric):
         texts = frame.loc[:, [not each for each in numeric]].astype(str)
         rows = [(row, *cells) for row, cells in zip(rows, texts.to_numpy(), strict=True)]
         frame = frame.loc[:, numeric]
-    return frame.to_numpy(), Labels(rows, frame.columns.tolist())
+    return frame.to_numpy(), Labels(rows, frame.columns.tolist(), keeps_spaces=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from floatlab.readers.cells import is_name, is_value
 from floatlab.readers.hints import Hints
@@ -90,12 +90,17 @@ def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
     if is_value(filled[0]) and not is_mostly_words:  # unlike the title "2024 results"
         is_pandas_heading = row[0] == "" and len(row) == width and any(map(is_name, cells))
         return not is_pandas_heading
-    if len(row) != width or not any(cells):
+    if len(row) != width or not any(cells) or _has_setting(cells):
         return False
     if not any(map(is_name, cells)):
         return True
     is_numbered = is_name(row[0]) and _counts_from(row[1:], "0")  # layer,0,1,2
     return any(map(is_value, cells)) and not is_numbered and (all(cells) or is_value(filled[0]))
+
+
+def _has_setting(cells: Row) -> bool:
+    """As the title "step=100" has, whether or not it is as wide as the table."""
+    return any(name.endswith(("=", ":")) and is_value(value) for name, value in pairwise(cells))
 
 
 def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
@@ -104,7 +109,7 @@ def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
     width, used = len(body[0]), max(len(trimmed(row)) for row in body)
 
     def is_heading(row: Row) -> bool:
-        fits = len(row) == width or len(trimmed(row)) == used
+        fits = (len(row) == width or len(trimmed(row)) == used) and not _has_setting(row)
         return fits and (used == 1 or any(row[1:])) and not row[-1].endswith(("=", ":"))
 
     def is_only_a_name(row: Row) -> bool:
@@ -118,7 +123,7 @@ def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
         outline.first -= len(bare)  # rows whose values are all missing
     if above and not found and len(trimmed(rows[above[0]])) == used - 1 > 0:
         numbers, row = [each[0] for each in body], rows[above[0]]
-        is_numbered = _counts_from(numbers, "0", "1") and not _are_whole(body)
+        is_numbered = _counts_from(numbers, "0", "1") and not are_whole(body)
         is_numbered = is_numbered and (used > 2 or numbers[0] == "0")
         if outline.labels[:1] == [0] or hints.index or is_numbered or _counts_from(row, "0"):
             outline.headings, outline.lacks_corner = above[:1], True
@@ -132,7 +137,7 @@ def _find_numeric_heading(outline: Outline, rows: list[Row], hints: Hints) -> No
     if corner and all(below[0][:corner]):
         is_indexed = 0 in outline.labels or _counts_from([each[0] for each in below], "0")
         is_heading = _counts_from(row[corner:], "0") or (is_indexed and all(row[corner:]))
-    elif not (cells and _are_whole([cells])) or _has_whole(below, outline.labels):
+    elif not (cells and are_whole([cells])) or _has_whole(below, outline.labels):
         is_heading = False
     elif outline.labels:  # name,2020,2021
         is_heading = False
@@ -140,7 +145,8 @@ def _find_numeric_heading(outline: Outline, rows: list[Row], hints: Hints) -> No
     elif is_heading := _counts_from(cells, "0"):
         outline.doubts["header"] = True
     if hints.header is not None:
-        is_heading = hints.header
+        # The answer is for all the files, and a lone fraction is no heading in any of them.
+        is_heading = hints.header and (len(row) > 1 or are_whole([row]))
         outline.doubts.clear()
     if is_heading:
         outline.headings, outline.first = [outline.first], outline.first + 1
@@ -153,7 +159,7 @@ def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
         return
     count = max([outline.lacks_corner, *(_corner_width(rows[at]) for at in outline.headings)])
     outline.labels = sorted({*range(count), *outline.labels})
-    numbers, has_fractions = [row[0] for row in body], not _are_whole(body)
+    numbers, has_fractions = [row[0] for row in body], not are_whole(body)
     is_counter = _counts_from(numbers, "0", "1") and (outline.headings or has_fractions)
     # As in step,loss: a named index looks like any other column.
     is_key = outline.headings and has_fractions and all(map(_INTEGER.fullmatch, numbers))
@@ -167,7 +173,7 @@ def _corner_width(heading: Row) -> int:
     return count if count < len(heading) and all(heading[count:]) else 0
 
 
-def _are_whole(rows: list[Row]) -> bool:
+def are_whole(rows: Sequence[Sequence[str]]) -> bool:
     return all(_INTEGER.fullmatch(cell) for row in rows for cell in row if cell)
 
 

@@ -41,7 +41,6 @@ _TENSORFLOW = re.compile(r"<tf\.[^<>]{0,300}?dtype=(\w+), numpy=\s*([^<>]*)>")
 _PADDED_IMAGINARY = re.compile(r"(?<=[\d.nf]) +(?=[-+](?:[\d.]+(?:e[-+]\d+)?|nan|inf)j)")
 _COMPLEX_IN_BRACKETS = re.compile(r"(?<!\w)\(([^(),\s\[]*j)\)")
 _PIECE = re.compile(r"[\[\]]|[^\[\]]{1,200000}(?![^\s,\[\]])|[^\[\]]+")
-_PROMPT = re.compile(r"\n(?:>>>|In \[\d+\]:)\Z")  # that was copied with the array
 _EMPTY_CELL = re.compile(r",\s*,")
 _BLANKED = str.maketrans(dict.fromkeys(",;\"'", " "))
 
@@ -50,7 +49,7 @@ def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
     """`dtype` is that of the values, if something other than the text says it."""
     if _EMPTY_CELL.search(text):
         raise InputError(_("a cell is empty; write nan if that is meant"))
-    text = _TENSORFLOW.sub(_as_array, _PROMPT.sub("", text.rstrip()))
+    text = _TENSORFLOW.sub(_as_array, text.rstrip())
     if "j" in text:
         text = _COMPLEX_IN_BRACKETS.sub(r"\1", _PADDED_IMAGINARY.sub("", text))
     claimed = _SHAPE.findall(text)
@@ -70,15 +69,17 @@ def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
             dtype = "complex64" if is_torch else "complex128"
         else:
             dtype = "float32" if is_torch else "float64"
-    tensor = text_as(dtype, values, cells.printing)
+    tensor = text_as(dtype, values, cells.printing, np.bool_(cells.is_whole))
     whole = tuple(map(int, re.findall(r"\d+", claimed[0]))) if len(claimed) == 1 else None
     return with_gaps(tensor, gaps, whole if whole and len(whole) == len(shape) else None)
 
 
-def text_as(dtype: str | None, values: Array, printing: Printing | None) -> Tensor:
+def text_as(
+    dtype: str | None, values: Array, printing: Printing | None, integers: Array = np.False_
+) -> Tensor:
     """Values that were read from text. With a dtype, the digits stand for its nearest values."""
     if dtype is None:
-        return Tensor(values, values.dtype.name, printing, untyped_text=True)
+        return Tensor(values, values.dtype.name, printing, untyped_text=True, integers=integers)
     if (dtype := known_dtype(dtype)) in COMPLEX:
         values = values.astype(dtype)
     elif np.iscomplexobj(values):

@@ -21,13 +21,16 @@ class Table:
     values: Array  # a matrix; NaN where a cell is empty
     empty: Array  # a boolean for each value
     columns: Sequence[str] = ()  # a heading for each column of values
-    rows: Sequence[str] = ()  # a name for each row
+    rows: Sequence[str] = ()  # a name for each row, with the spaces around it
     corner: str = ""  # the heading of those names
     titles: Sequence[str] = ()  # and comments
     start: int = 0  # how many lines stand above the numbers
     printing: Printing | None = None
     blanks: Places = ((), ())  # that are wholly empty
+    holes: Places = ((), ())  # those blanks that may be missing values as well as layout
     ellipses: Places = ((), ())
+    integers: Array = np.False_  # as in `Tensor`
+    keeps_spaces: bool = False  # as in `Labels`
     doubts: dict[str, bool] = field(default_factory=dict)  # as in `Outline`
     units: Sequence[str] = ()  # in reading order
 
@@ -43,7 +46,8 @@ class Table:
         if self.columns:
             notes.append(_("took {names} for headings").format(names=_some(self.columns)))
         if self.rows:
-            notes.append(_("took {names} for row names").format(names=_some(self.rows)))
+            rows = self.rows if self.keeps_spaces else [name.strip() for name in self.rows[:20]]
+            notes.append(_("took {names} for row names").format(names=_some(rows)))
         if self.empty.any():
             row, column = divmod(int(self.empty.argmax()), self.values.shape[1])
             message = _("row {row:,} of the numbers has an empty cell, in column {column:,}")
@@ -61,9 +65,10 @@ class Table:
             names[axis] = (
                 names[axis] and np.insert(np.array(names[axis], object), places, "").tolist()
             )
-        return replace(
-            self, values=values, empty=empty, rows=names[0], columns=names[1], blanks=((), ())
-        )
+        integers = self.integers
+        integers = np.insert(integers, self.blanks[1], False) if integers.ndim else integers
+        table = replace(self, values=values, empty=empty, rows=names[0], columns=names[1])
+        return replace(table, integers=integers, blanks=((), ()), holes=((), ()))
 
     def column(self, name: str) -> "Table":
         """The one with that heading, in any letter case."""

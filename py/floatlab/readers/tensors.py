@@ -103,6 +103,8 @@ class Tensor:
     dtype: str  # as array libraries name it
     printing: Printing | None = None
     untyped_text: bool = False  # it is float64 only because nothing said otherwise
+    integers: Array = np.False_  # whether such text is written as integers: all, or each column
+    nans_are_empty: bool = False  # it has NaN, and only where a cell was empty
     shapeless: bool = False  # a plain run of values, whose file could not record a shape
     labels: Labels = field(default_factory=Labels)
     is_partial: bool = False  # these are only the values that a printout with ... showed
@@ -156,6 +158,7 @@ class Source:
     notes: list[str] = field(default_factory=list)  # what the reader left out or assumed
     keeps_order: bool = False  # the loaders are in the order in which the tensors were written
     texts: frozenset[str] = frozenset()  # the names of the members that are no numbers
+    doubts: frozenset[str] = frozenset()  # the fields of `Hints` that a text leaves open
 
     @property
     def arrays(self) -> list[str]:

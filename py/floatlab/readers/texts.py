@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from floatlab.errors import InputError, quoted
 from floatlab.floats.text import plain_text
 from floatlab.i18n import _
@@ -16,7 +18,7 @@ from floatlab.readers.delimited import read_table
 from floatlab.readers.hints import Hints
 from floatlab.readers.labels import Labels
 from floatlab.readers.members import read_json
-from floatlab.readers.table import Table, title_notes
+from floatlab.readers.table import Places, Table, title_notes
 from floatlab.readers.tensors import Source, Tensor
 
 _MOST_TITLE = 10_000  # characters before an array
@@ -32,7 +34,9 @@ def read_text(text: str, hints: Hints | None = None) -> Source:
     if array is None:
         table = read_table(printout.text, printout.hints)
         source = Source.of("", {"": _with_other_readings(table, printout)})
-        return replace(source, notes=[*table.notes, *_doubt_notes(table)])
+        return replace(
+            source, notes=[*table.notes, *_doubt_notes(table)], doubts=frozenset(table.doubts)
+        )
     source = read_arrays(array, printout)
 
     def titled(load: Callable[[], Tensor]) -> Tensor:
@@ -83,22 +87,43 @@ def tensor_from(table: Table, printout: Printout) -> Tensor:
     axes = [at for at in (0, 1) if table.values.shape[at] > 1 or gaps[at] is not None] or [0]
     values = table.values.reshape([table.values.shape[axis] for axis in axes])
     whole = printout.shape and tuple((*printout.shape, 1)[axis] for axis in axes)
-    tensor = printed.text_as(printout.dtype, values, table.printing)
-    tensor = replace(tensor, shapeless=len(axes) == 1, labels=_labels_of(table, printout.hints))
+    tensor = printed.text_as(printout.dtype, values, table.printing, table.integers)
+    tensor = replace(
+        tensor,
+        nans_are_empty=bool(table.empty.any() and (np.isnan(table.values) == table.empty).all()),
+        shapeless=len(axes) == 1,
+        labels=_labels_of(table, printout.hints),
+    )
     return printed.with_gaps(tensor, tuple(gaps[axis] for axis in axes), whole or None)
 
 
 def _labels_of(table: Table, hints: Hints) -> Labels:
-    blanks = Counter((axis, place) for axis in (0, 1) for place in table.blanks[axis])
+    has_zero = list(table.columns) == ["0"]  # pandas' heading for no name
+    labels = Labels(
+        blanks=_counted(table.blanks),
+        has_zero_heading=has_zero,
+        zero_may_be_value=has_zero and "header" in table.doubts,
+    )
     if hints.ignores_labels:
-        return Labels(blanks=blanks)
-    labels = Labels(table.rows, table.columns, table.corner, table.titles, blanks)
+        return labels
+    labels = replace(
+        labels,
+        rows=table.rows,
+        columns=table.columns,
+        corner=table.corner,
+        titles=table.titles,
+        holes=_counted(table.holes),
+        keeps_spaces=table.keeps_spaces,
+    )
     if len(table.columns) == 1:  # there is no other to mistake it for, so it is only a title
-        heading = [name for name in table.columns if name != "0"]  # pandas' for no name
-        return replace(labels, columns=(), titles=[*table.titles, *heading])
+        return replace(labels, columns=(), titles=[*table.titles, *table.columns[has_zero:]])
     if len(table.values) == 1 and not table.rows:  # its headings name the values of a vector
         return replace(labels, rows=[name.casefold() for name in table.columns], columns=())
     return labels
+
+
+def _counted(places: Places) -> Counter[tuple[int, int]]:
+    return Counter((axis, place) for axis in (0, 1) for place in places[axis])
 
 
 def _with_other_readings(table: Table, printout: Printout) -> Tensor:

@@ -75,8 +75,12 @@ class Inputs(Bench):
         is_asked = any(isinstance(each, AmbiguousError) for each in read)
         is_asked |= any("," in self.refused[side][0] for side in self.refused.keys() & SIDES)
         has_labels = any(isinstance(each, Source) and (each.notes or each.texts) for each in read)
+        is_open = any(isinstance(each, Source) and "header" in each.doubts for each in read)
+        rows = {"": _("as it seems"), "yes": _("Headings"), "no": _("Values")}
         controls = [
             (is_asked or (self.is_own and bool(self.decimal))) and self.decimal_menu(),
+            (is_open or (self.is_own and self.header is not None))
+            and ui.menu(self, "header", _("First row"), rows),
             (has_labels or (self.is_own and bool(self.ignore_labels)))
             and self.check("ignore_labels", _("Ignore labels, and compare by position")),
         ]

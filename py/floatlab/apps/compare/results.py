@@ -195,6 +195,8 @@ class ComparePage(Inputs):
         switches = {
             "--equal-nan": self.nan,
             "--logits": self.logits,
+            "--header": self.header,
+            "--no-header": self.header is False,
             "--ignore-labels": self.ignore_labels,
         }
         return shlex.join([*words, *filter(switches.get, switches)])

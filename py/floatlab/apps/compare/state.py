@@ -33,7 +33,7 @@ TYPE_FIELDS = {"expected": "expected_dtype", "reference": "reference_dtype"}  # 
 MOST_AT_ONCE = dict.fromkeys(SIDES, 2) | dict.fromkeys(SEVERAL, 64)  # files; other roles take one
 INPUTS = (
     *("sample", *SIDES, "dtype", *TYPE_FIELDS.values(), "shape", "decimal", "uploaded"),
-    "ignore_labels",
+    *("header", "ignore_labels"),
     *("rule", "rtol", "atol", "format", "nan", "logits"),
 )
 # Words in a file's name that say which side it is.
@@ -95,6 +95,7 @@ def switch() -> Any:
 class Bench(Page):
     sample = fields.field("tail", one_of([*SAMPLES, OWN]))
     decimal = fields.field("", optional(one_of(DECIMALS)))  # a link sets it before the texts
+    header = fields.field("", optional(one_of({"yes": True, "no": False})))  # likewise
     actual = fields.field("", optional(str))
     expected = fields.field("", optional(str))
     dtype = fields.field("", optional(one_of(DTYPES)))
@@ -130,10 +131,10 @@ class Bench(Page):
         return file
 
     def enter(self, name: str, text: str, implying: bool = True) -> None:
-        """With another decimal mark, the pasted texts are read again."""
-        decimal = self.decimal
+        """With another answer on how to read them, the pasted texts are read again."""
+        answers = self.decimal, self.header
         super().enter(name, text, implying)
-        for side in SIDES if self.decimal != decimal else ():
+        for side in SIDES if (self.decimal, self.header) != answers else ():
             is_new = side in self.refused
             self.enter(
                 side, self.refused[side][0] if is_new else self.texts[side], is_new and implying
@@ -190,7 +191,9 @@ class Bench(Page):
         if role == "targets":
             return replace(hints, dtype="int32", decimal="point")
         dtype = getattr(self, TYPE_FIELDS.get(role, "dtype"))
-        return replace(hints, dtype=dtype, shape=self.shape, decimal=self.decimal)
+        return replace(
+            hints, dtype=dtype, shape=self.shape, decimal=self.decimal, header=self.header
+        )
 
     def read(self, role: str) -> list[Source | InputError]:
         """Its files, or its pasted text, or what is wrong with them."""

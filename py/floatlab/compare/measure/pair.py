@@ -34,6 +34,7 @@ class Block:
     largest_gap: float
     largest_size: float
     native: tuple[Array, Array]  # the two sides in their own dtypes
+    integers: Array | None  # where both sides have integers, in columns beside floats
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,9 @@ class Pair:
             largest,
             scalar(sizes.max()),
             (actual, expected),
+            xp.asarray(np.resize(np.roll(self.integers, -start), len(a)))
+            if self.integers.ndim
+            else None,
         )
 
     def blocks(self) -> Iterator[Block]:
@@ -105,6 +109,12 @@ class Pair:
     @cached_property
     def is_whole(self) -> bool:
         return self.actual.format is None and self.expected.format is None
+
+    @cached_property
+    def integers(self) -> Array:
+        """Whether both sides hold integers, or a text's whole numbers: all, or in each column."""
+        a, e = (side.integers | (side.format is None) for side in (self.actual, self.expected))
+        return a & e if (a & e).any() else np.False_
 
     @property
     def is_complex(self) -> bool:

@@ -39,10 +39,12 @@ class Settings:
 
     def tolerance_for(self, pair: Pair) -> "Tolerance":
         format, equal_nan = self.format or pair.stored_format, self.equal_nan or self.rule.equal_nan
-        if pair.is_whole or format is None:  # integers are equal or not
+        equal_nan |= pair.actual.nans_are_empty and pair.expected.nans_are_empty
+        # Integers are equal or not. With a format, the user says that a text's are floats.
+        if pair.is_whole or format is None or (pair.integers.all() and not self.format):
             return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, equal_nan)
         rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
-        return Tolerance(self.rule, rtol, atol, equal_nan)
+        return Tolerance(self.rule, rtol, atol, equal_nan, self.rtol is None and not self.format)
 
 
 def format_of(name: str | Format) -> Format:
@@ -57,6 +59,7 @@ class Tolerance:
     rtol: float
     atol: float
     equal_nan: bool
+    exact_integers: bool = False  # rtol does not apply to columns of integers
 
     def sizes(self, block: Block) -> Array:
         """What rtol multiplies."""
@@ -84,6 +87,8 @@ class Tolerance:
         with np.errstate(all="ignore"):
             allowed = self.rule.allowed(namespace_of(sizes), sizes, sizes, self.rtol, self.atol)
             failing = block.gaps > allowed
+        if self.exact_integers and block.integers is not None:
+            failing |= block.integers & (block.gaps > self.atol)
         if block.special is None:
             return failing
         unequal = (a != b) & ((a == a) | (b == b)) if self.equal_nan else a != b
