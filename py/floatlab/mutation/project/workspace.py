@@ -42,7 +42,9 @@ class Workspace:
         place = self.place(self.module)
         mode = place.stat().st_mode
         place.chmod(mode | stat.S_IWUSR)
-        place.write_bytes(content)
+        with place.open("r+b") as file:  # ext4 would wait for the disk if it were emptied first
+            file.write(content)
+            file.truncate()
         place.chmod(mode)
         _forget_bytecode(place)
         self.stamps[self.module] = stamp_of(place)
