@@ -30,7 +30,7 @@ def launch():
             headless=True,
             prefs=OFFLINE,
             workspace=folder,
-            gecko_log=os.devnull,
+            gecko_log=folder,  # not os.devnull: Marionette deletes the file that it is given
         )
         try:
             firefox.start_session()
