@@ -23,6 +23,7 @@ _PLAIN_LIST = re.compile(r"[1-9]\d\d(,[1-9]\d\d){2,}")  # such as 100,200,300
 _SPACED_THOUSANDS = re.compile(r"(?<!\S)-?[1-9]\d{0,2}( \d{3}){0,4} 0\d\d(?!\d)")
 _TWO_DECIMAL_COMMAS = re.compile(r"(?<![\d.,])\d+,\d+[ ;]+[-+]?\d+,\d+(?![\d.,])")
 _QUOTED = re.compile(r'"[^"]*"')
+_QUOTED_TOKEN = re.compile(r'(?<!\S)" [^\W\d]+" ')  # whose space is no separator
 _BETWEEN_FIELDS = re.compile(r"[\s;|]+|(?<!,), ")
 _ONLY_NUMBERS = re.compile(r"[-+\d.eE\s,;]+")
 
@@ -45,6 +46,8 @@ class Notation:
             return cls(None, None)
         if delimiter == "," and "=" in bare[-1]:  # step=1, loss=0.5
             return cls(None, None)
+        if not delimiter and any(map(_QUOTED_TOKEN.search, lines)):
+            delimiter = " "
         if not (delimiter or decimal) and (spaced := _SPACED_THOUSANDS.search(bare[-1])):
             raise _one_or_several(spaced[0])
         rows = cls(delimiter, ".").split(lines)

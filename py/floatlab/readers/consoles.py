@@ -24,8 +24,11 @@ _LIBTORCH_TYPES = {"Float": "float32", "Double": "float64", "Half": "float16", "
 _LIBTORCH_TYPES |= {"Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8"}
 _R_ROW = re.compile(r"(?m)^ *\[(\d{1,15})\] +(?=[-\w])")
 _R_MATRIX = re.compile(r"\[,(\d+)\]|\[(\d+),\]")
-_INPUT_LINE = re.compile(r"(?m)^ *(?:>>>|In \[\d+\]:|\.\.\.:).*")
-_PROMPT = re.compile(r"(?m)^ *(?:>>>|(?:In |Out ?)\[\d+\]:|\.\.\.:) ?")
+# Programs also print >>> before their results, so such a line stays if it seems to hold one.
+_INPUT_LINE = re.compile(
+    r"(?m)^ *(?:(?:In \[\d+\]:|\.\.\.:|\(Pdb\)|ipdb>).*|>>> (?!.*\d\.).*[^\d\s,] *$)"
+)
+_PROMPT = re.compile(r"(?m)^ *(?:>>>|(?:In |Out ?)\[\d+\]:|\.\.\.:)(?: |$)")
 _TOP = 5000  # characters in which a printout starts
 
 
@@ -64,7 +67,7 @@ def rewritten(text: str, hints: Hints) -> Printout:
 
 def _without_prompts(text: str) -> str:
     """What was typed at a prompt goes with it, unless the text holds nothing else."""
-    if ">>>" not in text and "]:" not in text:
+    if not any(sign in text for sign in (">", "]:", "(Pdb)")):
         return text
     output = _INPUT_LINE.sub("", text)
     return _PROMPT.sub("", output if output.strip() else text)

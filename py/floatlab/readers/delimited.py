@@ -127,4 +127,4 @@ def _joined(headings: list[Row], outline: Outline, width: int) -> list[str]:
         raise InputError(_("there are more headings than columns"))
     rows = [([""] * outline.lacks_corner + row + [""] * width)[:width] for row in headings]
     names = [" ".join(cells) for cells in zip(*rows, strict=True)]
-    return names if spaces_matter(filter(str.strip, names)) else list(map(unpadded, names))
+    return names if spaces_matter([x for x in names if x.strip()]) else list(map(unpadded, names))

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|\d\d?:\d\d(:\d\d(\.\d+)?)?")
 _NUMBER = re.compile(
-    r"(?i)(?<![\w.])(?<![a-z]-)[-+]?(?:\.?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|nan\b|inf\b)"
+    r"(?i)(?<![\w.])(?<![a-z]-)(?<!cuda:)[-+]?(?:\.?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?|nan\b|inf\b)"
 )
 
 
@@ -28,10 +28,11 @@ class Labels:
     zero_may_be_value: bool = False
 
 
-def spaces_matter(names: Iterable[str]) -> bool:
+def spaces_matter(names: Sequence[str]) -> bool:
     """Whether only their spaces tell two of the names apart."""
-    distinct = set(names)
-    return len(set(map(unpadded, distinct))) < len(distinct)
+    padded = {name for name in names if name != unpadded(name)}
+    bare = set(map(unpadded, padded))
+    return len(bare) < len(padded) or not bare.isdisjoint(names)
 
 
 def unpadded(name: str) -> str:
@@ -56,5 +57,5 @@ def _name_of(title: str) -> str:
 
 
 def _numbers_in(title: str) -> list[str]:
-    """Not dates, times of day, or the digits in a name such as fp16."""
+    """Not dates, times of day, or the digits in a name such as fp16 or cuda:0."""
     return _NUMBER.findall(_DATE_OR_TIME.sub(" ", title))

@@ -65,14 +65,15 @@ def trimmed(row: Row) -> Row:
 
 
 def _name_columns(rows: list[Row]) -> list[int]:
-    """Those that are mostly names. The rest may be whole numbers, as in 0, 1, head."""
+    """Those that are mostly names. The rest may be whole numbers or words such as true."""
 
     def holds_names(cells: Sequence[str]) -> bool:
         if is_value(cells[-1]) and is_value(cells[len(cells) // 2]) and is_value(cells[0]):
             return False  # the quick way, for a wide table
         others = [cell for cell in cells if cell and not is_name(cell)]
         are_few = 2 * len(others) < sum(map(bool, cells))
-        return are_few and all(_INTEGER.fullmatch(cell) or not is_value(cell) for cell in others)
+        numbers = (cell for cell in others if is_value(cell) and not cell.isalpha())
+        return are_few and all(map(_INTEGER.fullmatch, numbers))
 
     return [at for at, cells in enumerate(zip(*rows, strict=True)) if holds_names(cells)]
 

@@ -47,7 +47,7 @@ _BLANKED = str.maketrans(dict.fromkeys(",;\"'", " "))
 
 def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
     """`dtype` is that of the values, if something other than the text says it."""
-    if _EMPTY_CELL.search(text):
+    if _EMPTY_CELL.search(text) or '""' in text or "''" in text:
         raise InputError(_("a cell is empty; write nan if that is meant"))
     text = _TENSORFLOW.sub(_as_array, text.rstrip())
     if "j" in text:
