@@ -65,6 +65,7 @@ def test_truncating_tf32_is_rounding_toward_zero(depth):
     pair = chain(depth, cut), chain(depth, torch.clone)
     answer, evidence = evidence_on(*pair, format="tf32")
     assert (answer, "rounding toward zero" in evidence) == ("rounding", True)
+    assert evidence_on(*pair[::-1], format="tf32")[0] == "rounding"
     answer, evidence = evidence_on(*pair)
     assert (answer, "truncate to TF32" in evidence) == ("cannot tell", True)
 

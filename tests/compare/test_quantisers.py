@@ -65,6 +65,13 @@ def test_a_cast_that_misses_the_nearest_value_once_is_a_bug(count, stored):
     assert (answer, "1.8131605 becomes 1.75, not 1.875" in evidence) == ("bug", True)
 
 
+def test_a_16_bit_cast_that_misses_once_is_not_rounding():
+    inputs = np.append(INPUTS[1], np.float32(1.005))
+    actual = np.append(inputs[:-1], np.float32(1)).astype(BF16)
+    answer, evidence = evidence_on(actual, inputs.astype(BF16), reference=inputs)
+    assert (answer, "1.005 becomes 1, not 1.0078125" in evidence) == ("cannot tell", True)
+
+
 @pytest.mark.parametrize(
     ("first", "words"),
     [

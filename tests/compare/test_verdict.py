@@ -221,10 +221,9 @@ def test_every_finding_has_words_and_none_are_spare():
         path.read_text() for path in [*folder.glob("*.py"), *folder.parent.glob("*.py")]
     )
     named = set(re.findall(r'finding\(\s*"([^"]+)"', source))
-    composed = ("size, by", "rounded twice", "truncated twice")
     assert named <= SENTENCES.keys() | COUNTED.keys()
     assert not [
-        n for n in SENTENCES | COUNTED if f'"{n}"' not in source and not n.startswith(composed)
+        n for n in SENTENCES | COUNTED if f'"{n}"' not in source and not n.startswith("size, by")
     ]
 
 
@@ -256,6 +255,7 @@ def test_a_side_in_a_wider_format_is_no_yardstick_for_a_deep_narrow_one():
 def test_odd_references_are_used_or_refused():
     assert "far from the reference" in evidence_on(X.relu(), X.relu(), reference=F.gelu(X))[1]
     assert judged(2 * Y, Y, reference=EXACT + 0j)[0] == "bug"
+    assert judged(OTHER_ORDER * 1j, Y * 1j, reference=EXACT * 1j)[0] == "rounding"
     with pytest.raises(ValueError, match="the reference is NaN"):
         judged(OTHER_ORDER, Y, reference=EXACT * np.nan)
 

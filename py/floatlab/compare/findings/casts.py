@@ -1,7 +1,7 @@
 """Which rounding rule made one tensor from another: a cast to a format, or to whole numbers."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -13,7 +13,7 @@ from floatlab.compare.measure.scan import Scan
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, FP16, TF32, Format
 from floatlab.floats.rounding import round_to, step_at
-from floatlab.readers.tensors import Tensor
+from floatlab.readers.tensors import COMPLEX, Tensor
 
 Rule = Callable[[Array], Array]  # from a count of steps to a whole count
 
@@ -96,9 +96,10 @@ def narrowing(pair: Pair, scan: Scan) -> Finding | None:
 
 def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding]:
     """Where one side is the reference correctly rounded, the rule that the other follows."""
-    places, a, b = _witnesses(pair, scan)
-    if pair.is_complex or (inputs := reference.at(places)).dtype.kind == "c":
+    if pair.is_complex or reference.dtype in COMPLEX:
         return
+    places, a, b = _witnesses(pair, scan)
+    inputs = reference.at(places)
     places, a, b, inputs = (each[np.isfinite(inputs)] for each in (places, a, b, inputs))
     whole = bool((a == np.rint(a)).all() and (b == np.rint(b)).all())
     formats = [None] * whole + [pair.precision.format] * (not pair.is_whole)
@@ -119,7 +120,7 @@ def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding 
     for name, rule in TIES.items():
         if cast.follows(rule):
             return cause("ties", Weight.YARDSTICK, direction=name, **facts)
-    if cast.nearly_follows(np.rint, _slack(pair, cast.inputs)):
+    if cast.nearly_follows(np.rint, slack := _slack(pair, cast.inputs)):
         return finding("near ties", Weight.YARDSTICK, **facts) if cast.is_coarse else None
     wrong = np.flatnonzero(cast.misrounded)
     for name, rule in DIRECTIONS.items():
@@ -132,23 +133,19 @@ def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding 
         "place": pair.layout.index(int(places[wrong[0]])),
     }
     grave = Weight.PROOF if cast.is_coarse else Weight.DOUBT
-    if cast.format and (abs(cast.inputs[wrong]) < cast.format.smallest_normal).all():
-        return cause("flushed", Weight.DOUBT, **facts) if not cast.outputs[wrong].any() else None
-    for first in (FP16, BF16):
-        for name, inputs in _first_roundings(cast.inputs, first):
-            if (
-                len(wrong) >= SHOWS_A_RULE
-                and first is not cast.format
-                and cast.follows(np.rint, inputs)
-            ):
-                return cause("rounded twice", grave, f"{name} twice", first_format=first, **facts)
-    if not cast.is_coarse:  # a kernel in 16 bits may round at several steps
-        return None
+    is_subnormal = cast.format and (abs(cast.inputs[wrong]) < cast.format.smallest_normal).all()
+    if is_subnormal and not cast.outputs[wrong].any():
+        return cause("flushed", Weight.DOUBT, **facts)
+    for name, first, inputs in _first_roundings(cast):
+        if len(wrong) >= SHOWS_A_RULE and cast.follows(np.rint, inputs):
+            return cause("rounded twice", grave, name, first_format=first, **facts)
     if _is_stochastic(cast):
         return cause("stochastic", Weight.YARDSTICK, **facts)
-    if _errs_every_way(cast, wrong):
+    if cast.is_coarse and _errs_every_way(cast, wrong):
         return finding("other inputs", Weight.EXCUSE, **facts)
-    return cause("misrounded", grave, **facts)
+    # In 16 bits, a kernel that rounds twice misses many values, and a long sum only close ones.
+    is_rare = len(wrong) <= 1 + len(places) / 50 and not cast.nearly_follows(np.rint, 64 * slack)
+    return cause("misrounded", grave, **facts) if cast.is_coarse or is_rare else None
 
 
 def _witnesses(pair: Pair, scan: Scan) -> tuple[Array, Array, Array]:
@@ -182,16 +179,15 @@ def _saturation(inputs: Array, integers: Array) -> tuple[float, float]:
 
 def _slack(pair: Pair, inputs: Array) -> Array:
     """How far another order of FP32 operations could move each input."""
-    return (
-        FP32_SLACK
-        * np.maximum(abs(inputs), 4 * pair.typical)
-        * (pair.precision.format.bits < 32 or pair.is_whole)
-    )
+    is_narrower = pair.precision.format.bits < 32 or pair.is_whole
+    return is_narrower * FP32_SLACK * np.maximum(abs(inputs), 4 * pair.typical)
 
 
-def _first_roundings(inputs: Array, format: Format) -> Iterator[tuple[str, Array]]:
-    yield "rounded", round_to(inputs, format)
-    yield "truncated", Cast(inputs, inputs, format).made_by(np.trunc)
+def _first_roundings(cast: Cast) -> Iterator[tuple[str, Format, Array]]:
+    for first in (FP16, BF16):
+        if first is not cast.format:
+            yield "rounded twice", first, round_to(cast.inputs, first)
+            yield "truncated first", first, replace(cast, format=first).made_by(np.trunc)
 
 
 def _is_stochastic(cast: Cast) -> bool:

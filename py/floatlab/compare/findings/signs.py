@@ -23,9 +23,9 @@ MOST_TRUNCATIONS = 40
 
 
 def truncation(pair: Pair, scan: Scan) -> Finding | None:
-    """Everything shrinks, and is as noisy as so many truncations would make it."""
+    """One side shrinks, and is as noisy as so many truncations would make it."""
     errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
-    loss = -_gain(errors, values)
+    loss = abs(gain := _gain(errors, values))
     if values.size < 64 or not loss > 0 or scan.wild.count:
         return None
     noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
@@ -46,8 +46,8 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
     if not found or loss < noise / 4 or not _is_lopsided(pair, errors * np.sign(values), SURE):
         return None
     if is_usual and not (is_averaged and loss > format.epsilon):
-        return cause("truncated", Weight.PLAIN, "toward zero", factor=-loss, format=found)
-    return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=-loss, format=found)
+        return cause("truncated", Weight.PLAIN, "toward zero", factor=gain, format=found)
+    return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=gain, format=found)
 
 
 def lopsided(pair: Pair, scan: Scan) -> Finding | None:

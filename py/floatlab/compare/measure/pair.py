@@ -13,7 +13,7 @@ from floatlab.compare.measure.sample import MASK, Sample, column_sizes, median, 
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
-from floatlab.readers.tensors import Layout, Tensor, blocks
+from floatlab.readers.tensors import COMPLEX, Layout, Tensor, blocks
 
 BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
 RELEASE_EVERY = 2**21  # elements
@@ -118,7 +118,7 @@ class Pair:
 
     @property
     def is_complex(self) -> bool:
-        return any(side.dtype.startswith("complex") for side in (self.actual, self.expected))
+        return any(side.dtype in COMPLEX for side in (self.actual, self.expected))
 
     @cached_property
     def stored_format(self) -> Format | None:

@@ -165,7 +165,7 @@ SENTENCES = {
         "{Side} rounds twice, first to {first_format}, and so misses the nearest value: at "
         "{place}, {input} becomes {output}, not {nearest}."
     ),
-    "truncated twice": for_later(
+    "truncated first": for_later(
         "{Side} first truncates to {first_format}, and so misses the nearest value: at "
         "{place}, {input} becomes {output}, not {nearest}."
     ),
