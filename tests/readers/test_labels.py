@@ -422,3 +422,8 @@ def test_a_column_of_integers_is_exact_in_every_block(compare):
 
 def test_small_integers_that_differ_are_a_bug(compare):
     assert compare("1 2 3", "1 2 4")[1]["verdict"]["answer"] == "bug"
+
+
+@pytest.mark.parametrize("text", ["123456789\n42\n7\n99", "id,x\n123456789,0.5\n42,0.25"])
+def test_large_integers_that_differ_are_not_rounding(compare, text):
+    assert compare(text, text.replace("789", "790"))[1]["verdict"]["answer"] == "cannot tell"

@@ -38,6 +38,8 @@ def value_findings(
     if pair.is_whole:
         return [*found, *cast, *causes, *_whole_numbers(pair, scan), *by_reference]
     found += [*cast, *causes, *size_findings(pair, scan, causes)]
+    if not pair.declared and pair.has_unequal_integers:
+        found.append(finding("integers", Weight.DOUBT))
     if _may_be_quantised(found):
         found += filter(None, [on_grid(pair, scan)])
     return [*found, *(by_reference or [finding("get a reference", Weight.ADVICE)])]

@@ -117,6 +117,13 @@ class Pair:
         return a & e if (a & e).any() else np.False_
 
     @property
+    def has_unequal_integers(self) -> bool:
+        return bool(self.integers.any()) and any(
+            (block.gaps if block.integers is None else block.gaps[block.integers]).any()
+            for block in self.blocks()
+        )
+
+    @property
     def is_complex(self) -> bool:
         return any(side.dtype in COMPLEX for side in (self.actual, self.expected))
 
