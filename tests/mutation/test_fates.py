@@ -128,6 +128,26 @@ def test_depends_on_that(): core.needs_setup()
 """,
 )
 
+PROJECTS["mutants that would cancel out"] = (
+    """\
+def stored(): return 1
+def stored_too(): return 1
+def shared(): return 2
+def shared_too(): return 2
+""",
+    """\
+import pytest, core
+SEEN = set()
+@pytest.fixture(scope="module")
+def pair(): return core.shared(), core.shared_too()
+def test_stores(): SEEN.add(core.stored())
+def test_stores_too(): SEEN.add(core.stored_too())
+def test_stored_agree(): assert len(SEEN) == 1
+def test_length(pair): assert len(pair) == 2
+def test_shared_agree(pair): assert pair[0] == pair[1]
+""",
+)
+
 PROJECTS["source and other processes"] = (
     """\
 def shortened():

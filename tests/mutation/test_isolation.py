@@ -164,12 +164,25 @@ def has_landlock_3():
 
 
 @pytest.mark.skipif(not has_landlock_3(), reason="the kernel has no Landlock 3")
-def test_the_kernel_guards_absolute_paths_from_other_programs(project, tmp_path):
-    model = Path("model.pt").resolve()
+@pytest.mark.parametrize(
+    ("by_the_tests", "by_a_mutant"),
+    [
+        ("pass", "echo >> {model}; echo 1<> {model}; touch {model}.new; mkdir {model}.d"),
+        ("open('{last}', 'w').close()", "echo >> {model}"),
+        ("open('{last}.new', 'w').close()", ":"),
+        ("assert os.system('printf kept > {last}') == 0", "echo > {last}; echo >> {model}"),
+    ],
+)
+def test_the_kernel_guards_absolute_paths_from_other_programs(
+    project, tmp_path, by_the_tests, by_a_mutant
+):
+    paths = {"model": Path("model.pt").resolve(), "last": Path("last.pt").resolve()}
+    script = f"{by_a_mutant}; echo > {{model}}; rm {{model}}".format(**paths)
     project(
-        {model: "kept"},
-        core=f"import os\ndef run(save):\n    if save: os.system('echo > {model}; rm {model}')",
-        test_core="import core\ndef test_it(): core.run(False)",
+        dict.fromkeys(paths.values(), "kept"),
+        core=f"import os\ndef run(save):\n    if save: os.system('{script}')",
+        test_core=f"import core, os\ndef test_it():\n    {by_the_tests.format(**paths)}\n"
+        "    core.run(False)",
     )
     before = snapshot(tmp_path)
     assert len(mutate("core.py").survivors) == 2

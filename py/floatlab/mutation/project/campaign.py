@@ -32,6 +32,8 @@ class Campaign:
     ) -> None:
         self.job, self.pool, self.first_kill, self.progress = job, pool, first_kill, progress
         self.routes = list(Route)
+        self.independent = True  # unless a test fails without the others
+        self.writes: list[str] = []  # of the unmutated tests, outside the copy
         # The tests that use each function. Those under None may use any.
         self.users = defaultdict[Function | None, set[str]](set)
         self.selections: dict[Function, tuple[str, ...] | None] = {}
@@ -42,30 +44,32 @@ class Campaign:
     def survey(self) -> None:
         """All the tests, in their order, must pass."""
         with self.pool.others_doing("warm_up"):
-            results, writes = self.pool.ask_first("survey", Route.COLLECTED, True)
+            results, self.writes = self.pool.ask_first("survey", Route.COLLECTED, True)
         if results is None:
             self.routes.remove(Route.COLLECTED)
-            results, writes = self.pool.ask_first("survey", Route.COLD, True)
+            results, self.writes = self.pool.ask_first("survey", Route.COLD, True)
         if has_failure(results):  # which the tracer, or the fork, may have caused
             self.routes = [Route.PRELOADED, Route.COLD]
-            results, writes = self.pool.ask_first("survey", Route.COLD, False)
+            results, self.writes = self.pool.ask_first("survey", Route.COLD, False)
         _check(results)
         self.tests = [name for name in results if name != IMPORT]
         self.skipped = {name for name in self.tests if results[name].skipped}
         self._note_usage(results)
         imports = [name for result in results.values() for name in result.imports]
         memory_limit = max(result.memory_limit for result in results.values())
-        baseline = Baseline(self.tests, results, imports, writes, memory_limit)
+        baseline = Baseline(self.tests, results, imports, self.writes, memory_limit)
         self.pool.ask_all("learn", baseline)
-        if writes:  # the processes would share those files
+        if self.writes:  # the processes would share those files
             self.pool.size = 1
         if not any(result.usage and result.usage.imported for result in results.values()):
             self._check_that_it_is_imported()
-        if not self.first_kill and Route.COLLECTED in self.routes and len(self.tests) > 1:
+        if Route.COLLECTED in self.routes and len(self.tests) > 1:
             # Run alone, a test also enters what an earlier one had cached, or put in a fixture.
-            trials = [Trial(tests=(name,), traced=True) for name in self.tests]
+            busy = set().union(*self.users.values()) if self.first_kill else set()
+            trials = [Trial(tests=(name,), traced=True) for name in self.tests if name not in busy]
             for _index, alone in self.pool.map("observe", Route.COLLECTED, trials):
                 self._note_usage(alone or {})
+                self.independent &= not has_failure(alone or {})
 
     def _note_usage(self, results: Results) -> None:
         for name, result in results.items():
@@ -91,6 +95,8 @@ class Campaign:
             self._confirm(route, self._try_chosen_tests(route, pending))
         if len(self.outcomes) < len(mutants):
             raise InputError(_("the tests passed on the unmutated code once, but not every time"))
+        if self.writes:  # what C code wrote there cannot be put back, but can be written again
+            self.pool.ask_first("observe", Route.COLD, [Trial()])
         return self._matrix(mutants)
 
     def _function_of(self, mutant: Mutant) -> Function | None:
@@ -105,7 +111,8 @@ class Campaign:
             return None
         if function not in self.selections:
             names = sorted(self.users[function] | self.users[None])
-            self.selections[function] = tuple(names) if len(names) < len(self.tests) else None
+            enough = not names or (self.independent and len(names) < len(self.tests))
+            self.selections[function] = tuple(names) if enough else None
         return self.selections[function]
 
     def _try_chosen_tests(self, route: Route, mutants: list[Mutant]) -> list[Mutant]:

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,6 +36,16 @@ class Layout:
         small = [path for path, size in self.files.items() if size <= LARGEST_CORE_FILE]
         small.sort(key=lambda path: (".git" in path.parts, path.suffix != ".py", len(path.parts)))
         return small[:MOST_CORE_FILES]
+
+    def changed_since(self, nanoseconds: int) -> Iterator[str]:
+        """The user's own files, new ones too, that have changed since that time."""
+        for folder in self.folders:
+            if is_under(folder, self.roots) and ".git" not in folder.parts:
+                with suppress(OSError), os.scandir(folder) as entries:
+                    files = (each for each in entries if each.is_file(follow_symlinks=False))
+                    yield from (
+                        each.path for each in files if each.stat().st_ctime_ns > nanoseconds
+                    )
 
     def enter(self, path: Path) -> None:
         """Lists a path in its folder, and that folder in its own, up to the top."""

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from floatlab.mutation.patches import Edit
 from floatlab.mutation.project.functions import Module
+from floatlab.mutation.project.landlock import Protection
 from floatlab.mutation.project.layout import Layout
 from floatlab.mutation.runner import Outcome
 
@@ -51,7 +52,7 @@ class Trial:
     tests: tuple[str, ...] | None = None  # None for all
     first_kill: bool = False
     traced: bool = False
-    protected: bool = False  # by the kernel, outside the copy
+    protection: Protection = Protection.NONE
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Reply:
 
 
 # Pickle would look these up by name, and so import the project's copy if floatlab is part of it.
-CLASSES = (Baseline, Outcome, Reply, Request, Result, Trial, Usage)
+CLASSES = (Baseline, Outcome, Protection, Reply, Request, Result, Trial, Usage)
 
 
 class _Pickler(pickle.Pickler):

@@ -14,7 +14,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from multiprocessing.connection import Connection
-from pathlib import Path
 from traceback import walk_stack
 from types import FrameType
 
@@ -121,9 +120,8 @@ class Server:
 
         if self.baseline.memory_limit:
             processes.limit_memory(self.baseline.memory_limit)
-        if request.trial.protected:
-            parents = (str(Path(path).parent) for path in self.baseline.writes)
-            landlock.protect_all_but([str(self.isolation.folder), *guard.DEVICES, *parents])
+        free = [str(self.isolation.folder), *guard.DEVICES]
+        landlock.protect(request.trial.protection, free, self.baseline.writes)
         work(request, tell_once)
         tell_once(FINISHED)
 

@@ -1,7 +1,9 @@
 """Owns one copy of the project, and puts it back as it was after every run of the tests."""
 
+import os
 import signal
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
 from multiprocessing import Pipe
@@ -14,6 +16,7 @@ from floatlab.mutation.patches import Edit
 from floatlab.mutation.project import processes
 from floatlab.mutation.project.guard import remove
 from floatlab.mutation.project.isolation import Isolation
+from floatlab.mutation.project.landlock import Protection
 from floatlab.mutation.project.messages import (
     IMPORT,
     Baseline,
@@ -38,6 +41,7 @@ class Worker:
         self.job, self.caller, self.baseline = job, caller, Baseline()
         self.workspace = Workspace(job.layout, folder / "copy", job.path)
         self.isolation = Isolation(self.workspace, folder)
+        self.began = time.time_ns()
         self.writes: set[str] = set()
         self.route: Route | None = None  # of the server
         self.server: Connection | None = None
@@ -56,7 +60,8 @@ class Worker:
         (results,) = self.observe(route, [Trial(first_kill=True, traced=traced)])
         if results is not None and route is Route.COLLECTED and self.ready:
             results = {IMPORT: self.ready, **results}
-        return results, sorted(self.writes)
+        # C code and other programs raise no audit event, but what they write in the project shows.
+        return results, sorted({*self.writes, *self.job.layout.changed_since(self.began)})
 
     def warm_up(self) -> None:
         """Collects the tests while another worker, which alone may write outside, surveys them."""
@@ -95,19 +100,28 @@ class Worker:
     def _judge(self, route: Route, trial: Trial) -> Results | None:
         """A failure is a kill only if the same run passes on the unmutated code."""
         # The chosen tests may depend on the others, or write outside the copy from C.
-        for protected, tests in product((True, False), (trial.tests, None)):
-            attempt = replace(trial, tests=tests, protected=protected)
-            control = Trial(tests=tests, first_kill=True, protected=protected)
+        levels = list(Protection)[1:] if _any_missing(self.baseline.writes) else list(Protection)
+        for protection, tests in product(levels, (trial.tests, None)):
+            attempt = replace(trial, tests=tests, protection=protection)
+            control = Trial(tests=tests, first_kill=True, protection=protection)
             if (route, control) not in self.controls:
                 if tests is None:  # the survey has timed them, and a pass needs no control
-                    results = self._run(route, attempt, self.baseline.results)
+                    results = self._run_mutant(route, attempt, self.baseline.results)
                     if results is None or not has_failure(results):
                         return results
                 self.controls[route, control] = self._run(route, control, None)
             usual = self.controls[route, control]
             if usual is not None and not has_failure(usual):
-                return self._run(route, attempt, usual)
+                return self._run_mutant(route, attempt, usual)
         return None
+
+    def _run_mutant(self, route: Route, trial: Trial, usual: Results) -> Results | None:
+        self.writes.clear()
+        results = self._run(route, trial, usual)
+        if trial.protection is Protection.STRICT and _any_missing(self.writes):
+            # It was refused a new file that the journal can remove, which is no reason to fail.
+            return self._run(route, replace(trial, protection=Protection.NEW_FILES), usual)
+        return results
 
     def _run(self, route: Route, trial: Trial, usual: Results | None) -> Results | None:
         results: dict[str, Result] = {}
@@ -187,6 +201,10 @@ class Worker:
             self.server.close()
         self.route, self.server, self.ready, self.temp_files = None, None, None, {}
         self._clean()
+
+
+def _any_missing(paths: Iterable[str]) -> bool:
+    return not all(map(os.path.lexists, paths))
 
 
 def _temp_stamp(path: Path) -> Stamp:
