@@ -89,7 +89,7 @@ def test_switching_language_keeps_the_state_even_what_no_link_holds(tab):
     assert tab.get_attribute("html", "lang") == "zh-Hans"
     assert tab.results()[0] == "= 256"
     tab.locator("textarea").fill("一")
-    assert "不是" in tab.text("numbers")
+    assert "没有数字" in tab.text("numbers")
 
     turn(tab, lambda: tab.evaluate("document.querySelector('#chapters [href*=compare]').click()"))
     for place, numbers in enumerate([b"1 2 3", b"1 2 4"]):
