@@ -150,6 +150,8 @@ CAUSES = {
     "constant factor, 1.001": (OTHER_ORDER * 1.001, Y, "bug"),
     "constant factor, -1": (-Y * 1e-9, Y * 1e-9, "bug"),
     "constant factor, 1.05": (IN_BF16 * 1.05, Y, "bug"),
+    "constant factor, 1.02": (IN_BF16 * 1.02, Y, "bug"),
+    "constant factor, 0.9": (IN_BF16 * 0.98, Y, "bug"),
     "constant offset, 0.01": (OTHER_ORDER + 0.01, Y, "bug"),
     "constant offset, 1.": (np.arange(1, 51), np.arange(50), "bug"),
     "Actual is 0": (Y * 0, Y, "bug"),

@@ -19,7 +19,7 @@ SLIGHT = 0.15  # of the signs: rounding twice can tip that many
 BANDS = 8  # of values, by rank
 DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
 LOSS, SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
-MOST_TRUNCATIONS = 40
+MOST_TRUNCATIONS, AS_NOISY = 40, 0.8
 
 
 def truncation(pair: Pair, scan: Scan) -> Finding | None:
@@ -30,13 +30,17 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
         return None
     noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
     # Sums of like signs average the noise of their terms away, and keep the loss.
-    is_averaged = _has_one_sign(values)
+    may_be_averaged = _has_one_sign(values) and noise > loss / 2000
+
+    def noise_share(format: Format) -> float:
+        """Of what it would be, had truncations to that format made the loss."""
+        return noise / (SCATTER * math.sqrt(format.epsilon * loss / LOSS))
 
     def explains(format: Format, fewest: float) -> bool:
-        count = loss / (LOSS * format.epsilon)
-        ratio = noise / (SCATTER * format.epsilon * math.sqrt(count))
-        is_noisy_enough = ratio > 0.6 or (is_averaged and noise > loss / 2000)
-        return fewest < count < MOST_TRUNCATIONS and is_noisy_enough and ratio < 1.8
+        if gain > 0 and format is not TF32:  # a trusted side truncates only on tensor cores
+            return False
+        is_as_noisy = (0 if may_be_averaged else AS_NOISY) < noise_share(format) < 1.8
+        return is_as_noisy and fewest < loss / (LOSS * format.epsilon) < MOST_TRUNCATIONS
 
     # Tensor cores may truncate to TF32. In other formats that is rare, and a small bug likelier.
     is_usual = format is TF32 and pair.is_told
@@ -45,7 +49,7 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
     found = next((each for each, fewest in suspects.items() if explains(each, fewest)), None)
     if not found or loss < noise / 4 or not _is_lopsided(pair, errors * np.sign(values), SURE):
         return None
-    if is_usual and not (is_averaged and loss > format.epsilon):
+    if is_usual and (noise_share(format) > AS_NOISY or loss <= format.epsilon):
         return cause("truncated", Weight.PLAIN, "toward zero", factor=gain, format=found)
     return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=gain, format=found)
 
