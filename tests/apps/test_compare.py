@@ -124,7 +124,7 @@ def test_pasted_text_follows_the_decimal_setting():
 
 def test_a_lone_zero_on_one_side_is_asked_about():
     page = opened(fragment_of(actual="0\n1.5\n2.5", expected="1.5\n2.5"))
-    assert "only actual has a first row of 0" in text_of(page, "verdict")
+    assert "only actual has a first row that counts from 0" in text_of(page, "verdict")
     assert "First row" in text_of(page, "inputs")
     page.receive([("header", "no")])
     assert "(3,) against (2,)" in text_of(page, "verdict")

@@ -427,3 +427,18 @@ def test_small_integers_that_differ_are_a_bug(compare):
 @pytest.mark.parametrize("text", ["123456789\n42\n7\n99", "id,x\n123456789,0.5\n42,0.25"])
 def test_large_integers_that_differ_are_not_rounding(compare, text):
     assert compare(text, text.replace("789", "790"))[1]["verdict"]["answer"] == "cannot tell"
+
+
+def test_ids_too_long_for_a_float_must_still_agree(compare):
+    text = f"id,x\n{2**60},0.5\n7,0.25"
+    assert compare(text, text)[0] == 0
+    status, message = compare(text.replace(str(2**60), str(2**60 + 1)), text)
+    assert (status, f"{2**60 + 1} against {2**60}" in message) == (2, True)
+
+
+def test_a_counting_first_row_on_one_side_is_not_dropped_unasked(compare):
+    rows = "1.5,2.5,3.5\n4.5,5.5,6.5"
+    status, message = compare(f"0,1,2\n{rows}", rows)
+    assert (status, "--header" in message) == (2, True)
+    assert compare(f"0,1,2\n{rows}", rows, "--header")[0] == 0
+    assert compare(f"0,1,2\n{rows}", f"0,1,2\n{rows}")[0] == 0

@@ -45,6 +45,7 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
     if not pair:
         raise _shape_error(actual, expected)
     _check_nothing_dropped(a, e)
+    _check_long_integers(a, e)
     check_not_empty(actual.shape)
     stored, integers = actual.stored, actual.integers
     if rows:
@@ -91,10 +92,10 @@ def _blanks_differ(actual: Labels, expected: Labels) -> bool:
 def _check_nothing_dropped(actual: Labels, expected: Labels) -> None:
     """What may be a value is left out only if the other side has it too."""
     for side, one, other in ((_("actual"), actual, expected), (_("expected"), expected, actual)):
-        if one.zero_may_be_value and not other.has_zero_heading:
+        if one.headings_may_be_values and not other.has_counting_headings:
             message = _(
-                "only {side} has a first row of 0, which may be pandas' heading or an extra value: "
-                "if it is a heading, delete it"
+                "only {side} has a first row that counts from 0, which may be pandas' headings or "
+                "extra values: if it is headings, delete it"
             )
             raise HeadingError(message.format(side=side))
         if holes := one.holes - other.blanks:
@@ -111,6 +112,14 @@ def _check_nothing_dropped(actual: Labels, expected: Labels) -> None:
                 )
             )
             raise LabelError(message.format(side=side, place=place))
+
+
+def _check_long_integers(actual: Labels, expected: Labels) -> None:
+    """Two that round to one float would pass for equal."""
+    for a, e in zip(sorted(actual.long_integers), sorted(expected.long_integers), strict=False):
+        if a != e and float(a) == float(e):
+            message = _("the whole numbers differ: {actual} against {expected}")
+            raise LabelError(message.format(actual=a, expected=e))
 
 
 def _shape_error(actual: Tensor, expected: Tensor) -> ShapeError:

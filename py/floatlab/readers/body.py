@@ -179,6 +179,7 @@ class Body:
             holes=(holes[0], holes[1]),
             ellipses=(ellipses[0], ellipses[1]),
             integers=self.integers(values, kept[1], is_named=bool(columns)),
+            long_integers=self.cells.long_integers if values.dtype.kind == "f" else (),
             keeps_spaces=self.quotes_spaces or any(map(spaces_matter, (*self.names, columns))),
         )
 

@@ -26,6 +26,7 @@ NUMBER, EMPTY, ELIDED = range(3)  # the kinds of cell
 
 _KINDS = {"": EMPTY} | dict.fromkeys(ELLIPSES, ELIDED)
 _TRUTHS = {"true": 1.0, "false": 0.0}
+_INTEGER = re.compile(r"\s*[-+]?\d{1,20}\s*")
 _DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
 _COMPLEX = re.compile(r"\(?(?:(.*[^eE(+-])(?=[-+]))?\+?(.+)j\)?")
 _QUANTITY = re.compile(r"(?i)\W*\d+(,\d{3})*([.,]\d+)?(e[-+]?\d+)?(\s?[a-zµ/]{1,7})?\W*")
@@ -78,6 +79,7 @@ class Cells:
     def __init__(self) -> None:
         self.count = 0
         self.is_whole = True
+        self.long_integers: list[int] = []  # too long for float64, and within 64 bits
         self._batches: list[Array] = []
         self._large: dict[int, list[int]] = {}  # by batch: integers that float64 would round
         self._kinds: dict[
@@ -101,6 +103,8 @@ class Cells:
         self.is_whole = self.is_whole and not re.search(r"[^-+\d\s_]", "".join(words))
         if self.is_whole and (abs(values) >= 2**53).any():
             self._large[len(self._batches)] = [int(Decimal(word)) for word in words]
+        long = np.flatnonzero((abs(values) >= 2**53) & (abs(values) <= 2**64)).tolist()
+        self.long_integers += [int(words[at]) for at in long if _INTEGER.fullmatch(words[at])]
         self._batches.append(values)
         self.count += len(words)
         self._count_digits(words[:: len(words) // _MOST_STUDIED + 1], np.iscomplexobj(values))

@@ -24,8 +24,9 @@ class Labels:
     holes: Counter[tuple[int, int]] = field(default_factory=Counter)
     text: str | None = None  # of a member that is no number
     keeps_spaces: bool = False  # those in the names are no padding, as in the token " the"
-    has_zero_heading: bool = False  # as pandas gives a Series with no name
-    zero_may_be_value: bool = False
+    has_counting_headings: bool = False  # 0, 1, 2, as pandas gives columns with no names
+    headings_may_be_values: bool = False
+    long_integers: Sequence[int] = ()  # beside floats, where float64 cannot tell neighbours apart
 
 
 def spaces_matter(names: Sequence[str]) -> bool:

@@ -23,6 +23,7 @@ from floatlab.readers.tensors import Source, Tensor
 
 _MOST_TITLE = 10_000  # characters before an array
 _JSON_OBJECT = re.compile(r"(?m)^[\s\[]{0,200}\{\s*[\"}]")
+_FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 _FENCE = re.compile(r"(?m)^```\w*")  # around text that was copied from Markdown
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was copied from a terminal
 
@@ -98,11 +99,11 @@ def tensor_from(table: Table, printout: Printout) -> Tensor:
 
 
 def _labels_of(table: Table, hints: Hints) -> Labels:
-    has_zero = list(table.columns) == ["0"]  # pandas' heading for no name
+    is_counting = bool(table.columns) and all(x == str(at) for at, x in enumerate(table.columns))
     labels = Labels(
         blanks=_counted(table.blanks),
-        has_zero_heading=has_zero,
-        zero_may_be_value=has_zero and "header" in table.doubts,
+        has_counting_headings=is_counting,
+        headings_may_be_values=is_counting and "header" in table.doubts,
     )
     if hints.ignores_labels:
         return labels
@@ -114,9 +115,10 @@ def _labels_of(table: Table, hints: Hints) -> Labels:
         titles=table.titles,
         holes=_counted(table.holes),
         keeps_spaces=table.keeps_spaces,
+        long_integers=table.long_integers,
     )
     if len(table.columns) == 1:  # there is no other to mistake it for, so it is only a title
-        return replace(labels, columns=(), titles=[*table.titles, *table.columns[has_zero:]])
+        return replace(labels, columns=(), titles=[*table.titles, *table.columns[is_counting:]])
     if len(table.values) == 1 and not table.rows:  # its headings name the values of a vector
         return replace(labels, rows=[name.casefold() for name in table.columns], columns=())
     return labels
@@ -137,6 +139,9 @@ def _with_other_readings(table: Table, printout: Printout) -> Tensor:
     readings: list[Callable[[], Tensor]] = [
         partial(with_answer, hint, not assumed) for hint, assumed in table.doubts.items()
     ]
+    # That answer is for both files, and one that starts with fractions may have no headings.
+    if printout.hints.header and any(map(_FRACTION.fullmatch, table.columns)):
+        readings.append(partial(with_answer, "header", False))
     if any(table.blanks) and table.values.dtype.kind in "fc" and not any(table.ellipses):
         readings.append(with_blanks)
     return replace(tensor_from(table, printout), other_readings=tuple(readings))
