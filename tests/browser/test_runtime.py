@@ -89,11 +89,21 @@ def test_a_damaged_link_names_the_field_and_history_works(tab):
 
 def test_long_work_shows_progress_and_yields_to_new_input(tab):
     tab.open("order/")
-    tab.evaluate("location.hash = 'preset=random&size=1000000&longest=1000000'")
-    tab.wait_for_selector("[data-figure=shuffles][aria-busy]")
-    tab.choose("A lost 1")
-    expect(tab.locator(".result")).to_have_text(["= 1", "= 0"])
-    assert tab.figure("error_growth").get_attribute("aria-busy") == "true"
+    # In the page, since between two of the test's own steps the work could end.
+    busy_when_answered = tab.evaluate("""async () => {
+        const find = (selector) => document.querySelector(selector);
+        const until = (holds) => new Promise((done) => {
+            const watched = { subtree: true, attributes: true, characterData: true };
+            new MutationObserver(() => holds() && done()).observe(document.body, watched);
+        });
+        location.hash = "preset=random&size=1000000&longest=1000000";
+        await until(() => find("[data-figure=shuffles][aria-busy]"));
+        find("[name=set][value^='preset=lost-one']").click();
+        await until(() => find(".result").textContent === "= 1");
+        return find("[data-figure=error_growth]").ariaBusy;
+    }""")
+    assert busy_when_answered == "true"
+    assert tab.results() == ["= 1", "= 0"]
     assert "At 1,000,000 terms" in tab.text("error_growth")
 
 
