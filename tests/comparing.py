@@ -1,6 +1,6 @@
 """A short way to a whole report, for the workbench's tests."""
 
-from floatlab.apps.figures.attachment import attachment
+from floatlab.apps.compare.saved_report import attachment
 from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import Request

@@ -15,7 +15,7 @@ from floatlab.apps import MODEL_PAGES, PAGES, page_class
 from floatlab.bundle.prose import Prose
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.recordings import recording
-from floatlab.i18n import LANGUAGE, _
+from floatlab.i18n import _, current_language
 
 WORD = re.compile(r"(?<![\w.-])[a-z][\w.-]*\w", re.ASCII | re.IGNORECASE)
 SPOKEN = {"aria-label", "aria-valuetext", "title", "alt", "placeholder", "data-column", "data-copy"}
@@ -99,7 +99,7 @@ def english_in(page, markups):
 
 def markup_of(name):
     """At the defaults, at each link and demonstration, and with bad input in each field."""
-    page, prose = page_class(name)(), Prose.of(name, LANGUAGE)
+    page, prose = page_class(name)(), Prose.of(name, current_language())
     links = {unescape(link) for link in re.findall(r'href="(#[^"]*)"', prose.html)}
     links |= {demo.link for demo in prose.demos}
     visits = [[("link", link)] for link in sorted({"", *links})]

@@ -20,7 +20,7 @@ PATIENCE = 120  # seconds of CPU time, after which a page is stuck
 
 @dataclass(frozen=True)
 class Control:
-    """`texts` are what `site/dom.js` can send for it, under its name."""
+    """`texts` are what `site/js/dom.js` can send for it, under its name."""
 
     kind: str
     name: str

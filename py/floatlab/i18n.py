@@ -4,7 +4,10 @@ import gettext
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 
 LANGUAGES = {"en": "English", "zh": "中文"}
@@ -12,22 +15,44 @@ TAGS = {"en": "en", "zh": "zh-Hans"}  # for <html lang>
 FULL_WIDTH_STOPS = tuple("。！？：；，）")  # each has its space built in
 
 
+# Not the locale's language: a script that reads our messages should get the same ones everywhere.
+_CHOSEN = os.environ.get("FLOATLAB_LANGUAGE", "").strip().lower()[:2]
+_language = ContextVar("language", default=_CHOSEN if _CHOSEN in LANGUAGES else "en")
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+@contextmanager
+def using_language(language: str) -> Iterator[None]:
+    token = _language.set(language)
+    try:
+        yield
+    finally:
+        _language.reset(token)
+
+
+@cache
 def catalog(language: str) -> gettext.NullTranslations:
     folder = Path(__file__).parent / "locale"
     return gettext.translation("floatlab", folder, [language], fallback=True)
 
 
-# Not the locale's language: a script that reads our messages should get the same ones everywhere.
-CHOSEN = os.environ.get("FLOATLAB_LANGUAGE", "").strip().lower()[:2]
-LANGUAGE = CHOSEN if CHOSEN in LANGUAGES else "en"
-_catalog = catalog(LANGUAGE)
-_ = _catalog.gettext
-ngettext = _catalog.ngettext
-pgettext = _catalog.pgettext
+def _(message: str) -> str:
+    return message and catalog(_language.get()).gettext(message)  # "" is the catalog's header
+
+
+def ngettext(singular: str, plural: str, count: int) -> str:
+    return catalog(_language.get()).ngettext(singular, plural, count)
+
+
+def pgettext(context: str, message: str) -> str:
+    return catalog(_language.get()).pgettext(context, message)
 
 
 def for_later(message: str) -> str:
-    """Puts a message in the catalog, for a reader whose language is not known yet."""
+    """Marks a message that is defined on import. Pass it to `_` where it is shown."""
     return message
 
 
@@ -37,7 +62,7 @@ def retold(saved: str, *templates: str) -> str:
         pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.{1,400})", re.escape(template))
         if found := re.fullmatch(pattern, saved):
             return _(template).format(**{k: retold(v) for k, v in found.groupdict().items()})
-    return saved and _(saved)  # the empty message is the catalog's header
+    return _(saved)
 
 
 def listing(names: Iterable[str]) -> str:

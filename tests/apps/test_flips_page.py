@@ -6,7 +6,7 @@ import re
 import pytest
 from markupsafe import Markup
 
-from floatlab.apps.flips import FlipsPage
+from floatlab.apps.flips.page import FlipsPage
 from floatlab.apps.kit.page import fragment_of
 from floatlab.experiments.flips import free
 from floatlab.experiments.flips.forced import teacher_forced

@@ -7,8 +7,8 @@ from itertools import islice
 import pytest
 from markupsafe import Markup
 
-from floatlab.apps.mutants import MutantsPage
 from floatlab.apps.mutants.draft import Draft, unpack
+from floatlab.apps.mutants.page import MutantsPage
 from floatlab.mutation.own import GIVEN, run_job
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE

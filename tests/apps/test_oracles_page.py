@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from floatlab.apps.kit.page import fragment_of
-from floatlab.apps.oracles import OraclesPage
+from floatlab.apps.oracles.page import OraclesPage
 from floatlab.experiments.oracles.decoding import DECODERS
 from floatlab.experiments.oracles.sessions import BUGS
 

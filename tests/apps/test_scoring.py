@@ -11,8 +11,8 @@ from markupsafe import Markup
 
 from floatlab.apps.kit import uploads
 from floatlab.apps.kit.page import fragment_of
-from floatlab.apps.scoring import PAGE
 from floatlab.apps.scoring.drawing import percent
+from floatlab.apps.scoring.page import PAGE
 
 WORDY = '{"The": -0.001, "B": -8, "A": -12}'
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from floatlab.apps.flips import FlipsPage
+from floatlab.apps.flips.page import FlipsPage
 
 pytestmark = pytest.mark.browser
 

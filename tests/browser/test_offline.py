@@ -125,7 +125,7 @@ def edition(name, lab="live"):
         {
             "index.html": page(""),
             "order/index.html": page("../"),
-            f"{static}offline.js": (SITE / "offline.js").read_bytes(),
+            f"{static}offline.js": (SITE / "js/offline.js").read_bytes(),
             f"{static}page.js": script.encode(),
             f"{static}changing.bin": name.encode(),
             f"{static}constant.bin": b"the runtime",

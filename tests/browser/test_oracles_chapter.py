@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from floatlab.apps.oracles import OraclesPage
+from floatlab.apps.oracles.page import OraclesPage
 
 pytestmark = pytest.mark.browser
 

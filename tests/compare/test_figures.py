@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from comparing import report_on, source_of
 from floatlab import ulp_distance
-from floatlab.apps.figures.attachment import attachment
+from floatlab.apps.compare.saved_report import attachment
 from floatlab.compare.measure import pair
 from floatlab.compare.measure.charts import steps_apart
 from floatlab.compare.measure.tolerance import Settings

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
-from floatlab.apps.figures.logits import logits_figures, verdict
+from floatlab.apps.kit.logits import logits_figures, verdict
 from floatlab.compare import logits as module
 from floatlab.compare.logits import LogitsTally, compare_logits
 from floatlab.compare.measure.logits import Routes

@@ -1,4 +1,4 @@
-"""One Panel app per page. `floatlab.apps.NAME.PAGE` goes with `site/LANGUAGE/NAME.md`."""
+"""One Panel app per page. `floatlab.apps.NAME.page.PAGE` goes with `site/LANGUAGE/NAME.md`."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -26,5 +26,5 @@ MODEL_PAGES = ("mutants", "flips", "oracles")  # only these download the weights
 
 
 def page_class(name: str) -> type["Page"]:
-    page: type[Page] = importlib.import_module(f"floatlab.apps.{name}").PAGE
+    page: type[Page] = importlib.import_module(f"floatlab.apps.{name}.page").PAGE
     return page

@@ -20,7 +20,7 @@ from floatlab.bundle.pages import site_files
 from floatlab.bundle.static import announce, file_server
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MOST_CHARACTERS
-from floatlab.i18n import LANGUAGE
+from floatlab.i18n import current_language
 
 CHAPTER = "|".join(CONTENTS)
 # Bokeh's and Panel's JavaScript, in loading order, by their paths among installed packages.
@@ -61,7 +61,9 @@ def serve(port: int, xp: Namespace, device: str) -> None:
         """A page is rendered when it is asked for, so the server starts at once."""
 
         def get(self, name: str = "home") -> None:
-            files = site_files({LANGUAGE: {name: page_class(name)(xp).render()}}, scripts, device)
+            files = site_files(
+                {current_language(): {name: page_class(name)(xp).render()}}, scripts, device
+            )
             self.write(next(files[path] for path in files if path.endswith("index.html")))
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as inbox:

@@ -21,11 +21,8 @@ def site_files(
 
     With a `device`, the pages connect to the local server, which has one language, at its root.
     """
-    own = {
-        p.name: p.read_bytes()
-        for p in sorted(SITE.iterdir())
-        if p.suffix in (".js", ".css", ".svg")
-    }
+    paths = [*SITE.glob("js/*.js"), *SITE.glob("css/*.css"), SITE / "icon.svg"]
+    own = {path.name: path.read_bytes() for path in sorted(paths)}
     assets = {**own, **runtime}
     # Named by content, so that no browser mixes files of two builds.
     static = f"static/{hashlib.sha256(b''.join(assets.values())).hexdigest()[:12]}/"

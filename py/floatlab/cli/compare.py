@@ -96,7 +96,7 @@ def run(arguments: Arguments) -> int:
 
     request = request_of(arguments)
     if arguments.html:
-        from floatlab.apps.figures.attachment import SIGNATURE, attachment
+        from floatlab.apps.compare.saved_report import SIGNATURE, attachment
         from floatlab.saving import check_output, save
 
         check_output(arguments.html, SIGNATURE)

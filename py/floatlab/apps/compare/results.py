@@ -7,12 +7,12 @@ from typing import Any
 import param
 from markupsafe import Markup
 
+from floatlab.apps.compare import findings
 from floatlab.apps.compare.inputs import Inputs
+from floatlab.apps.compare.saved_report import attachment
 from floatlab.apps.compare.state import INPUTS, SIDES
-from floatlab.apps.figures import findings
-from floatlab.apps.figures.attachment import attachment
-from floatlab.apps.figures.logits import logits_figures
 from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.logits import logits_figures
 from floatlab.apps.kit.markup import copyable, download, join, literal, note, sentence, snippet, tag
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.compare.comparison import Comparison

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
-from floatlab.apps.figures import flips as draw
+from floatlab.apps.flips import drawing as draw
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, format_field, one_of
 from floatlab.apps.kit.markup import badge, join, literal, say, sentence, snippet, tag

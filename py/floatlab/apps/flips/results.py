@@ -4,10 +4,10 @@ from collections.abc import Generator
 
 from markupsafe import Markup
 
-from floatlab.apps.figures import flips as draw
-from floatlab.apps.figures import logits as draw_logits
+from floatlab.apps.flips import drawing as draw
 from floatlab.apps.flips.versions import FORCED, FREE, SIDES, Versions
 from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit import logits as draw_logits
 from floatlab.apps.kit.markup import join, note, sentence, snippet, tag
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.apps.kit.remembered import remembered

@@ -58,7 +58,7 @@ def in_a_row(*parts: object) -> Markup:
 
 
 def sentence(*parts: object) -> Markup:
-    """What happened, and why. `site/announce.js` reads it out when it changes."""
+    """What happened, and why. `site/js/announce.js` reads it out when it changes."""
     return tag("p", in_a_row(*parts), class_="says")
 
 

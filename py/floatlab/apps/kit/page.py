@@ -1,8 +1,8 @@
 """The base of every app: state in params, a pane for each figure, and work done in slices.
 
 A figure is a method that returns markup, and names the params that it depends on. A slow one is a
-generator: it yields its progress, and new input is taken up between yields. `site/wire.js` carries
-the reader's input here and copies each pane into the pre-rendered page. `site/outdated.js` marks
+generator: it yields its progress, and new input is taken up between yields. `site/js/wire.js` carries
+the reader's input here and copies each pane into the pre-rendered page. `site/js/outdated.js` marks
 the figures whose input was refused or has changed, so no page needs to.
 """
 
@@ -59,7 +59,7 @@ class Page(pn.viewable.Viewer):
         self.refused: dict[str, tuple[str, str]] = {}  # what was typed, and what is wrong with it
         self.notices: list[str] = []
         self.earlier: dict[str, Any] = {}  # how the reader left this page, until its link arrives
-        self.errand: dict[str, Any] | None = None  # code for `site/sandbox.js` to run
+        self.errand: dict[str, Any] | None = None  # code for `site/js/sandbox.js` to run
 
         self.figures = {
             name: item.figure_params for name, item in members if hasattr(item, "figure_params")

@@ -5,12 +5,12 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from floatlab.i18n import LANGUAGE
+from floatlab.i18n import current_language
 
 Progress = TypeVar("Progress")
 Result = TypeVar("Result")
 
-FILE = Path(__file__).with_suffix(f".{LANGUAGE}.json")  # only a built site has it
+FILE = Path(__file__).with_suffix(f".{current_language()}.json")  # only a built site has it
 MOST_KEPT = 256
 
 shipped: dict[str, Any] = json.loads(FILE.read_bytes()) if FILE.exists() else {}

@@ -19,7 +19,7 @@ from bokeh.document import Document
 from bokeh.document.events import ModelChangedEvent
 
 from floatlab.apps.kit.page import Page
-from floatlab.i18n import LANGUAGE
+from floatlab.i18n import current_language
 
 THE_PAGE: Any = object()  # marks the changes that came from it, so that they are not sent back
 QUIET_SECONDS = 0.05
@@ -27,7 +27,7 @@ QUIET_SECONDS = 0.05
 
 class Book:
     def __init__(self, send: Callable[[str], object]) -> None:
-        self.send, self.language = send, LANGUAGE
+        self.send, self.language = send, current_language()
         self.page: Page | None = None
         self.document = Document()  # one for all: Panel holds on to a document's styles
         self.document.on_change(self.forward)

@@ -7,14 +7,14 @@ from typing import Any
 import param
 from markupsafe import Markup
 
-from floatlab.apps.figures.patches import diff_lines
-from floatlab.apps.figures.trial import Trial
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
 from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
+from floatlab.apps.kit.patches import diff_lines
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
 from floatlab.apps.mutants.sweep import Sweep
+from floatlab.apps.mutants.trial import Trial
 from floatlab.errors import InputError
 from floatlab.i18n import _, listing
 from floatlab.mutation.own import GIVEN, MODULES, TESTS_FILE

@@ -7,10 +7,10 @@ from typing import Any
 import param
 from markupsafe import Markup
 
-from floatlab.apps.figures import kills
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import join, sentence, tag
 from floatlab.apps.kit.page import Slow, figure
+from floatlab.apps.mutants import kills
 from floatlab.apps.mutants.state import State
 from floatlab.errors import InputError
 from floatlab.i18n import _, stopped

@@ -7,13 +7,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from floatlab.apps.figures import mutation as draw
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of
 from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, tag
 from floatlab.apps.kit.page import Slow, fields_of, figure
+from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.mutants import drawing as draw
 from floatlab.apps.mutants.state import SETUP, SWITCH, State, some_of
 from floatlab.floats.text import brief
 from floatlab.i18n import _, listing, ngettext, stopped, titled

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import badge, code_block, fold, tag
+from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
 from floatlab.i18n import _
 from floatlab.mutation.patches import Mutant

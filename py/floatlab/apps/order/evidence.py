@@ -5,8 +5,6 @@ import math
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.figures.number_line import number_line
-from floatlab.apps.figures.spread import growth, histogram
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import (
     about,
@@ -22,6 +20,8 @@ from floatlab.apps.kit.markup import (
     tinted,
 )
 from floatlab.apps.kit.page import Slow, figure, fragment_of
+from floatlab.apps.order.number_line import number_line
+from floatlab.apps.order.spread import growth, histogram
 from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
 from floatlab.floats.closeness import isclose

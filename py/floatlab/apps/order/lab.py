@@ -3,8 +3,6 @@
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.figures import sums as words
-from floatlab.apps.figures.trees import sum_tree
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import (
     about,
@@ -18,6 +16,8 @@ from floatlab.apps.kit.markup import (
     tinted,
 )
 from floatlab.apps.kit.page import figure
+from floatlab.apps.kit.trees import sum_tree
+from floatlab.apps.order import sums as words
 from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
 from floatlab.floats.formats import FORMATS

@@ -6,7 +6,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-from floatlab.apps.figures import sums as words
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import (
     accumulator_field,
@@ -23,6 +22,7 @@ from floatlab.apps.kit.markup import (
     snippet,
 )
 from floatlab.apps.kit.page import Page, fits_link, fragment_of
+from floatlab.apps.order import sums as words
 from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments import sums
 from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms

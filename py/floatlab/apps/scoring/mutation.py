@@ -4,11 +4,11 @@ from collections.abc import Generator
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of
 from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, table, tag
 from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
 from floatlab.apps.scoring import drawing as draw
 from floatlab.experiments.scoring import bugs

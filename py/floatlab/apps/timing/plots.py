@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.figures.scales import linear
 from floatlab.apps.kit.markup import join, sentence, table, tag, tinted
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.scales import linear
 from floatlab.experiments.paired import PAIRS, WARM_UPS, report
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion
 from floatlab.experiments.paired.decoder import STEPS

@@ -7,7 +7,6 @@ from itertools import starmap
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import (
     about,
     badge,
@@ -20,6 +19,7 @@ from floatlab.apps.kit.markup import (
     table,
     tag,
 )
+from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.plot import Axis, Plot, text_at
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief, show

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.differences import error_map, error_plot, frontier_plot, ulp_histogram
-from floatlab.apps.figures.logits import LOOKS
+from floatlab.apps.compare.differences import error_map, error_plot, frontier_plot, ulp_histogram
+from floatlab.apps.kit.logits import LOOKS
 from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
 from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison

@@ -9,7 +9,7 @@ import numpy as np
 import param
 from markupsafe import Markup
 
-from floatlab.apps.figures import patterns as draw
+from floatlab.apps.bits import patterns as draw
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of, seed_field
 from floatlab.apps.kit.markup import (

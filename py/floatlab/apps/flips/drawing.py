@@ -1,4 +1,4 @@
-"""The drawings of flips/. `site/flips.css` styles them."""
+"""The drawings of flips/. `site/css/flips.css` styles them."""
 
 import math
 from collections.abc import Iterator

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.allowance import allowance_plot, cloud_axis, cloud_plot, inequality
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import (
     accumulator_field,
@@ -31,6 +30,7 @@ from floatlab.apps.kit.markup import (
     tinted,
 )
 from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.tolerance.allowance import allowance_plot, cloud_axis, cloud_plot, inequality
 from floatlab.compare.calibration import Clouds
 from floatlab.experiments.calibration import measure, measuring
 from floatlab.floats.closeness import RULES, Judgement, Rule

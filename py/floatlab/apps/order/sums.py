@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from markupsafe import Markup
 
-from floatlab.apps.figures.trees import layout
 from floatlab.apps.kit.markup import about, grouped, number, say, tag, tinted
+from floatlab.apps.kit.trees import layout
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
 from floatlab.floats.orders import kahan

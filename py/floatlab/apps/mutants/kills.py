@@ -4,8 +4,8 @@ from collections import Counter
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import fold, join, say, sentence, table, tag
+from floatlab.apps.kit.patches import diff
 from floatlab.i18n import _, listing, ngettext, titled
 from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runner import ASSERTION, ERROR, HANG, PASSED, Matrix, Outcome, Row

@@ -2,12 +2,12 @@
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.sums import explain_tree, movable, moved, result_line
-from floatlab.apps.figures.trees import sum_tree
 from floatlab.apps.kit.controls import row
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.markup import join, number, say, sentence, tag, tinted
 from floatlab.apps.kit.page import Page, figure
+from floatlab.apps.kit.trees import sum_tree
+from floatlab.apps.order.sums import explain_tree, movable, moved, result_line
 from floatlab.errors import InputError
 from floatlab.experiments.presets import Terms
 from floatlab.experiments.sums import result_of, tree_of

@@ -5,10 +5,10 @@ from typing import Any
 
 from markupsafe import Markup
 
-from floatlab.apps.figures.kills import ending, title
-from floatlab.apps.figures.mutation import matrix, verdict_badge
-from floatlab.apps.figures.patches import diff
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
+from floatlab.apps.kit.patches import diff
+from floatlab.apps.mutants.drawing import matrix, verdict_badge
+from floatlab.apps.mutants.kills import ending, title
 from floatlab.i18n import _, listing, pgettext, titled
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome

@@ -3,13 +3,13 @@
 from markupsafe import Markup
 
 from floatlab import __version__
-from floatlab.apps.figures import findings
-from floatlab.apps.figures.logits import logits_figures
+from floatlab.apps.compare import findings
+from floatlab.apps.kit.logits import logits_figures
 from floatlab.apps.kit.markup import join, note, tag
 from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
-from floatlab.i18n import LANGUAGE, TAGS, _, titled
+from floatlab.i18n import TAGS, _, current_language, titled
 
 # The site's own sheets are not at hand in the browser's Python, and most of them do not apply.
 STYLE = """
@@ -75,6 +75,6 @@ def attachment(report: Report, picked: Comparison | None = None) -> str:
         ([tag("h2", heading), content] for heading, content in sections.items() if content),
         note(_("Made by floatlab {version}.").format(version=__version__)),
     )
-    root = tag("html", tag("head", head), tag("body", body), lang=TAGS[LANGUAGE])
+    root = tag("html", tag("head", head), tag("body", body), lang=TAGS[current_language()])
     page = f"<!doctype html>\n{root}\n"
     return page.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode

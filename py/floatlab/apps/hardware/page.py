@@ -6,8 +6,7 @@ from typing import Any
 import param
 from markupsafe import Markup
 
-from floatlab.apps.figures.machines import by_power_of_two, record_view
-from floatlab.apps.figures.trees import MOST_NUMBERED, shape_tree
+from floatlab.apps.hardware.machines import by_power_of_two, record_view
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, format_field, one_of, optional, seed_field
 from floatlab.apps.kit.markup import (
@@ -26,6 +25,7 @@ from floatlab.apps.kit.markup import (
     unseen,
 )
 from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.trees import MOST_NUMBERED, shape_tree
 from floatlab.experiments import kernels
 from floatlab.experiments.gpu.record import committed_record, read_record
 from floatlab.experiments.records import MOST_BYTES

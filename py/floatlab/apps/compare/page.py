@@ -1,0 +1,5 @@
+"""compare/: the workbench for the reader's own outputs."""
+
+from floatlab.apps.compare.results import ComparePage
+
+PAGE = ComparePage

@@ -1,1 +1,0 @@
-"""Drawings. Each takes results from the library and gives markup."""

@@ -1,0 +1,1 @@
+"""The home page: four numbers that add up two ways."""

@@ -1,0 +1,11 @@
+"""timing/: how to time two implementations so that the ratio can be audited."""
+
+from floatlab.apps.timing.hazards import Hazards
+from floatlab.apps.timing.lab import Lab
+
+
+class TimingPage(Hazards, Lab):
+    pass
+
+
+PAGE = TimingPage
