@@ -32,11 +32,11 @@ def quoted(text: object) -> str:
 
 
 def look_up(name: str, table: Mapping[str, T], kind: str) -> T:
-    """The entry of that name, in any letter case and width."""
+    """The entry of that name, in any letter case and width. `kind` is a `for_later` message."""
     try:
         return table[unicodedata.normalize("NFKC", str(name)).strip().lower()]
     except KeyError:
         message = _("unknown {kind} {name}: choose from {names}")
         raise InputError(
-            message.format(kind=kind, name=quoted(name), names=listing(table))
+            message.format(kind=_(kind), name=quoted(name), names=listing(table))
         ) from None

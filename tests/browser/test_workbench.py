@@ -30,7 +30,7 @@ def saved(tab, label):
 def test_samples_and_pasted_arrays(tab):
     tab.open("compare/")
     answers = []
-    for label, _make in SAMPLES.values():
+    for label in (example.label for example in SAMPLES.values()):
         tab.choose(label)
         answers.append(tab.text("verdict").split()[1])
     assert " ".join(answers) == "Bug Rounding Rounding Cannot Bug Rounding Bug Rounding"

@@ -55,7 +55,7 @@ def load(arguments: Arguments) -> Record:
     with arguments.load.open(encoding="utf-8") as file:
         record, summary_is_true = read_record(file.read(MOST_BYTES + 1))
     if not summary_is_true:
-        print(report.UNTRUE_SUMMARY, file=sys.stderr)
+        print(_(report.UNTRUE_SUMMARY), file=sys.stderr)
     return record
 
 
@@ -74,6 +74,6 @@ def print_report(record: Record, sins: frozenset[str]) -> None:
             ),
         ]
     )
-    print("", *report.order_sentences(claim), report.NOT_MEASURED, "", sep="\n")
+    print("", *report.order_sentences(claim), _(report.NOT_MEASURED), "", sep="\n")
     print_table(report.claim_rows([plain] if claim.sins == plain.sins else [plain, claim]))
     print("", report.headline(claim), *report.sin_sentences(claim), sep="\n")

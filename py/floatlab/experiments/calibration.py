@@ -11,7 +11,8 @@ from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.formats import Format
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import ordered_sum
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
+from floatlab.translated import cache_per_language
 
 INPUTS, OUTPUTS = 24, 4  # test inputs, and the dot products in each
 
@@ -24,11 +25,13 @@ def keep_previous_total(a: Array, b: Array) -> Array:
 
 # Each gives the terms that the buggy loop really adds.
 BUGS: dict[str, Callable[[Array, Array], Array]] = {
-    _("drops the last term"): lambda a, b: (a * b)[..., :-1],
-    _("adds the first twice"): lambda a, b: np.concatenate([(a * b)[..., :1], a * b], axis=-1),
-    _("skips the last 8"): lambda a, b: (a * b)[..., :-8],
-    _("index off by one"): lambda a, b: a * np.roll(b, 1, axis=-1),
-    _("adds the row before"): keep_previous_total,
+    for_later("drops the last term"): lambda a, b: (a * b)[..., :-1],
+    for_later("adds the first twice"): lambda a, b: np.concatenate(
+        [(a * b)[..., :1], a * b], axis=-1
+    ),
+    for_later("skips the last 8"): lambda a, b: (a * b)[..., :-8],
+    for_later("index off by one"): lambda a, b: a * np.roll(b, 1, axis=-1),
+    for_later("adds the row before"): keep_previous_total,
 }
 
 
@@ -57,7 +60,7 @@ def measuring(
         outputs(program, format, accumulator, length, xp)
 
 
-@lru_cache(maxsize=16)
+@cache_per_language
 def measure(format: Format, accumulator: Format | None, length: int, xp: Namespace = np) -> Clouds:
     expected = outputs("exact", format, accumulator, length, xp)
 
@@ -66,4 +69,4 @@ def measure(format: Format, accumulator: Format | None, length: int, xp: Namespa
         return np.where(np.isnan(largest), np.inf, largest)
 
     correct = {order: errors(order) for order in ORDERS if order != "exact"}
-    return Clouds(correct, {name: errors(name) for name in BUGS})
+    return Clouds(correct, {_(name): errors(name) for name in BUGS})

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from floatlab.floats.arrays import Array, namespace_of
-from floatlab.i18n import _
+from floatlab.i18n import for_later
+from floatlab.translated import Translated
 
 
 def no_nan_guard(bits: Array) -> Array:
@@ -37,14 +38,16 @@ def guard_nan(bits: Array, rounded: Array) -> Array:
 
 @dataclass(frozen=True)
 class Converter:
-    label: str
+    _label: str
     convert: Callable[[Array], Array]
     calls: tuple[Callable[..., Array], ...] = ()  # shown with it
 
+    label = Translated()
+
 
 CONVERTERS = {
-    "right": Converter(_("Right"), right, (no_nan_guard, guard_nan)),
-    "truncating": Converter(_("Truncating"), truncating, (guard_nan,)),
-    "ties-away": Converter(_("Ties away"), ties_away, (guard_nan,)),
-    "no-nan-guard": Converter(_("No NaN guard"), no_nan_guard),
+    "right": Converter(for_later("Right"), right, (no_nan_guard, guard_nan)),
+    "truncating": Converter(for_later("Truncating"), truncating, (guard_nan,)),
+    "ties-away": Converter(for_later("Ties away"), ties_away, (guard_nan,)),
+    "no-nan-guard": Converter(for_later("No NaN guard"), no_nan_guard),
 }

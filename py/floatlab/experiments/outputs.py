@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.rounding import round_to
 from floatlab.floats.summation import ordered_sum
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.readers.tensors import Source
+from floatlab.translated import Translated, cache_per_language
 
 ROWS, TERMS, COLUMNS = 24, 128, 48
 
@@ -129,18 +129,26 @@ def logits() -> Outputs:
     return Outputs(actual, expected, story, targets=targets)
 
 
-SAMPLES: dict[str, tuple[str, Callable[[], Outputs]]] = {
-    "tail": (_("New kernel"), tail),
-    "reordered": (_("Reordered"), reordered),
-    "bf16": (_("BF16"), narrow),
-    "tf32": (_("Two FP32 files"), hidden),
-    "transposed": (_("Scrambled"), transposed),
-    "cancelling": (_("Cancelling"), cancelling),
-    "layers": (_("Layer dump"), layers),
-    "logits": (_("Logits"), logits),
+@dataclass(frozen=True)
+class Example:
+    _label: str
+    build: Callable[[], Outputs]
+
+    label = Translated()
+
+
+SAMPLES = {
+    "tail": Example(for_later("New kernel"), tail),
+    "reordered": Example(for_later("Reordered"), reordered),
+    "bf16": Example(for_later("BF16"), narrow),
+    "tf32": Example(for_later("Two FP32 files"), hidden),
+    "transposed": Example(for_later("Scrambled"), transposed),
+    "cancelling": Example(for_later("Cancelling"), cancelling),
+    "layers": Example(for_later("Layer dump"), layers),
+    "logits": Example(for_later("Logits"), logits),
 }
 
 
-@cache
+@cache_per_language
 def sample(name: str) -> Outputs:
-    return SAMPLES[name][1]()
+    return SAMPLES[name].build()

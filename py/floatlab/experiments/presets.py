@@ -14,8 +14,9 @@ from floatlab.floats.exact import true_sum
 from floatlab.floats.formats import FP16, FP32, FP64, Format
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief, compact, show, written_sum
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.readers.lists import read_numbers
+from floatlab.translated import Translated
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,18 +103,20 @@ def random_terms(size: int, spread: int, seed: int) -> Terms:
 
 @dataclass(frozen=True)
 class Preset:
-    label: str
+    _label: str
     build: Callable[[Format], Terms]
     rival: str = "pairwise"  # the order that disagrees with forward
 
+    label = Translated()
+
 
 PRESETS = {
-    "lost-one": Preset(_("A lost 1"), lost_one),
-    "tenths": Preset(_("1000 × 0.1"), tenths),
-    "near-zero": Preset(_("Near zero"), near_zero, "reverse"),
-    "ones": Preset(_("Ones"), ones),
-    "overflow": Preset(_("Overflow"), overflow, "reverse"),
-    "dot": Preset(_("Dot product"), dot_product, "strided"),
+    "lost-one": Preset(for_later("A lost 1"), lost_one),
+    "tenths": Preset(for_later("1000 × 0.1"), tenths),
+    "near-zero": Preset(for_later("Near zero"), near_zero, "reverse"),
+    "ones": Preset(for_later("Ones"), ones),
+    "overflow": Preset(for_later("Overflow"), overflow, "reverse"),
+    "dot": Preset(for_later("Dot product"), dot_product, "strided"),
 }
 
 

@@ -16,20 +16,23 @@ from floatlab.floats.arrays import Array, Namespace, namespace_of, same_bits, to
 from floatlab.floats.formats import BF16
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import rung
-from floatlab.i18n import _
+from floatlab.i18n import for_later
+from floatlab.translated import Messages
 
 PATTERNS = 2**32
 RUN = 0x8000
 EXAMPLES_PER_KIND = 3
 SAMPLES = 1000
 
-KINDS = {
-    "not-nearest": _("not the nearest value"),
-    "tie": _("a tie went to the odd side"),
-    "overflow": _("should have overflowed"),
-    "nan-to-inf": _("NaN became infinite"),
-    "nan-to-number": _("NaN became a number"),
-}
+KINDS = Messages(
+    {
+        "not-nearest": for_later("not the nearest value"),
+        "tie": for_later("a tie went to the odd side"),
+        "overflow": for_later("should have overflowed"),
+        "nan-to-inf": for_later("NaN became infinite"),
+        "nan-to-number": for_later("NaN became a number"),
+    }
+)
 
 Convert = Callable[[Array], Array]
 

@@ -19,7 +19,7 @@ from floatlab.floats.arrays import (
 )
 from floatlab.floats.formats import FORMATS, FP64, Format, format_named
 from floatlab.floats.spacing import check_shapes
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 
 Tolerances = tuple[float, float]  # rtol, atol
 
@@ -161,7 +161,7 @@ def isclose(
     An infinity is close only to itself. NaN is close to nothing, except that the rule
     `assert_allclose` passes NaN against NaN.
     """
-    judge, xp = look_up(rule, RULES, _("rule")), namespace_of(actual, expected)
+    judge, xp = look_up(rule, RULES, for_later("rule")), namespace_of(actual, expected)
     arrays = as_numbers(actual), as_numbers(expected)
     check_shapes(*arrays)
     # A PyTorch tensor's own dtype may be one that NumPy lacks.

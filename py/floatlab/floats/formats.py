@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from floatlab.errors import look_up
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,4 +83,4 @@ FORMATS = {format.name: format for format in (FP64, FP32, TF32, FP16, BF16, E4M3
 
 
 def format_named(format: str | Format) -> Format:
-    return format if isinstance(format, Format) else look_up(format, FORMATS, _("format"))
+    return format if isinstance(format, Format) else look_up(format, FORMATS, for_later("format"))

@@ -14,7 +14,8 @@ import numpy as np
 from floatlab.errors import look_up
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, namespace_of
-from floatlab.i18n import _
+from floatlab.i18n import for_later
+from floatlab.translated import Translated
 
 Add = Callable[[Any, Any], Any]
 Step = Callable[[Add, Sequence[Any], Any], Sequence[Any]]  # (add, state, term) to the next state
@@ -138,38 +139,42 @@ def at_random(terms: Array, seed: int) -> Any:
 @dataclass(frozen=True)
 class Order:
     name: str
-    summary: str
+    _summary: str
     combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round
     arrange: Callable[[Array, int], Any] = as_given  # an index into the terms
     ignores_padding: bool = True  # whether zeros after the last term leave the sum as it is
+
+    summary = Translated()
 
 
 ORDERS = {
     order.name: order
     for order in (
-        Order("forward", _("first to last, as a plain loop does"), forward),
-        Order("reverse", _("last to first"), forward, last_first),
-        Order("ascending", _("smallest magnitude first"), forward, smallest_first),
-        Order("descending", _("largest magnitude first"), forward, largest_first),
-        Order("pairwise", _("neighbours first, level by level"), pairwise),
-        Order("strided", _("in parallel lanes, as GPU threads and SIMD do"), strided),
-        Order("shuffled", _("in a random order"), forward, at_random, ignores_padding=False),
+        Order("forward", for_later("first to last, as a plain loop does"), forward),
+        Order("reverse", for_later("last to first"), forward, last_first),
+        Order("ascending", for_later("smallest magnitude first"), forward, smallest_first),
+        Order("descending", for_later("largest magnitude first"), forward, largest_first),
+        Order("pairwise", for_later("neighbours first, level by level"), pairwise),
+        Order("strided", for_later("in parallel lanes, as GPU threads and SIMD do"), strided),
+        Order(
+            "shuffled", for_later("in a random order"), forward, at_random, ignores_padding=False
+        ),
         Order(
             "kahan",
-            _("first to last, carrying each loss into the next term"),
+            for_later("first to last, carrying each loss into the next term"),
             kahan,
             ignores_padding=False,
         ),
         Order(
             "numpy",
-            _("numpy.sum's blocks, but NumPy adds FP16 in FP32"),
+            for_later("numpy.sum's blocks, but NumPy adds FP16 in FP32"),
             numpy_order,
             ignores_padding=False,
         ),
-        Order("exact", _("the true sum, rounded once"), None),
+        Order("exact", for_later("the true sum, rounded once"), None),
     )
 }
 
 
 def order_named(name: str) -> Order:
-    return look_up(name, ORDERS, _("order"))
+    return look_up(name, ORDERS, for_later("order"))

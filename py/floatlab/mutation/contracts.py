@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from floatlab.floats.arrays import Array, to_host
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.model.weights import LAYERS
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.versions import UNCHANGED, Subject, Version
+from floatlab.translated import Messages
 
-CONTRACTS = {  # what each operator owes
-    "embed": _("a token's own vector, plus that of its n-gram"),
-    "recur": _("the gated delta rule, with unit keys, each head on its own key"),
-    "attend": _("attention over the earlier tokens, each turned by its own position"),
-    "route": _("the two best experts, with weights that add up to 1"),
-    "mix_experts": _("each chosen expert run on this layer's input, and weighted once"),
-    "restore": _("the session exactly as it was saved"),
-}
+CONTRACTS = Messages(
+    {  # what each operator owes
+        "embed": for_later("a token's own vector, plus that of its n-gram"),
+        "recur": for_later("the gated delta rule, with unit keys, each head on its own key"),
+        "attend": for_later("attention over the earlier tokens, each turned by its own position"),
+        "route": for_later("the two best experts, with weights that add up to 1"),
+        "mix_experts": for_later("each chosen expert run on this layer's input, and weighted once"),
+        "restore": for_later("the session exactly as it was saved"),
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from floatlab.translated import Translated
+
 Edit = tuple[int, int, str]  # the characters from one offset up to another, and their replacement
 LINE_NUMBER = re.compile(r"(?<=[-+])\d+")  # in a hunk's heading
 
@@ -13,10 +15,12 @@ LINE_NUMBER = re.compile(r"(?<=[-+])\d+")  # in a hunk's heading
 @dataclass(frozen=True, eq=False)
 class Mutant:
     name: str
-    summary: str
+    _summary: str
     original: str
     edits: tuple[Edit, ...] = ()
     kind: str = ""  # of a generated mutant: the operator that made it
+
+    summary = Translated()
 
     @classmethod
     def edit(cls, name: str, summary: str, original: str, *changes: tuple[str, str]) -> "Mutant":

@@ -10,10 +10,11 @@ from floatlab.floats.arrays import Array, to_host
 from floatlab.floats.closeness import Tolerances, isclose
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.mutation import relations
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.versions import FIRST_VERSIONS, Subject, Version
+from floatlab.translated import Messages, Translated
 
 SANE_LOGIT = 100.0
 UNIT_ULPS = 2  # the weights, the products and the sum each round
@@ -117,37 +118,53 @@ def close(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
 @dataclass(frozen=True)
 class Style:
     name: str
-    summary: str
+    _summary: str
     run: Run
+
+    summary = Translated()
 
 
 STYLES = {
     style.name: style
     for style in (
-        Style("smoke", _("the output is finite and sane"), smoke),
-        Style("weak-unit", _("merges one expert"), weak_unit),
-        Style("strong-unit", _("merges two experts, at 0.7 and 0.3"), strong_unit),
-        Style("diff-exact", _("equals the reference exactly"), diff_exact),
-        Style("diff-tolerant", _("is close to the reference"), diff_tolerant),
+        Style("smoke", for_later("the output is finite and sane"), smoke),
+        Style("weak-unit", for_later("merges one expert"), weak_unit),
+        Style("strong-unit", for_later("merges two experts, at 0.7 and 0.3"), strong_unit),
+        Style("diff-exact", for_later("equals the reference exactly"), diff_exact),
+        Style("diff-tolerant", for_later("is close to the reference"), diff_tolerant),
     )
 }
 
 RELATIONS = {
     style.name: style
     for style in (
-        Style("pages", _("any page size and table gives the same"), metamorphic(relations.pages)),
-        Style("chunks", _("any chunking gives the same"), metamorphic(relations.chunks)),
-        Style("restore", _("a restored session goes on the same"), metamorphic(relations.restore)),
-        Style("drafts", _("verified drafts equal greedy decoding"), metamorphic(relations.drafts)),
+        Style(
+            "pages",
+            for_later("any page size and table gives the same"),
+            metamorphic(relations.pages),
+        ),
+        Style("chunks", for_later("any chunking gives the same"), metamorphic(relations.chunks)),
+        Style(
+            "restore",
+            for_later("a restored session goes on the same"),
+            metamorphic(relations.restore),
+        ),
+        Style(
+            "drafts",
+            for_later("verified drafts equal greedy decoding"),
+            metamorphic(relations.drafts),
+        ),
     )
 }
 
-OUTCOMES = {  # by (is a bug, passed)
-    (False, True): _("pass"),
-    (False, False): _("false alarm"),
-    (True, True): _("missed"),
-    (True, False): _("caught"),
-}
+OUTCOMES = Messages(
+    {  # by (is a bug, passed)
+        (False, True): for_later("pass"),
+        (False, False): for_later("false alarm"),
+        (True, True): for_later("missed"),
+        (True, False): for_later("caught"),
+    }
+)
 
 
 def mutation_table(

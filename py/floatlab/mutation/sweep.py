@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -14,6 +14,7 @@ from floatlab.mutation.runner import Row, Test, kill_matrix
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.styles import Style
 from floatlab.mutation.versions import ENGINE, ENGINE_FILE, Subject
+from floatlab.translated import cache_per_language
 
 
 def narrower_arithmetic(node: Any, text: Text) -> Changes:
@@ -23,7 +24,7 @@ def narrower_arithmetic(node: Any, text: Text) -> Changes:
         yield text.replace(node.value, "ops.narrower()"), _("it adds in a narrower format")
 
 
-@cache
+@cache_per_language
 def engine_mutants() -> list[Mutant]:
     return generate(ENGINE, OPERATORS | {"accumulator": narrower_arithmetic})
 

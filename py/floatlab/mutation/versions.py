@@ -11,7 +11,7 @@ import numpy as np
 from floatlab.floats.arithmetic import Arithmetic
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.summation import Summation
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.model.engine import Output
 from floatlab.model.weights import trained_weights
 from floatlab.mutation.patches import Mutant
@@ -80,23 +80,23 @@ def by_name(*versions: Version) -> dict[str, Version]:
     return {version.name: version for version in versions}
 
 
-UNCHANGED = correct("unchanged", _("the engine as it is, adding forward"), "forward")
+UNCHANGED = correct("unchanged", for_later("the engine as it is, adding forward"), "forward")
 
 FIRST_VERSIONS = by_name(
-    correct("reordered", _("correct, but adds in another order"), None),
+    correct("reordered", for_later("correct, but adds in another order"), None),
     bug(
         "weight-twice",
-        _("the experts and the merge both apply the routing weight"),
+        for_later("the experts and the merge both apply the routing weight"),
         ("outputs = experts(x)", "outputs = ops.round(experts(x) * weight)"),
     ),
     bug(
         "skipped-expert",
-        _("the merge drops its last expert"),
+        for_later("the merge drops its last expert"),
         ("ops.sum(weighted)", "ops.sum(weighted[:-1])"),
     ),
     bug(
         "stale-input",
-        _("a cache keyed on a buffer's address gives all experts the first layer's input"),
+        for_later("a cache keyed on a buffer's address gives all experts the first layer's input"),
         ("hidden, routes = [], []", "hidden, routes, uploaded = [], [], {}"),
         (
             "x = fl(x + mix_experts(ops, experts, buffer, shares))",
@@ -107,10 +107,10 @@ FIRST_VERSIONS = by_name(
 )
 
 VERSIONS = FIRST_VERSIONS | by_name(
-    correct("reordered-lanes", _("correct, but adds in lanes, as a GPU does"), "strided"),
+    correct("reordered-lanes", for_later("correct, but adds in lanes, as a GPU does"), "strided"),
     correct(
         "reordered-norm",
-        _("correct, but its norms multiply by a reciprocal"),
+        for_later("correct, but its norms multiply by a reciprocal"),
         "forward",
         (
             "x / ops.sqrt(ops.round(mean_square + EPSILON))",
@@ -119,27 +119,27 @@ VERSIONS = FIRST_VERSIONS | by_name(
     ),
     bug(
         "head-pairing",
-        _("value heads get the wrong key heads; the first and last are right"),
+        for_later("value heads get the wrong key heads; the first and last are right"),
         ("// (VALUE_HEADS // KEY_HEADS)", "% KEY_HEADS"),
     ),
     bug(
         "rms-for-l2",
-        _("keys and queries get an RMS norm where L2 belongs"),
+        for_later("keys and queries get an RMS norm where L2 belongs"),
         ("count=1)  # L2, not RMS", "count=HEAD_SIZE)"),
     ),
     bug(
         "frozen-position",
-        _("the position counter stands still within a chunk"),
+        for_later("the position counter stands still within a chunk"),
         ("np.arange(start, start + x.shape[1])", "np.full(x.shape[1], start)"),
     ),
     bug(
         "decay-order",
-        _("the memory fades after the update, not before it"),
+        for_later("the memory fades after the update, not before it"),
         ("ops.multiply(pressed[:, None], value)", "fl(decay * fl(pressed[:, None] * value))"),
     ),
     bug(
         "restore-forgets",
-        _("a restored session forgets the history of its n-gram table"),
+        for_later("a restored session forgets the history of its n-gram table"),
         (
             "self.session = copy.deepcopy(saved)",
             "self.session = copy.deepcopy(saved)\n        self.session.history = []",
@@ -147,12 +147,12 @@ VERSIONS = FIRST_VERSIONS | by_name(
     ),
     bug(
         "module-not-called",
-        _("the n-gram lookup works, but the model never calls it"),
+        for_later("the n-gram lookup works, but the model never calls it"),
         ("own + self.look_up_ngrams(tokens)", "own"),
     ),
     bug(
         "activation-format",
-        _("the 8-bit expert matrices get 8-bit activations, not full ones"),
+        for_later("the 8-bit expert matrices get 8-bit activations, not full ones"),
         (
             "            inner = ops.dot(into,",
             "            step = abs(x).max(axis=0) / 127\n"
@@ -166,17 +166,17 @@ VERSIONS = FIRST_VERSIONS | by_name(
 SESSION_BUGS = by_name(
     bug(
         "pages-ignored",
-        _("the cache is written through the page table, and read without it"),
+        for_later("the cache is written through the page table, and read without it"),
         ("pool[cells][..., None]", "pool[: len(cells)][..., None]"),
     ),
     bug(
         "memory-dropped",
-        _("the recurrent memory is not kept from one chunk to the next"),
+        for_later("the recurrent memory is not kept from one chunk to the next"),
         ("        self.session.states[layer] = state\n", ""),
     ),
     bug(
         "draft-kept",
-        _("rejected draft tokens stay in the session"),
+        for_later("rejected draft tokens stay in the session"),
         ("if right < len(draft):", "if False:"),
     ),
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from floatlab.errors import InputError, look_up, quoted
 from floatlab.floats.text import TO_ASCII
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.readers.tensors import COMPLEX, FNUZ, FORMAT_OF_DTYPE, INTEGERS
 
 DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()}
@@ -45,7 +45,7 @@ class Hints:
 
 
 def dtype_named(name: str) -> str:
-    return OTHER_NAMES.get(name.strip().lower()) or look_up(name, DTYPES, _("type"))
+    return OTHER_NAMES.get(name.strip().lower()) or look_up(name, DTYPES, for_later("type"))
 
 
 def shape_from(text: str) -> tuple[int, ...]:

@@ -88,7 +88,7 @@ class Inputs(Bench):
 
     @figure("entries")
     def inputs(self) -> Markup:
-        samples = {name: label for name, (label, _make) in SAMPLES.items()} | {OWN: _("Your own")}
+        samples = {name: each.label for name, each in SAMPLES.items()} | {OWN: _("Your own")}
         return join(
             tag(
                 "div",

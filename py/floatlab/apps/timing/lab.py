@@ -88,7 +88,7 @@ class Lab(TimingState):
                 tag("div", table(head, rows), tabindex=0),
                 kind="more every-pair",
             ),
-            note(tag("b", source), *report.circumstances(run.record), report.NOT_MEASURED),
+            note(tag("b", source), *report.circumstances(run.record), _(report.NOT_MEASURED)),
         )
 
     def code(self) -> Markup:
@@ -134,7 +134,7 @@ class Lab(TimingState):
             shown and note(report.provenance(shown.record)),
             shown
             and not shown.summary_is_true
-            and tag("p", report.UNTRUE_SUMMARY, class_="problem"),
+            and tag("p", _(report.UNTRUE_SUMMARY), class_="problem"),
             ui.row(
                 shown and self.saver(shown),
                 tag("label", chooser, _("Open a record…"), class_="as-button"),

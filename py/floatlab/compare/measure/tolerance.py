@@ -9,7 +9,7 @@ from floatlab.errors import look_up
 from floatlab.floats.arrays import Array, namespace_of
 from floatlab.floats.closeness import RULES, Rule, checked_tolerance
 from floatlab.floats.formats import Format, format_named
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.readers.tensors import FORMAT_OF_DTYPE
 
 NARROW = (np.float16, np.float32)
@@ -30,7 +30,7 @@ class Settings:
         cls, rule: str, rtol: object, atol: object, format: str | Format | None, equal_nan: bool
     ) -> "Settings":
         return cls(
-            look_up(rule, RULES, _("rule")),
+            look_up(rule, RULES, for_later("rule")),
             None if rtol is None else checked_tolerance(rtol, "rtol"),
             None if atol is None else checked_tolerance(atol, "atol"),
             None if format is None else format_of(format),

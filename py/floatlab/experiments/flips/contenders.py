@@ -9,7 +9,7 @@ from floatlab.floats.arithmetic import Arithmetic
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.formats import FP32, Format
 from floatlab.floats.summation import Summation
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.model.engine import Engine
 from floatlab.model.weights import trained_weights
 from floatlab.mutation.runs import LANES
@@ -34,7 +34,7 @@ class Contender:
         accumulator: str | Format | None = None,
         xp: Namespace = np,
     ) -> "Contender":
-        chosen = look_up(version, CHOICES, _("version"))
+        chosen = look_up(version, CHOICES, for_later("version"))
         return cls(chosen, Summation.of(format, order, accumulator, LANES), xp)
 
     @property

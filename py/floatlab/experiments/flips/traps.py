@@ -12,18 +12,21 @@ from floatlab.experiments.flips.contenders import Contender
 from floatlab.experiments.flips.forced import Forced, forcing, teacher_forced
 from floatlab.floats.arrays import Array
 from floatlab.floats.rounding import round_to
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.model.text import HELD_OUT
+from floatlab.translated import Translated
 
 TEXT = HELD_OUT["prose"][:257]
 
 
 @dataclass(frozen=True)
 class Metric:
-    label: str
+    _label: str
     of: Callable[[LogitsReport], float]
     is_share: bool = False
     more_is_better: bool = False
+
+    label = Translated()
 
     def prefers(self, value: float, other: float) -> bool:
         return value > other if self.more_is_better else value < other
@@ -44,26 +47,30 @@ def changed_routes(report: LogitsReport) -> float:
     return report.routes.changed
 
 
-AGREEMENT = Metric(_("Same top token"), lambda r: r.top1_agreement, True, more_is_better=True)
-PERPLEXITY = Metric(_("Change of perplexity"), perplexity_gap)
-SIGNIFICANCE = Metric(_("Change of perplexity, in standard errors"), standard_errors)
-MEAN_KL = Metric(_("Mean KL divergence"), lambda r: round(r.kl.mean, 12))
-LARGEST_KL = Metric(_("Largest KL divergence"), lambda r: r.kl.max)
-ABSOLUTE = Metric(_("Largest absolute error"), lambda r: r.errors.max_abs)
-RELATIVE = Metric(_("Largest relative error"), lambda r: r.errors.max_rel)
-SQUARED = Metric(_("Mean squared error"), lambda r: r.errors.mean_squared)
-ROUTES = Metric(_("Changed expert routes"), changed_routes)
-MARGIN = Metric(_("Widest margin that flipped"), lambda r: r.widest_flip)
-STEPS = Metric(_("Usual error, in steps of the format"), lambda r: Noise(r).usual_steps)
+AGREEMENT = Metric(
+    for_later("Same top token"), lambda r: r.top1_agreement, True, more_is_better=True
+)
+PERPLEXITY = Metric(for_later("Change of perplexity"), perplexity_gap)
+SIGNIFICANCE = Metric(for_later("Change of perplexity, in standard errors"), standard_errors)
+MEAN_KL = Metric(for_later("Mean KL divergence"), lambda r: round(r.kl.mean, 12))
+LARGEST_KL = Metric(for_later("Largest KL divergence"), lambda r: r.kl.max)
+ABSOLUTE = Metric(for_later("Largest absolute error"), lambda r: r.errors.max_abs)
+RELATIVE = Metric(for_later("Largest relative error"), lambda r: r.errors.max_rel)
+SQUARED = Metric(for_later("Mean squared error"), lambda r: r.errors.mean_squared)
+ROUTES = Metric(for_later("Changed expert routes"), changed_routes)
+MARGIN = Metric(for_later("Widest margin that flipped"), lambda r: r.widest_flip)
+STEPS = Metric(for_later("Usual error, in steps of the format"), lambda r: Noise(r).usual_steps)
 
 
 @dataclass(frozen=True)
 class Change:
     """Another version of the model, or an edit to the FP32 version's logits."""
 
-    summary: str
+    _summary: str
     contender: Contender = Contender.of()  # noqa: RUF009
     edit: Callable[[Array, Array], Array] | None = None  # of the logits, given the targets
+
+    summary = Translated()
 
     def report(self) -> LogitsReport:
         forced = against_fp32(self.contender)
@@ -101,27 +108,32 @@ def swapped_top(logits: Array, targets: Array) -> Array:
     return logits
 
 
-IN_BF16 = Change(_("The same model, in BF16"), Contender.of(format="bf16"))
-IN_E5M2 = Change(_("The logits are stored in E5M2"), edit=lambda x, t: round_to(x, "e5m2"))
-WARMER = Change(_("Every logit is 0.1% larger"), edit=lambda x, t: x * 1.001)
-RAISED = Change(_("Every logit is 10 higher"), edit=lambda x, t: x + 10)
-LOWERED_TAIL = Change(_("Very unlikely tokens get a logit 2 lower"), edit=lowered_tail)
+IN_BF16 = Change(for_later("The same model, in BF16"), Contender.of(format="bf16"))
+IN_E5M2 = Change(for_later("The logits are stored in E5M2"), edit=lambda x, t: round_to(x, "e5m2"))
+WARMER = Change(for_later("Every logit is 0.1% larger"), edit=lambda x, t: x * 1.001)
+RAISED = Change(for_later("Every logit is 10 higher"), edit=lambda x, t: x + 10)
+LOWERED_TAIL = Change(for_later("Very unlikely tokens get a logit 2 lower"), edit=lowered_tail)
 
-DOUBLED = Change(_("Every logit is doubled"), edit=lambda x, t: 2 * x)
-SHUFFLED = Change(_("All tokens but the right one trade logits"), edit=shuffled_rivals)
-STALE = Change(_("One position repeats the logits of the one before"), edit=one_stale_row)
-SWAPPED = Change(_("The two likeliest tokens trade logits"), edit=swapped_top)
-SMALL_BUG = Change(_("The mutant activation-format, in FP32"), Contender.of("activation-format"))
+DOUBLED = Change(for_later("Every logit is doubled"), edit=lambda x, t: 2 * x)
+SHUFFLED = Change(for_later("All tokens but the right one trade logits"), edit=shuffled_rivals)
+STALE = Change(for_later("One position repeats the logits of the one before"), edit=one_stale_row)
+SWAPPED = Change(for_later("The two likeliest tokens trade logits"), edit=swapped_top)
+SMALL_BUG = Change(
+    for_later("The mutant activation-format, in FP32"), Contender.of("activation-format")
+)
 
 
 @dataclass(frozen=True)
 class Trap:
-    title: str
+    _title: str
     fooled: Metric
     witness: Metric  # one that is not fooled
     harmless: Change
     bug: Change
-    lesson: str
+    _lesson: str
+
+    title = Translated()
+    lesson = Translated()
 
     def values(self) -> list[list[float]]:
         """For the harmless change and for the bug: the fooled metric, and the witness."""
@@ -131,52 +143,62 @@ class Trap:
 
 TRAPS = {
     "agreement": Trap(
-        _("Top-1"),
+        for_later("Top-1"),
         *(AGREEMENT, MEAN_KL, IN_BF16, DOUBLED),
-        _("Agreement counts every near-tie as an error, and is blind to all but the winner."),
+        for_later(
+            "Agreement counts every near-tie as an error, and is blind to all but the winner."
+        ),
     ),
     "perplexity": Trap(
-        _("Perplexity"),
+        for_later("Perplexity"),
         *(PERPLEXITY, AGREEMENT, IN_BF16, SHUFFLED),
-        _("Perplexity looks at one token in each row, the right one, and at no other."),
+        for_later("Perplexity looks at one token in each row, the right one, and at no other."),
     ),
     "standard-error": Trap(
-        _("Standard error"),
+        for_later("Standard error"),
         *(SIGNIFICANCE, LARGEST_KL, WARMER, STALE),
-        _(
+        for_later(
             "Standard errors say how steady a change is, not how large. Damage to a single "
             "position is always one standard error, however bad it is."
         ),
     ),
     "kl": Trap(
-        _("Mean KL"),
+        for_later("Mean KL"),
         *(MEAN_KL, LARGEST_KL, IN_E5M2, STALE),
-        _("A mean spreads one ruined position over all the sound ones. Look at the maximum too."),
+        for_later(
+            "A mean spreads one ruined position over all the sound ones. Look at the maximum too."
+        ),
     ),
     "absolute": Trap(
-        _("Absolute error"),
+        for_later("Absolute error"),
         *(ABSOLUTE, MEAN_KL, RAISED, SWAPPED),
-        _("Probabilities depend only on the gaps between logits, so a shared shift costs nothing."),
+        for_later(
+            "Probabilities depend only on the gaps between logits, so a shared shift costs nothing."
+        ),
     ),
     "relative": Trap(
-        _("Relative error"),
+        for_later("Relative error"),
         *(RELATIVE, MEAN_KL, IN_BF16, DOUBLED),
-        _("Some logit always lies near 0, and dividing by it makes any error look huge."),
+        for_later("Some logit always lies near 0, and dividing by it makes any error look huge."),
     ),
     "squared": Trap(
-        _("Squared error"),
+        for_later("Squared error"),
         *(SQUARED, AGREEMENT, LOWERED_TAIL, SWAPPED),
-        _("Squared error weighs all tokens alike, and nearly all of them are never chosen."),
+        for_later(
+            "Squared error weighs all tokens alike, and nearly all of them are never chosen."
+        ),
     ),
     "routes": Trap(
-        _("Routes"),
+        for_later("Routes"),
         *(ROUTES, STEPS, IN_BF16, SMALL_BUG),
-        _("Routers have near-ties too. Changed routes measure an error's size, not its cause."),
+        for_later(
+            "Routers have near-ties too. Changed routes measure an error's size, not its cause."
+        ),
     ),
     "margin": Trap(
-        _("Margin"),
+        for_later("Margin"),
         *(MARGIN, STEPS, IN_BF16, SMALL_BUG),
-        _("Any small error flips only near-ties, and so a small bug does too."),
+        for_later("Any small error flips only near-ties, and so a small bug does too."),
     ),
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from floatlab.experiments.oracles.programs import loaded, patched
 from floatlab.floats.arrays import Array
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 
 # Worked out from the format's definition, with no program: the bytes, and their weights over d.
 PACKED = bytes([0b11_10_01_00, 0b00_01_11_01, 0b01_11_00_10, 0b10_00_01_10])
@@ -18,10 +18,12 @@ SANE_STEPS = 4
 GOOD_CORRELATION = 0.99
 
 DECODERS = {
-    "correct": patched("two_bit", _("Correct")),
-    "no-minus-one": patched("two_bit", _("No −1"), ("(code - 1) * d", "code * d")),
-    "high-bits-first": patched("two_bit", _("High bits first"), ("[0, 2, 4, 6]", "[6, 4, 2, 0]")),
-    "no-mask": patched("two_bit", _("No mask"), ("ravel() & 3", "ravel()")),
+    "correct": patched("two_bit", for_later("Correct")),
+    "no-minus-one": patched("two_bit", for_later("No −1"), ("(code - 1) * d", "code * d")),
+    "high-bits-first": patched(
+        "two_bit", for_later("High bits first"), ("[0, 2, 4, 6]", "[6, 4, 2, 0]")
+    ),
+    "no-mask": patched("two_bit", for_later("No mask"), ("ravel() & 3", "ravel()")),
 }
 
 

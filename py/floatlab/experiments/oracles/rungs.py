@@ -10,11 +10,12 @@ from floatlab.experiments.oracles import textbook
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import FP32
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.model.weights import ATTENTION_EVERY, HEAD_SIZE, WIDTH, Weights, trained_weights
 from floatlab.mutation.runs import PROMPT_LENGTH, Setup
 from floatlab.mutation.styles import RELATIONS, STYLES, Evidence, Style, close
 from floatlab.mutation.versions import Subject
+from floatlab.translated import Translated
 
 Pair = tuple[Array, Array]  # what the engine gives, and what the formula gives
 
@@ -95,51 +96,57 @@ def by_formula(name: str, summary: str, both: Callable[[Subject, Setup], Pair]) 
 @dataclass(frozen=True)
 class Rung:
     name: str
-    title: str
+    _title: str
     tests: tuple[Style, ...]
+
+    title = Translated()
 
 
 HEAD_TESTS = {  # a ladder counts one of the two
     "ends": by_formula(
         "end-heads",
-        _("the delta rule, in the first and last head"),
+        for_later("the delta rule, in the first and last head"),
         partial(recurrence, heads=[0, -1]),
     ),
     "all": by_formula(
-        "all-heads", _("the delta rule, in every head"), partial(recurrence, heads=slice(None))
+        "all-heads",
+        for_later("the delta rule, in every head"),
+        partial(recurrence, heads=slice(None)),
     ),
 }
 
 RUNGS = (
     Rung(
         "function",
-        _("Pure function"),
+        for_later("Pure function"),
         (
-            by_formula("sigmoid", _("equals its form in tanh"), sigmoid),
-            by_formula("softmax", _("equals its form in logarithms"), softmax),
-            by_formula("norm", _("divides by the root mean square"), norm),
-            by_formula("rotation", _("equals a complex product"), rotation),
+            by_formula("sigmoid", for_later("equals its form in tanh"), sigmoid),
+            by_formula("softmax", for_later("equals its form in logarithms"), softmax),
+            by_formula("norm", for_later("divides by the root mean square"), norm),
+            by_formula("rotation", for_later("equals a complex product"), rotation),
             STYLES["strong-unit"],
         ),
     ),
     Rung(
         "operator",
-        _("Single operator"),
+        for_later("Single operator"),
         (
-            by_formula("lookup", _("finds each n-gram's row"), lookup),
+            by_formula("lookup", for_later("finds each n-gram's row"), lookup),
             *HEAD_TESTS.values(),
-            by_formula("attention", _("equals a loop over tokens and heads"), attention),
-            by_formula("experts", _("each equals two matrix products"), experts),
+            by_formula("attention", for_later("equals a loop over tokens and heads"), attention),
+            by_formula("experts", for_later("each equals two matrix products"), experts),
         ),
     ),
     Rung(
         "composition",
-        _("Composition"),
+        for_later("Composition"),
         (
-            by_formula("embedding", _("a token's vector plus its n-gram's"), embedding),
-            by_formula("first-layer", _("norms, recurrence, router and experts"), first_layer),
+            by_formula("embedding", for_later("a token's vector plus its n-gram's"), embedding),
+            by_formula(
+                "first-layer", for_later("norms, recurrence, router and experts"), first_layer
+            ),
         ),
     ),
-    Rung("model", _("Whole model"), (STYLES["smoke"], STYLES["diff-tolerant"])),
-    Rung("session", _("Real sessions"), tuple(RELATIONS.values())),
+    Rung("model", for_later("Whole model"), (STYLES["smoke"], STYLES["diff-tolerant"])),
+    Rung("session", for_later("Real sessions"), tuple(RELATIONS.values())),
 )

@@ -9,10 +9,11 @@ from floatlab.experiments.paired.record import Record
 from floatlab.experiments.paired.sins import SINS, in_order
 from floatlab.experiments.timings.report import VERDICTS, level_text, ratio_text, span_text
 from floatlab.floats.text import brief
-from floatlab.i18n import _, clauses
+from floatlab.i18n import _, clauses, for_later
 from floatlab.readers.timings.series import printable
+from floatlab.translated import Messages
 
-SIDE_NAMES = {"uncached": _("no cache"), "cached": _("KV cache")}
+SIDE_NAMES = Messages({"uncached": for_later("no cache"), "cached": for_later("KV cache")})
 
 
 def ms(seconds: float) -> str:
@@ -157,5 +158,7 @@ def circumstances(record: Record) -> Iterator[str]:
         yield _("This record is of another model: its hash differs from this decoder's.")
 
 
-UNTRUE_SUMMARY = _("The summary in the file does not follow from its pairs, and was not used.")
-NOT_MEASURED = _("Not measured: memory, other batch sizes, and longer texts.")
+UNTRUE_SUMMARY = for_later(
+    "The summary in the file does not follow from its pairs, and was not used."
+)
+NOT_MEASURED = for_later("Not measured: memory, other batch sizes, and longer texts.")

@@ -10,20 +10,27 @@ import numpy as np
 from floatlab.experiments.paired import PAIRS, WARM_UPS
 from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.floats import seeded
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.stats.timing import take_turns
+from floatlab.translated import Messages
 
 TRUE_SECONDS = 0.010
 STALLED_PAIR = 6
 # Each sin does harm only under some hazard. This is the machine that shows it.
-HAZARDS = {
-    "no-warm-up": _("On this machine the first calls are slow, while code and caches load."),
-    "fixed-order": _("On this machine whoever runs second finds warm caches, and gains 10%."),
-    "minimum": _("On this machine the cached side is far noisier, though no faster."),
-    "loading": _("On this machine loading the weights takes 4 ms."),
-    "drop-slow": _("On this machine the cached side stalls now and then."),
-    "wrong-cache": _("On this machine a cache that skips its updates saves 30%."),
-}
+HAZARDS = Messages(
+    {
+        "no-warm-up": for_later(
+            "On this machine the first calls are slow, while code and caches load."
+        ),
+        "fixed-order": for_later(
+            "On this machine whoever runs second finds warm caches, and gains 10%."
+        ),
+        "minimum": for_later("On this machine the cached side is far noisier, though no faster."),
+        "loading": for_later("On this machine loading the weights takes 4 ms."),
+        "drop-slow": for_later("On this machine the cached side stalls now and then."),
+        "wrong-cache": for_later("On this machine a cache that skips its updates saves 30%."),
+    }
+)
 
 
 def simulate(hazard: str, sinning: bool, seed: int = 0) -> Conclusion:

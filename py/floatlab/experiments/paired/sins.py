@@ -3,23 +3,26 @@
 from collections.abc import Iterable
 
 from floatlab.errors import look_up
-from floatlab.i18n import _
+from floatlab.i18n import for_later
+from floatlab.translated import Messages
 
-SINS = {
-    "no-warm-up": _("No warm-up"),
-    "fixed-order": _("A fixed order"),
-    "minimum": _("Minimum over minimum"),
-    "loading": _("Loading on one clock"),
-    "drop-slow": _("Drop the slow sample"),
-    "wrong-cache": _("A fast, wrong cache"),
-}
+SINS = Messages(
+    {
+        "no-warm-up": for_later("No warm-up"),
+        "fixed-order": for_later("A fixed order"),
+        "minimum": for_later("Minimum over minimum"),
+        "loading": for_later("Loading on one clock"),
+        "drop-slow": for_later("Drop the slow sample"),
+        "wrong-cache": for_later("A fast, wrong cache"),
+    }
+)
 # These change what is run. The others only change how a record is read, and leave it as it is.
 IN_THE_RUN = frozenset({"fixed-order", "loading", "wrong-cache"})
 
 
 def sins_named(names: Iterable[str]) -> frozenset[str]:
     table = {name: name for name in SINS}
-    return frozenset(look_up(name, table, _("sin")) for name in names if name.strip())
+    return frozenset(look_up(name, table, for_later("sin")) for name in names if name.strip())
 
 
 def in_order(sins: Iterable[str]) -> list[str]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from floatlab.experiments.scoring import reader as correct
 from floatlab.experiments.scoring.reader import Decision
 from floatlab.experiments.scoring.recordings import TOPICS, Reply, recording
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runner import Row, Test, kill_matrix
 
@@ -25,13 +25,13 @@ BUGS = {
     for bug in (
         Mutant.edit(
             "overwrite",
-            _("a second spelling replaces the first"),
+            for_later("a second spelling replaces the first"),
             SOURCE,
             ("scores.setdefault(label, logprob)", "scores[label] = logprob"),
         ),
         Mutant.edit(
             "prefix",
-            _("a token also counts for longer labels"),
+            for_later("a token also counts for longer labels"),
             SOURCE,
             (
                 "if label := by_spelling.get(plain(token)):",
@@ -40,7 +40,7 @@ BUGS = {
         ),
         Mutant.edit(
             "uniform",
-            _("with no label listed, all are equal"),
+            for_later("with no label listed, all are equal"),
             SOURCE,
             ("raise NoLabelError(none_listed(candidates))", "scores = dict.fromkeys(labels, 0.0)"),
         ),

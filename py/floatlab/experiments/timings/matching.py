@@ -7,7 +7,7 @@ import numpy as np
 
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
-from floatlab.i18n import _, listing, titled
+from floatlab.i18n import _, for_later, listing, titled
 from floatlab.readers.timings.series import (
     SECONDS,
     TOKEN_RATE,
@@ -20,7 +20,7 @@ from floatlab.stats.intervals import LEVEL
 from floatlab.stats.speedup import Speedup, checked_times
 
 Match = tuple[Series, Series]
-NO_PARTNER = _("give a second set of timings to compare these with")
+NO_PARTNER = for_later("give a second set of timings to compare these with")
 
 
 class UnclearHeadingError(InputError):
@@ -124,7 +124,7 @@ def matches(
         if len(before) != 2 or names:
             message = _("give a second set of timings, or name two of these: {names}")
             raise InputError(
-                message.format(names=listed(before)) if len(before) > 1 else NO_PARTNER
+                message.format(names=listed(before)) if len(before) > 1 else _(NO_PARTNER)
             )
         return [(before[0], before[1])]
     if names:
@@ -159,7 +159,7 @@ def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Ser
 def likeliest(series: Series, pool: Sequence[Series]) -> Series:
     """A partner to offer first, where the reader can see it and choose another."""
     if not (others := [other for other in pool if other is not series]):
-        raise InputError(NO_PARTNER)
+        raise InputError(_(NO_PARTNER))
     return max(others, key=lambda other: (other.name == series.name, other.job == series.job))
 
 

@@ -8,19 +8,22 @@ import numpy as np
 from floatlab.experiments.timings.matching import Comparison
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
-from floatlab.i18n import _, clauses, stopped, titled
+from floatlab.i18n import _, clauses, for_later, stopped, titled
 from floatlab.readers.timings.series import SECONDS, is_rate
 from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
 from floatlab.stats.speedup import DRIFT, Speedup
+from floatlab.translated import Messages
 
 TAILS = (95, 99)
-VERDICTS = {
-    "faster": _("Faster, beyond noise."),
-    "slower": _("Slower, beyond noise."),
-    "within-noise": _("Within noise."),
-    "within-threshold": _("Too small a change to call."),
-    "too-few": _("Too few runs for a verdict."),
-}
+VERDICTS = Messages(
+    {
+        "faster": for_later("Faster, beyond noise."),
+        "slower": for_later("Slower, beyond noise."),
+        "within-noise": for_later("Within noise."),
+        "within-threshold": for_later("Too small a change to call."),
+        "too-few": for_later("Too few runs for a verdict."),
+    }
+)
 
 
 def ratio_text(ratio: float, decimals: int = 2) -> str:
