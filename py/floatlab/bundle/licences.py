@@ -43,3 +43,7 @@ def licences_in(pin: Pin, path: Path) -> Iterator[tuple[str, str]]:
             for identifier, holders in INSIDE_PYODIDE.items():
                 if entry := tar.extractfile(f"package/licenses/{identifier}.json"):
                     yield f"{holders}: {identifier}", json.load(entry)["licenseText"]
+    else:
+        with tarfile.open(path) as tar:
+            if "package/LICENSE" in tar.getnames() and (file := tar.extractfile("package/LICENSE")):
+                yield f"{pin.name} {pin.version}: LICENSE", file.read().decode()

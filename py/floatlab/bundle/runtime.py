@@ -39,8 +39,8 @@ class Pin:
         return [sys.executable, "-m", "pip", "download", *options, f"{self.name}=={self.version}"]
 
 
-def pins() -> list[Pin]:
-    table = tomllib.loads(PINS_FILE.read_text(encoding="utf-8"))
+def pins(file: Path = PINS_FILE) -> list[Pin]:
+    table = tomllib.loads(file.read_text(encoding="utf-8"))
     return [Pin(name, **entry) for name, entry in table.items()]
 
 
@@ -87,8 +87,8 @@ def run(command: list[str], failure: str, folder: str | None = None, shown: bool
     return done.stdout
 
 
-def fetch_all() -> dict[Pin, Path]:
-    wanted = pins()
+def fetch_all(file: Path = PINS_FILE) -> dict[Pin, Path]:
+    wanted = pins(file)
     return {pin: fetch(pin, f"[{n}/{len(wanted)}]") for n, pin in enumerate(wanted, start=1)}
 
 

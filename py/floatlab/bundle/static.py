@@ -15,6 +15,7 @@ from socketserver import ThreadingTCPServer
 from typing import BinaryIO
 
 from floatlab.bundle.browser import browser_files
+from floatlab.bundle.codemirror import codemirror_licences, codemirror_script
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK, addresses
 from floatlab.bundle.offline import with_service_worker
@@ -27,6 +28,8 @@ from floatlab.i18n import _
 def static_site() -> dict[str, bytes]:
     runtime = browser_files()
     figures, licences = json.loads(runtime.pop("figures.json")), runtime.pop("licenses.txt")
+    runtime["codemirror.js"] = codemirror_script()
+    licences += b"\n" + codemirror_licences().encode()
     book = with_service_worker(site_files(figures, runtime) | {"licenses.txt": licences})
     return book | {"404.html": (SITE / "root/404.html").read_bytes()}  # no part of the offline copy
 
