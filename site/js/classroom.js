@@ -37,7 +37,7 @@ export function share() {
   dialog.onclose = () => send("share", "");
 }
 
-export const isTyping = ({ target }) => target.matches("textarea, select, input[type=text]");
+export const isTyping = ({ target }) => target.matches("textarea, select, input[type=text], .cm-editor *");
 export const isPlain = (key) => !(key.ctrlKey || key.metaKey || key.altKey || key.isComposing);
 const project = async () => (await import("./projector.js")).enter();
 

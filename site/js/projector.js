@@ -153,7 +153,7 @@ function toolOf(event) {
   const { key, target } = event;
   const always = { PageDown: "forward", PageUp: "back", Escape: "leave" }[key];
   const arrow = { ArrowRight: "forward", ArrowDown: "forward", ArrowLeft: "back", ArrowUp: "back" }[key];
-  if (key === "Escape" && document.querySelector("dialog[open], :popover-open")) return null;
+  if (key === "Escape" && (target.matches(".cm-editor *") || document.querySelector("dialog[open], :popover-open"))) return null;
   if (always || isTyping(event)) return always;
   if (arrow) return !target.matches("[type=range], [type=radio], [data-move], [role=toolbar] > *") && arrow;
   if (key === " ") return !target.matches("button, input, summary") && "forward";

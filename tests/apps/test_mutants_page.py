@@ -30,11 +30,15 @@ def finish(figure):
         return finished.value
 
 
-def ran(**files):
+def after_running(**files):
     page = opened(*files.items(), ("run", ""))
     run_job(page.errand["request"], lambda report: page.receive([("report:1", report)]))
     assert (page.errand, page.notices) == (None, [])
-    return page.own_results()
+    return page
+
+
+def ran(**files):
+    return after_running(**files).own_results()
 
 
 @pytest.mark.parametrize(
@@ -164,3 +168,40 @@ def test_rows_and_tests_added_after_the_prediction_are_not_scored():
     after = finish(page.results())
     score = re.search(r"You predicted \d+ of the 20 cells", before)[0]
     assert (score in after, after.count("surprise")) == (True, before.count("surprise"))
+
+
+def annotations(page):
+    """Those of engine.py and of tests.py."""
+    found = re.findall(r'data-annotations="(.*?)"', page.editor())
+    return [[tuple(each.values()) for each in json.loads(Markup(x).unescape())] for x in found]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"engine": "\nx = (1"}, [[(2, "SyntaxError: '(' was never closed", "error")], []]),
+        ({"tests": "\n\nassert 0"}, [[], [(3, "AssertionError", "error")]]),
+        (
+            {"tests": "def test_x():\n    1 / 0"},
+            [[], [(2, "ZeroDivisionError: division by zero", "error")]],
+        ),
+        (
+            {"tests": "n = iter([0, 7, 8, 7, 0])\ndef test_x():\n    assert not (x := next(n)), x"},
+            [
+                [],
+                [
+                    (
+                        3,
+                        "Fails for weight-twice, stale-input: 7; also for skipped-expert",
+                        "assertion",
+                    )
+                ],
+            ],
+        ),
+    ],
+)
+def test_errors_and_failed_assertions_are_at_their_lines_until_the_text_changes(files, expected):
+    page = after_running(**files)
+    assert annotations(page) == expected
+    page.receive([(name, "\n" + text) for name, text in files.items()])
+    assert annotations(page) == [[], []]

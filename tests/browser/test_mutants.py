@@ -71,7 +71,7 @@ def test_own_code_gets_a_row_and_a_column_and_errors_get_their_line(tab):
     assert f"engine.py, line {MERGE_LINE} SyntaxError" in run(
         tab, ENGINE.replace(MERGE, MERGE[:-1])
     )
-    expect(tab.locator(".sheet mark")).to_have_text(str(MERGE_LINE))
+    expect(tab.locator(".plain mark")).to_have_text(str(MERGE_LINE))
     tab.get_by_role("button", name="engine.py, line").click()
     assert tab.evaluate("getSelection().toString()") == MERGE[4:-1]
 

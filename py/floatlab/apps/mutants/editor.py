@@ -8,6 +8,7 @@ import param
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.editor import code_editor, line_link
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
 from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
@@ -170,7 +171,7 @@ class Editor(Sweep):
         )
         changes = unified_diff(ENGINE, draft.engine[:LONGEST_CODE])
         landmarks = (
-            tag("button", name, type="button", data_goto=f"engine:{line}")
+            line_link(name, "engine", line)
             for line, text in enumerate(draft.engine[:LONGEST_CODE].split("\n"), start=1)
             for name in LANDMARKS
             if f"def {name}(" in text
@@ -186,31 +187,16 @@ class Editor(Sweep):
         )
         return join(
             tag("div", arrival or None),  # always there, so that the boxes keep their place
-            self.box("engine", ENGINE_FILE, draft.engine, tag("span", _("Go to"), landmarks)),
+            self.box("engine", ENGINE_FILE, draft.engine, 15, join(_("Go to"), landmarks)),
             tag("div", diff_lines(changes) if changes else None),
             fold(_("What a test may ask for"), tag("ul", explained)),
-            self.box("tests", TESTS_FILE, draft.tests, tag("span", given)),
+            self.box("tests", TESTS_FILE, draft.tests, 12, given),
             tag("textarea", " ".join(self.shelf), name="shelf", data_keep=True, hidden=True),
         )
 
-    def box(self, name: str, file: str, text: str, help: Markup) -> Markup:
-        faulty = self.trial.faulty_lines(file, text) if self.trial else set()
-        count = min(text.count("\n"), LONGEST_CODE // 10) + 2
-        numbers = "\n".join(f"<mark>{n}</mark>" if n in faulty else str(n) for n in range(1, count))
-        area = tag(
-            "textarea",
-            "\n" + text,  # HTML drops a first newline
-            name=name,
-            rows=count,
-            wrap="off",
-            data_keep=True,
-            aria_label=file,
-            spellcheck="false",
-            autocapitalize="off",
-            autocorrect="off",
-        )
-        page = tag("div", tag("pre", Markup(numbers), aria_hidden="true"), area, class_="sheet")
-        return tag("div", tag("div", tag("b", file), help, class_="bar"), page, class_="editor")
+    def box(self, name: str, file: str, text: str, rows: int, hint: Markup) -> Markup:
+        marks = self.trial.annotations(file, text) if self.trial else []
+        return code_editor(name, file, text, rows=rows, annotations=marks, hint=hint, stored=True)
 
     @figure("draft", "trial")
     def own_results(self) -> Markup:

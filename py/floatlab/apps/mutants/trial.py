@@ -5,11 +5,12 @@ from typing import Any
 
 from markupsafe import Markup
 
+from floatlab.apps.kit.editor import Annotation, line_link
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.apps.kit.patches import diff
 from floatlab.apps.mutants.drawing import matrix, verdict_badge
 from floatlab.apps.mutants.kills import ending, title
-from floatlab.i18n import _, listing, pgettext, titled
+from floatlab.i18n import _, clauses, listing, pgettext, titled
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
@@ -54,21 +55,40 @@ class Trial:
     def over(self) -> bool:
         return bool(self.done or self.stopped)
 
-    def errors(self) -> list[Outcome]:
-        """Each once, however many cells met it."""
-        if self.problem:
-            return [Outcome(*self.problem)]
-        errors = (
+    def outcomes(self, kind: str) -> list[tuple[str, Outcome]]:
+        """Return the row and the outcome of each cell that ended this way."""
+        return [
             # A line of another version's engine is not a line in the editor.
-            replace(each, file="", line=0) if each.file == ENGINE_FILE and row != OWN_ROW else each
+            (row, replace(each, file="", line=0))
+            if each.file == ENGINE_FILE and row != OWN_ROW
+            else (row, each)
             for (row, _test), each in self.cells.items()
-            if each.kind == ERROR
-        )
-        return list(dict.fromkeys(errors))
+            if each.kind == kind
+        ]
 
-    def faulty_lines(self, file: str, text: str) -> set[int]:
-        unchanged = text == self.sources[file]
-        return {error.line for error in self.errors() if error.file == file and unchanged}
+    def errors(self) -> list[Outcome]:
+        """Return each error once, however many cells met it."""
+        if self.problem:
+            problem = Outcome(*self.problem)
+            if problem.kind == ASSERTION:  # outside any test, so it is an error like any other
+                message = f"AssertionError: {problem.message}".removesuffix(": ")
+                return [replace(problem, message=message)]
+            return [problem]
+        return list(dict.fromkeys(error for _row, error in self.outcomes(ERROR)))
+
+    def annotations(self, file: str, text: str) -> list[Annotation]:
+        """Return the errors and failed assertions in a file, unless it has changed since."""
+        if text != self.sources[file]:
+            return []
+        errors = {each.line: each for each in reversed(self.errors()) if each.file == file}
+        failed: dict[int, dict[str, str]] = {}  # by line, the message for each row
+        for row, outcome in self.outcomes(ASSERTION):
+            if outcome.file == file:
+                failed.setdefault(outcome.line, {}).setdefault(row, outcome.message)
+        return [
+            *(Annotation(line, errors[line].message) for line in sorted(errors)),
+            *(Annotation(line, _failure_text(rows), "assertion") for line, rows in failed.items()),
+        ]
 
     def draw(self) -> Markup:
         failures = [
@@ -118,10 +138,10 @@ class Trial:
         if not (error.file and 1 <= error.line <= len(lines)):
             return tag("div", tag("p", error.message), class_="told b")
         place = _("{file}, line {n}").format(file=error.file, n=error.line)
-        goto = f"{error.file.removesuffix('.py')}:{error.line}"
+        link = line_link(place, error.file.removesuffix(".py"), error.line)
         return tag(
             "div",
-            tag("p", tag("button", place, type="button", data_goto=goto), " ", error.message),
+            tag("p", link, " ", error.message),
             code_block(lines[error.line - 1].strip()),
             class_="told b",
         )
@@ -159,3 +179,14 @@ class Trial:
         if self.unsound:
             return _("Your engine passes every other test.")
         return _("Your engine passes every test. If it is wrong, they have a gap.")
+
+
+def _failure_text(messages: dict[str, str]) -> str:
+    """Name the rows that an assertion fails for, with the first one's message."""
+    first = next(iter(messages.values()))
+    same = [row for row, message in messages.items() if message == first]
+    others = [row for row in messages if row not in same]
+    text = _("Fails for {versions}").format(versions=listing(same))
+    also = _("also for {versions}").format(versions=listing(others))
+    parts = [titled(text, first) if first else text]
+    return clauses([*parts, also] if others else parts)

@@ -1,0 +1,147 @@
+// CodeMirror, set up for Python and kept in step with an editor's textarea. editor.js loads this late.
+import * as cm from "./codemirror.js";
+
+const UNTIL_ANOTHER_KEY = Number.MAX_SAFE_INTEGER; // ms, for setTabFocusMode
+const LINES_ABOVE = 2; // a line that is scrolled to has this many above it
+const COMMANDS = { undo: cm.undo, redo: cm.redo, indent: cm.indentMore, dedent: cm.indentLess };
+
+// `replaced` lists earlier texts, oldest first, for undo to bring back.
+export function createView(element, replaced) {
+  const textarea = element.querySelector("textarea");
+  const parent = element.querySelector("[data-own]");
+  const root = element.getRootNode();
+  // Read now: the textarea is hidden as soon as CodeMirror is in the page.
+  const [focused, { scrollTop }, { scrollLeft, selectionStart, selectionEnd }] = [root.activeElement === textarea, textarea.parentElement, textarea];
+
+  const report = ({ docChanged, state }) => {
+    if (!docChanged || state.doc.toString() === textarea.value) return;
+    textarea.value = state.doc.toString();
+    textarea.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  const { ariaLabel, name } = textarea;
+  let state = cm.EditorState.create({
+    doc: replaced[0] ?? textarea.value,
+    extensions: [
+      EXTENSIONS,
+      cm.EditorView.updateListener.of(report),
+      cm.EditorState.phrases.of(JSON.parse(element.dataset.phrases)),
+      cm.EditorView.contentAttributes.of({ "aria-label": ariaLabel, "aria-describedby": `${name}-keys`, tabindex: 0 }),
+    ],
+  });
+  for (const text of [...replaced, textarea.value]) state = state.update(replacement(state, text)).state;
+  state = state.update({ selection: { anchor: selectionStart, head: selectionEnd } }).state;
+  const view = new cm.EditorView({ state, parent, root });
+  if (focused) view.focus();
+  view.scrollDOM.scrollTo(scrollLeft, scrollTop);
+
+  // The search panel's controls have names, but are not for Python.
+  for (const type of ["input", "click"]) view.dom.addEventListener(type, (event) => event.target.name && event.stopPropagation());
+  const footer = element.querySelector(".keys");
+  footer.onmousedown = (event) => event.preventDefault(); // the focus stays, and so a phone's keyboard
+  footer.onclick = ({ target }) => COMMANDS[target.dataset.command]?.(view);
+
+  const scrollTo = (position) => (view.scrollDOM.scrollTop = (view.lineBlockAt(position).top - LINES_ABOVE * view.defaultLineHeight) / view.scaleY);
+  let lastAnnotations = null;
+
+  // Takes up the text and the annotations that Python has drawn.
+  function update() {
+    if (textarea.value !== view.state.doc.toString()) view.dispatch(replacement(view.state, textarea.value));
+    const isCurrent = textarea.value === textarea.defaultValue; // if not, they are about an older text
+    const annotations = isCurrent ? JSON.parse(element.dataset.annotations).filter(({ line }) => line >= 1 && line <= view.state.doc.lines) : [];
+    view.dispatch({ effects: setAnnotations.of(annotations) });
+    const error = annotations.find(({ kind }) => kind === "error");
+    if (error && element.dataset.annotations !== lastAnnotations && !view.hasFocus) scrollTo(view.state.doc.line(error.line).from);
+    lastAnnotations = element.dataset.annotations;
+  }
+
+  function select(from, to) {
+    view.dispatch({ selection: { anchor: from, head: to } });
+    view.focus();
+    view.setTabFocusMode(false);
+    scrollTo(from);
+  }
+
+  update();
+  return { update, select, destroy: () => view.destroy() };
+}
+
+// One step of undo. Only the part that differs is replaced, so the cursor and the scroll stay.
+function replacement(state, text) {
+  const old = state.doc.toString();
+  const shorter = Math.min(old.length, text.length);
+  let [start, end] = [0, 0]; // how many characters are the same at each end
+  while (start < shorter && old[start] === text[start]) start++;
+  while (start + end < shorter && old.at(-1 - end) === text.at(-1 - end)) end++;
+  const changes = { from: start, to: old.length - end, insert: text.slice(start, text.length - end) };
+  return { changes, annotations: cm.isolateHistory.of("full") };
+}
+
+class AnnotationWidget extends cm.WidgetType {
+  constructor({ text, kind }) {
+    super();
+    Object.assign(this, { text, kind });
+  }
+
+  eq(other) {
+    return other.text === this.text && other.kind === this.kind;
+  }
+
+  toDOM() {
+    const element = document.createElement(this.kind === "value" ? "span" : "div");
+    return Object.assign(element, { className: `annotation ${this.kind}`, textContent: this.text });
+  }
+}
+
+function decorate(annotation, doc) {
+  const { from, to } = doc.line(annotation.line);
+  const block = annotation.kind !== "value";
+  const widget = cm.Decoration.widget({ widget: new AnnotationWidget(annotation), block, side: 1 }).range(to);
+  return block ? [cm.Decoration.line({ class: `has-${annotation.kind}` }).range(from), widget] : [widget];
+}
+
+const setAnnotations = cm.StateEffect.define();
+const annotationField = cm.StateField.define({
+  create: () => cm.Decoration.none,
+  update(decorations, { effects, changes, newDoc }) {
+    const annotations = effects.find((effect) => effect.is(setAnnotations))?.value;
+    return annotations ? cm.Decoration.set(annotations.flatMap((each) => decorate(each, newDoc)), true) : decorations.map(changes);
+  },
+  provide: (field) => cm.EditorView.decorations.from(field),
+});
+
+// Within a line, Tab types spaces up to the next stop. With a selection, it indents whole lines.
+function insertIndent(view) {
+  const { state } = view;
+  const { empty, head } = state.selection.main;
+  if (!empty) return cm.indentMore(view);
+  const unit = cm.getIndentUnit(state);
+  const column = cm.countColumn(state.sliceDoc(state.doc.lineAt(head).from, head), state.tabSize);
+  view.dispatch(state.replaceSelection(" ".repeat(unit - (column % unit))), { scrollIntoView: true, userEvent: "input" });
+  return true;
+}
+
+const releaseTab = (view) => view.setTabFocusMode(UNTIL_ANOTHER_KEY);
+const SEARCH_SCOPE = "editor search-panel";
+const EXTENSIONS = [
+  cm.pythonLanguage,
+  cm.syntaxHighlighting(cm.classHighlighter),
+  cm.indentUnit.of("    "),
+  cm.indentOnInput(),
+  cm.bracketMatching(),
+  cm.lineNumbers(),
+  cm.highlightActiveLine(),
+  cm.highlightSpecialChars(), // code from a link can hide nothing
+  cm.history(),
+  annotationField,
+  // Someone who is tabbing through the page goes on through, and changes no code.
+  cm.EditorView.domEventObservers({ focus: (_, view) => releaseTab(view), click: (_, view) => view.setTabFocusMode(false) }),
+  cm.keymap.of([
+    { key: "Mod-f", run: cm.openSearchPanel, scope: SEARCH_SCOPE },
+    { key: "Mod-g", run: cm.findNext, shift: cm.findPrevious, scope: SEARCH_SCOPE, preventDefault: true },
+    { key: "Escape", run: cm.closeSearchPanel, scope: SEARCH_SCOPE },
+    { key: "Escape", run: (view) => (releaseTab(view), true) },
+    { key: "Tab", run: insertIndent, shift: cm.indentLess },
+    ...cm.defaultKeymap,
+    ...cm.historyKeymap,
+  ]),
+];
