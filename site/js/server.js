@@ -1,14 +1,8 @@
 // Connects a page to its app on the native Panel server, through Bokeh's own client.
-import { asset } from "./download.js";
+import { loadScript } from "./download.js";
 
 export async function connect({ page, scripts }, onPane, onFailure) {
-  const load = (name) =>
-    new Promise((onload, reject) => {
-      const onerror = () => reject(new Error(name, { cause: "download" }));
-      const script = Object.assign(document.createElement("script"), { onload, onerror, async: false });
-      document.head.append(Object.assign(script, { src: asset(name) }));
-    });
-  if (!window.Bokeh?.Panel) await Promise.all(scripts.map(load));
+  await Promise.all(scripts.map(loadScript));
   const token = await (await fetch("/token")).text();
   const address = `ws://${location.host}/live/${page}/ws`;
   const { document: app } = await Bokeh.require("client/connection").pull_session(address, token);

@@ -1,42 +1,45 @@
 // Downloads and boots Pyodide, then serves the book's Panel apps, or one run of the reader's code.
-import { asset, download, downloadError } from "./download.js";
+import { asset, download, downloadBlocking, downloadError } from "./download.js";
 
 const tell = (message) => postMessage(JSON.stringify(message));
 const fail = (error) => tell({ error: error.message, cause: error.cause });
+const downloadBytes = (name, onBytes) => download(name, async (response) => new Uint8Array(await response.arrayBuffer()), onBytes);
 const LIBRARY = "/lib/python3.14";
 const SANDBOX_MEMORY = 2 ** 30;
 const DOWNLOAD_SHARE = 0.85; // of the progress bar; booting is the rest
 
+// Starts Python, and installs the archives in their order.
 async function boot({ sizes, language }, archives) {
-  const total = ["wasm.bin", "stdlib.bin", ...archives].reduce((sum, name) => sum + sizes[name], 0);
+  const total = ["wasm.bin", "stdlib.bin", ...archives].reduce((sum, name) => sum + (sizes[name] ?? 0), 0);
   let [received, told] = [0, 0];
   const count = (bytes) => {
     if ((received += bytes) - told > total / 40) tell({ progress: DOWNLOAD_SHARE * Math.min(1, (told = received) / total) });
   };
-  const bytes = (name) => download(name, (response) => response.arrayBuffer(), count);
   const script = (name) => import(asset(name)).catch((error) => Promise.reject(downloadError(name, error)));
-  const [wasm, stdlib] = [download("wasm.bin", WebAssembly.compileStreaming, count), bytes("stdlib.bin")];
+  const [wasm, stdlib] = [download("wasm.bin", (response) => response.blob(), count), downloadBytes("stdlib.bin", count)];
   // These arrive while Python starts, and leave the line to it until then.
-  const packages = Promise.all([wasm, stdlib]).then(() => Promise.all(archives.map(bytes)));
+  const packages = Promise.all([wasm, stdlib]).then(() => Promise.all(archives.map((name) => downloadBytes(name, count))));
   packages.catch(fail);
   const [{ loadPyodide }, emscripten, lock] = await Promise.all(["pyodide.js", "pyodide.asm.js", "pyodide-lock.js"].map(script));
 
-  // Pyodide would fetch its WebAssembly and a zipped library. It gets ours, the second as plain files.
-  const [realFetch, { instantiateStreaming }] = [fetch, WebAssembly];
-  self.fetch = async (address, options) => (options?.cache ? realFetch(address, options) : new Response());
-  WebAssembly.instantiateStreaming = async (_, imports) => ({ module: await wasm, instance: await WebAssembly.instantiate(await wasm, imports) });
+  // Pyodide has no option to be handed its WebAssembly, which it would fetch uncompressed, and no
+  // way to do without its zipped library. Those two requests are answered here.
+  const realFetch = fetch;
+  const answers = {
+    [asset("pyodide.asm.wasm")]: async () => new Response(await wasm, { headers: { "Content-Type": "application/wasm" } }),
+    [asset("python_stdlib.zip")]: async () => new Response(),
+  };
+  self.fetch = (address, options) => answers[address]?.() ?? realFetch(address, options);
   const pyodide = await loadPyodide({
     indexURL: asset("."),
     createPyodideModule: emscripten.default,
     lockFileContents: lock.default,
-    env: { FLOATLAB_LANGUAGE: language, PYTHONPATH: LIBRARY, PYTHONDONTWRITEBYTECODE: "1" },
-    fsInit: async (FS) => install(FS, new Uint8Array(await stdlib)),
+    env: { FLOATLAB_LANGUAGE: language, PANEL_CDN_ROOT: asset("panel/"), PYTHONPATH: LIBRARY, PYTHONDONTWRITEBYTECODE: "1" },
+    fsInit: async (FS) => install(FS, await stdlib),
   });
-  pyodide._api.on_fatal = fail; // such as an overflow of the browser's own stack
-  for (const archive of await packages) install(pyodide.FS, new Uint8Array(archive));
   self.fetch = realFetch;
-  WebAssembly.instantiateStreaming = instantiateStreaming;
-  pyodide.runPython("import sys; sys.path_importer_cache.clear()"); // it saw the folder empty
+  for (const archive of await packages) install(pyodide.FS, archive);
+  pyodide.runPython("import importlib; importlib.invalidate_caches()"); // it saw the folder empty
   tell({ progress: 0.95 });
   return pyodide;
 }
@@ -51,17 +54,24 @@ function install(FS, archive) {
   }
 }
 
-// An import cannot wait for a promise, so this request blocks.
-function installSpare(pyodide) {
-  const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
-  request.open("GET", asset("spare.bin"), false);
-  request.send();
+// Lets Python fetch a module on its first import, and read the site's files (apps/kit/assets.py).
+function allowDownloads(pyodide) {
   const gunzip = pyodide.runPython("lambda data: __import__('zlib').decompress(data.to_bytes(), 31)");
-  install(pyodide.FS, gunzip(request.response).toJs());
+  const unzipped = (name) => {
+    const content = gunzip(downloadBlocking(name));
+    try {
+      return content.toJs();
+    } finally {
+      content.destroy();
+    }
+  };
+  pyodide.pyimport("on_demand").enable((name) => install(pyodide.FS, unzipped(name)));
+  pyodide.registerJsModule("static_files", { read: (name, isGzipped) => (isGzipped ? unzipped(`${name}.bin`) : downloadBlocking(name)) });
 }
 
 async function serveSandbox(config) {
-  const pyodide = await boot(config, [...config.archives, "spare.bin"]);
+  // It will be cut off from the network, so it starts with all of NumPy and the standard library.
+  const pyodide = await boot(config, ["numpy.bin", ...config.archives, "later-stdlib.bin", "later-numpy.bin"]);
   const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
@@ -80,9 +90,9 @@ async function serveBook(config) {
   const installed = new Set(config.archives);
   let pyodide, book, wanted;
   const start = async () => {
-    pyodide = await boot(config, config.archives);
+    pyodide = await boot(config, ["numpy.bin", "panel.bin", ...config.archives]);
     pyodide.FS.mkdir("/uploads");
-    pyodide.pyimport("spare").Finder(() => installSpare(pyodide));
+    allowDownloads(pyodide);
     pyodide.runPython("import gc; gc.disable()"); // imports make no garbage worth looking for
     book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
   };
@@ -92,7 +102,7 @@ async function serveBook(config) {
     book.close();
     try {
       for (const name of archives.filter((each) => !installed.has(each))) {
-        install(pyodide.FS, new Uint8Array(await download(name, (response) => response.arrayBuffer())));
+        install(pyodide.FS, await downloadBytes(name));
         installed.add(name);
       }
     } catch (error) {
@@ -111,4 +121,5 @@ async function serveBook(config) {
   await started;
 }
 
+self.onunhandledrejection = ({ reason }) => fail(reason); // Python has crashed, as by overflowing the stack
 self.onmessage = ({ data }) => (data.sandbox ? serveSandbox : serveBook)(data).catch(fail);

@@ -34,7 +34,11 @@ def test_one_download_and_one_python_serve_every_chapter(tab):
         assert tab.title() == tab.inner_text("h1") + " · floatlab"
         styles = tab.eval_on_selector_all("link[data-page]", "all => all.map((link) => link.href)")
         assert all(style.endswith(f"/{name}.css") for style in styles)
-    assert (requested.count("wasm.bin"), requested.count("spare.bin"), len(tab.workers)) == (
+    assert (
+        requested.count("wasm.bin"),
+        sum("later-" in name for name in requested),
+        len(tab.workers),
+    ) == (
         1,
         0,
         1,

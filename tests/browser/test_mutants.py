@@ -143,6 +143,8 @@ def test_only_the_models_pages_fetch_its_weights(tab):
     assert {name for name in fetched if name.endswith(".bin")} == {
         "wasm.bin",
         "stdlib.bin",
+        "numpy.bin",
+        "panel.bin",
         "packages.bin",
         "previews-en-order.bin",
     }
@@ -151,7 +153,7 @@ def test_only_the_models_pages_fetch_its_weights(tab):
     tab.choose("FP16")
     assert "atol" in tab.text("tolerance_map")
     assert "weights.bin" in fetched
-    assert "spare.bin" not in fetched
+    assert not [name for name in fetched if name.startswith("later-")]
 
 
 def test_neither_a_hasty_reload_nor_a_second_tab_loses_text(tab):

@@ -8,9 +8,9 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
+from floatlab.apps.kit.assets import SITE
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.offline import with_service_worker
-from floatlab.bundle.prose import SITE
 from floatlab.bundle.static import QuietHandler, file_server, static_site
 
 pytestmark = pytest.mark.browser

@@ -127,7 +127,7 @@ def with_python(tab, module, code):
 def test_an_exception_in_one_update_does_not_freeze_the_page(tab):
     with_python(
         tab,
-        "apps/figures/number_line.py",
+        "apps/order/number_line.py",
         "number_line = lambda marks, format: 1 / (format.name == 'fp32')",
     )
     tab.open("order/")
@@ -144,7 +144,7 @@ def test_a_module_that_the_build_left_out_is_fetched_when_it_is_imported(tab):
     code = (
         "import numpy.fft, tomllib; print('spare', numpy.fft.fft([1, 1])[0], tomllib.loads('a=1'))"
     )
-    with_python(tab, "apps/home.py", code)
+    with_python(tab, "apps/home/page.py", code)
     with tab.expect_console_message(lambda message: message.text.startswith("spare")) as printed:
         tab.open("")
     assert printed.value.text == "spare (2+0j) {'a': 1}"

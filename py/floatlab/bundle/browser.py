@@ -1,102 +1,125 @@
-"""What a browser needs: Pyodide, the packed Python, and the pre-rendered figures."""
+"""What a browser needs: Pyodide, the packed Python, BokehJS, and the pre-rendered figures."""
 
 import gzip
 import hashlib
 import json
-import shutil
-import tarfile
 import tempfile
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from floatlab.bundle.archives import archives
+from floatlab.apps.kit import assets
+from floatlab.bundle.archives import split_into_archives
+from floatlab.bundle.libraries import SITE_PACKAGES, compiled_libraries, read_files, write_file
 from floatlab.bundle.licences import licence_text
-from floatlab.bundle.runtime import Pin, cache_folder, fetch_all, find_node, report, run
-from floatlab.bundle.shortcuts import take_shortcuts
+from floatlab.bundle.runtime import cache_folder, fetch_all, find_node, report, run_in_pyodide
 from floatlab.i18n import LANGUAGES, _
 
-HERE = Path(__file__).parent
-PACKAGE = HERE.parent
-BUILDS_KEPT = 3
+_HERE = Path(__file__).parent
+_PACKAGE = _HERE.parent
+_BUILDS_KEPT = 8
+_FILES_READ = "files-read.json"  # in a cached build: the hash of each site file that a page read
 
 
 def browser_files() -> dict[str, bytes]:
-    """Packing takes a while, so it is cached for as long as the source stays the same."""
+    """Return the files by name. They are cached for as long as their sources stay the same."""
     digest = hashlib.sha256()
-    for path in source_files():
-        digest.update(path.relative_to(PACKAGE).as_posix().encode() + path.read_bytes())
+    for path in _source_files():
+        digest.update(path.relative_to(_PACKAGE).as_posix().encode() + path.read_bytes())
     cached = cache_folder() / f"build-{digest.hexdigest()[:16]}.zip"
-    if not cached.exists():
-        node, downloads = find_node(), fetch_all()
-        report(_("Running every page in Pyodide, and packing what it used"))
-        with tempfile.TemporaryDirectory(dir=cached.parent) as folder, ThreadPoolExecutor() as pool:
-            work, command = Path(folder), [node, str(HERE / "inside" / "pack.mjs"), folder]
-            unpack(downloads, work)
-            list(
-                pool.map(lambda language: run([*command, language], _("packing failed")), LANGUAGES)
-            )
-            with zipfile.ZipFile(work / "build.zip", "w") as archive:
-                for name, content in collect(downloads, work).items():
-                    archive.writestr(name, content)
-            (work / "build.zip").replace(cached)
+    if not _is_current(cached):
+        _build(cached)
         builds = sorted(cached.parent.glob("build-*.zip"), key=lambda path: path.stat().st_mtime)
-        for old in builds[:-BUILDS_KEPT]:
+        for old in builds[:-_BUILDS_KEPT]:
             old.unlink(missing_ok=True)
     with zipfile.ZipFile(cached) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+        return {name: archive.read(name) for name in archive.namelist() if name != _FILES_READ}
 
 
-def source_files() -> list[Path]:
+def gzipped(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Compress each file as NAME.bin, which site/js/download.js reads, so that no host has to."""
+    with ThreadPoolExecutor() as pool:
+        contents = pool.map(lambda content: gzip.compress(content, 6, mtime=0), files.values())
+        return {f"{name}.bin": content for name, content in zip(files, contents, strict=True)}
+
+
+def _source_files() -> list[Path]:
     suffixes = {".py", ".mjs", ".toml", ".json", ".mo", ".npz"}
-    return sorted(path for path in PACKAGE.rglob("*") if path.suffix in suffixes)
+    return sorted(path for path in _PACKAGE.rglob("*") if path.suffix in suffixes)
 
 
-def unpack(downloads: dict[Pin, Path], work: Path) -> None:
-    for pin, path in downloads.items():
-        if pin.name == "pyodide":
-            (work / "package").mkdir()
-            with tarfile.open(path) as tar:
-                for member in tar:
-                    if content := tar.extractfile(member):
-                        (work / "package" / Path(member.name).name).write_bytes(content.read())
-        elif pin.is_wheel:
-            with zipfile.ZipFile(path) as wheel:
-                unused = tuple(
-                    f"panel/{f}/" for f in ("tests", "dist/bundled", "dist/lib", "dist/dts")
-                )
-                names = [
-                    n for n in wheel.namelist() if "linux-gnu" not in n and not n.startswith(unused)
-                ]
-                wheel.extractall(work / "packages", names)
-    take_shortcuts(work / "packages")
-    shutil.unpack_archive(work / "package" / "python_stdlib.zip", work / "stdlib")
-    for path in source_files():
-        if HERE not in path.parents and PACKAGE / "cli" not in path.parents:
-            copy = work / "packages" / path.relative_to(PACKAGE.parent)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(path, copy)
-    for path in (HERE / "inside").glob("[a-z]*.py"):
-        shutil.copy(path, work / "packages")
+def _site_hashes() -> dict[str, str]:
+    files = assets.site_paths().items()
+    return {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files}
 
 
-def collect(downloads: dict[Pin, Path], work: Path) -> dict[str, bytes]:
-    def read(path: str) -> bytes:
-        return (work / path).read_bytes()
+def _is_current(cached: Path) -> bool:
+    if not cached.exists():
+        return False
+    with zipfile.ZipFile(cached) as archive:
+        files_read: dict[str, str] = json.loads(archive.read(_FILES_READ))
+    return files_read.items() <= _site_hashes().items()
 
-    lock = {"info": json.loads(read("package/pyodide-lock.json"))["info"], "packages": {}}
-    packed = {"wasm": read("package/pyodide.asm.wasm"), **archives(work)}
+
+def _build(cached: Path) -> None:
+    find_node()  # before any download
+    libraries = compiled_libraries()
+    report(_("Running every page in Pyodide, and packing what it used"))
+    with tempfile.TemporaryDirectory(dir=cached.parent) as folder, ThreadPoolExecutor() as pool:
+        work = Path(folder)
+        own = _stage(libraries, work)
+        list(
+            pool.map(lambda language: run_in_pyodide(libraries, work, "pack", language), LANGUAGES)
+        )
+        with zipfile.ZipFile(work / "build.zip", "w") as archive:
+            for name, content in _collect(libraries, work, own).items():
+                archive.writestr(name, content)
+        (work / "build.zip").replace(cached)
+
+
+def _stage(libraries: Path, work: Path) -> dict[str, bytes]:
+    """Write what inside/pack.py needs, and return floatlab's files that readers get too."""
+    own = {
+        SITE_PACKAGES + path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
+        for path in _source_files()
+        if not {_HERE, _PACKAGE / "cli"} & set(path.parents)
+    }
+    own[SITE_PACKAGES + "on_demand.py"] = (_HERE / "inside" / "on_demand.py").read_bytes()
+    for name, content in own.items():
+        write_file(work / name, content)
+    for name in ("pack.py", "precompile.py"):
+        write_file(work / SITE_PACKAGES / name, (_HERE / "inside" / name).read_bytes())
+    scripts = {name: libraries / "static" / name for name in assets.SCRIPTS}
+    for name, path in (assets.site_paths() | scripts).items():
+        write_file(work / "static" / name, path.read_bytes())
+    return own
+
+
+def _collect(libraries: Path, work: Path, own: dict[str, bytes]) -> dict[str, bytes]:
+    """Gather the libraries, and what inside/pack.py wrote in each language."""
+    pyodide, static = read_files(libraries / "pyodide"), read_files(libraries / "static")
+    large = {name: static.pop(name) for name in assets.SCRIPTS}
+    figures, imported, names_read = {}, set(), set()
     for language in LANGUAGES:
-        for page, answers in json.loads(read(f"{language}/previews.json")).items():
+        written = read_files(work / language)
+        figures[language] = json.loads(written.pop("figures.json"))
+        imported.update(json.loads(written.pop("imported.json")))
+        names_read.update(json.loads(written.pop("assets.json")))
+        for page, answers in json.loads(written.pop("previews.json")).items():
             if answers["states"]:
-                packed[f"previews-{language}-{page}"] = json.dumps(answers).encode()
-    figures = {language: json.loads(read(f"{language}/figures.json")) for language in LANGUAGES}
+                large[f"previews-{language}-{page}"] = json.dumps(answers).encode()
+        own = own | written
+    large |= split_into_archives(read_files(libraries / "python"), own, imported)
+    lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": {}}
+    files_read = {name: digest for name, digest in _site_hashes().items() if name in names_read}
     return {
-        **{f"{name}.bin": gzip.compress(content, 6, mtime=0) for name, content in packed.items()},
+        **gzipped(large | {"wasm": pyodide["pyodide.asm.wasm"]}),
+        **static,
         # Not every host knows that .mjs is JavaScript.
-        "pyodide.js": read("package/pyodide.mjs"),
-        "pyodide.asm.js": read("package/pyodide.asm.mjs"),
+        "pyodide.js": pyodide["pyodide.mjs"],
+        "pyodide.asm.js": pyodide["pyodide.asm.mjs"],
         "pyodide-lock.js": f"export default {json.dumps(lock)}".encode(),
         "figures.json": json.dumps(figures).encode(),
-        "licenses.txt": licence_text(downloads).encode(),
+        "licenses.txt": licence_text(fetch_all()).encode(),
+        _FILES_READ: json.dumps(files_read).encode(),
     }

@@ -42,8 +42,9 @@ def write_site(files: Mapping[str, bytes], folder: Path) -> None:
         _replace(folder, {MANIFEST: _json(meanwhile)} | wanted)
         for name in sorted(ours - wanted.keys(), key=_turn, reverse=True):
             (folder / name).unlink()
-            with suppress(OSError):  # it still holds other files
-                (folder / name).parent.rmdir()
+            with suppress(OSError):  # a folder still holds other files
+                for parent in Path(name).parents[:-1]:
+                    (folder / parent).rmdir()
         _replace(folder, {MANIFEST: _json(hashes)})
 
 

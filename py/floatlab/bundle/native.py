@@ -4,7 +4,6 @@ A page sends this server the text of fields, and nothing that it sends is run as
 """
 
 import tempfile
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,8 @@ from panel.io.server import get_server
 from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 
 from floatlab.apps import CONTENTS, PAGES, page_class
-from floatlab.apps.kit import uploads
+from floatlab.apps.kit import assets, uploads
+from floatlab.bundle.browser import gzipped
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK
 from floatlab.bundle.pages import site_files
@@ -23,13 +23,6 @@ from floatlab.floats.text import MOST_CHARACTERS
 from floatlab.i18n import current_language
 
 CHAPTER = "|".join(CONTENTS)
-# Bokeh's and Panel's JavaScript, in loading order, by their paths among installed packages.
-SCRIPTS = {
-    "bokeh.js": "bokeh/server/static/js/bokeh.min.js",
-    "bokeh-widgets.js": "bokeh/server/static/js/bokeh-widgets.min.js",
-    "bokeh-tables.js": "bokeh/server/static/js/bokeh-tables.min.js",  # Panel 1.9 needs it
-    "panel.js": "panel/dist/panel.min.js",
-}
 
 
 class TokenHandler(RequestHandler):
@@ -52,7 +45,7 @@ class UploadHandler(RequestHandler):
 def serve(port: int, xp: Namespace, device: str) -> None:
     with file_server(Path(), port) as probe:  # fails now if the port is taken; resolves port 0
         port = probe.server_port
-    scripts = {name: installed_file(path) for name, path in SCRIPTS.items()}
+    scripts = gzipped({name: assets.read(name).encode() for name in assets.SCRIPTS})
 
     def app(name: str) -> Any:
         return lambda: page_class(name)(xp)
@@ -91,8 +84,3 @@ def serve(port: int, xp: Namespace, device: str) -> None:
         server.start()
         announce(port)
         server.io_loop.start()
-
-
-def installed_file(path: str) -> bytes:
-    package, _slash, rest = path.partition("/")
-    return (files(package) / rest).read_bytes()

@@ -5,7 +5,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from floatlab.bundle.prose import SITE
+from floatlab.apps.kit.assets import SITE
 
 
 def with_service_worker(built: Mapping[str, bytes]) -> dict[str, bytes]:

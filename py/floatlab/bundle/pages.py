@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import jinja2
 
 from floatlab.apps import CONTENTS, MODEL_PAGES
-from floatlab.bundle.prose import SITE, Prose
+from floatlab.apps.kit.assets import SCRIPTS, SITE
+from floatlab.bundle.prose import Prose
 from floatlab.i18n import LANGUAGES, TAGS, catalog
 
 Figures = Mapping[str, str]
@@ -46,7 +47,7 @@ def site_files(
                 "page": name,
                 "language": language,
                 "static": static,
-                "scripts": list(runtime) if device else None,
+                "scripts": list(SCRIPTS) if device else None,
                 "sizes": {
                     n: len(runtime[n]) for n in runtime if n.endswith(".bin") and "-" not in n
                 },

@@ -3,16 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from floatlab.apps.kit.assets import SITE
 from floatlab.apps.kit.markup import unbroken
-
-# A wheel carries site/ inside this package; a checkout has it at the top.
-HERE = Path(__file__).parent
-SITE = HERE / "site" if (HERE / "site").is_dir() else HERE.parents[2] / "site"
 
 FIGURE = re.compile(r"<p>\{\{ ([a-z_ ]+) \}\}</p>")
 TRY_LINK = re.compile(r'(<a href="#[^"]*") title=')  # its title names the figure to scroll to

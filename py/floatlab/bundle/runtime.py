@@ -87,6 +87,12 @@ def run(command: list[str], failure: str, folder: str | None = None, shown: bool
     return done.stdout
 
 
+def run_in_pyodide(libraries: Path, work: Path, module: str, language: str = "en") -> None:
+    """Run a module of inside/ under Node. run.mjs says what it finds there."""
+    script = Path(__file__).parent / "inside" / "run.mjs"
+    run([find_node(), *map(str, (script, libraries, work)), module, language], _("packing failed"))
+
+
 def fetch_all(file: Path = PINS_FILE) -> dict[Pin, Path]:
     wanted = pins(file)
     return {pin: fetch(pin, f"[{n}/{len(wanted)}]") for n, pin in enumerate(wanted, start=1)}

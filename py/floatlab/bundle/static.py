@@ -14,13 +14,13 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import BinaryIO
 
+from floatlab.apps.kit.assets import SITE
 from floatlab.bundle.browser import browser_files
 from floatlab.bundle.codemirror import codemirror_licences, codemirror_script
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK, addresses
 from floatlab.bundle.offline import with_service_worker
 from floatlab.bundle.pages import site_files
-from floatlab.bundle.prose import SITE
 from floatlab.errors import SetupError
 from floatlab.i18n import _
 

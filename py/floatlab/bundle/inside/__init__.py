@@ -1,1 +1,1 @@
-"""What the build runs inside Pyodide. Each file is copied there as a top-level module."""
+"""Python that runs in Pyodide only. The build copies each file there as a top-level module."""

@@ -1,63 +1,37 @@
-"""Runs inside Pyodide at build time, so the runtime that readers get pre-renders the pages.
+"""Pre-renders the pages in one language, with the runtime and the libraries that readers get.
 
-It then writes out, compiled, the modules and files that running the pages used.
+It also lists the modules that this imported, which become the first download.
 """
 
 import asyncio
 import importlib
 import json
 import logging
-import marshal
 import os
 import sys
-from importlib.machinery import FrozenImporter, SourceFileLoader
-from importlib.util import MAGIC_NUMBER, cache_from_source
+from importlib.util import cache_from_source
 from pathlib import Path
-from types import CodeType
-from typing import Any
 
-PACKAGES, STDLIB = Path("/work/packages"), Path("/work/stdlib")
-OUT = Path("/work", os.environ.get("FLOATLAB_LANGUAGE", ""))
-
-# These only carry text, whatever the reader does. What they did not run here is left out.
-PRUNED = ("panel/", "bokeh/", "pyviz_comms/", "tqdm/", "jinja2/")
-# NumPy's core stays as it is: a deferred module looks its builtins up more slowly.
-DEFERRED = (*PRUNED, "param/", "numpy/lib/", "numpy/linalg/", "numpy/matrixlib/")
-NOT_DEFERRED = ("jinja2/nodes.py",)  # its last line forbids making its own classes
-# Ordinary input and errors import these, and should not have to wait for the spare modules.
-ALSO_IMPORTED = [
-    "spare",
-    "hashlib",
-    "_colorize",
-    "unicodedata",
-    "encodings.utf_8_sig",
-    "encodings.cp437",
-]
-
-compiled: dict[str, CodeType] = {}
+_PACKAGES = Path("/work/site-packages")
+_OUT = Path("/work", os.environ.get("FLOATLAB_LANGUAGE", ""))
+# Ordinary input and errors import these, and should not have to wait for a download.
+_ALSO_IMPORTED = ("hashlib", "_colorize", "unicodedata", "encodings.utf_8_sig", "encodings.cp437")
 
 
 async def main() -> None:
-    importlib.import_module("deferring")
-    SourceFileLoader.source_to_code = compile_import  # type: ignore[method-assign, assignment]
-    opened: set[str] = set()
-    sys.addaudithook(lambda event, args: opened.add(str(args[0])) if event == "open" else None)
+    _compile_own_modules()
     from floatlab.apps import PAGES, page_class
-    from floatlab.apps.kit import previews, remembered
+    from floatlab.apps.kit import assets, previews, remembered
 
-    write("figures.json", json.dumps({name: await run_page(name) for name in PAGES}).encode())
-    write(f"packages/{remembered.FILE.relative_to(PACKAGES)}", remembered.so_far())
-    answers = {name: previews.answers(page_class(name)) for name in PAGES}
-    write("previews.json", json.dumps(answers).encode())
+    _write_json("figures.json", {name: await run_page(name) for name in PAGES})
+    _write(f"site-packages/{remembered.FILE.relative_to(_PACKAGES)}", remembered.so_far())
+    _write_json("previews.json", {name: previews.answers(page_class(name)) for name in PAGES})
 
     logging.Formatter().formatException((ValueError, ValueError(), None))
-    for name in ALSO_IMPORTED:
+    for name in _ALSO_IMPORTED:
         importlib.import_module(name)
-    if failures := importlib.import_module("deferred").failures:
-        raise ImportError(f"these cannot be deferred: {failures}")
-    prune()
-    write_packages(opened)
-    write_stdlib()
+    _write_json("imported.json", list(sys.modules))
+    _write_json("assets.json", list(assets.already_read))
 
 
 async def run_page(name: str) -> dict[str, str]:
@@ -79,59 +53,18 @@ async def run_page(name: str) -> dict[str, str]:
     return figures
 
 
-def compile_file(path: Path, root: Path) -> CodeType:
-    name = str(path.relative_to(root))
-    if name.startswith(DEFERRED) and name not in NOT_DEFERRED:
-        compiled[name] = sys.modules["deferring"].deferring(path, name)
-    else:
-        level = 0 if name.startswith("floatlab/") else 2  # 2 drops docstrings and assertions
-        compiled[name] = compile(path.read_bytes(), name, "exec", dont_inherit=True, optimize=level)
-    return compiled[name]
+def _compile_own_modules() -> None:
+    """Pages show and patch floatlab's source, so it ships too, and keeps its docstrings."""
+    bytecode = importlib.import_module("precompile").bytecode
+    for path in [*_PACKAGES.glob("floatlab/**/*.py"), _PACKAGES / "on_demand.py"]:
+        name = str(path.relative_to(_PACKAGES))
+        _write(f"site-packages/{cache_from_source(name)}", bytecode(path.read_bytes(), name, 0))
 
 
-def compile_import(_loader: object, _source: bytes, path: str, **_options: Any) -> CodeType:
-    return compile_file(Path(path), PACKAGES)
+def _write_json(name: str, content: object) -> None:
+    _write(name, json.dumps(content).encode())
 
 
-def prune() -> None:
-    for module in list(sys.modules.values()):
-        name = str(getattr(module, "__file__", "")).removeprefix(f"{PACKAGES}/")
-        if name.startswith(PRUNED) and name not in NOT_DEFERRED:
-            unused = vars(module)["__builtins__"].waiting.values()
-            compiled[name] = sys.modules["deferring"].without(compiled[name], set(unused))
-
-
-def bytecode(code: CodeType) -> bytes:
-    unchecked = (1).to_bytes(4, "little") + bytes(8)  # PEP 552: never compared with a source
-    return MAGIC_NUMBER + unchecked + marshal.dumps(code)
-
-
-def write(name: str, content: bytes) -> None:
-    (OUT / name).parent.mkdir(parents=True, exist_ok=True)
-    (OUT / name).write_bytes(content)
-
-
-def write_packages(opened: set[str]) -> None:
-    loaded = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
-    paths = {Path(path) for path in opened | loaded if path.startswith(str(PACKAGES))}
-    # Panel checks that its themes exist, without opening them.
-    paths |= {*PACKAGES.glob("floatlab/**/*"), *PACKAGES.glob("panel/theme/css/*")}
-    for path in filter(Path.is_file, paths):
-        name, content = str(path.relative_to(PACKAGES)), path.read_bytes()
-        ours = name.startswith("floatlab/")  # pages show and patch their source, so it stays
-        if ours or path.suffix != ".py":
-            write(f"packages/{name}", content)
-        if name in compiled:
-            write(
-                f"packages/{cache_from_source(name) if ours else name + 'c'}",
-                bytecode(compiled[name]),
-            )
-
-
-def write_stdlib() -> None:
-    zipped = next(path for path in sys.path if path.endswith(".zip"))
-    for module in list(sys.modules.values()):
-        file = str(getattr(module, "__file__", ""))
-        if file.startswith(zipped) and not FrozenImporter.find_spec(module.__name__):
-            path = STDLIB / file.removeprefix(f"{zipped}/")
-            write(f"stdlib/{path.relative_to(STDLIB)}c", bytecode(compile_file(path, STDLIB)))
+def _write(name: str, content: bytes) -> None:
+    (_OUT / name).parent.mkdir(parents=True, exist_ok=True)
+    (_OUT / name).write_bytes(content)
