@@ -1,7 +1,14 @@
-"""Sets up .venv, then: python3 build.py serve | build DIR | test [pytest options]"""
+"""Sets up .venv, then runs one of these:
+
+python3 build.py serve                    serve the site on this machine
+python3 build.py build DIR                write the site to a folder
+python3 build.py check [pytest options]   lint, and the quick native tests
+python3 build.py test [pytest options]    lint, types, and every test, in browsers too
+"""
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -11,6 +18,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OXLINT = "oxlint@1.100.0"
+PYTEST = [PYTHON, "-m", "pytest", "-n", "2", "--dist", "worksteal"]
 
 
 def run(*command: object, folder: "Path | None" = None) -> None:
@@ -31,22 +40,40 @@ def set_up(extras: str) -> None:
     stamp.write_text(wanted)
 
 
+def lint() -> None:
+    npx = shutil.which("npx") or sys.exit("linting the JavaScript needs Node 20.19+ and npm")
+    for options in (["check"], ["format", "--check"]):
+        run(PYTHON, "-m", "ruff", *options, folder=ROOT)
+    run(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo", folder=ROOT)
+    run(npx, "--yes", "--prefer-offline", "--ignore-scripts", OXLINT, "site", "py", folder=ROOT)
+
+
+def check(options: "list[str]") -> None:
+    set_up("[dev]")
+    lint()
+    run(*PYTEST, "-m", "not slow and not browser", *options, folder=ROOT)
+
+
+def test(options: "list[str]") -> None:
+    set_up("[dev]")
+    lint()
+    # The build is cached. Without this one, each test worker would make its own.
+    with tempfile.TemporaryDirectory() as site, ThreadPoolExecutor() as pool:
+        together = [["mypy"], ["floatlab", "build", site]]
+        list(pool.map(lambda command: run(PYTHON, "-m", *command, folder=ROOT), together))
+    run(*PYTEST, *options, folder=ROOT)
+
+
 def main(words: "list[str]") -> None:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file runs before anything is installed)
         sys.exit("floatlab needs Python 3.11 or newer")
-    if not words or words[0] not in ("serve", "build", "test"):
-        print(__doc__, file=sys.stderr)
+    if not words or words[0] not in ("serve", "build", "check", "test"):
+        print(__doc__, end="", file=sys.stderr)
         sys.exit(2)
-    if words[0] == "test":
-        set_up("[dev]")
-        for check in (["check"], ["format", "--check"]):
-            run(PYTHON, "-m", "ruff", *check, folder=ROOT)
-        run(PYTHON.with_name("lint-imports"), "--no-cache", "--no-logo", folder=ROOT)
-        # The build is cached. Without this one, each test worker would make its own.
-        with tempfile.TemporaryDirectory() as site, ThreadPoolExecutor() as pool:
-            together = [["mypy"], ["floatlab", "build", site]]
-            list(pool.map(lambda command: run(PYTHON, "-m", *command, folder=ROOT), together))
-        run(PYTHON, "-m", "pytest", "-n", "2", "--dist", "worksteal", *words[1:], folder=ROOT)
+    if words[0] == "check":
+        check(words[1:])
+    elif words[0] == "test":
+        test(words[1:])
     else:
         set_up("")
         command = [str(PYTHON), "-m", "floatlab", *words]

@@ -43,7 +43,9 @@ export function sandbox(report) {
     run.worker.onerror = (event) => (event.preventDefault(), stop("crash", event.message));
     run.worker.onmessage = ({ data }) => {
       const { error } = JSON.parse(data);
-      error ? stop("crash", error) : (wind(), tell(data));
+      if (error) return stop("crash", error);
+      wind();
+      tell(data);
     };
     run.worker.postMessage(run.request);
     wind();
