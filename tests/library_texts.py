@@ -10,19 +10,19 @@ from floatlab.experiments.flips.traps import TRAPS
 from floatlab.experiments.oracles.decoding import DECODERS
 from floatlab.experiments.oracles.round_trips import CODECS
 from floatlab.experiments.oracles.rungs import RUNGS
-from floatlab.experiments.paired.report import SIDE_NAMES
 from floatlab.experiments.paired.simulated import HAZARDS
-from floatlab.experiments.paired.sins import SINS
 from floatlab.experiments.presets import PRESETS
 from floatlab.experiments.scoring.bugs import BUGS
 from floatlab.experiments.sweep import KINDS
-from floatlab.experiments.timings.report import VERDICTS
 from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.mutation.contracts import CONTRACTS
 from floatlab.mutation.styles import OUTCOMES, RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import SESSION_BUGS, VERSIONS
+from floatlab.timing.paired_report import SIDE_NAMES
+from floatlab.timing.report import VERDICTS
+from floatlab.timing.sins import SINS
 
 
 def library_texts():

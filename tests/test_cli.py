@@ -96,7 +96,7 @@ def test_computing_needs_numpy_alone():
     script = (
         "import sys; sys.modules.update(dict.fromkeys("
         "'panel bokeh param jinja2 markupsafe markdown_it platformdirs'.split()))\n"
-        "import floatlab.cli, floatlab.experiments.gpu.run; exit(floatlab.cli.main(['mutants']))"
+        "import floatlab.cli, floatlab.gpu.hardware_check; exit(floatlab.cli.main(['mutants']))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 

@@ -9,7 +9,7 @@ import pytest
 
 import floatlab
 from floatlab.errors import InputError
-from floatlab.experiments.gpu.record import SIGNATURE, committed_record
+from floatlab.gpu.record import SIGNATURE, committed_record
 from floatlab.saving import check_output, save
 
 REPORT = rb"report \d"

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from floatlab.cli import main
-from floatlab.experiments.timings.report import ratio_text, span_text
+from floatlab.timing.report import ratio_text, span_text
 from timing_samples import hyperfine, hyperfine_2, llama_test
 
 SLOW, QUICK = [8.1, 8.0, 8.4, 7.9, 8.2], [4.0, 4.1, 3.9, 4.2, 4.05]

@@ -14,7 +14,7 @@ import pytest
 import catalogs
 from floatlab.apps import PAGES
 from floatlab.bundle.prose import FIGURE, Prose
-from floatlab.cli.kit import print_table, wrapped
+from floatlab.cli.common import print_table, wrapped
 from floatlab.i18n import LANGUAGES
 from rendered_words import english_in
 
@@ -106,7 +106,7 @@ def test_what_links_and_records_hold_is_the_same_in_every_language(capsys):
 from floatlab import recover_tree
 from floatlab.apps import PAGES, page_class
 from floatlab.apps.mutants.draft import Draft
-from floatlab.experiments.gpu.promise import GROUPS
+from floatlab.gpu.bit_checks import GROUPS
 print([page_class(name)().texts for name in PAGES], Draft(), list(GROUPS))
 print([recover_tree(box, 8).in_english for box in (sum, lambda x: sum(sorted(x)))])
 """

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from floatlab.floats.closeness import isclose
-from floatlab.floats.detective import recover_tree
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import ordered_sum
+from floatlab.floats.tree_recovery import recover_tree
 
 if TYPE_CHECKING:
     from floatlab.compare.asserting import assert_close

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from floatlab.apps import page_class
 from floatlab.apps.kit.page import fragment_of
 from floatlab.experiments.paired import protocol
-from floatlab.experiments.paired.record import read_record
+from floatlab.timing.record import read_record
 from timing_samples import RECORD, hyperfine, llama_test
 
 

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from floatlab.apps import page_class
 from floatlab.cli import main
 from floatlab.errors import InputError
-from floatlab.experiments.paired.record import read_record
+from floatlab.timing.record import read_record
 from timing_samples import RECORD
 
 READING_SINS = ["no-warm-up", "minimum", "drop-slow"]

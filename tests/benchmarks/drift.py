@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from floatlab.experiments.timings.matching import Comparison
 from floatlab.readers.timings import read_timings
+from floatlab.timing.matching import Comparison
 
 ROUNDS = 40
 SIDES = (1, 1, 1.05, 1.3)  # the work done: the baseline's, and then each rival's

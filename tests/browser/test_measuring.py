@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from floatlab.experiments.paired.record import read_record
+from floatlab.timing.record import read_record
 from timing_samples import MODEL_SHA256, hyperfine
 
 pytestmark = pytest.mark.browser

@@ -153,13 +153,13 @@ def test_a_module_that_the_build_left_out_is_fetched_when_it_is_imported(tab):
 DIGESTS = """
 import hashlib, json
 import numpy as np
-from floatlab.experiments.gpu import promise
+from floatlab.gpu import bit_checks
 
 def digests():
-    cases = [*promise.elementwise_cases(), *promise.sum_cases(), *promise.model_cases()]
-    long = promise.seeded.bell(50_000, seed=1)
-    cases += [(f"long {f} {o}", promise.on_device(promise.ordered_sum, long, format=f, order=o))
-              for f in promise.FORMATS for o in promise.ORDERS]
+    cases = [*bit_checks.elementwise_cases(), *bit_checks.sum_cases(), *bit_checks.model_cases()]
+    long = bit_checks.seeded.bell(50_000, seed=1)
+    cases += [(f"long {f} {o}", bit_checks.on_device(bit_checks.ordered_sum, long, format=f, order=o))
+              for f in bit_checks.FORMATS for o in bit_checks.ORDERS]
     results = {name: np.asarray(compute(np)) for name, compute in cases}
     texts = {name: repr(result.tolist()).encode() for name, result in results.items()}
     return {name: hashlib.sha1(text).hexdigest() for name, text in texts.items()}

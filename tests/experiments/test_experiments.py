@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 import oracle
 from floatlab.experiments import calibration, sums
 from floatlab.experiments.converters import CONVERTERS, no_nan_guard, right, truncating
-from floatlab.experiments.gpu.record import read_record
 from floatlab.experiments.inspector import flipped, read_typed, store
 from floatlab.experiments.kernels import multiply_add, telling_operands
 from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms
 from floatlab.experiments.sweep import sample, sweep
 from floatlab.floats.formats import BF16, FORMATS, FP16, FP32
 from floatlab.floats.summation import Summation
+from floatlab.gpu.record import read_record
 from samples import RECORD
 
 

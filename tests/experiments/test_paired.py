@@ -12,12 +12,13 @@ from torch.nn import functional
 
 from floatlab.cli import main
 from floatlab.errors import InputError
-from floatlab.experiments.paired import protocol, report
-from floatlab.experiments.paired.decoder import Decoder
+from floatlab.experiments.paired import protocol
+from floatlab.experiments.paired.decoder import Decoder, model_sha256
 from floatlab.experiments.paired.protocol import measure
-from floatlab.experiments.paired.record import MOST_PAIRS, read_record
 from floatlab.experiments.paired.simulated import Outlook, simulate
 from floatlab.stats import timing
+from floatlab.timing import paired_report
+from floatlab.timing.record import MOST_PAIRS, read_record
 from timing_samples import MODEL_SHA256, RECORD
 
 
@@ -91,7 +92,7 @@ def test_the_sins_of_a_run_change_what_is_run(metered):
     assert record.sins == ["fixed-order", "loading"]
     assert {pair.first for pair in record.pairs} == {"uncached"}
     assert record.conclusion().ratio == pytest.approx(390 / 28)
-    assert "not measured" in next(report.order_sentences(record.conclusion()))
+    assert "not measured" in next(paired_report.order_sentences(record.conclusion()))
 
 
 def test_a_coarse_clock_is_measured_and_allowed_for(metered):
@@ -164,7 +165,9 @@ def test_a_summary_is_recomputed_and_not_trusted():
 def test_a_record_of_another_model_says_so():
     for digest, foreign in ((MODEL_SHA256, False), ("0" * 64, True)):
         record, _true = read_record(json.dumps(RECORD | {"model_sha256": digest}))
-        assert ("another model" in " ".join(report.circumstances(record))) == foreign
+        assert (
+            "another model" in " ".join(paired_report.circumstances(record, model_sha256()))
+        ) == foreign
 
 
 @pytest.mark.parametrize(
@@ -244,7 +247,7 @@ def test_the_command_saves_each_run_anew_and_loads_it_again(command):
 def test_the_command_shows_a_sin_beside_the_protocol(command):
     Path("r.json").write_text(json.dumps(RECORD | {"summary": {}}))
     status, out, err = command("--load r.json --sin minimum")
-    assert (status, err) == (0, report.UNTRUE_SUMMARY + "\n")
+    assert (status, err) == (0, paired_report.UNTRUE_SUMMARY + "\n")
     text = " ".join(out.split())
     assert "By the protocol 2.00×" in text
     assert "Minimum over minimum 2.50× none" in text

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from floatlab.experiments.gpu.habits import MULTIPLY_ADD
 from floatlab.floats.addition import add_any, add_members
 from floatlab.floats.cuda.kernels import fold_kernel, formula_kernel
 from floatlab.floats.formats import FORMATS, FP32, FP64
 from floatlab.floats.gpu_adder import GROUP, group_sum, plain_step
 from floatlab.floats.orders import kahan_step
 from floatlab.floats.rounding import nearest
+from floatlab.gpu.observations import MULTIPLY_ADD
 
 FUSED, FLUSHED = r"\b(fma|mad)\.\S*f(32|64)", r"\.ftz\b"
 # Without a rounding mode in its name, an instruction may still be fused by the assembler.

@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from floatlab import ordered_sum, round_to
-from floatlab.experiments.gpu import habits, promise
+from floatlab.gpu import bit_checks, observations
 
 pytestmark = pytest.mark.gpu
 
 
-@pytest.mark.parametrize("group", promise.GROUPS)
+@pytest.mark.parametrize("group", bit_checks.GROUPS)
 def test_the_card_gives_the_bits_of_the_cpu(card, group):
-    assert promise.check(group, card).failures == []
+    assert bit_checks.check(group, card).failures == []
 
 
 def test_large_arrays_stay_on_the_card_and_agree(card):
@@ -29,5 +29,5 @@ def test_bfloat16_subnormals_are_read(card):
 
 
 def test_left_alone_it_fuses_and_flushes(card):
-    seen = habits.observe(card)
+    seen = observations.observe(card)
     assert (seen.fused, seen.unfused, seen.subnormal_times_one) == (2.0**-24, 0, 0)

@@ -11,10 +11,10 @@ import oracle
 from floatlab import isclose, ordered_sum, round_to, ulp_distance
 from floatlab.cli import main
 from floatlab.experiments.converters import truncating
-from floatlab.experiments.gpu import habits, promise, speed
-from floatlab.experiments.gpu.record import read_record
 from floatlab.experiments.sweep import sweep
 from floatlab.floats import arrays, gpu_adder
+from floatlab.gpu import benchmarks, bit_checks, observations
+from floatlab.gpu.record import read_record
 from strict_cupy import HostTransferError
 
 
@@ -82,10 +82,10 @@ def small(monkeypatch):
     def first_pass(convert, xp):
         return islice(sweep(convert, xp), 1)
 
-    monkeypatch.setattr(speed, "ELEMENTS", 2**12)
-    monkeypatch.setattr(speed, "sweep", first_pass)
-    monkeypatch.setattr(promise, "sweep", first_pass)
-    monkeypatch.setattr(habits, "ROW_LENGTH", 32)
+    monkeypatch.setattr(benchmarks, "ELEMENTS", 2**12)
+    monkeypatch.setattr(benchmarks, "sweep", first_pass)
+    monkeypatch.setattr(bit_checks, "sweep", first_pass)
+    monkeypatch.setattr(observations, "ROW_LENGTH", 32)
 
 
 def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
@@ -109,14 +109,15 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
 def test_the_promise_check_notices_flushing(stand_in, monkeypatch):
     monkeypatch.setattr(arrays, "FP32", type("Flushed", (), {"smallest_subnormal": 0.0}))
     assert (
-        "round_to fp32 from float32" in promise.check("rounding and closeness", stand_in).failures
+        "round_to fp32 from float32"
+        in bit_checks.check("rounding and closeness", stand_in).failures
     )
 
 
 def test_a_wrong_order_on_the_card_makes_the_command_exit_1(
     stand_in, small, monkeypatch, tmp_path, capsys
 ):
-    monkeypatch.setattr(promise, "GROUPS", {"sums": lambda: islice(promise.sum_cases(), 2)})
+    monkeypatch.setattr(bit_checks, "GROUPS", {"sums": lambda: islice(bit_checks.sum_cases(), 2)})
     monkeypatch.setattr(gpu_adder.GpuAdder, "chain", lambda self, terms: terms.sum(axis=0))
     assert main(["gpu", "--out", str(tmp_path / "record.json")]) == 1
     assert "DIFFERENT in fp64 forward" in capsys.readouterr().out

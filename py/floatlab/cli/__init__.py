@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from floatlab import __version__
 from floatlab.cli import compare, mutants, numbers, site, speedup, timing
-from floatlab.cli.kit import ANSWERS, Commands
+from floatlab.cli.common import ANSWERS, Commands
 from floatlab.errors import AmbiguousError, InputError, SetupError
 from floatlab.i18n import _
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from floatlab.cli.kit import (
+from floatlab.cli.common import (
     Arguments,
     Commands,
     add_text_options,

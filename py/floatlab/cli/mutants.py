@@ -4,7 +4,7 @@ import signal
 import sys
 from dataclasses import asdict
 
-from floatlab.cli.kit import Arguments, Commands, print_json, print_table
+from floatlab.cli.common import Arguments, Commands, print_json, print_table
 from floatlab.floats.arrays import namespace_for
 from floatlab.floats.text import parse_number
 from floatlab.i18n import _, listing

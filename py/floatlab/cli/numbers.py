@@ -4,7 +4,7 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from floatlab.cli.kit import (
+from floatlab.cli.common import (
     Arguments,
     Commands,
     add_text_options,
@@ -14,7 +14,6 @@ from floatlab.cli.kit import (
 )
 from floatlab.errors import InputError
 from floatlab.experiments.converters import CONVERTERS
-from floatlab.experiments.records import unused_path
 from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats.arrays import Array, namespace_for, to_host
 from floatlab.floats.formats import FORMATS, format_named
@@ -22,6 +21,7 @@ from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
 from floatlab.floats.text import MOST_CHARACTERS, brief, check_list_size, show
 from floatlab.i18n import _, listing, titled
+from floatlab.records import unused_path
 
 
 def add_commands(commands: Commands) -> None:
@@ -143,8 +143,9 @@ def exhaustive(arguments: Arguments) -> int:
 
 
 def gpu(arguments: Arguments) -> int:
-    from floatlab.experiments.gpu.record import SIGNATURE
-    from floatlab.experiments.gpu.run import findings, measure
+    from floatlab.gpu.hardware_check import measure
+    from floatlab.gpu.record import SIGNATURE
+    from floatlab.gpu.report import findings
     from floatlab.saving import check_output, save
 
     cupy = namespace_for("gpu")

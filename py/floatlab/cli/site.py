@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from floatlab.bundle.network import LOOPBACK
-from floatlab.cli.kit import Arguments, Commands
+from floatlab.cli.common import Arguments, Commands
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import DEVICES, namespace_for
 from floatlab.i18n import _

@@ -1,6 +1,6 @@
 """The options of `floatlab speedup`. Its work is imported only when it is asked for."""
 
-from floatlab.cli.kit import Arguments, Commands, add_text_options
+from floatlab.cli.common import Arguments, Commands, add_text_options
 from floatlab.i18n import _
 
 

@@ -3,16 +3,8 @@
 import sys
 from collections import Counter
 
-from floatlab.cli.kit import Arguments, print_json, print_table, text_hints
+from floatlab.cli.common import Arguments, print_json, print_table, text_hints
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.timings import report
-from floatlab.experiments.timings.matching import (
-    Comparison,
-    UnclearHeadingError,
-    across_files,
-    listed,
-    matches,
-)
 from floatlab.floats.closeness import checked_tolerance
 from floatlab.floats.text import parse_number
 from floatlab.i18n import _, listing, titled
@@ -20,6 +12,14 @@ from floatlab.readers.files import check_standard_input, read_all
 from floatlab.readers.timings import MOST_BYTES, read_timings
 from floatlab.readers.timings.series import Series
 from floatlab.stats.intervals import LEVEL
+from floatlab.timing import report
+from floatlab.timing.matching import (
+    Comparison,
+    UnclearHeadingError,
+    across_files,
+    listed,
+    matches,
+)
 
 
 def speedup(arguments: Arguments) -> int:

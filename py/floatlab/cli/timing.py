@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from floatlab.cli.kit import Arguments, Commands
-from floatlab.experiments.paired import PAIRS
-from floatlab.experiments.paired.sins import SINS
+from floatlab.cli.common import Arguments, Commands
 from floatlab.i18n import _
+from floatlab.timing import PAIRS
+from floatlab.timing.sins import SINS
 
 
 def add_commands(commands: Commands) -> None:

@@ -3,17 +3,18 @@
 import sys
 from dataclasses import asdict
 
-from floatlab.cli.kit import Arguments, print_json, print_table
+from floatlab.cli.common import Arguments, print_json, print_table
 from floatlab.errors import InputError
-from floatlab.experiments.paired import PAIRS, report
-from floatlab.experiments.paired.conclusion import SIDES
+from floatlab.experiments.paired.decoder import model_sha256
 from floatlab.experiments.paired.protocol import measure
-from floatlab.experiments.paired.record import Record, read_record
-from floatlab.experiments.paired.sins import IN_THE_RUN, in_order
-from floatlab.experiments.records import MOST_BYTES, unused_path
 from floatlab.floats.arrays import namespace_for
 from floatlab.i18n import _
+from floatlab.records import MOST_BYTES, unused_path
 from floatlab.saving import check_output, save
+from floatlab.timing import PAIRS, paired_report
+from floatlab.timing.conclusion import SIDES
+from floatlab.timing.record import Record, read_record
+from floatlab.timing.sins import IN_THE_RUN, in_order
 
 
 def timing(arguments: Arguments) -> int:
@@ -55,25 +56,33 @@ def load(arguments: Arguments) -> Record:
     with arguments.load.open(encoding="utf-8") as file:
         record, summary_is_true = read_record(file.read(MOST_BYTES + 1))
     if not summary_is_true:
-        print(_(report.UNTRUE_SUMMARY), file=sys.stderr)
+        print(_(paired_report.UNTRUE_SUMMARY), file=sys.stderr)
     return record
 
 
 def print_report(record: Record, sins: frozenset[str]) -> None:
     plain, claim = record.conclusion(), record.conclusion(sins)
-    print(report.provenance(record), *report.circumstances(record), sep="\n", end="\n\n")
-    print_table(report.pair_rows(claim))
+    print(
+        paired_report.provenance(record),
+        *paired_report.circumstances(record, model_sha256()),
+        sep="\n",
+        end="\n\n",
+    )
+    print_table(paired_report.pair_rows(claim))
     print()
     medians = zip(*(claim.by_step(side)[1] for side in SIDES), strict=True)
     print_table(
         [
-            [_("Median, ms"), *report.SIDE_NAMES.values()],
+            [_("Median, ms"), *paired_report.SIDE_NAMES.values()],
             *(
-                [_("step {n}").format(n=step) if step else _("prefill"), *map(report.ms, times)]
+                [
+                    _("step {n}").format(n=step) if step else _("prefill"),
+                    *map(paired_report.ms, times),
+                ]
                 for step, times in enumerate(medians)
             ),
         ]
     )
-    print("", *report.order_sentences(claim), _(report.NOT_MEASURED), "", sep="\n")
-    print_table(report.claim_rows([plain] if claim.sins == plain.sins else [plain, claim]))
-    print("", report.headline(claim), *report.sin_sentences(claim), sep="\n")
+    print("", *paired_report.order_sentences(claim), _(paired_report.NOT_MEASURED), "", sep="\n")
+    print_table(paired_report.claim_rows([plain] if claim.sins == plain.sins else [plain, claim]))
+    print("", paired_report.headline(claim), *paired_report.sin_sentences(claim), sep="\n")

@@ -8,7 +8,7 @@ from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.generator import OPERATORS, generate
-from floatlab.mutation.generator.text import Changes, Text, name_of
+from floatlab.mutation.generator.source_text import Changes, Text, name_of
 from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runner import Row, Test, kill_matrix
 from floatlab.mutation.runs import Setup

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from floatlab.errors import InputError
-from floatlab.experiments.scoring.labels import parse_labels
+from floatlab.experiments.scoring.label_tokens import parse_labels
 from floatlab.experiments.scoring.reader import NoLabelError, decide
-from floatlab.readers.responses.text import parse
+from floatlab.readers.responses.parsing import parse
 
 # As llama.cpp's server sent them for SmolLM2-135M-Instruct, and as OpenAI's SDK printed one.
 SERVED = Path(__file__).parent / "served"

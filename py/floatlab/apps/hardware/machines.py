@@ -7,10 +7,10 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import badge, join, minus, note, sentence, table, tag
 from floatlab.apps.kit.plot import Axis, Plot
-from floatlab.experiments.gpu.record import Record
-from floatlab.experiments.gpu.run import findings
 from floatlab.floats.formats import Format
 from floatlab.floats.spacing import ulp_distance
+from floatlab.gpu.record import Record
+from floatlab.gpu.report import findings
 from floatlab.i18n import _, titled
 
 

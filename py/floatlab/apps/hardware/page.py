@@ -27,15 +27,15 @@ from floatlab.apps.kit.markup import (
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.trees import MOST_NUMBERED, shape_tree
 from floatlab.experiments import kernels
-from floatlab.experiments.gpu.record import committed_record, read_record
-from floatlab.experiments.records import MOST_BYTES
 from floatlab.floats.arrays import Namespace
-from floatlab.floats.detective import Finding, Suspect, recover_tree
 from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.text import parse_number, show
+from floatlab.floats.tree_recovery import Finding, Suspect, recover_tree
+from floatlab.gpu.record import committed_record, read_record
 from floatlab.i18n import _, titled
+from floatlab.records import MOST_BYTES
 
 MOST_PROBED = 160  # past NumPy's 128, where it starts to halve
 SUSPECTS = {"numpy.sum": _("the real numpy.sum")} | {

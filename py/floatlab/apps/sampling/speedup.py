@@ -15,8 +15,6 @@ from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.sampling.state import Seeded, between, simulated
 from floatlab.errors import InputError
 from floatlab.experiments import sampling
-from floatlab.experiments.timings import report
-from floatlab.experiments.timings.matching import Comparison, Match, UnclearHeadingError, likeliest
 from floatlab.floats.text import brief
 from floatlab.i18n import _, stopped
 from floatlab.readers.encoding import decode_text
@@ -24,6 +22,8 @@ from floatlab.readers.timings import MOST_BENCHMARKS, read_timings
 from floatlab.readers.timings.series import TOKEN_RATE, Series
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.speedup import Speedup
+from floatlab.timing import report
+from floatlab.timing.matching import Comparison, Match, UnclearHeadingError, likeliest
 
 SOURCES = {"simulated": _("Simulated"), "own": _("Your own")}
 READINGS = {"auto": _("As the text says"), "times": _("Times"), "rates": _("Rates")}

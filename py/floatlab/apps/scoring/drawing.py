@@ -8,7 +8,7 @@ from floatlab.apps.kit.markup import join, minus, note, table, tag
 from floatlab.apps.kit.page import fragment_of
 from floatlab.errors import quoted
 from floatlab.experiments.scoring.judging import Tally
-from floatlab.experiments.scoring.labels import plain
+from floatlab.experiments.scoring.label_tokens import plain
 from floatlab.experiments.scoring.reader import Decision
 from floatlab.experiments.scoring.recordings import Reply, recording
 from floatlab.i18n import _, listing

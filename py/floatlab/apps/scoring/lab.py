@@ -12,7 +12,7 @@ from floatlab.apps.kit.page import Page, fields_of, figure, fits_link, fragment_
 from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError
-from floatlab.experiments.scoring.labels import checked_labels, parse_labels, plain
+from floatlab.experiments.scoring.label_tokens import checked_labels, parse_labels, plain
 from floatlab.experiments.scoring.reader import Decision, choose
 from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
 from floatlab.i18n import _, pgettext

@@ -8,9 +8,9 @@ from floatlab.apps.kit.markup import join, note, say, sentence, snippet, table, 
 from floatlab.apps.kit.page import Page, figure
 from floatlab.apps.timing import plots
 from floatlab.experiments.paired.simulated import HAZARDS, TRUE_SECONDS, Outlook, simulate
-from floatlab.experiments.paired.sins import SINS
 from floatlab.floats.text import brief
 from floatlab.i18n import _
+from floatlab.timing.sins import SINS
 
 STEADY, QUICK, GOAL = [8, 8, 8], [4, 4], 10  # ms
 

@@ -20,11 +20,12 @@ from floatlab.apps.kit.page import SLICE_SECONDS, Slow, figure
 from floatlab.apps.timing import plots
 from floatlab.apps.timing.state import Run, TimingState
 from floatlab.errors import InputError
-from floatlab.experiments.paired import PAIRS, WARM_UPS, report
-from floatlab.experiments.paired.sins import SINS, in_order
-from floatlab.experiments.records import MOST_BYTES
-from floatlab.experiments.timings.report import ratio_text
+from floatlab.experiments.paired.decoder import model_sha256
 from floatlab.i18n import _, pgettext
+from floatlab.records import MOST_BYTES
+from floatlab.timing import PAIRS, WARM_UPS, paired_report
+from floatlab.timing.report import ratio_text
+from floatlab.timing.sins import SINS, in_order
 
 RESULTS = ("sins", "runs", "chosen")
 REPORTED_MS = 14.6855, 9.4708  # medians that others measured, without the cache and with it
@@ -74,12 +75,13 @@ class Lab(TimingState):
         )
         return sentence(
             message.format(warm=WARM_UPS, pairs=PAIRS),
-            self.sins and _("Sins to commit: {sins}.").format(sins=report.sin_list(self.sins)),
+            self.sins
+            and _("Sins to commit: {sins}.").format(sins=paired_report.sin_list(self.sins)),
         )
 
     def findings(self, run: Run) -> Markup:
         claim = run.record.conclusion(self.sins)
-        head, *rows = report.pair_rows(claim)
+        head, *rows = paired_report.pair_rows(claim)
         source = _("From your file.") if run.opened else _("Measured here.")
         return join(
             plots.conclusions(claim, self.baseline(run)),
@@ -88,7 +90,11 @@ class Lab(TimingState):
                 tag("div", table(head, rows), tabindex=0),
                 kind="more every-pair",
             ),
-            note(tag("b", source), *report.circumstances(run.record), _(report.NOT_MEASURED)),
+            note(
+                tag("b", source),
+                *paired_report.circumstances(run.record, model_sha256()),
+                _(paired_report.NOT_MEASURED),
+            ),
         )
 
     def code(self) -> Markup:
@@ -105,7 +111,7 @@ class Lab(TimingState):
         claim = self.claim
         return join(
             plots.steps_plot(claim),
-            sentence(report.step_sentence(claim) if claim else RUN_FIRST),
+            sentence(paired_report.step_sentence(claim) if claim else RUN_FIRST),
             snippet(
                 "from floatlab.experiments.paired.decoder import Decoder",
                 "from floatlab.stats.timing import laps",
@@ -118,7 +124,7 @@ class Lab(TimingState):
     @figure(*RESULTS)
     def order_effect(self) -> Markup:
         claim = self.claim
-        words = report.order_sentences(claim) if claim else [RUN_FIRST]
+        words = paired_report.order_sentences(claim) if claim else [RUN_FIRST]
         return join(plots.order_plot(claim), sentence(*words))
 
     @figure(*RESULTS)
@@ -131,10 +137,10 @@ class Lab(TimingState):
             )
             if rows
             else sentence(_("There are no records yet. Each run adds one here.")),
-            shown and note(report.provenance(shown.record)),
+            shown and note(paired_report.provenance(shown.record)),
             shown
             and not shown.summary_is_true
-            and tag("p", _(report.UNTRUE_SUMMARY), class_="problem"),
+            and tag("p", _(paired_report.UNTRUE_SUMMARY), class_="problem"),
             ui.row(
                 shown and self.saver(shown),
                 tag("label", chooser, _("Open a record…"), class_="as-button"),
@@ -161,7 +167,7 @@ class Lab(TimingState):
         )
         return [
             _("{n}, from a file").format(n=place + 1) if run.opened else place + 1,
-            report.sin_list(claim.sins),
+            paired_report.sin_list(claim.sins),
             _("void") if claim.void else ratio_text(claim.ratio) + "×",
             button,
         ]

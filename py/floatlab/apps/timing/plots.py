@@ -8,17 +8,16 @@ from markupsafe import Markup
 from floatlab.apps.kit.markup import join, sentence, table, tag, tinted
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.kit.scales import linear
-from floatlab.experiments.paired import PAIRS, WARM_UPS, report
-from floatlab.experiments.paired.conclusion import SIDES, Conclusion
-from floatlab.experiments.paired.decoder import STEPS
 from floatlab.i18n import _, listing, pgettext
+from floatlab.timing import DECODE_STEPS, PAIRS, WARM_UPS, paired_report
+from floatlab.timing.conclusion import SIDES, Conclusion
 
 STYLES = {"uncached": "a", "cached": "b square"}
 NOT_YET = _("Not measured yet")
 
 
 def sides_key(*more: tuple[str, str]) -> Markup:
-    names = report.SIDE_NAMES
+    names = paired_report.SIDE_NAMES
     entries = (f"● {names['uncached']}", "a"), (f"■ {names['cached']}", "b"), *more
     return tag("p", (tinted(text, colour) for text, colour in entries), class_="key")
 
@@ -48,7 +47,7 @@ def pairs_plot(claim: Conclusion | None) -> Markup:
                 plot.dots(at, height, "hole")
     for side in SIDES if pairs else ():
         times = [1000 * pair.total(side) for pair in pairs]
-        plot.tell(report.SIDE_NAMES[side], range(1, count + 1), times)
+        plot.tell(paired_report.SIDE_NAMES[side], range(1, count + 1), times)
     wrong = [(_("┄ the answers differ"), "loss")] * any(not pair.agrees for pair in pairs)
     return join(
         sides_key((_("○ not counted"), "muted"), *wrong),
@@ -58,10 +57,10 @@ def pairs_plot(claim: Conclusion | None) -> Markup:
 
 def steps_plot(claim: Conclusion | None) -> Markup:
     curves = {side: claim.by_step(side) for side in SIDES} if claim else {}
-    ticks = {0: _("prefill")} | {float(step): str(step) for step in range(4, STEPS + 1, 4)}
+    ticks = {0: _("prefill")} | {float(step): str(step) for step in range(4, DECODE_STEPS + 1, 4)}
     x, steps = (
-        Axis(-0.5, STEPS + 0.5, pgettext("of decoding", "step"), ticks=ticks),
-        np.arange(STEPS + 1),
+        Axis(-0.5, DECODE_STEPS + 0.5, pgettext("of decoding", "step"), ticks=ticks),
+        np.arange(DECODE_STEPS + 1),
     )
     plot = time_plot(x, [1.3 * curve[1].max() for curve in curves.values()], _("median time, ms"))
     for side, curve in curves.items():
@@ -69,7 +68,7 @@ def steps_plot(claim: Conclusion | None) -> Markup:
         plot.band(steps[1:], least[1:], most[1:], STYLES[side])
         plot.line(steps[1:], median[1:], STYLES[side])
         plot.dots(steps, median, STYLES[side])
-        plot.tell(report.SIDE_NAMES[side], [ticks[0], *steps[1:]], median, most=5)
+        plot.tell(paired_report.SIDE_NAMES[side], [ticks[0], *steps[1:]], median, most=5)
     return join(
         sides_key((_("shaded: quickest to slowest"), "muted")),
         plot.draw(_("The time of the prefill and of each step, on both sides")),
@@ -88,7 +87,7 @@ def order_plot(claim: Conclusion | None) -> Markup:
             plot.dots(place + spread, 1000 * np.array(groups[place]), STYLES[side])
         plot.line(list(medians), list(medians.values()), f"thin {STYLES[side]}")
         for place in medians:
-            name = listing([report.SIDE_NAMES[side], x.ticks[place]])
+            name = listing([paired_report.SIDE_NAMES[side], x.ticks[place]])
             plot.tell_range(name, 1000 * np.array(groups[place]))
     return join(
         sides_key((_("lines join the medians"), "muted")),
@@ -98,13 +97,15 @@ def order_plot(claim: Conclusion | None) -> Markup:
 
 def conclusions(claim: Conclusion, baseline: Conclusion | None) -> Markup:
     """The claim in words; and in figures, under the protocol's own if it has sins."""
-    head, *rows = report.claim_rows([baseline, claim] if baseline and claim.sins else [claim])
+    head, *rows = paired_report.claim_rows(
+        [baseline, claim] if baseline and claim.sins else [claim]
+    )
     sound = "good" if claim.speedup.beyond_noise and not claim.sins else "ink"
     return join(
         sentence(
-            tag("b", report.verdict(claim), class_=f"tint {'bad' if claim.void else sound}"),
-            report.headline(claim),
-            *report.sin_sentences(claim),
+            tag("b", paired_report.verdict(claim), class_=f"tint {'bad' if claim.void else sound}"),
+            paired_report.headline(claim),
+            *paired_report.sin_sentences(claim),
         ),
         table(head, rows, "cards claims"),
     )

@@ -8,10 +8,10 @@ import param
 
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.page import Page
-from floatlab.experiments.paired.conclusion import Conclusion
 from floatlab.experiments.paired.protocol import measuring
-from floatlab.experiments.paired.record import Record, read_record
-from floatlab.experiments.paired.sins import IN_THE_RUN, in_order, sins_named
+from floatlab.timing.conclusion import Conclusion
+from floatlab.timing.record import Record, read_record
+from floatlab.timing.sins import IN_THE_RUN, in_order, sins_named
 
 HONEST: frozenset[str] = frozenset()
 

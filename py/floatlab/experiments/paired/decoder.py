@@ -1,5 +1,6 @@
 """A small transformer with random weights. It says nothing useful, but it costs real time."""
 
+import functools
 import hashlib
 import itertools
 import math
@@ -10,9 +11,10 @@ import numpy as np
 
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, to_host
+from floatlab.timing import DECODE_STEPS
 
 LAYERS, WIDTH, HEADS, FEED_FORWARD, VOCABULARY, WINDOW, SEED = 2, 32, 4, 128, 31, 64, 17
-PROMPT, STEPS = 12, 16
+PROMPT = 12  # tokens
 
 Cache = dict[int, tuple[Array, Array]]  # by layer: the keys and values of the tokens so far
 
@@ -43,7 +45,7 @@ class Decoder:
         self.head = matrix(WIDTH, VOCABULARY)
         self.future = xp.asarray(np.triu(np.full((WINDOW, WINDOW), -np.inf), 1))
         # The tokens are given, not chosen, so that both rivals do the same job.
-        self.tokens = xp.asarray(seeded.integers(PROMPT + STEPS, VOCABULARY, SEED))
+        self.tokens = xp.asarray(seeded.integers(PROMPT + DECODE_STEPS, VOCABULARY, SEED))
 
     def digest(self) -> str:
         arrays = (
@@ -57,14 +59,14 @@ class Decoder:
 
     def uncached(self) -> Iterator[Array]:
         """Logits after the prompt, and after each further token. Every step starts from nothing."""
-        for end in range(PROMPT, PROMPT + STEPS + 1):
+        for end in range(PROMPT, PROMPT + DECODE_STEPS + 1):
             yield self.logits(0, end, {})
 
     def cached(self, stale: bool = False) -> Iterator[Array]:
         """The same logits, with one new token's work a step."""
         cache: Cache = {}
         yield self.logits(0, PROMPT, cache)
-        for place in range(PROMPT, PROMPT + STEPS):
+        for place in range(PROMPT, PROMPT + DECODE_STEPS):
             yield self.logits(place, place + 1, cache, stale)
 
     def logits(self, start: int, end: int, cache: Cache, stale: bool = False) -> Array:
@@ -94,3 +96,9 @@ class Decoder:
 
 def by_head(x: Array) -> Array:
     return x.reshape(-1, HEADS, WIDTH // HEADS).swapaxes(0, 1)
+
+
+@functools.cache
+def model_sha256() -> str:
+    """The hash of the decoder's weights and tokens, as a timing record stores it."""
+    return Decoder().digest()

@@ -10,15 +10,15 @@ import numpy as np
 
 from floatlab import __version__
 from floatlab.errors import InputError
-from floatlab.experiments.paired import PAIRS, WARM_UPS
-from floatlab.experiments.paired.conclusion import Pair
 from floatlab.experiments.paired.decoder import Decoder
-from floatlab.experiments.paired.record import MOST_PAIRS, Record
-from floatlab.experiments.paired.sins import IN_THE_RUN, in_order
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 from floatlab.stats.timing import clock_tick, laps, take_turns
+from floatlab.timing import PAIRS, WARM_UPS
+from floatlab.timing.conclusion import Pair
+from floatlab.timing.record import MOST_PAIRS, Record
+from floatlab.timing.sins import IN_THE_RUN, in_order
 
 FINE_TICK = 25e-6  # seconds; runs are repeated until a tick, shared among them, is about this
 MOST_REPEATS = 10

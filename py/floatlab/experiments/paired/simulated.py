@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floatlab.experiments.paired import PAIRS, WARM_UPS
-from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
 from floatlab.floats import seeded
 from floatlab.i18n import for_later
 from floatlab.stats.timing import take_turns
+from floatlab.timing import PAIRS, WARM_UPS
+from floatlab.timing.conclusion import SIDES, Conclusion, Pair
 from floatlab.translated import Messages
 
 TRUE_SECONDS = 0.010

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.scoring.labels import checked_labels, may_mean, plain, words
+from floatlab.experiments.scoring.label_tokens import checked_labels, may_mean, plain, words
 from floatlab.i18n import _, listing
 from floatlab.readers.responses import Candidate, read_response
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from floatlab.mutation.generator import numerical, usual
-from floatlab.mutation.generator.text import Operator, Text
+from floatlab.mutation.generator.source_text import Operator, Text
 from floatlab.mutation.patches import Mutant
 
 OPERATORS: dict[str, Operator] = {

@@ -8,7 +8,7 @@ from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.budget import statements
-from floatlab.mutation.generator.text import Changes, Text, name_of
+from floatlab.mutation.generator.source_text import Changes, Text, name_of
 from floatlab.mutation.patches import Mutant, apply_edits
 from floatlab.mutation.runner import ERROR, Outcome
 

@@ -4,7 +4,7 @@ import ast
 from typing import Any
 
 from floatlab.i18n import _
-from floatlab.mutation.generator.text import Changes, Text, name_of
+from floatlab.mutation.generator.source_text import Changes, Text, name_of
 
 SYMBOLS: dict[type, tuple[str, str]] = {
     ast.Add: ("+", "-"),

@@ -15,7 +15,7 @@ from types import CodeType, FunctionType, GeneratorType
 from typing import Any
 
 from floatlab.mutation.budget import Function as FunctionNode
-from floatlab.mutation.generator.text import Text
+from floatlab.mutation.generator.source_text import Text
 from floatlab.mutation.patches import Edit, apply_edits
 
 

@@ -35,7 +35,7 @@ from floatlab.mutation.project.messages import (
 )
 from floatlab.mutation.project.processes import Tell
 from floatlab.mutation.project.suite import Suite, import_plugins
-from floatlab.mutation.project.tracing import Tracer
+from floatlab.mutation.project.usage import Tracer
 from floatlab.mutation.runner import ERROR, HANG, Outcome
 
 SLOWDOWN = 10  # a mutant's test may take this many times as long as usual, plus:

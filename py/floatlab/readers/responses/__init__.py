@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _, ngettext
-from floatlab.readers.responses.text import parse
+from floatlab.readers.responses.parsing import parse
 
 IMPOSSIBLE = -9999.0  # JSON has no -inf, so servers write this, something lower, or null
 NUMBER = (float, Real)  # Real covers NumPy's scalars, but is slow to check

@@ -10,7 +10,7 @@ from floatlab.i18n import _
 from floatlab.readers.encoding import decode_text
 from floatlab.readers.hints import Hints
 from floatlab.readers.jsonlines import load_json_values
-from floatlab.readers.timings.runs import read_runs
+from floatlab.readers.timings.plain import read_runs
 from floatlab.readers.timings.series import Series, printable
 from floatlab.readers.timings.tools import from_tool
 

@@ -1,41 +1,9 @@
-"""The whole hardware check, and its findings in words."""
+"""A GPU record as text, for the terminal and the page."""
 
-import platform
-from collections.abc import Callable
-from datetime import UTC, datetime
-
-import numpy as np
-
-from floatlab import __version__
-from floatlab.experiments.gpu import habits, promise, speed
-from floatlab.experiments.gpu.record import Record
-from floatlab.floats.arrays import Namespace
-from floatlab.floats.detective import VERDICTS
 from floatlab.floats.text import brief, show
+from floatlab.floats.tree_recovery import VERDICTS
+from floatlab.gpu.record import Record
 from floatlab.i18n import _, clauses, listing, retold, spaced
-
-
-def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
-    checks = []
-    for group in promise.GROUPS:
-        report(_("Comparing bits: {group}").format(group=_(group)))
-        checks.append(promise.check(group, cupy))
-    report(_("Watching the card when it is left alone"))
-    observed = habits.observe(cupy)
-    report(_("Timing"))
-    bandwidth, timings = speed.benchmark(cupy)
-    runtime = cupy.cuda.runtime
-    versions = {
-        "floatlab": __version__,
-        "Python": platform.python_version(),
-        "NumPy": np.__version__,
-        "CuPy": cupy.__version__,
-        "CUDA runtime": str(runtime.runtimeGetVersion()),
-        "CUDA driver": str(runtime.driverGetVersion()),
-    }
-    device = runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
-    today = datetime.now(UTC).date().isoformat()
-    return Record(today, device, versions, checks, observed, bandwidth, timings)
 
 
 def findings(record: Record) -> dict[str, list[tuple[str, str]]]:

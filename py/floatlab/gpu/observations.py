@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from floatlab.experiments.gpu.record import Habits
 from floatlab.experiments.kernels import telling_operands
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, to_host
-from floatlab.floats.detective import recover_tree
 from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import ordered_sum
+from floatlab.floats.tree_recovery import recover_tree
+from floatlab.gpu.record import Habits
 
 TERMS = 100_000
 PROBED_TERMS = 64

@@ -7,7 +7,7 @@ import json
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 
-from floatlab.experiments.records import build, versioned
+from floatlab.records import build, versioned
 
 VERSION_KEY, VERSION = "floatlab_gpu_record", 1
 SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts

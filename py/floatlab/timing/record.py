@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
 
 from floatlab.errors import InputError
-from floatlab.experiments.paired import WARM_UPS
-from floatlab.experiments.paired.conclusion import SIDES, Conclusion, Pair
-from floatlab.experiments.paired.decoder import STEPS
-from floatlab.experiments.paired.sins import IN_THE_RUN, SINS, in_order
-from floatlab.experiments.records import build, versioned
 from floatlab.i18n import _, listing
+from floatlab.records import build, versioned
+from floatlab.timing import DECODE_STEPS, WARM_UPS
+from floatlab.timing.conclusion import SIDES, Conclusion, Pair
+from floatlab.timing.sins import IN_THE_RUN, SINS, in_order
 
 VERSION = 1
 MOST_PAIRS = 500  # which fit the size of a record
@@ -71,8 +70,8 @@ def read_record(text: str) -> tuple[Record, bool]:
         for side in SIDES:
             times = pair.laps(side)
             sound = all(0 <= lap <= LONGEST_LAP for lap in times) and math.fsum(times) > 1e-9
-            wanted = _("{n} times in seconds, none negative").format(n=STEPS + 1)
-            require(len(times) == STEPS + 1 and sound, f"pairs[{place}].{side}", wanted)
+            wanted = _("{n} times in seconds, none negative").format(n=DECODE_STEPS + 1)
+            require(len(times) == DECODE_STEPS + 1 and sound, f"pairs[{place}].{side}", wanted)
     alternates = all(a.first != b.first for a, b in pairwise(record.pairs))
     require(alternates or "fixed-order" in record.sins, "pairs", _("an alternating order"))
     return record, data.get("summary") == record.conclusion().summary

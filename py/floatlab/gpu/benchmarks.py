@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from floatlab.experiments.converters import right
-from floatlab.experiments.gpu.record import Timing
 from floatlab.experiments.sweep import sweep
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.rounding import round_to
 from floatlab.floats.summation import ordered_sum
+from floatlab.gpu.record import Timing
 from floatlab.i18n import for_later
 from floatlab.stats.timing import median_seconds
 

@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from floatlab.experiments.converters import CONVERTERS
-from floatlab.experiments.gpu.record import Check
 from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, same_bits, to_host
@@ -16,6 +15,7 @@ from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import ordered_sum
+from floatlab.gpu.record import Check
 from floatlab.i18n import for_later
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import mutation_table

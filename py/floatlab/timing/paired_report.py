@@ -1,16 +1,14 @@
 """A paired run in words and figures, for the terminal and the page alike."""
 
 from collections.abc import Iterator
-from functools import cache
 
-from floatlab.experiments.paired.conclusion import LOGIT_TOLERANCE, SIDES, Conclusion
-from floatlab.experiments.paired.decoder import Decoder
-from floatlab.experiments.paired.record import Record
-from floatlab.experiments.paired.sins import SINS, in_order
-from floatlab.experiments.timings.report import VERDICTS, level_text, ratio_text, span_text
 from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses, for_later
 from floatlab.readers.timings.series import printable
+from floatlab.timing.conclusion import LOGIT_TOLERANCE, SIDES, Conclusion
+from floatlab.timing.record import Record
+from floatlab.timing.report import VERDICTS, level_text, ratio_text, span_text
+from floatlab.timing.sins import SINS, in_order
 from floatlab.translated import Messages
 
 SIDE_NAMES = Messages({"uncached": for_later("no cache"), "cached": for_later("KV cache")})
@@ -135,11 +133,6 @@ def order_sentences(claim: Conclusion) -> Iterator[str]:
         yield messages[side].format(ratio=ratio, finding=findings[effect.verdict])
 
 
-@cache
-def own_digest() -> str:
-    return Decoder().digest()
-
-
 def provenance(record: Record) -> str:
     """A record may be anyone's, so its text is cut short, and shown without control codes."""
     versions = (f"{name} {version}" for name, version in record.versions.items())
@@ -147,14 +140,15 @@ def provenance(record: Record) -> str:
     return _("Measured {details}.").format(details=printable(text))
 
 
-def circumstances(record: Record) -> Iterator[str]:
+def circumstances(record: Record, model_sha256: str) -> Iterator[str]:
+    """Notes on the clock, and on a record of a model whose hash is not `model_sha256`."""
     tick = brief(1e6 * record.clock_tick, 4 if record.clock_tick > 1e-5 else 2)
     yield _("The clock's smallest step was {tick} µs, and the interval allows for it.").format(
         tick=tick
     )
     if record.repeats > 1:
         yield _("Each time is the mean of {n} runs in a row.").format(n=record.repeats)
-    if record.model_sha256 != own_digest():
+    if record.model_sha256 != model_sha256:
         yield _("This record is of another model: its hash differs from this decoder's.")
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from floatlab.experiments.timings.matching import Comparison
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses, for_later, stopped, titled
 from floatlab.readers.timings.series import SECONDS, is_rate
 from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
 from floatlab.stats.speedup import DRIFT, Speedup
+from floatlab.timing.matching import Comparison
 from floatlab.translated import Messages
 
 TAILS = (95, 99)

@@ -1,1 +1,0 @@
-"""Timings that readers bring: matching them, and saying what they show."""

@@ -1,0 +1,36 @@
+"""Runs the whole hardware check."""
+
+import platform
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import numpy as np
+
+from floatlab import __version__
+from floatlab.floats.arrays import Namespace
+from floatlab.gpu import benchmarks, bit_checks, observations
+from floatlab.gpu.record import Record
+from floatlab.i18n import _
+
+
+def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
+    checks = []
+    for group in bit_checks.GROUPS:
+        report(_("Comparing bits: {group}").format(group=_(group)))
+        checks.append(bit_checks.check(group, cupy))
+    report(_("Watching the card when it is left alone"))
+    observed = observations.observe(cupy)
+    report(_("Timing"))
+    bandwidth, timings = benchmarks.benchmark(cupy)
+    runtime = cupy.cuda.runtime
+    versions = {
+        "floatlab": __version__,
+        "Python": platform.python_version(),
+        "NumPy": np.__version__,
+        "CuPy": cupy.__version__,
+        "CUDA runtime": str(runtime.runtimeGetVersion()),
+        "CUDA driver": str(runtime.driverGetVersion()),
+    }
+    device = runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
+    today = datetime.now(UTC).date().isoformat()
+    return Record(today, device, versions, checks, observed, bandwidth, timings)
