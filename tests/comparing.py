@@ -13,7 +13,7 @@ def source_of(values, name="x"):
     """Text is read as if it were pasted."""
     if values is None:
         return None
-    return read_text(values) if isinstance(values, str) else Source.holding(name, values)
+    return read_text(values) if isinstance(values, str) else Source.from_object(name, values)
 
 
 def report_on(

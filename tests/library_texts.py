@@ -21,7 +21,7 @@ from floatlab.mutation.styles import OUTCOMES, RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import SESSION_BUGS, VERSIONS
 from floatlab.timing.paired_report import SIDE_NAMES
-from floatlab.timing.report import VERDICTS
+from floatlab.timing.report import SPEEDUP_LABELS
 from floatlab.timing.sins import SINS
 
 
@@ -29,7 +29,7 @@ def library_texts():
     def read(attribute, *tables):
         return [getattr(entry, attribute) for table in tables for entry in table.values()]
 
-    tables = (KINDS, SINS, HAZARDS, SIDE_NAMES, VERDICTS, CONTRACTS, OUTCOMES)
+    tables = (KINDS, SINS, HAZARDS, SIDE_NAMES, SPEEDUP_LABELS, CONTRACTS, OUTCOMES)
     return {
         "orders": read("summary", ORDERS),
         "patches": read("summary", VERSIONS, SESSION_BUGS, DECODERS, CODECS, BUGS),

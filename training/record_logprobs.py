@@ -15,7 +15,7 @@ import torch
 from huggingface_hub import hf_hub_download  # type: ignore[import-not-found]
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer  # type: ignore[import-not-found]
 
-from floatlab.experiments.scoring.recordings import FILE, VERSION, Question
+from floatlab.experiments.scoring.recordings import RECORDINGS_FILE, RECORDINGS_VERSION, Question
 
 MODEL = "google/flan-t5-base"
 TOP = 20  # the most that OpenAI's API gives
@@ -72,9 +72,13 @@ def main() -> None:
         "revision": Path(hf_hub_download(MODEL, "config.json")).parent.name,
         "libraries": {name: version(name) for name in ("torch", "transformers")},
     }
-    recording = {"version": VERSION, **source, "questions": list(map(model.record, questions()))}
+    recording = {
+        "version": RECORDINGS_VERSION,
+        **source,
+        "questions": list(map(model.record, questions())),
+    }
     text = json.dumps(recording, separators=(",", ":"), ensure_ascii=False)
-    FILE.write_text(text.replace('{"topic"', '\n{"topic"') + "\n", encoding="utf-8")
+    RECORDINGS_FILE.write_text(text.replace('{"topic"', '\n{"topic"') + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from floatlab.errors import InputError, quoted
 from floatlab.i18n import _
 from floatlab.jsontext import load_json
 
-MOST_BYTES = 1_000_000
+MAX_RECORD_BYTES = 1_000_000
 
 
 def unused_path(stem: str) -> Path:
@@ -18,10 +18,10 @@ def unused_path(stem: str) -> Path:
     return next(path for path in paths if not path.exists())
 
 
-def versioned(text: str, command: str, version: int) -> dict[str, Any]:
+def load_versioned(text: str, command: str, version: int) -> dict[str, Any]:
     """The JSON of a record that `floatlab COMMAND` saved, if it is of that version."""
-    if len(text.encode(errors="replace")) > MOST_BYTES:
-        raise InputError(_("a record is at most {n:,} bytes").format(n=MOST_BYTES))
+    if len(text.encode(errors="replace")) > MAX_RECORD_BYTES:
+        raise InputError(_("a record is at most {n:,} bytes").format(n=MAX_RECORD_BYTES))
     try:
         data = load_json(text.lstrip("\ufeff"))
     except ValueError as error:
@@ -30,22 +30,24 @@ def versioned(text: str, command: str, version: int) -> dict[str, Any]:
     if not isinstance(data, dict) or key not in data:
         message = _("this is not a record saved by 'floatlab {command}'")
         raise InputError(message.format(command=command))
-    if build(int, data[key], key) != version:
+    if from_json(int, data[key], key) != version:
         message = _("this record has format {found}, and this floatlab reads format {known}")
         raise InputError(message.format(found=quoted(data[key]), known=version))
     return data
 
 
-def build(kind: Any, data: Any, path: str) -> Any:
+def from_json(kind: Any, data: Any, path: str) -> Any:
     """JSON as the annotated type, or an error that names the field."""
     if is_dataclass(kind) and isinstance(kind, type) and isinstance(data, dict):
         hints = get_type_hints(kind).items()
-        return kind(**{name: build(hint, data.get(name), f"{path}.{name}") for name, hint in hints})
+        return kind(
+            **{name: from_json(hint, data.get(name), f"{path}.{name}") for name, hint in hints}
+        )
     if get_origin(kind) is list and isinstance(data, list):
-        return [build(get_args(kind)[0], item, f"{path}[{n}]") for n, item in enumerate(data)]
+        return [from_json(get_args(kind)[0], item, f"{path}[{n}]") for n, item in enumerate(data)]
     if get_origin(kind) is dict and isinstance(data, dict):
         return {
-            key: build(get_args(kind)[1], item, f"{path}[{quoted(key)}]")
+            key: from_json(get_args(kind)[1], item, f"{path}[{quoted(key)}]")
             for key, item in data.items()
         }
     if kind is float and type(data) is int and abs(data) < 1e300:

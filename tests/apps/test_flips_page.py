@@ -100,7 +100,7 @@ def test_own_text_outlasts_a_thing_to_try_but_not_reset():
 
 
 def test_writing_waits_to_be_asked_and_then_streams(monkeypatch):
-    monkeypatch.setattr(free, "PATIENCE", 6)
+    monkeypatch.setattr(free, "_MAX_EQUAL_TOKENS", 6)
     page = opened(f"{QUICK}&actual_order=reverse&prompt=Hi&dice=3")
     assert "Let them write" in text_of(page, "free")
     page.receive([("write", "1")])

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from floatlab.apps import page_class
 from floatlab.apps.kit.page import fragment_of
 from floatlab.experiments.paired import protocol
-from floatlab.timing.record import read_record
+from floatlab.timing.record import read_timing_record
 from timing_samples import RECORD, hyperfine, llama_test
 
 
@@ -169,7 +169,7 @@ def test_a_sin_runs_beside_the_protocol_and_no_run_replaces_another():
     assert (page.runs[:2], page.shown) == ((first, second), page.runs[2])
     assert "Download run 2" in shown(page, "records", ("link", ""), ("show", "1"))
     saved = re.search('base64,([^"]*)', page.render()["records"])[1]
-    assert read_record(base64.b64decode(saved).decode()) == (second.record, True)
+    assert read_timing_record(base64.b64decode(saved).decode()) == (second.record, True)
 
 
 def test_input_during_a_run_does_not_restart_it():

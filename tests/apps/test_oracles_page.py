@@ -9,7 +9,7 @@ from markupsafe import Markup
 from floatlab.apps.kit.page import fragment_of
 from floatlab.apps.oracles.page import OraclesPage
 from floatlab.experiments.oracles.decoding import DECODERS
-from floatlab.experiments.oracles.sessions import BUGS
+from floatlab.experiments.oracles.sessions import ENGINE_BUGS
 
 
 def opened(link="", *events):
@@ -100,7 +100,7 @@ STATE = {
     "d": st.floats(1e-6, 1e6),
     "code": st.integers(-128, 127),
     "heads": st.integers(1, 8),
-    "bug": st.sampled_from(list(BUGS)),
+    "bug": st.sampled_from(list(ENGINE_BUGS)),
     "page_size": st.integers(1, 512),
     "save_at": st.integers(0, 7),
     "wrong": st.integers(1, 4),

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from floatlab.apps import page_class
 from floatlab.cli import main
 from floatlab.errors import InputError
-from floatlab.timing.record import read_record
+from floatlab.timing.record import read_timing_record
 from timing_samples import RECORD
 
 READING_SINS = ["no-warm-up", "minimum", "drop-slow"]
@@ -44,4 +44,4 @@ def test_the_command_loads_a_record_with_the_sins_that_it_ran_with(tmp_path, cap
 
 def test_a_sin_of_the_run_cannot_be_added_to_a_record_as_one_of_reading():
     with pytest.raises(InputError, match=r"record\.reading_sins"):
-        read_record(json.dumps(RECORD | {"reading_sins": ["loading"]}))
+        read_timing_record(json.dumps(RECORD | {"reading_sins": ["loading"]}))

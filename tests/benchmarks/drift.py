@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from floatlab.readers.timings import read_timings
-from floatlab.timing.matching import Comparison
+from floatlab.timing.matching import TimingComparison
 
 ROUNDS = 40
 SIDES = (1, 1, 1.05, 1.3)  # the work done: the baseline's, and then each rival's
@@ -42,7 +42,7 @@ def session(folder, work):
 def failures(before, after, files, threshold):
     """Percent of the trials, over every benchmark."""
     verdicts = [
-        Comparison.of(
+        TimingComparison.of(
             old[at : at + files], new[at : at + files], threshold=threshold
         ).speedup.verdict
         for old, new in zip(zip(*before, strict=True), zip(*after, strict=True), strict=True)

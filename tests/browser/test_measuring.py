@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from floatlab.timing.record import read_record
+from floatlab.timing.record import read_timing_record
 from timing_samples import MODEL_SHA256, hyperfine
 
 pytestmark = pytest.mark.browser
@@ -81,7 +81,7 @@ def test_timing_from_a_run_through_the_sins_to_a_saved_and_opened_record(tab):
     with tab.expect_download() as saved:
         tab.get_by_role("link", name="Download run 1").click()
     text = saved.value.path().read_text()
-    record, summary_is_true = read_record(text)
+    record, summary_is_true = read_timing_record(text)
     assert (summary_is_true, record.model_sha256, len(record.pairs)) == (True, MODEL_SHA256, 11)
     assert (record.clock_tick, record.repeats) == (pytest.approx(1e-4, rel=0.01), 4)  # Chromium's
     assert not record.conclusion().void

@@ -213,7 +213,7 @@ def test_bad_input_is_refused_by_name(actual, expected, targets, message):
 
 
 def test_a_refused_block_loses_nothing(monkeypatch):
-    monkeypatch.setattr(module, "MOST_POSITIONS", 3)
+    monkeypatch.setattr(module, "MAX_POSITIONS", 3)
     tally = LogitsTally()
     tally.add(np.eye(2), np.eye(2))
     with pytest.raises(InputError, match="the earlier ones had 2"):

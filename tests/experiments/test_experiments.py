@@ -13,12 +13,12 @@ import oracle
 from floatlab.experiments import calibration, sums
 from floatlab.experiments.converters import CONVERTERS, no_nan_guard, right, truncating
 from floatlab.experiments.inspector import flipped, read_typed, store
-from floatlab.experiments.kernels import multiply_add, telling_operands
+from floatlab.experiments.kernels import fma_sensitive_operands, multiply_add
 from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms
 from floatlab.experiments.sweep import sample, sweep
 from floatlab.floats.formats import BF16, FORMATS, FP16, FP32
 from floatlab.floats.summation import Summation
-from floatlab.gpu.record import read_record
+from floatlab.gpu.record import read_gpu_record
 from samples import RECORD
 
 
@@ -146,8 +146,8 @@ def test_a_typed_decimal_is_rounded_once_and_its_error_is_exact():
 
 
 def test_the_known_fused_multiply_add():
-    assert telling_operands(FP32) == (1 + 2**-12, 1 + 2**-12, -(1 + 2**-11))
-    assert multiply_add(*telling_operands(FP32), FP32)[1:] == (0, 2**-24)
+    assert fma_sensitive_operands(FP32) == (1 + 2**-12, 1 + 2**-12, -(1 + 2**-11))
+    assert multiply_add(*fma_sensitive_operands(FP32), FP32)[1:] == (0, 2**-24)
 
 
 @given(
@@ -162,7 +162,7 @@ def test_fused_multiply_add_agrees_with_mpfr(format, operands):
 
 
 def test_a_record_of_format_1_opens_whole():
-    assert json.loads(read_record("\ufeff" + json.dumps(RECORD)).to_json()) == RECORD
+    assert json.loads(read_gpu_record("\ufeff" + json.dumps(RECORD)).to_json()) == RECORD
 
 
 @pytest.mark.parametrize(
@@ -179,4 +179,4 @@ def test_a_record_of_format_1_opens_whole():
 )
 def test_a_bad_record_is_named(text, message):
     with pytest.raises(ValueError, match=message):
-        read_record(text)
+        read_gpu_record(text)

@@ -11,7 +11,7 @@ from floatlab.compare.logits_verdict import second_opinion
 from floatlab.errors import InputError
 from floatlab.experiments.flips import forced, free
 from floatlab.experiments.flips.contenders import Contender, narrowest
-from floatlab.experiments.flips.forced import forcing, teacher_forced
+from floatlab.experiments.flips.forced import teacher_forced, teacher_forced_steps
 from floatlab.experiments.flips.near_tie import NearTie
 from floatlab.experiments.flips.traps import TEXT, TRAPS
 from floatlab.model.generation import greedy
@@ -46,7 +46,7 @@ def test_a_small_error_and_the_same_token_are_separate_questions(tie, is_small, 
 def test_teacher_forcing_in_chunks_gives_what_one_plain_pass_gives():
     tokens = encode(TEXT[:100])
     a, b = (side.engine().feed(tokens[:-1]) for side in (BUG, FP32))
-    *earlier, whole = forcing(BUG, FP32, TEXT[:100])
+    *earlier, whole = teacher_forced_steps(BUG, FP32, TEXT[:100])
     report = whole.report
     assert [each.report.rows for each in earlier] == [64]
     assert (whole.actual == a.logits).all()
@@ -65,9 +65,9 @@ def test_teacher_forcing_in_chunks_gives_what_one_plain_pass_gives():
 
 def test_a_side_that_has_not_changed_is_not_run_again():
     teacher_forced(BUG, FP32, "once only")
-    before = forced.reading.cache_info().misses
+    before = forced._cached_pass.cache_info().misses
     teacher_forced(Contender.of(order="reverse"), Contender.of(), "once only")
-    assert forced.reading.cache_info().misses == before + 1
+    assert forced._cached_pass.cache_info().misses == before + 1
 
 
 @pytest.mark.parametrize("text", ["a", "a" * 514])
@@ -77,20 +77,20 @@ def test_a_text_that_does_not_fit_is_refused(text):
 
 
 def test_free_running_stops_a_while_after_the_first_difference(monkeypatch):
-    monkeypatch.setattr(free, "AFTERWARDS", 5)
+    monkeypatch.setattr(free, "_TOKENS_AFTER_DIFFERENCE", 5)
     broken = Contender.of("rms-for-l2")
     race = free.free_running(broken, FP32, "It was ")
-    at = race.parting.step
+    at = race.first_difference.step
     texts = [decode(greedy(side.engine(), encode("It was "), at + 6)) for side in (broken, FP32)]
     assert [race.actual, race.expected] == texts
     assert texts[0][:at] == texts[1][:at]
     assert texts[0][at] != texts[1][at]
-    assert 0 <= race.parting.margin <= 2 * race.parting.error
+    assert 0 <= race.first_difference.margin <= 2 * race.first_difference.error
 
 
 def test_the_dice_sample_the_softmax():
     logits = np.array([1.0, 0.5, 0, -1])
-    picks = (logits + free.dice(0).reshape(-1, 4)).argmax(axis=1)
+    picks = (logits + free._gumbel_noise(0).reshape(-1, 4)).argmax(axis=1)
     wanted = special.softmax(logits / free.TEMPERATURE) * len(picks)
     assert stats.chisquare(np.bincount(picks), wanted).pvalue > 0.001
 

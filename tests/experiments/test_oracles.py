@@ -13,7 +13,7 @@ import scipy.stats
 from floatlab.experiments.oracles import packing, selection, sessions
 from floatlab.experiments.oracles.decoding import DECODERS, Decoding
 from floatlab.experiments.oracles.heads import blind_heads, pairings
-from floatlab.experiments.oracles.ladder import CLIMBERS, TESTS, run
+from floatlab.experiments.oracles.ladder import LADDER_TESTS, LADDER_VERSIONS, count_mismatches
 from floatlab.experiments.oracles.ladder import climb as climb_anew
 from floatlab.experiments.oracles.programs import two_bit
 from floatlab.experiments.oracles.round_trips import trips
@@ -170,8 +170,8 @@ def test_chunks_in_another_order_are_close_and_not_equal(order):
 def test_the_ladder_is_that_of_the_doc_and_passes_the_correct_versions():
     rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", DOC.read_text().split("## The ladder")[1], re.M)
     expected = {name: rung for rung, bugs in rows for name in re.findall("`(.*?)`", bugs)}
-    expected |= {name: None for name in CLIMBERS if name.startswith("reordered")}
-    assert {name: getattr(climb(name).first, "name", None) for name in CLIMBERS} == expected
+    expected |= {name: None for name in LADDER_VERSIONS if name.startswith("reordered")}
+    assert {name: getattr(climb(name).first, "name", None) for name in LADDER_VERSIONS} == expected
 
 
 def test_a_module_that_is_never_called_passes_its_own_test():
@@ -196,5 +196,5 @@ def test_only_the_middle_heads_see_the_wrong_pairing():
     ],
 )
 def test_the_tests_that_no_listed_bug_fails_can_fail(test, old, new):
-    style = next(style for style in TESTS if style.name == test)
-    assert run(style, bug("planted", "", (old, new)), seed=0)["wrong"]
+    style = next(style for style in LADDER_TESTS if style.name == test)
+    assert count_mismatches(style, bug("planted", "", (old, new)), seed=0)["wrong"]

@@ -15,10 +15,10 @@ from floatlab.errors import InputError
 from floatlab.experiments.paired import protocol
 from floatlab.experiments.paired.decoder import Decoder, model_sha256
 from floatlab.experiments.paired.protocol import measure
-from floatlab.experiments.paired.simulated import Outlook, simulate
+from floatlab.experiments.paired.simulated import RunSummary, simulate
 from floatlab.stats import timing
 from floatlab.timing import paired_report
-from floatlab.timing.record import MOST_PAIRS, read_record
+from floatlab.timing.record import MAX_PAIRS, read_timing_record
 from timing_samples import MODEL_SHA256, RECORD
 
 
@@ -84,7 +84,7 @@ def test_the_protocol_warms_up_alternates_and_times_each_step_apart(metered):
         assert pair.uncached == pytest.approx(np.arange(12, 29) / 1000, abs=1e-8)
         assert pair.cached == pytest.approx([0.012] + [0.001] * 16, abs=1e-8)
     assert record.conclusion().ratio == pytest.approx(340 / 28)
-    assert read_record(record.to_json()) == (record, True)
+    assert read_timing_record(record.to_json()) == (record, True)
 
 
 def test_the_sins_of_a_run_change_what_is_run(metered):
@@ -114,7 +114,7 @@ def test_one_disagreeing_warm_up_is_kept_and_voids_the_run(monkeypatch, wrong):
         Decoder, "logits", lambda *args: logits(*args) + (wrong if next(calls) == 20 else 0)
     )
     monkeypatch.setattr(protocol, "clock_tick", lambda: 1e-9)
-    record, _true = read_record(measure(pairs=4).to_json())
+    record, _true = read_timing_record(measure(pairs=4).to_json())
     assert [pair.agrees for pair in record.pairs] == [False] + [True] * 5
     summary = record.conclusion().summary
     assert (summary["void"], summary["median_ratio"], summary["beyond_noise"]) == (
@@ -125,7 +125,7 @@ def test_one_disagreeing_warm_up_is_kept_and_voids_the_run(monkeypatch, wrong):
 
 
 def test_a_record_of_format_1_opens_whole():
-    record, summary_is_true = read_record("\ufeff" + json.dumps(RECORD))
+    record, summary_is_true = read_timing_record("\ufeff" + json.dumps(RECORD))
     assert summary_is_true
     assert json.loads(record.to_json()) == RECORD
 
@@ -140,12 +140,12 @@ def test_a_record_of_format_1_opens_whole():
     ],
 )
 def test_the_sins_of_reading_change_the_claim(sin, ratio, span):
-    claim = read_record(json.dumps(RECORD))[0].conclusion(frozenset(sin.split()))
+    claim = read_timing_record(json.dumps(RECORD))[0].conclusion(frozenset(sin.split()))
     assert (claim.ratio, claim.ratio_range) == (ratio, span)
 
 
 def test_the_order_effect_compares_a_side_with_itself():
-    claim = read_record(json.dumps(RECORD))[0].conclusion()
+    claim = read_timing_record(json.dumps(RECORD))[0].conclusion()
     assert claim.order_effect("uncached").median_ratio == 12 / 11.5
     assert [len(group) for group in claim.by_order("cached")] == [4, 5]
 
@@ -156,15 +156,15 @@ def with_pair(**changes):
 
 def test_a_summary_is_recomputed_and_not_trusted():
     boast = RECORD | {"summary": RECORD["summary"] | {"median_ratio": 9.0}}
-    record, summary_is_true = read_record(json.dumps(boast))
+    record, summary_is_true = read_timing_record(json.dumps(boast))
     assert (record.conclusion().ratio, summary_is_true) == (2, False)
-    record, summary_is_true = read_record(json.dumps(with_pair(logit_gap=0.5)))
+    record, summary_is_true = read_timing_record(json.dumps(with_pair(logit_gap=0.5)))
     assert (record.conclusion().void, summary_is_true) == (True, False)
 
 
 def test_a_record_of_another_model_says_so():
     for digest, foreign in ((MODEL_SHA256, False), ("0" * 64, True)):
-        record, _true = read_record(json.dumps(RECORD | {"model_sha256": digest}))
+        record, _true = read_timing_record(json.dumps(RECORD | {"model_sha256": digest}))
         assert (
             "another model" in " ".join(paired_report.circumstances(record, model_sha256()))
         ) == foreign
@@ -192,15 +192,15 @@ def test_a_record_of_another_model_says_so():
 )
 def test_a_bad_record_is_named(data, cause):
     with pytest.raises(InputError, match=cause):
-        read_record(json.dumps(data))
+        read_timing_record(json.dumps(data))
 
 
 def test_the_longest_run_fits_a_record():
     long = {"uncached": [0.00012345678901234567] * 17, "cached": [1.2345678901234567e-05] * 17}
-    pairs = [RECORD["pairs"][2 + place % 2] | long for place in range(MOST_PAIRS)]
+    pairs = [RECORD["pairs"][2 + place % 2] | long for place in range(MAX_PAIRS)]
     warm_ups = [pair | long for pair in RECORD["pairs"][:2]]
-    record, _true = read_record(json.dumps(RECORD | {"pairs": warm_ups + pairs}))
-    assert read_record(record.to_json()) == (record, True)
+    record, _true = read_timing_record(json.dumps(RECORD | {"pairs": warm_ups + pairs}))
+    assert read_timing_record(record.to_json()) == (record, True)
 
 
 @pytest.mark.parametrize(
@@ -221,8 +221,8 @@ def test_each_sin_misleads_where_the_protocol_does_not(sin, fooled):
 
 
 def test_a_median_a_mean_and_a_goal_can_disagree():
-    assert Outlook.of([8, 8, 8], goal=10) == (8, 8, 0)
-    assert Outlook.of([4, 4, 20], goal=10) == (4, 28 / 3, 1)
+    assert RunSummary.of([8, 8, 8], goal=10) == (8, 8, 0)
+    assert RunSummary.of([4, 4, 20], goal=10) == (4, 28 / 3, 1)
 
 
 @pytest.fixture

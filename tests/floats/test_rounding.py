@@ -13,7 +13,7 @@ import oracle
 from floatlab import round_to, ulp_distance
 from floatlab.floats.arithmetic import Arithmetic, portable_exp
 from floatlab.floats.formats import FORMATS
-from floatlab.floats.spacing import decode, encode, neighbour, round_exact
+from floatlab.floats.spacing import from_bits, neighbour, round_exact, to_bits
 from floatlab.floats.summation import Summation
 from oracle import assert_same_bits
 
@@ -119,9 +119,9 @@ def test_what_is_not_real_numbers_is_refused(values):
 @pytest.mark.parametrize("name", DTYPES)
 def test_patterns_neighbours_and_distances_follow_the_real_encoding(name):
     format, values = FORMATS[name], every_value(name)
-    assert_same_bits([decode(pattern, format) for pattern in range(len(values))], values)
+    assert_same_bits([from_bits(pattern, format) for pattern in range(len(values))], values)
     sample = [pattern for pattern in range(0, len(values), 7) if not math.isnan(values[pattern])]
-    assert [encode(values[pattern], format) for pattern in sample] == sample
+    assert [to_bits(values[pattern], format) for pattern in sample] == sample
     ladder = np.unique(values[~np.isnan(values)])
     assert ulp_distance(ladder, ladder[0], name).tolist() == list(range(len(ladder)))
     assert [neighbour(x, 1, format) for x in ladder[:-1:7]] == ladder[1::7].tolist()
@@ -134,7 +134,7 @@ def test_fp64_distances_are_exact(a, b):
         return int(math.copysign(1, x)) * struct.unpack("q", struct.pack("d", abs(x)))[0]
 
     assert int(ulp_distance(a, b, "fp64")) == abs(place(a) - place(b))
-    assert_same_bits(decode(encode(a, FORMATS["fp64"]), FORMATS["fp64"]), a)
+    assert_same_bits(from_bits(to_bits(a, FORMATS["fp64"]), FORMATS["fp64"]), a)
 
 
 def test_known_distances():

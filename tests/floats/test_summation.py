@@ -168,7 +168,9 @@ def test_bad_arguments_are_named(arguments, options, message):
 
 
 def test_seeded_numbers_are_splitmix64():
-    assert seeded.words(1, 0).tolist() == [0xE220A8397B1DCDAF]  # the generator's published output
-    assert seeded.words(50, 2**64 - 1).tolist() == list(oracle.splitmix(2**64 - 1, 50))
+    assert seeded.random_uint64(1, 0).tolist() == [
+        0xE220A8397B1DCDAF
+    ]  # the generator's published output
+    assert seeded.random_uint64(50, 2**64 - 1).tolist() == list(oracle.splitmix(2**64 - 1, 50))
     bell = seeded.bell(100_000, seed=1)
     assert (bell.mean(), bell.var()) == pytest.approx((0, 1), abs=0.02)

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.gpu
 
 @pytest.mark.parametrize("group", bit_checks.GROUPS)
 def test_the_card_gives_the_bits_of_the_cpu(card, group):
-    assert bit_checks.check(group, card).failures == []
+    assert bit_checks.check_group(group, card).failures == []
 
 
 def test_large_arrays_stay_on_the_card_and_agree(card):

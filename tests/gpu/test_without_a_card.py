@@ -14,7 +14,7 @@ from floatlab.experiments.converters import truncating
 from floatlab.experiments.sweep import sweep
 from floatlab.floats import arrays, gpu_adder
 from floatlab.gpu import benchmarks, bit_checks, observations
-from floatlab.gpu.record import read_record
+from floatlab.gpu.record import read_gpu_record
 from strict_cupy import HostTransferError
 
 
@@ -94,7 +94,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
     monkeypatch.chdir(tmp_path)
     (tmp_path / "floatlab-gpu.json").write_text("an earlier record")
     assert main(["gpu"]) == 0
-    record = read_record((tmp_path / "floatlab-gpu-2.json").read_text())
+    record = read_gpu_record((tmp_path / "floatlab-gpu-2.json").read_text())
     assert [(check.cases, check.failures) for check in record.checks] == [
         (40, []),
         (420, []),
@@ -110,7 +110,7 @@ def test_the_promise_check_notices_flushing(stand_in, monkeypatch):
     monkeypatch.setattr(arrays, "FP32", type("Flushed", (), {"smallest_subnormal": 0.0}))
     assert (
         "round_to fp32 from float32"
-        in bit_checks.check("rounding and closeness", stand_in).failures
+        in bit_checks.check_group("rounding and closeness", stand_in).failures
     )
 
 

@@ -7,12 +7,12 @@ import textwrap
 import numpy as np
 import pytest
 
-from floatlab.mutation.generator import OPERATORS, generate
+from floatlab.mutation.generator import OPERATORS, generate_mutants
 from floatlab.mutation.sweep import engine_mutants
 
 
 def mutants_of(source, kind):
-    return [mutant.source for mutant in generate(source) if mutant.kind == kind]
+    return [mutant.source for mutant in generate_mutants(source) if mutant.kind == kind]
 
 
 @pytest.mark.parametrize(
@@ -85,13 +85,13 @@ def test_each_operator_makes_its_change(kind, source, expected):
     ],
 )
 def test_what_is_no_computation_is_left_alone(source):
-    assert generate(source) == []
+    assert generate_mutants(source) == []
 
 
 @pytest.mark.parametrize("module", [textwrap, np.lib._nanfunctions_impl, statistics.NormalDist])
 def test_every_mutant_of_other_peoples_code_compiles_and_differs(module):
     source = inspect.getsource(module)
-    mutants, original = generate(source), ast.dump(ast.parse(source))
+    mutants, original = generate_mutants(source), ast.dump(ast.parse(source))
     assert len({mutant.name for mutant in mutants}) == len(mutants) > 100
     for mutant in mutants[:: len(mutants) // 60]:
         assert ast.dump(ast.parse(mutant.source)) != original
@@ -99,7 +99,7 @@ def test_every_mutant_of_other_peoples_code_compiles_and_differs(module):
 
 def test_a_mutants_diff_is_that_of_the_whole_source():
     source = "x = 1\n\nf(\n  2)\nz = 0\ny = 3"
-    for mutant in generate(source) + generate(source + "\n"):
+    for mutant in generate_mutants(source) + generate_mutants(source + "\n"):
         texts = (text.split("\n") for text in (mutant.original, mutant.source))
         assert mutant.diff == list(difflib.unified_diff(*texts, n=1, lineterm=""))[2:]
 

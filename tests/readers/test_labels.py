@@ -23,7 +23,7 @@ from floatlab.readers.tensors import LabelError, ShapeError, Source
 def sides(actual, expected, **hints):
     """For each name, the two sides' values after they are aligned."""
     a, e = (
-        read_text(side, Hints(**hints)) if isinstance(side, str) else Source.holding("x", side)
+        read_text(side, Hints(**hints)) if isinstance(side, str) else Source.from_object("x", side)
         for side in (actual, expected)
     )
     if a.loaders.keys() != e.loaders.keys():
@@ -317,7 +317,9 @@ def test_printouts_with_ellipses_meet_in_the_values_that_they_show(write):
     for other in (repr(GRID), GRID):
         ((actual, expected),) = sides(write(GRID), other)
         assert actual.tolist() == expected.tolist() == GRID[ENDS][:, ENDS].tolist()
-    tensors = aligned(Source.holding("x", GRID).loaders[""](), read_text(write(GRID)).loaders[""]())
+    tensors = aligned(
+        Source.from_object("x", GRID).loaders[""](), read_text(write(GRID)).loaders[""]()
+    )
     assert [tensor.is_partial for tensor in tensors] == [True, True]
 
 

@@ -130,7 +130,7 @@ def test_what_could_be_misread_is_refused_by_name(text, cause):
 
 
 def test_an_oversized_file_is_refused_and_not_cut_short(monkeypatch):
-    monkeypatch.setattr(timings, "MOST_BYTES", 20)
+    monkeypatch.setattr(timings, "MAX_TIMINGS_BYTES", 20)
     with pytest.raises(InputError, match="at most 20 bytes"):
         read_timings("1 µs " * 4)
 

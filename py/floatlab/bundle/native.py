@@ -19,7 +19,7 @@ from floatlab.bundle.network import LOOPBACK
 from floatlab.bundle.pages import site_files
 from floatlab.bundle.static import announce, file_server
 from floatlab.floats.arrays import Namespace
-from floatlab.floats.text import MOST_CHARACTERS
+from floatlab.floats.text import MAX_CHARACTERS
 from floatlab.i18n import current_language
 
 CHAPTER = "|".join(CONTENTS)
@@ -68,7 +68,7 @@ def serve(port: int, xp: Namespace, device: str) -> None:
             port=port,
             address=LOOPBACK,
             websocket_origin=[f"{LOOPBACK}:{port}", f"localhost:{port}"],
-            websocket_max_message_size=4 * MOST_CHARACTERS,
+            websocket_max_message_size=4 * MAX_CHARACTERS,
             http_server_kwargs={"max_buffer_size": uploads.MOST_BYTES + 2**16},
             location=False,
             use_index=False,

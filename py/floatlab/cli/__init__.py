@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from floatlab import __version__
 from floatlab.cli import compare, mutants, numbers, site, speedup, timing
-from floatlab.cli.common import ANSWERS, Commands
+from floatlab.cli.common import DISAMBIGUATING_OPTIONS, Commands
 from floatlab.errors import AmbiguousError, InputError, SetupError
 from floatlab.i18n import _
 
@@ -29,7 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except AmbiguousError as error:
         message = _("floatlab: {error}; or say which with one of {options}")
-        print(message.format(error=error, options=ANSWERS[error.hint]), file=sys.stderr)
+        print(
+            message.format(error=error, options=DISAMBIGUATING_OPTIONS[error.hint]), file=sys.stderr
+        )
         return 2
     except (InputError, SetupError, OSError) as error:
         print(f"floatlab: {error}", file=sys.stderr)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 Arguments = argparse.Namespace
 
 # The options that settle an AmbiguousError, by its hint.
-ANSWERS = {
+DISAMBIGUATING_OPTIONS = {
     "decimal": "--decimal point, --decimal comma, --decimal thousands",
     "header": "--header, --no-header",
     "index": "--index, --no-index",

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from floatlab.compare.work import Work
 
 QUIET_SECONDS = 1.0  # before any progress is shown
-MOST_LAYERS = 40  # rows of the table of tensors
+MAX_LAYERS = 40  # rows of the table of tensors
 
 
 def add_commands(commands: Commands) -> None:
@@ -194,17 +194,17 @@ def print_report(report: "Report") -> None:
     if preamble := [*report.notes, *summary.overview(report)]:
         say(*preamble)
         if len(report.tensors) > 1:
-            shown = summary.around(report, MOST_LAYERS)
-            section(summary.layers_title(shown, report), summary.layers(shown))
+            shown = summary.tensors_around_focus(report, MAX_LAYERS)
+            section(summary.layers_title(shown, report), summary.layer_rows(shown))
         print()
-    print(titled(summary.whole_headline(report).upper(), summary.whole_subject(report)))
+    print(titled(summary.report_headline(report).upper(), summary.report_subject(report)))
     say(*report.verdict.evidence, indent="  - ")
     print()
     if report.is_only_unmatched:  # the headline has not named it
         say(*summary.which_tensor(report, tensor))
     say(*summary.mismatches(tensor))
     if tensor.scan.worst:
-        section(_("Worst values"), summary.worst(tensor))
+        section(_("Worst values"), summary.worst_rows(tensor))
     if tensor.charts and tensor.scan.errors.max_abs:
         section(_("Errors"), list(map(list, summary.metrics(tensor).items())))
         bins = summary.ulp_bins(tensor)

@@ -19,7 +19,7 @@ from floatlab.floats.arrays import Array, namespace_for, to_host
 from floatlab.floats.formats import FORMATS, format_named
 from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
-from floatlab.floats.text import MOST_CHARACTERS, brief, check_list_size, show
+from floatlab.floats.text import MAX_CHARACTERS, brief, check_list_size, show
 from floatlab.i18n import _, listing, titled
 from floatlab.records import unused_path
 
@@ -100,7 +100,7 @@ def _numbers_text(arguments: Arguments) -> str:
     is_typing = sys.stdin is not None and sys.stdin.isatty()
     if not arguments.file and arguments.numbers != ["-"] and (arguments.numbers or is_typing):
         return " ".join(map(str.strip, arguments.numbers))
-    data = read_all(arguments.file or "-", most := 2 * MOST_CHARACTERS + 2)  # as UTF-16
+    data = read_all(arguments.file or "-", most := 2 * MAX_CHARACTERS + 2)  # as UTF-16
     check_list_size(characters=len(data) * (len(data) > most))
     return decode_text(data)
 
@@ -143,22 +143,22 @@ def exhaustive(arguments: Arguments) -> int:
 
 
 def gpu(arguments: Arguments) -> int:
-    from floatlab.gpu.hardware_check import measure
+    from floatlab.gpu.hardware_check import run_hardware_check
     from floatlab.gpu.record import SIGNATURE
-    from floatlab.gpu.report import findings
+    from floatlab.gpu.report import report_sections
     from floatlab.saving import check_output, save
 
     cupy = namespace_for("gpu")
     check_output(arguments.out or unused_path("floatlab-gpu"), SIGNATURE)  # before the long run
-    record = measure(cupy, lambda step: print(step, file=sys.stderr))
+    record = run_hardware_check(cupy, lambda step: print(step, file=sys.stderr))
     path = arguments.out or unused_path("floatlab-gpu")
     save(path, record.to_json(), SIGNATURE)
     if arguments.json:
         print(record.to_json(), end="")
     else:
         print(record.device)
-        for section, rows in findings(record).items():
+        for section, rows in report_sections(record).items():
             print(f"\n{section}")
             print_table([["", *row] for row in rows])
     print(_("Saved {path}").format(path=path), file=sys.stderr)
-    return 0 if record.promise_kept else 1
+    return 0 if record.bits_match else 1

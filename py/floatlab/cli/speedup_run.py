@@ -9,16 +9,16 @@ from floatlab.floats.closeness import checked_tolerance
 from floatlab.floats.text import parse_number
 from floatlab.i18n import _, listing, titled
 from floatlab.readers.files import check_standard_input, read_all
-from floatlab.readers.timings import MOST_BYTES, read_timings
+from floatlab.readers.timings import MAX_TIMINGS_BYTES, read_timings
 from floatlab.readers.timings.series import Series
 from floatlab.stats.intervals import LEVEL
 from floatlab.timing import report
 from floatlab.timing.matching import (
-    Comparison,
+    TimingComparison,
     UnclearHeadingError,
     across_files,
-    listed,
     matches,
+    series_names,
 )
 
 
@@ -30,7 +30,7 @@ def speedup(arguments: Arguments) -> int:
     found = matches(old, new, arguments.name)
     if arguments.json and len(found) > 1 and not arguments.all:
         message = _("the files hold several benchmarks: add --all, or --name and one of {names}")
-        raise InputError(message.format(names=listed([first for first, _second in found])))
+        raise InputError(message.format(names=series_names([first for first, _second in found])))
     level = 1 - (1 - LEVEL) / len(found)  # many comparisons share one allowance of false alarms
     in_before, in_after = across_files(before), across_files(after or before)
     comparisons = [compared(in_before[a], in_after[b], arguments, level) for a, b in found]
@@ -42,7 +42,7 @@ def speedup(arguments: Arguments) -> int:
         print_many(comparisons)
     used = {series for match in found for series in match}
     if not arguments.name and (left := [each for each in old + new if each not in used]):
-        print(_("On one side only: {names}").format(names=listed(left)), file=sys.stderr)
+        print(_("On one side only: {names}").format(names=series_names(left)), file=sys.stderr)
     verdicts = {each.speedup.verdict for each in comparisons}
     if "within-threshold" in verdicts and arguments.threshold is None:
         hint = _("To judge a smaller change, give several files a side, with --before and --after.")
@@ -64,7 +64,7 @@ def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
 
 
 def read(path: str, arguments: Arguments) -> list[Series]:
-    data = read_all(path, MOST_BYTES)
+    data = read_all(path, MAX_TIMINGS_BYTES)
     try:
         if not (found := read_timings(data, text_hints(arguments), arguments.column)):
             raise InputError(_("it is empty"))
@@ -76,13 +76,13 @@ def read(path: str, arguments: Arguments) -> list[Series]:
 
 def compared(
     before: list[Series], after: list[Series], arguments: Arguments, level: float
-) -> Comparison:
+) -> TimingComparison:
     if arguments.rates and arguments.times:
         raise InputError(_("give --rates or --times, not both"))
     numbers = "rates" if arguments.rates else "times" if arguments.times else "auto"
     threshold = None if arguments.threshold is None else parse_threshold(arguments.threshold)
     try:
-        return Comparison.of(before, after, numbers, level, threshold)
+        return TimingComparison.of(before, after, numbers, level, threshold)
     except UnclearHeadingError as error:
         raise InputError(titled(error, _("add --times or --rates"))) from None
     except InputError as error:
@@ -94,7 +94,7 @@ def parse_threshold(text: str) -> float:
     return checked_tolerance(parse_number(text.removesuffix("%")), "--threshold") / 100
 
 
-def as_json(comparison: Comparison) -> dict[str, object]:
+def as_json(comparison: TimingComparison) -> dict[str, object]:
     result = comparison.speedup
     sides = {
         "before": (comparison.before, result.before),
@@ -121,16 +121,20 @@ def as_json(comparison: Comparison) -> dict[str, object]:
     }
 
 
-def print_one(comparison: Comparison) -> None:
+def print_one(comparison: TimingComparison) -> None:
     result, names = comparison.speedup, ("", comparison.before[0].name, comparison.after[0].name)
     rows = zip(report.summary_rows(comparison), names, strict=True)
     print_table([[*row, name] for row, name in rows])
-    lines = (report.VERDICTS[result.verdict], report.ratio_sentence(result), report.advice(result))
+    lines = (
+        report.SPEEDUP_LABELS[result.verdict],
+        report.ratio_sentence(result),
+        report.advice(result),
+    )
     print("", *filter(None, lines), sep="\n", end="\n\n")
     print(report.difference_sentence(comparison), *report.cautions(comparison), sep="\n")
 
 
-def print_many(comparisons: list[Comparison]) -> None:
+def print_many(comparisons: list[TimingComparison]) -> None:
     level = report.level_text(comparisons[0].speedup.level)
     interval = _("{level} interval").format(level=level)
     rows = [["", _("runs"), _("ratio of medians"), interval, _("runs to settle it"), ""]]
@@ -143,7 +147,7 @@ def print_many(comparisons: list[Comparison]) -> None:
                 report.ratio_text(result.median_ratio),
                 report.span_text(*result.interval),
                 f"{result.runs_needed:,}" if result.runs_needed else "",
-                report.VERDICTS[result.verdict],
+                report.SPEEDUP_LABELS[result.verdict],
             ]
         )
     print_table(rows)

@@ -9,11 +9,11 @@ from floatlab.experiments.paired.decoder import model_sha256
 from floatlab.experiments.paired.protocol import measure
 from floatlab.floats.arrays import namespace_for
 from floatlab.i18n import _
-from floatlab.records import MOST_BYTES, unused_path
+from floatlab.records import MAX_RECORD_BYTES, unused_path
 from floatlab.saving import check_output, save
 from floatlab.timing import PAIRS, paired_report
 from floatlab.timing.conclusion import SIDES
-from floatlab.timing.record import Record, read_record
+from floatlab.timing.record import TimingRecord, read_timing_record
 from floatlab.timing.sins import IN_THE_RUN, in_order
 
 
@@ -34,7 +34,7 @@ def timing(arguments: Arguments) -> int:
     return int(claim.void)
 
 
-def run(arguments: Arguments) -> Record:
+def run(arguments: Arguments) -> TimingRecord:
     xp, path = namespace_for(arguments.device), arguments.out or unused_path("floatlab-timing")
     check_output(path)
     pairs = PAIRS if arguments.pairs is None else arguments.pairs
@@ -46,7 +46,7 @@ def run(arguments: Arguments) -> Record:
     return record
 
 
-def load(arguments: Arguments) -> Record:
+def load(arguments: Arguments) -> TimingRecord:
     needing_a_run = [f"--sin {sin}" for sin in arguments.sin if sin in IN_THE_RUN]
     needing_a_run += [f"--{name}" for name in ("out", "pairs") if getattr(arguments, name)]
     needing_a_run += ["--device gpu"] * (arguments.device == "gpu")
@@ -54,13 +54,13 @@ def load(arguments: Arguments) -> Record:
         message = _("{option} needs a new run, so it cannot go with --load")
         raise InputError(message.format(option=needing_a_run[0]))
     with arguments.load.open(encoding="utf-8") as file:
-        record, summary_is_true = read_record(file.read(MOST_BYTES + 1))
+        record, summary_is_true = read_timing_record(file.read(MAX_RECORD_BYTES + 1))
     if not summary_is_true:
         print(_(paired_report.UNTRUE_SUMMARY), file=sys.stderr)
     return record
 
 
-def print_report(record: Record, sins: frozenset[str]) -> None:
+def print_report(record: TimingRecord, sins: frozenset[str]) -> None:
     plain, claim = record.conclusion(), record.conclusion(sins)
     print(
         paired_report.provenance(record),
@@ -85,4 +85,4 @@ def print_report(record: Record, sins: frozenset[str]) -> None:
     )
     print("", *paired_report.order_sentences(claim), _(paired_report.NOT_MEASURED), "", sep="\n")
     print_table(paired_report.claim_rows([plain] if claim.sins == plain.sins else [plain, claim]))
-    print("", paired_report.headline(claim), *paired_report.sin_sentences(claim), sep="\n")
+    print("", paired_report.claim_headline(claim), *paired_report.sin_sentences(claim), sep="\n")

@@ -37,10 +37,10 @@ def assert_close(
     __tracebackhide__ = True  # pytest then shows the caller's line
     fail_on = fail_on or ("tolerance" if reference is None else "any")
     request = Request(
-        Source.holding("actual", actual, expected),
-        Source.holding("expected", expected, actual),
+        Source.from_object("actual", actual, expected),
+        Source.from_object("expected", expected, actual),
         Settings.of(rule, rtol, atol, format, equal_nan),
-        None if reference is None else Source.holding("reference", reference, actual, expected),
+        None if reference is None else Source.from_object("reference", reference, actual, expected),
         fail_on=look_up(fail_on, FAIL_ON, "fail_on"),
     )
     try:

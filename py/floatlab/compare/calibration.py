@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from floatlab.compare.measure.charts import rounded_up
-from floatlab.compare.measure.metrics import quotient, scalar
+from floatlab.compare.measure.metrics import safe_ratio, scalar
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.tolerance import Tolerance
-from floatlab.compare.work import Work, part
+from floatlab.compare.work import Work, subtask
 from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import RULES, Rule
 from floatlab.floats.formats import FP64
 from floatlab.floats.text import brief, compact
 from floatlab.i18n import _
-from floatlab.readers.tensors import label
+from floatlab.readers.tensors import quoted_name
 
 ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
 NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}
@@ -28,12 +28,12 @@ AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist` 
     "torch": r"torch.tensor(\1.tolist(), dtype=torch.float64)",
     "pytest": r"numpy.array(\1.tolist())",
 }
-ROOM, MOST_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
+ROOM, MAX_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
 USELESS = 0.5  # a tolerance that lets values be off by half
 
 
 @dataclass(frozen=True)
-class Clouds:
+class ErrorSamples:
     """For each program, its largest error on each input."""
 
     correct: dict[str, Array]
@@ -70,7 +70,7 @@ class Clouds:
 class Calibration:
     """Errors are the least t at which an output passes with rtol = t and atol = t × `size`."""
 
-    clouds: Clouds
+    clouds: ErrorSamples
     size: float
     actual: float  # its error, which plays no part in the choice
     needs_widening: bool  # the outputs' dtypes differ, or some library cannot compute in them
@@ -95,7 +95,7 @@ class Calibration:
                 "No tolerance is recommended: {name} is said to be correct, but a tolerance "
                 "that passed it would pass almost anything."
             )
-            return message.format(name=label(max(self.clouds.correct, key=self.error_of)))
+            return message.format(name=quoted_name(max(self.clouds.correct, key=self.error_of)))
         if not self.clouds.separable:
             message = _(
                 "No tolerance separates them: correct outputs differ by up to {noise}, and a bad "
@@ -111,7 +111,7 @@ class Calibration:
     def rtol(self) -> float:
         if self.bug is None or self.bug == math.inf:
             return rounded_up(ROOM * self.noise, 1)
-        return min(self.clouds.best_threshold, float(brief(MOST_ROOM * self.noise, 1)))
+        return min(self.clouds.best_threshold, float(brief(MAX_ROOM * self.noise, 1)))
 
     @property
     def atol(self) -> float:
@@ -121,8 +121,8 @@ class Calibration:
     @property
     def margins(self) -> tuple[float, float | None]:
         """How many times the tolerance is above the noise, and below the smallest bug."""
-        above = quotient(self.rtol, self.noise) or 1.0
-        return above, None if self.bug is None else quotient(self.bug, self.rtol)
+        above = safe_ratio(self.rtol, self.noise) or 1.0
+        return above, None if self.bug is None else safe_ratio(self.bug, self.rtol)
 
     @property
     def assertions(self) -> dict[str, str]:
@@ -196,7 +196,7 @@ def calibrate(
     Correct outputs are measured by the strictest rule and bad ones by the most lenient, so the
     margins hold for all three assertions.
     """
-    sizes = abs(pair.sample.expected[pair.sample.telling])
+    sizes = abs(pair.sample.expected[pair.sample.valid])
     size = 10.0 ** round(math.log10(float((sizes / sizes.size).sum()) or 1.0))
     strict, lenient = RULES["pytest"], RULES["numpy"]
     runs = [
@@ -207,14 +207,14 @@ def calibrate(
     errors = []
     for done, (each, rule) in enumerate(runs):
         work = least_tolerance(each, rule, size, equal_nan)
-        errors.append((yield from part(work, done / len(runs), 1 / len(runs))))
+        errors.append((yield from subtask(work, done / len(runs), 1 / len(runs))))
     actual, *others = errors
-    clouds, notes = Clouds({}, {}), []
+    clouds, notes = ErrorSamples({}, {}), []
     for at, ((name, other), error) in enumerate(zip([*good, *bad], others, strict=True)):
         cloud = clouds.correct if at < len(good) else clouds.buggy
         if at < len(good) and error == actual > 0 and is_copy(other, pair):
             message = _("{name} is actual over again, which cannot vouch for itself.")
-            notes.append(message.format(name=label(name)))
+            notes.append(message.format(name=quoted_name(name)))
         else:  # two files can have one name
             cloud[name] = np.append(cloud.get(name, []), error)
     dtypes = {pair.expected.dtype, *(each.actual.dtype for each, _rule in runs)}

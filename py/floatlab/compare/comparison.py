@@ -11,11 +11,11 @@ from floatlab.compare.findings.values import value_findings
 from floatlab.compare.measure.accuracy import Accuracy, accuracy_of, aligned_reference
 from floatlab.compare.measure.charts import Charts
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.measure.scan import Offender, Scan
+from floatlab.compare.measure.scan import ElementError, Scan
 from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.verdict import ROUNDING, Verdict, judge
 from floatlab.compare.words.evidence import sentence
-from floatlab.compare.work import Work, part
+from floatlab.compare.work import Work, subtask
 from floatlab.errors import InputError
 from floatlab.floats.formats import Format
 from floatlab.i18n import _
@@ -62,12 +62,12 @@ class Comparison:
     def is_identical(self) -> bool:
         return not self.scan.errors.max_abs and self.verdict.answer == ROUNDING
 
-    def offender_json(self, offender: Offender) -> dict[str, Any]:
+    def element_json(self, element: ElementError) -> dict[str, Any]:
         return {
-            "index": self.scan.layout.index(offender.place),
-            "actual": _json_number(offender.actual),
-            "expected": _json_number(offender.expected),
-            "gap": offender.gap,
+            "index": self.scan.layout.index(element.place),
+            "actual": _json_number(element.actual),
+            "expected": _json_number(element.expected),
+            "gap": element.gap,
         }
 
     def to_json(self) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class Comparison:
             "inf_mismatched": scan.inf_mismatches,
             "nan_on_both_sides": scan.both_nan,
             **scan.errors.to_json(),
-            "worst": list(map(self.offender_json, scan.worst)),
+            "worst": list(map(self.element_json, scan.worst)),
             "verdict": self.verdict.to_json(),
             "causes": [
                 {"kind": f.cause, "sentence": sentence(f)} for f in self.findings if f.cause
@@ -117,7 +117,9 @@ def compare_pair(
     """Without `thorough` it finds only what the verdict needs, in a quarter of the time."""
     tolerance, share = settings.tolerance_for(pair), 0.75 if reference else 1.0
     reference = reference and aligned_reference(pair, reference)
-    accuracy = (yield from part(accuracy_of(pair, reference), 0, 1 - share)) if reference else None
+    accuracy = (
+        (yield from subtask(accuracy_of(pair, reference), 0, 1 - share)) if reference else None
+    )
     scan, charts = Scan(pair, tolerance, thorough), Charts(pair, tolerance) if thorough else None
     for block in pair.blocks():
         failing, scaled = scan.add(pair, block)

@@ -10,7 +10,13 @@ from floatlab.compare.findings import Finding
 from floatlab.compare.findings.logits import logits_findings
 from floatlab.compare.measure.logits import LogitsFigures, Routes
 from floatlab.compare.measure.metrics import Errors
-from floatlab.compare.measure.positions import DESK, MASK_DEPTH, NO_TOKEN, Positions, measure
+from floatlab.compare.measure.positions import (
+    BUFFER_COUNT,
+    MASK_DEPTH,
+    NO_TOKEN,
+    Positions,
+    measure_positions,
+)
 from floatlab.compare.verdict import Verdict, judge
 from floatlab.compare.words.logits import lines
 from floatlab.errors import InputError
@@ -19,11 +25,11 @@ from floatlab.floats.formats import BF16, FP16, FP32, FP64, Format, format_named
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
 
-MOST_POSITIONS = 1_000_000
+MAX_POSITIONS = 1_000_000
 BLOCK = 2**18  # logits at a time, or one row if that is longer
 GPU_BLOCK = 2**22
 IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
-FEW = 16  # logits: so few may fit a narrow format by chance
+_FEW_LOGITS = 16  # logits: so few may fit a narrow format by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +79,7 @@ class LogitsTally:
         suspects = [self.stated] if self.stated else [BF16, FP16, FP32]
         self.fitting = [suspects, suspects]  # the formats that hold each side's logits, so far
         self.parts: list[Array] = []
-        self.desk: Array = None
+        self.buffers: Array = None
         self.errors = Errors()
         self.rows = self.vocabulary = 0
 
@@ -85,15 +91,19 @@ class LogitsTally:
         tokens = xp.asarray(as_targets(targets, len(actual), self.vocabulary))
         step = max(1, (BLOCK if xp is np else GPU_BLOCK) // self.vocabulary)
         height = min(step, len(actual))
-        if self.desk is None or self.desk.shape[1] < height or namespace_of(self.desk) is not xp:
-            self.desk = xp.empty((DESK, height, self.vocabulary))
+        if (
+            self.buffers is None
+            or self.buffers.shape[1] < height
+            or namespace_of(self.buffers) is not xp
+        ):
+            self.buffers = xp.empty((BUFFER_COUNT, height, self.vocabulary))
         for start in range(0, len(actual), step):
             rows = slice(start, start + step)
-            desk = self.desk[:, : len(tokens[rows])]
+            buffers = self.buffers[:, : len(tokens[rows])]
             for side, logits in enumerate((actual[rows], expected[rows])):
-                desk[side] = logits if xp is np else as_float64(logits, xp)
-                self.fitting[side] = holding(self.fitting[side], desk[side])
-            self.parts.append(measure(desk, tokens[rows], self.errors))
+                buffers[side] = logits if xp is np else as_float64(logits, xp)
+                self.fitting[side] = _formats_holding(self.fitting[side], buffers[side])
+            self.parts.append(measure_positions(buffers, tokens[rows], self.errors))
         self.rows += len(actual)
 
     def as_rows(self, actual: Array, expected: Array) -> tuple[Array, Array]:
@@ -109,10 +119,8 @@ class LogitsTally:
         if self.vocabulary not in (0, width):
             message = _("these rows have {width:,} logits, and the earlier ones had {earlier:,}")
             raise InputError(message.format(width=width, earlier=self.vocabulary))
-        if self.rows + actual.size // width > MOST_POSITIONS:
-            raise InputError(
-                _("more than {most:,} positions of logits").format(most=MOST_POSITIONS)
-            )
+        if self.rows + actual.size // width > MAX_POSITIONS:
+            raise InputError(_("more than {most:,} positions of logits").format(most=MAX_POSITIONS))
         self.vocabulary = width
         return actual.reshape(-1, width), expected.reshape(-1, width)
 
@@ -121,14 +129,16 @@ class LogitsTally:
         if not self.rows:
             raise InputError(_("there are no logits to compare"))
         self.parts = [np.concatenate(self.parts, axis=1)]
-        fitting = [*self.fitting[0], *self.fitting[1]] if self.errors.count >= FEW else [FP32]
+        fitting = (
+            [*self.fitting[0], *self.fitting[1]] if self.errors.count >= _FEW_LOGITS else [FP32]
+        )
         format = self.stated or max([FP64, *fitting], key=lambda each: each.epsilon)
         positions, errors = Positions.of(self.parts[0]), replace(self.errors)
         stated, stored = bool(self.stated), sum(format in side for side in self.fitting)
         return LogitsReport(positions, self.vocabulary, errors, format, stated, stored, routes)
 
 
-def holding(formats: list[Format], logits: Array) -> list[Format]:
+def _formats_holding(formats: list[Format], logits: Array) -> list[Format]:
     """Those of the formats that hold the logits, as far as a sample shows."""
     sample = to_host(logits.ravel()[:: logits.size // 1000 | 1])  # odd, to miss a row's period
     sample = sample[abs(sample) < MASK_DEPTH]  # a mask may have been added in a wider format

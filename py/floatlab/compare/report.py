@@ -12,17 +12,23 @@ from floatlab.compare.findings import Finding, Weight, finding
 from floatlab.compare.findings.logits import logits_findings
 from floatlab.compare.layers import Jump, largest_jump, with_inherited_errors
 from floatlab.compare.logits import LogitsReport, LogitsTally
-from floatlab.compare.measure.metrics import quotient
+from floatlab.compare.measure.metrics import safe_ratio
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.request import FailOn, Request, is_lone, load, natural
+from floatlab.compare.request import (
+    FailOn,
+    Request,
+    is_one_unnamed_array,
+    load_tensor,
+    natural_sort_key,
+)
 from floatlab.compare.verdict import BUG, ROUNDING, Verdict, judge
-from floatlab.compare.work import Work, part
+from floatlab.compare.work import Work, subtask
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _, stopped, titled
-from floatlab.readers.tensors import EmptyError, Source, Tensor, label
+from floatlab.readers.tensors import EmptyError, Source, Tensor, quoted_name
 
-VERSION = 1  # of the saved JSON
-MOST_TOKENS = 2**21
+_JSON_VERSION = 1  # of the saved JSON
+MAX_TOKENS = 2**21
 
 
 @dataclass
@@ -145,14 +151,16 @@ class Report:
             "tensor": self.calibrated.name,
         }
         return {
-            "version": VERSION,
+            "version": _JSON_VERSION,
             "files": self.files,
             "passed": self.passed,
             "failures": self.failures,
             "count": sum(scan.layout.size for scan in scans),
             "mismatched": sum(scan.mismatches.count for scan in scans),
             "max_abs": max(scan.errors.max_abs for scan in scans),
-            "normalised_l2": quotient(*(math.hypot(*side) for side in zip(*lengths, strict=True))),
+            "normalised_l2": safe_ratio(
+                *(math.hypot(*side) for side in zip(*lengths, strict=True))
+            ),
             "verdict": {**self.verdict.to_json(), "tensor": self.focus.name},
             "first_failing": failing and failing.name,
             "first_beyond_rounding": beyond and beyond.name,
@@ -179,13 +187,15 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
             pair = request.pair(name)
             reference = _reference_for(request, name, len(names) > 1, report)
             work = compare_pair(name, pair, request.settings, reference, thorough)
-            report.tensors.append((yield from part(work, done * share, share)))
+            report.tensors.append((yield from subtask(work, done * share, share)))
         except InputError as error:
             if len(names) == 1 or (name == names[-1] and not report.tensors):
                 raise type(error)(titled(quoted(name), error) if name else error) from None
             sides = request.actual, request.expected
             if isinstance(error, EmptyError) and all(_is_empty(side, name) for side in sides):
-                report.notes.append(_("{name} is empty on both sides.").format(name=label(name)))
+                report.notes.append(
+                    _("{name} is empty on both sides.").format(name=quoted_name(name))
+                )
             else:
                 report.skipped[name] = str(error)
     # Texts that agree have nothing to show.
@@ -196,13 +206,13 @@ def compare(request: Request, thorough: bool = True) -> Work[Report]:
     if not (stated and stated.bits >= 32):  # which rules a quantised model out
         report.tensors = with_inherited_errors(report.tensors, report.is_in_running_order)
     if logits_name is not None:
-        logits = yield from part(_logits_of(request, logits_name), stage, stage)
+        logits = yield from subtask(_logits_of(request, logits_name), stage, stage)
         for at, tensor in enumerate(report.tensors):
             if tensor.name == logits_name:
                 report.logits = replace(logits, value_findings=tensor.findings)
                 report.tensors[at] = tensor.with_findings(*logits_findings(logits))
     if request.good:
-        yield from part(_calibrate_each(request, report), 1 - stage, stage)
+        yield from subtask(_calibrate_each(request, report), 1 - stage, stage)
     return report
 
 
@@ -211,7 +221,7 @@ def _empty_report(request: Request) -> Report:
     report = Report(
         {role: source.name for role, source in roles.items() if source},
         [
-            stopped(titled(label(each.name), note))
+            stopped(titled(quoted_name(each.name), note))
             for each in request.sources
             for note in each.notes
         ],
@@ -219,9 +229,9 @@ def _empty_report(request: Request) -> Report:
         request.is_in_running_order,
     )
     sides = request.actual, request.expected
-    if request.tensor is None and not any(map(is_lone, sides)):
+    if request.tensor is None and not any(map(is_one_unnamed_array, sides)):
         report.only_actual, report.only_expected = (
-            sorted(side.loaders.keys() - request.names, key=natural) for side in sides
+            sorted(side.loaders.keys() - request.names, key=natural_sort_key) for side in sides
         )
     return report
 
@@ -242,20 +252,20 @@ def _calibrate_each(request: Request, report: Report) -> Work[None]:
                 used.add(number)
         if good:
             work = calibrate(request.pair(tensor.name), good, bad, tensor.scan.tolerance.equal_nan)
-            found = yield from part(work, at * share, share)
+            found = yield from subtask(work, at * share, share)
             report.tensors[at] = replace(tensor, calibration=found)
     message = _("{file} is left out of the calibration: {reason}")
     report.uncalibrated = [
-        message.format(file=label(sources[number].name), reason=misfits[number])
+        message.format(file=quoted_name(sources[number].name), reason=misfits[number])
         for number in sorted(misfits.keys() - used)
     ]
 
 
 def _reference_for(request: Request, name: str, may_lack: bool, report: Report) -> Tensor | None:
     if request.reference and may_lack and name not in request.reference.loaders:
-        report.notes.append(_("The reference has no {name}.").format(name=label(name)))
+        report.notes.append(_("The reference has no {name}.").format(name=quoted_name(name)))
         return None
-    return load(request.reference, name) if request.reference else None
+    return load_tensor(request.reference, name) if request.reference else None
 
 
 def _is_empty(source: Source, name: str) -> bool:
@@ -275,12 +285,14 @@ def _logits_among(names: list[str]) -> str:
 def _logits_of(request: Request, name: str) -> Work[LogitsReport]:
     pair, tally = request.pair(name), LogitsTally(request.settings.format)
     vocabulary = pair.shape[-1] if pair.shape else 1
-    if vocabulary > MOST_TOKENS:
+    if vocabulary > MAX_TOKENS:
         message = _("a row has more than {most:,} logits: is the shape missing?")
-        raise InputError(message.format(most=MOST_TOKENS))
+        raise InputError(message.format(most=MAX_TOKENS))
     rows, targets = pair.size // vocabulary, None
     if request.targets:
-        tokens = load(request.targets, "" if len(request.targets.loaders) == 1 else "targets")
+        tokens = load_tensor(
+            request.targets, "" if len(request.targets.loaders) == 1 else "targets"
+        )
         if tokens.layout.size != rows:
             message = _("there are {targets:,} targets for {rows:,} positions: give one for each")
             raise InputError(message.format(targets=tokens.layout.size, rows=rows))

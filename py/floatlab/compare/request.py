@@ -10,7 +10,7 @@ from floatlab.compare.measure.tolerance import Settings
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _, titled
-from floatlab.readers.tensors import Source, Tensor, label
+from floatlab.readers.tensors import Source, Tensor, quoted_name
 
 FailOn = Literal["any", "tolerance", "bug", "doubt"]
 FAIL_ON: dict[str, FailOn] = {name: name for name in get_args(FailOn)}
@@ -42,17 +42,21 @@ class Request:
         sides = self.actual, self.expected
         if self.tensor is not None:
             if not any(self.tensor in side.loaders for side in sides):
-                raise InputError(_("no tensor is named {name}").format(name=label(self.tensor)))
+                raise InputError(
+                    _("no tensor is named {name}").format(name=quoted_name(self.tensor))
+                )
             return [self.tensor]
-        if any(map(is_lone, sides)):
+        if any(map(is_one_unnamed_array, sides)):
             if many := next((side for side in sides if len(side.arrays) > 1), None):
                 message = _(
                     "{file} holds {count:,} tensors and the other side one: "
                     "name the one to compare, such as {name}"
                 )
-                first = min(many.arrays, key=natural)
+                first = min(many.arrays, key=natural_sort_key)
                 raise InputError(
-                    message.format(file=label(many.name), count=len(many.arrays), name=label(first))
+                    message.format(
+                        file=quoted_name(many.name), count=len(many.arrays), name=quoted_name(first)
+                    )
                 )
             return [
                 next((name for side in sides for name in side.arrays if name not in UNNAMED), "")
@@ -61,34 +65,34 @@ class Request:
             message = _(
                 "no tensor's name is on both sides: actual starts with {a}, expected with {b}"
             )
-            a, b = (label(min(side.loaders, key=natural)) for side in sides)
+            a, b = (quoted_name(min(side.loaders, key=natural_sort_key)) for side in sides)
             raise InputError(message.format(a=a, b=b))
-        return running_order(common, sides) or sorted(common, key=natural)
+        return running_order(common, sides) or sorted(common, key=natural_sort_key)
 
     @property
     def is_in_running_order(self) -> bool:
         return bool(running_order(self.names, (self.actual, self.expected)))
 
     def pair(self, name: str, actual: Source | None = None) -> Pair:
-        sides = (load(side, name) for side in (actual or self.actual, self.expected))
+        sides = (load_tensor(side, name) for side in (actual or self.actual, self.expected))
         return Pair(next(sides), next(sides), self.settings.format, self.xp)
 
 
-def is_lone(source: Source) -> bool:
+def is_one_unnamed_array(source: Source) -> bool:
     return len(source.loaders) == 1 and next(iter(source.loaders)) in UNNAMED
 
 
-def load(source: Source, name: str) -> Tensor:
-    is_only = len(source.loaders) == 1 and (is_lone(source) or not name)
+def load_tensor(source: Source, name: str) -> Tensor:
+    is_only = len(source.loaders) == 1 and (is_one_unnamed_array(source) or not name)
     try:
         if not (is_only or name in source.loaders):
-            raise InputError(_("no tensor is named {name}").format(name=label(name)))
+            raise InputError(_("no tensor is named {name}").format(name=quoted_name(name)))
         return source.loaders[next(iter(source.loaders)) if is_only else name]()
     except InputError as error:
-        raise type(error)(titled(label(source.name), error)) from None
+        raise type(error)(titled(quoted_name(source.name), error)) from None
 
 
-def natural(name: str) -> tuple[list[tuple[int, str]], str]:
+def natural_sort_key(name: str) -> tuple[list[tuple[int, str]], str]:
     """A key by which layer.2 comes before layer.10."""
     parts = enumerate(re.split(r"([0-9]+)", name))
     return [
@@ -103,11 +107,11 @@ def running_order(names: Collection[str], sides: Sequence[Source]) -> list[str] 
         len(numbers) == len(names)
         or len({re.sub("[0-9]+", "", name, count=1) for name in names}) == 1
     ):
-        return sorted(names, key=natural)
+        return sorted(names, key=natural_sort_key)
     wanted = set(names)
     orders = [
         [name for name in side.loaders if name in wanted] for side in sides if side.keeps_order
     ]
     # Names in alphabetical order were probably sorted on the way.
-    is_told = orders and orders[0] == orders[-1] and orders[0] != sorted(names)
-    return orders[0] if is_told else None
+    is_format_declared = orders and orders[0] == orders[-1] and orders[0] != sorted(names)
+    return orders[0] if is_format_declared else None

@@ -7,22 +7,22 @@ from floatlab.compare.comparison import Comparison
 from floatlab.compare.measure.charts import rounded_up
 from floatlab.compare.report import Report
 from floatlab.compare.verdict import BUG
-from floatlab.compare.words.evidence import shortest
+from floatlab.compare.words.evidence import distinguishing_digits
 from floatlab.compare.words.logits import percent
 from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses, listing, ngettext, titled
-from floatlab.readers.tensors import label
+from floatlab.readers.tensors import quoted_name
 
-Table = list[list[str]]  # the first row is the heading
-MOST_NAMES = 8
-MOST_ULP_BINS = 12
+TableRows = list[list[str]]  # the first row is the heading
+MAX_NAMES = 8
+MAX_ULP_BINS = 12
 
 
 def headline(tensor: Comparison) -> str:
     return _("No difference") if tensor.is_identical else tensor.verdict.label
 
 
-def whole_headline(report: Report) -> str:
+def report_headline(report: Report) -> str:
     if not report.is_matched:
         return _("They do not match")
     is_identical = all(tensor.is_identical for tensor in report.tensors)
@@ -107,11 +107,11 @@ def metrics(tensor: Comparison) -> dict[str, str]:
     return {name: brief(value) for name, value in named.items()}
 
 
-def worst(tensor: Comparison) -> Table:
+def worst_rows(tensor: Comparison) -> TableRows:
     rows = [
         [
             str(tensor.scan.layout.index(each.place)),
-            *map(shortest, (each.actual, each.expected), tensor.formats),
+            *map(distinguishing_digits, (each.actual, each.expected), tensor.formats),
             brief(each.gap),
         ]
         for each in tensor.scan.worst
@@ -124,7 +124,7 @@ def ulp_bins(tensor: Comparison) -> list[tuple[str, int]]:
     bins = tensor.charts.ulps.bins if tensor.charts else []
     first = next((at for at, (_low, _high, count) in enumerate(bins) if at and count), len(bins))
     rest = bins[first:]
-    group = math.ceil(len(rest) / (MOST_ULP_BINS - 1)) or 1
+    group = math.ceil(len(rest) / (MAX_ULP_BINS - 1)) or 1
     merged = [bins[:1], *(rest[at : at + group] for at in range(0, len(rest), group))]
 
     def name(low: int, high: int) -> str:
@@ -147,9 +147,9 @@ def frontier_caution(tensor: Comparison) -> str:
     return _("These only describe this pair: any bug passes a tolerance that was fitted to it.")
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = listing(map(label, names[:MOST_NAMES]))
-    more = len(names) - MOST_NAMES
+def _name_list(names: Sequence[str]) -> str:
+    shown = listing(map(quoted_name, names[:MAX_NAMES]))
+    more = len(names) - MAX_NAMES
     return _("{names} and {more:,} more").format(names=shown, more=more) if more > 0 else shown
 
 
@@ -164,28 +164,28 @@ def overview(report: Report) -> Iterator[str]:
             if report.is_matched
             else _("The {total:,} tensors that could be compared pass the rule.")
         )
-        name = label(failing[0].name) if failing else ""
+        name = quoted_name(failing[0].name) if failing else ""
         yield message.format(count=len(failing), total=len(report.tensors), name=name)
         if (beyond := report.first_beyond_rounding) and beyond is not report.first_failing:
             message = _("The first that rounding does not plainly explain is {name}.")
-            yield message.format(name=label(beyond.name))
+            yield message.format(name=quoted_name(beyond.name))
         if worse := report.first_less_accurate:
             message = _("The first where one side is several times less accurate is {name}.")
-            yield message.format(name=label(worse.name))
+            yield message.format(name=quoted_name(worse.name))
     if (jump := report.jump) and jump.before:
         message = _("The L2 error jumps at {name}, from at most {before} to {error}.")
         error = brief(jump.tensor.error, 2)
         yield message.format(
-            name=label(jump.tensor.name), before=brief(jump.before, 2), error=error
+            name=quoted_name(jump.tensor.name), before=brief(jump.before, 2), error=error
         )
     if report.only_actual:
-        yield _("Only actual has {names}.").format(names=listed(report.only_actual))
+        yield _("Only actual has {names}.").format(names=_name_list(report.only_actual))
     if report.only_expected:
-        yield _("Only expected has {names}.").format(names=listed(report.only_expected))
-    for name, reason in list(report.skipped.items())[:MOST_NAMES]:
-        yield _("{name} was not compared: {reason}.").format(name=label(name), reason=reason)
-    if len(report.skipped) > MOST_NAMES:
-        yield _("Nor were {names}.").format(names=listed(list(report.skipped)[MOST_NAMES:]))
+        yield _("Only expected has {names}.").format(names=_name_list(report.only_expected))
+    for name, reason in list(report.skipped.items())[:MAX_NAMES]:
+        yield _("{name} was not compared: {reason}.").format(name=quoted_name(name), reason=reason)
+    if len(report.skipped) > MAX_NAMES:
+        yield _("Nor were {names}.").format(names=_name_list(list(report.skipped)[MAX_NAMES:]))
 
 
 def shape_text(tensor: Comparison) -> str:
@@ -193,10 +193,10 @@ def shape_text(tensor: Comparison) -> str:
 
 
 def which_tensor(report: Report, tensor: Comparison) -> list[str]:
-    return [_("For {name}.").format(name=label(tensor.name))] * (len(report.tensors) > 1)
+    return [_("For {name}.").format(name=quoted_name(tensor.name))] * (len(report.tensors) > 1)
 
 
-def around(report: Report, most: int) -> list[Comparison]:
+def tensors_around_focus(report: Report, most: int) -> list[Comparison]:
     """At most that many tensors, from a little before the one to look at first."""
     start = min(report.tensors.index(report.focus) - most // 4, len(report.tensors) - most)
     return report.tensors[max(start, 0) :][:most]
@@ -209,7 +209,7 @@ def layers_title(shown: Sequence[Comparison], report: Report) -> str:
     return message.format(shown=len(shown), total=len(report.tensors))
 
 
-def layers(tensors: Sequence[Comparison]) -> Table:
+def layer_rows(tensors: Sequence[Comparison]) -> TableRows:
     rows = [
         [
             tensor.name if tensor.name.isprintable() else repr(tensor.name),
@@ -228,15 +228,19 @@ def subject(tensor: Comparison) -> str:
     text = message.format(
         shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
     )
-    return _("{name}, {what}").format(name=label(tensor.name), what=text) if tensor.name else text
+    return (
+        _("{name}, {what}").format(name=quoted_name(tensor.name), what=text)
+        if tensor.name
+        else text
+    )
 
 
-def whole_subject(report: Report) -> str:
+def report_subject(report: Report) -> str:
     """What the headline is about. A tensor that is fine is not why two sides do not match."""
     if not report.is_only_unmatched:
         return subject(report.focus)
     names = [*report.skipped, *report.only_actual, *report.only_expected]
-    return _("at {names}").format(names=listed(names))
+    return _("at {names}").format(names=_name_list(names))
 
 
 def diagnosis(report: Report) -> list[str]:
@@ -248,8 +252,8 @@ def diagnosis(report: Report) -> list[str]:
     if tensor.passed and "tolerance" in report.failures:
         tensor = report.first_failing or tensor
     first, *rest = mismatches(tensor)
-    lines += [titled(label(tensor.name), first) if tensor.name else first, *rest]
-    for index, actual, expected, gap in worst(tensor)[1:2]:
+    lines += [titled(quoted_name(tensor.name), first) if tensor.name else first, *rest]
+    for index, actual, expected, gap in worst_rows(tensor)[1:2]:
         message = _("The worst is at {index}: {actual}, not {expected}, a gap of {gap}.")
         if not tensor.scan.layout.shape:
             message = _("It is {actual}, not {expected}, a gap of {gap}.")

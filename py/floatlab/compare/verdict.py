@@ -14,7 +14,7 @@ CANNOT_TELL: Answer = "cannot tell"
 
 GROUNDS = {  # the findings that each answer is given with, beside the causes
     BUG: {Weight.PROOF, Weight.SIGN, Weight.CONTEXT},
-    ROUNDING: {Weight.YARDSTICK, Weight.PLAIN, Weight.CONTEXT},
+    ROUNDING: {Weight.BASELINE, Weight.PLAIN, Weight.CONTEXT},
     CANNOT_TELL: set(Weight) - {Weight.PLAIN},
 }
 
@@ -47,11 +47,11 @@ def judge(findings: Iterable[Finding]) -> Verdict:
 
 
 def _answer(weights: set[Weight]) -> Answer:
-    is_excused = Weight.EXCUSE in weights or Weight.YARDSTICK in weights
+    is_excused = Weight.EXCUSE in weights or Weight.BASELINE in weights
     if Weight.PROOF in weights or (Weight.SIGN in weights and not is_excused):
         return BUG
     if weights & {Weight.SIGN, Weight.EXCUSE, Weight.DOUBT}:
         return CANNOT_TELL
-    if Weight.YARDSTICK in weights or (Weight.PLAIN in weights and Weight.EXCESS not in weights):
+    if Weight.BASELINE in weights or (Weight.PLAIN in weights and Weight.EXCESS not in weights):
         return ROUNDING
     return CANNOT_TELL

@@ -16,7 +16,7 @@ def finish(work: Work[T], watch: Callable[[float], None] = lambda done: None) ->
             return result
 
 
-def part(work: Work[T], start: float, share: float) -> Work[T]:
+def subtask(work: Work[T], start: float, share: float) -> Work[T]:
     """The same work, as that share of a larger job."""
     while True:
         try:

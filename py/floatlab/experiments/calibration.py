@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from floatlab.compare.calibration import Clouds
-from floatlab.experiments.presets import factors
+from floatlab.compare.calibration import ErrorSamples
+from floatlab.experiments.presets import random_factors
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.formats import Format
 from floatlab.floats.orders import ORDERS
@@ -37,7 +37,7 @@ BUGS: dict[str, Callable[[Array, Array], Array]] = {
 
 @lru_cache(maxsize=1)
 def inputs(format: Format, length: int) -> tuple[Array, Array]:
-    return factors(format, (INPUTS, OUTPUTS, length), seed=0)
+    return random_factors(format, (INPUTS, OUTPUTS, length), seed=0)
 
 
 @lru_cache(maxsize=256)
@@ -50,7 +50,7 @@ def outputs(
     return to_host(ordered_sum(xp.asarray(terms), format, order, accumulator=accumulator))
 
 
-def measuring(
+def measure_steps(
     format: Format, accumulator: Format | None, length: int, xp: Namespace = np
 ) -> Iterator[float]:
     """The runs behind `measure`, one at a time. It yields the fraction done."""
@@ -61,7 +61,9 @@ def measuring(
 
 
 @cache_per_language
-def measure(format: Format, accumulator: Format | None, length: int, xp: Namespace = np) -> Clouds:
+def measure(
+    format: Format, accumulator: Format | None, length: int, xp: Namespace = np
+) -> ErrorSamples:
     expected = outputs("exact", format, accumulator, length, xp)
 
     def errors(program: str) -> Array:
@@ -69,4 +71,4 @@ def measure(format: Format, accumulator: Format | None, length: int, xp: Namespa
         return np.where(np.isnan(largest), np.inf, largest)
 
     correct = {order: errors(order) for order in ORDERS if order != "exact"}
-    return Clouds(correct, {_(name): errors(name) for name in BUGS})
+    return ErrorSamples(correct, {_(name): errors(name) for name in BUGS})

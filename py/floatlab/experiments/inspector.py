@@ -8,7 +8,7 @@ from fractions import Fraction
 from floatlab.errors import InputError, quoted
 from floatlab.floats.formats import Format, format_named
 from floatlab.floats.rounding import round_to
-from floatlab.floats.spacing import decode, encode, neighbour, round_exact, step_near
+from floatlab.floats.spacing import from_bits, neighbour, round_exact, step_near, to_bits
 from floatlab.floats.text import in_full, parse_exact
 from floatlab.i18n import _
 
@@ -17,7 +17,7 @@ FORMAT_BY_DIGITS = {8: "fp32", 16: "fp64"}  # of a pattern that names none
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedNumber:
     """A number; or a bit pattern written "fp32:0x7f800001", the only way to name a given NaN."""
 
     text: str
@@ -25,23 +25,23 @@ class Typed:
     bits: tuple[Format, int] | None = None
 
 
-def read_typed(text: str) -> Typed:
+def read_typed(text: str) -> TypedNumber:
     """Four, eight or sixteen hexadecimal digits are a pattern, as a debugger prints one."""
     match = PATTERN.fullmatch(text)
     if match and not match[1] and len(match[2]) == 4:
         message = _("two formats have 16 bits: write fp16:{bits} or bf16:{bits}")
         raise InputError(message.format(bits=text.strip()))
     if not (match and (name := match[1] or FORMAT_BY_DIGITS.get(len(match[2])))):
-        return Typed(text, parse_exact(text))
+        return TypedNumber(text, parse_exact(text))
     format, pattern = format_named(name), int(match[2], 16)
     if pattern >> format.bits:
         message = _("{text} has more than {format}'s {n} bits")
         raise InputError(message.format(text=quoted(text), format=format.label, n=format.bits))
-    return Typed(text, parse_exact(decode(pattern, format).hex()), (format, pattern))
+    return TypedNumber(text, parse_exact(from_bits(pattern, format).hex()), (format, pattern))
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredNumber:
     format: Format
     number: Fraction | float
     value: float
@@ -72,21 +72,21 @@ class Stored:
         return neighbour(self.value, -1, self.format), neighbour(self.value, 1, self.format)
 
 
-def store(typed: Typed, format: Format) -> Stored:
+def store(typed: TypedNumber, format: Format) -> StoredNumber:
     number = typed.number
     value = (
         round_exact(number, format)
         if isinstance(number, Fraction)
         else float(round_to(number, format))
     )
-    pattern = typed.bits[1] if typed.bits and typed.bits[0] is format else encode(value, format)
-    return Stored(format, number, value, pattern)
+    pattern = typed.bits[1] if typed.bits and typed.bits[0] is format else to_bits(value, format)
+    return StoredNumber(format, number, value, pattern)
 
 
-def flipped(typed: Typed, format: Format, bit: int) -> str:
+def flipped(typed: TypedNumber, format: Format, bit: int) -> str:
     """The text of the number with one stored bit flipped."""
     pattern = store(typed, format).pattern ^ (1 << bit % format.bits)
-    value = decode(pattern, format)
+    value = from_bits(pattern, format)
     if math.isnan(value) or len(text := in_full(value)) > 60:
         return f"{format.name}:{pattern:#x}"
     return text

@@ -47,7 +47,7 @@ def multiply_add(a: float, b: float, c: float, format: Format) -> tuple[float, f
     return product, separate, round_exact(exact, format) if exact else separate
 
 
-def telling_operands(format: Format) -> tuple[float, float, float]:
+def fma_sensitive_operands(format: Format) -> tuple[float, float, float]:
     """a, b and c for which all that is left of a * b + c is what rounding a * b loses."""
     small = 2.0 ** -(format.fraction_bits // 2 + 1)
     return 1 + small, 1 + small, -(1 + 2 * small)

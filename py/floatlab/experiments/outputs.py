@@ -30,15 +30,15 @@ class Outputs:
 
     def request(self, settings: Settings | None = None, xp: Namespace = None) -> Request:
         def given(name: str, values: Array) -> Source | None:
-            return None if values is None else Source.holding(name, values)
+            return None if values is None else Source.from_object(name, values)
 
         return Request(
-            Source.holding("actual", self.actual),
-            Source.holding("expected", self.expected),
+            Source.from_object("actual", self.actual),
+            Source.from_object("expected", self.expected),
             settings or Settings(),
             reference=given("reference", self.reference),
-            good=[Source.holding(*named) for named in self.good.items()],
-            bad=[Source.holding(*named) for named in self.bad.items()],
+            good=[Source.from_object(*named) for named in self.good.items()],
+            bad=[Source.from_object(*named) for named in self.bad.items()],
             logits=self.targets is not None,
             targets=given("targets", self.targets),
             xp=xp,
@@ -86,7 +86,7 @@ def narrow() -> Outputs:
     return Outputs(actual, product(x, w), _("A BF16 product that was saved as FP32, against FP32."))
 
 
-def hidden() -> Outputs:
+def _hidden_tf32() -> Outputs:
     x, w = factors()
     story = _("Both are FP32 files, but one library rounded its inputs to TF32, as GPUs may.")
     return Outputs(product(x, w, format="tf32"), product(x, w), story)
@@ -141,7 +141,7 @@ SAMPLES = {
     "tail": Example(for_later("New kernel"), tail),
     "reordered": Example(for_later("Reordered"), reordered),
     "bf16": Example(for_later("BF16"), narrow),
-    "tf32": Example(for_later("Two FP32 files"), hidden),
+    "tf32": Example(for_later("Two FP32 files"), _hidden_tf32),
     "transposed": Example(for_later("Scrambled"), transposed),
     "cancelling": Example(for_later("Cancelling"), cancelling),
     "layers": Example(for_later("Layer dump"), layers),

@@ -82,14 +82,14 @@ def dot_product(format: Format) -> Terms:
     return Terms.generated(products(format, (256,), seed=2))
 
 
-def factors(format: Format, shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
+def random_factors(format: Format, shape: tuple[int, ...], seed: int) -> tuple[Array, Array]:
     a, b = (seeded.bell(math.prod(shape), seed, stream).reshape(shape) for stream in (1, 2))
     return round_to(a, format), round_to(b, format)
 
 
 def products(format: Format, shape: tuple[int, ...], seed: int) -> Array:
     """The terms of dot products of random vectors."""
-    a, b = factors(format, shape, seed)
+    a, b = random_factors(format, shape, seed)
     return a * b
 
 

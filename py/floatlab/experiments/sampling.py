@@ -8,7 +8,7 @@ import numpy as np
 
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array
-from floatlab.stats.percentiles import percentile, share
+from floatlab.stats.percentiles import as_fraction, percentile
 from floatlab.stats.ranks import median_ratio_bounds
 
 PERCENTS = (50, 95, 99)
@@ -51,7 +51,7 @@ class Server:
         return self.length_at(seeded.uniform(count, seed, stream=1))
 
     def true_length(self, percent: float) -> float:
-        return float(self.length_at(float(share(percent))))
+        return float(self.length_at(float(as_fraction(percent))))
 
     @property
     def mean_length(self) -> float:

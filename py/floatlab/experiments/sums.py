@@ -15,14 +15,14 @@ from floatlab.floats.exact import true_sum
 from floatlab.floats.formats import Format
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
-from floatlab.floats.spacing import neighbour, round_exact, rung
+from floatlab.floats.spacing import neighbour, round_exact, ulp_index
 from floatlab.floats.summation import Summation
 from floatlab.floats.text import brief
 from floatlab.floats.tree import Node, addition_tree
 
 Exact = Fraction | float  # a float only if infinite or NaN
 
-MOST_DRAWN = 4096  # terms in a tree
+MAX_DRAWN = 4096  # terms in a tree
 SHUFFLES = 300
 
 
@@ -39,7 +39,7 @@ def rounded_total(terms: Terms, format: Format) -> Exact:
 
 @lru_cache(maxsize=4)
 def tree_of(terms: Terms, summation: Summation) -> Node:
-    return addition_tree(terms.values[:MOST_DRAWN], summation)
+    return addition_tree(terms.values[:MAX_DRAWN], summation)
 
 
 def loss(before: Exact, after: Exact) -> Fraction | None:
@@ -66,10 +66,10 @@ def place_of(number: Exact, format: Format) -> Place | None:
     below = nearest if nearest <= number else neighbour(nearest, -1, format)
     above = nearest if nearest >= number else neighbour(nearest, 1, format)
     between = (Fraction(number) - Fraction(below)) / (Fraction(above - below) or 1)
-    return Place(below, above, int(rung(format, np.float64(below))) + between)
+    return Place(below, above, int(ulp_index(format, np.float64(below))) + between)
 
 
-def snug_tolerance(format: Format) -> float:
+def two_ulp_tolerance(format: Format) -> float:
     """About two of the format's steps at 1, as a short number."""
     return float(brief(2 * format.epsilon, digits=1))
 

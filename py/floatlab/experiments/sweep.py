@@ -15,14 +15,14 @@ from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, namespace_of, same_bits, to_host
 from floatlab.floats.formats import BF16
 from floatlab.floats.rounding import round_to
-from floatlab.floats.spacing import rung
+from floatlab.floats.spacing import ulp_index
 from floatlab.i18n import for_later
 from floatlab.translated import Messages
 
 PATTERNS = 2**32
 RUN = 0x8000
 EXAMPLES_PER_KIND = 3
-SAMPLES = 1000
+SAMPLE_SIZE = 1000
 
 KINDS = Messages(
     {
@@ -47,7 +47,7 @@ class Counterexample:
 
 
 @dataclass
-class Tally:
+class SweepCounts:
     tested: int = 0
     wrong: Counter[str] = field(default_factory=Counter)
     examples: list[Counterexample] = field(default_factory=list)
@@ -77,16 +77,18 @@ class Tally:
                 self.wrong[kind] += wrong
 
 
-def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> Tally:
+def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> SweepCounts:
     """What a usual test does: a thousand ordinary random numbers."""
-    tally = Tally()
-    tally.check(convert, xp.asarray(seeded.bell(SAMPLES, seed).astype(np.float32).view(np.uint32)))
+    tally = SweepCounts()
+    tally.check(
+        convert, xp.asarray(seeded.bell(SAMPLE_SIZE, seed).astype(np.float32).view(np.uint32))
+    )
     return tally
 
 
-def sweep(convert: Convert, xp: Namespace = np) -> Iterator[Tally]:
+def sweep(convert: Convert, xp: Namespace = np) -> Iterator[SweepCounts]:
     """Yields the running tally as it goes; the last has all 2**32 patterns."""
-    tally = Tally()
+    tally = SweepCounts()
     landmarks = np.arange(0, PATTERNS, RUN, dtype=np.int64).astype(np.uint32)
     tally.check(convert, xp.asarray(landmarks))
     yield tally
@@ -94,7 +96,7 @@ def sweep(convert: Convert, xp: Namespace = np) -> Iterator[Tally]:
     low, high = (round_to((landmarks + end).view(np.float32), BF16) for end in (1, RUN - 1))
     if not same_bits(low, high).all():
         raise AssertionError("the rule changes its answer inside a run")
-    answers = np.where(np.isnan(low), 0x7FC0, rung(BF16, abs(low)) + 0x8000 * np.signbit(low))
+    answers = np.where(np.isnan(low), 0x7FC0, ulp_index(BF16, abs(low)) + 0x8000 * np.signbit(low))
     inside = xp.arange(1, RUN, dtype=np.uint32)
     rows = 4 if xp is np else 1024  # a block fits the CPU's cache, or fills the GPU
 

@@ -11,7 +11,7 @@ from floatlab.floats.addition import add_in_range, addition_for, chain_in_range,
 from floatlab.floats.arrays import Array
 from floatlab.floats.elementwise import BLOCK, Formula, apply
 from floatlab.floats.formats import FP16, FP32, FP64, Format
-from floatlab.floats.orders import Adder, Step, fold
+from floatlab.floats.orders import Adder, FoldStep, fold
 
 
 def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder, Array]:
@@ -48,7 +48,7 @@ class NativeAdder(Adder):
             return super().chain(terms)
         return np.add.accumulate(terms)[-1]
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Array:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Array:
         if terms.shape[1] > 1:
             return super().fold(step, state, terms)
         return np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None]
@@ -69,7 +69,7 @@ class RoundingAdder(Adder):
         self.accumulator, self.add_floats = accumulator, scalar_addition(format, accumulator)
         self.in_range = formula is add_in_range
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Array:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Array:
         if not is_narrow(terms):
             return super().fold(step, state, terms)
         columns = zip(np.transpose(state).tolist(), terms.T, strict=True)

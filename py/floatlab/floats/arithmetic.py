@@ -19,10 +19,10 @@ from floatlab.floats.rounding import nearest
 from floatlab.floats.summation import Summation
 
 FLOAT32 = np.dtype(np.float32)
-FEW = 1024  # elements: below this, two slow casts beat a dozen quick calls
+_SMALL_ARRAY = 1024  # elements: below this, two slow casts beat a dozen quick calls
 
 
-def carrier(format: Format, xp: Namespace) -> type:
+def working_dtype(format: Format, xp: Namespace) -> type:
     """The dtype that values travel in. A GPU's float32 would flush subnormals."""
     return np.float32 if format is FP32 and xp is np else np.float64
 
@@ -30,7 +30,7 @@ def carrier(format: Format, xp: Namespace) -> type:
 class Arithmetic:
     def __init__(self, summation: Summation, xp: Namespace = np) -> None:
         self.summation, self.format, self.xp = summation, summation.format, xp
-        self.dtype = carrier(self.format, xp)
+        self.dtype = working_dtype(self.format, xp)
         native = self.dtype is np.float32 and summation.accumulator is FP32
         self.native_adder = NativeAdder() if native else None
 
@@ -45,7 +45,7 @@ class Arithmetic:
             return x if x.dtype is FLOAT32 else x.astype(FLOAT32)
         if self.xp is not np or x.size > BLOCK:
             return apply(nearest, self.format, x)
-        if self.format is FP16 and x.size < FEW:
+        if self.format is FP16 and x.size < _SMALL_ARRAY:
             return x.astype(np.float16).astype(np.float64)
         return nearest(np, self.format, x.astype(np.float64, copy=False))
 

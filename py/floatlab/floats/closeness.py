@@ -18,7 +18,7 @@ from floatlab.floats.arrays import (
     to_host,
 )
 from floatlab.floats.formats import FORMATS, FP64, Format, format_named
-from floatlab.floats.spacing import check_shapes
+from floatlab.floats.spacing import check_broadcastable
 from floatlab.i18n import _, for_later
 
 Tolerances = tuple[float, float]  # rtol, atol
@@ -163,7 +163,7 @@ def isclose(
     """
     judge, xp = look_up(rule, RULES, for_later("rule")), namespace_of(actual, expected)
     arrays = as_numbers(actual), as_numbers(expected)
-    check_shapes(*arrays)
+    check_broadcastable(*arrays)
     # A PyTorch tensor's own dtype may be one that NumPy lacks.
     typed = [
         x if is_torch(x) else array for x, array in zip((actual, expected), arrays, strict=True)

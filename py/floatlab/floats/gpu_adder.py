@@ -12,7 +12,7 @@ from floatlab.floats.cuda.kernels import fold_kernel, formula_kernel
 from floatlab.floats.cuda.tracing import Symbol, Trace
 from floatlab.floats.elementwise import Formula, apply
 from floatlab.floats.formats import FP64, Format
-from floatlab.floats.orders import Add, Adder, Step, pairwise
+from floatlab.floats.orders import Add, Adder, FoldStep, pairwise
 from floatlab.floats.rounding import nearest
 
 GROUP = 8  # terms a thread: three levels of the tree for one pass over memory
@@ -27,7 +27,7 @@ class GpuAdder(Adder):
     def chain(self, terms: Array) -> Array:
         return self.fold(plain_step, [terms[0]], terms[1:])[0]
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         """A thread for each column. CuPy's own scan is parallel, so never this order."""
         if len(terms) == 0:
             return state

@@ -18,7 +18,9 @@ from floatlab.i18n import for_later
 from floatlab.translated import Translated
 
 Add = Callable[[Any, Any], Any]
-Step = Callable[[Add, Sequence[Any], Any], Sequence[Any]]  # (add, state, term) to the next state
+FoldStep = Callable[
+    [Add, Sequence[Any], Any], Sequence[Any]
+]  # (add, state, term) to the next state
 
 
 class Adder:
@@ -31,12 +33,12 @@ class Adder:
         """((t0 + t1) + t2) + ..."""
         return reduce(self.add, terms)
 
-    def fold(self, step: Step, state: Sequence[Array], terms: Array) -> Sequence[Array]:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         """Carry a state through the terms."""
         return fold(self.add, step, state, terms)
 
 
-def fold(add: Add, step: Step, state: Sequence[Any], terms: Any) -> Sequence[Any]:
+def fold(add: Add, step: FoldStep, state: Sequence[Any], terms: Any) -> Sequence[Any]:
     for term in terms:
         state = step(add, state, term)
     return state

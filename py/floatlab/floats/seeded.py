@@ -15,16 +15,16 @@ from floatlab.i18n import _
 LARGEST_SEED = 2**64 - 1
 
 
-def checked(seed: int) -> int:
+def checked_seed(seed: int) -> int:
     if not isinstance(seed, Integral) or not 0 <= int(seed) <= LARGEST_SEED:
         message = _("a seed is a whole number from 0 to 2**64 - 1, not {seed}")
         raise InputError(message.format(seed=quoted(seed)))
     return int(seed)
 
 
-def words(count: int, seed: int, stream: int = 0) -> Array:
+def random_uint64(count: int, seed: int, stream: int = 0) -> Array:
     """Distinct random uint64 values. A seed's streams are independent stretches of one sequence."""
-    return splitmix(count, np.uint64(checked(seed)), stream)
+    return splitmix(count, np.uint64(checked_seed(seed)), stream)
 
 
 def splitmix(count: int, seeds: Array, stream: int) -> Array:
@@ -36,12 +36,12 @@ def splitmix(count: int, seeds: Array, stream: int) -> Array:
 
 
 def integers(count: int, below: int, seed: int, stream: int = 0) -> Array:
-    return (words(count, seed, stream) % np.uint64(below)).astype(np.int64)
+    return (random_uint64(count, seed, stream) % np.uint64(below)).astype(np.int64)
 
 
 def uniform(count: int, seed: int, stream: int = 0) -> Array:
     """In [0, 1)."""
-    return (words(count, seed, stream) >> 11).astype(np.float64) * 2.0**-53
+    return (random_uint64(count, seed, stream) >> 11).astype(np.float64) * 2.0**-53
 
 
 def bell(count: int, seed: int, stream: int = 0) -> Array:

@@ -22,14 +22,14 @@ def ulp_distance(a: object, b: object, format: str | Format) -> Array:
     """
     format, xp = format_named(format), namespace_of(a, b)
     x, y = (round_to(as_float64(values, xp), format) for values in (a, b))
-    check_shapes(x, y)
+    check_broadcastable(x, y)
     with np.errstate(all="ignore"):
-        first, second = rung(format, x), rung(format, y)
+        first, second = ulp_index(format, x), ulp_index(format, y)
         distance = (xp.maximum(first, second) - xp.minimum(first, second)).astype(np.uint64)
     return xp.where(xp.isnan(x) | xp.isnan(y), np.uint64(NO_DISTANCE), distance)[()]
 
 
-def check_shapes(a: Array, b: Array) -> None:
+def check_broadcastable(a: Array, b: Array) -> None:
     try:
         np.broadcast_shapes(a.shape, b.shape)
     except ValueError:
@@ -37,7 +37,7 @@ def check_shapes(a: Array, b: Array) -> None:
         raise InputError(message.format(a=a.shape, b=b.shape)) from None
 
 
-def rung(format: Format, x: Array) -> Array:
+def ulp_index(format: Format, x: Array) -> Array:
     """The signed count of steps from zero to x, a value of the format."""
     xp = namespace_of(x)
     size = xp.minimum(abs(x), format.largest)
@@ -51,23 +51,25 @@ def step_near(value: float, format: Format) -> float:
     return float(step_at(format, np.array([value], np.float64))[0])
 
 
-def encode(value: float, format: Format) -> int:
+def to_bits(value: float, format: Format) -> int:
     """The bit pattern of a value of the format."""
     sign = 1 << (format.bits - 1)
     if math.isnan(value):
         return sign - 1
-    return int(rung(format, np.float64(abs(value)))) | (sign if math.copysign(1, value) < 0 else 0)
+    return int(ulp_index(format, np.float64(abs(value)))) | (
+        sign if math.copysign(1, value) < 0 else 0
+    )
 
 
-def fields(pattern: int, format: Format) -> tuple[int, int, int]:
+def bit_fields(pattern: int, format: Format) -> tuple[int, int, int]:
     """Sign, exponent and fraction, as stored."""
     upper, fraction = divmod(pattern, 1 << format.fraction_bits)
     return *divmod(upper, 1 << format.exponent_bits), fraction
 
 
-def decode(pattern: int, format: Format) -> float:
+def from_bits(pattern: int, format: Format) -> float:
     """The value of a bit pattern."""
-    sign, exponent, fraction = fields(pattern, format)
+    sign, exponent, fraction = bit_fields(pattern, format)
     significand = bool(exponent) + fraction * format.epsilon
     size = 2 * significand * 2.0 ** (max(exponent, 1) - format.bias - 1)  # 2.0**1024 would raise
     if size > format.largest:
@@ -77,9 +79,9 @@ def decode(pattern: int, format: Format) -> float:
 
 def neighbour(value: float, steps: int, format: Format) -> float:
     """The value that many rungs up or down; past the ends, what overflow gives."""
-    target = int(rung(format, np.float64(value))) + steps
-    beyond = abs(target) > encode(format.largest, format)
-    size = format.overflow if beyond else decode(abs(target), format)
+    target = int(ulp_index(format, np.float64(value))) + steps
+    beyond = abs(target) > to_bits(format.largest, format)
+    size = format.overflow if beyond else from_bits(abs(target), format)
     return math.copysign(size, target or value)
 
 
@@ -92,5 +94,5 @@ def round_exact(number: Fraction, format: Format) -> float:
     if format is not FP64 and math.isfinite(guess) and guess != number:
         # An inexact guess must not look like a tie, and no tie has an odd last bit.
         other = math.nextafter(guess, math.inf if number > guess else -math.inf)
-        guess = guess if encode(guess, FP64) & 1 else other
+        guess = guess if to_bits(guess, FP64) & 1 else other
     return float(round_to(guess, format))

@@ -62,7 +62,9 @@ class Summation:
             message = _("lanes must be a whole number from 1 up, not {lanes}")
             raise InputError(message.format(lanes=quoted(lanes)))
         wide = format_named(format if accumulator is None else accumulator)
-        return cls(format_named(format), order_named(order), wide, int(lanes), seeded.checked(seed))
+        return cls(
+            format_named(format), order_named(order), wide, int(lanes), seeded.checked_seed(seed)
+        )
 
     def __call__(self, values: object) -> Array:
         array = as_numbers(values)

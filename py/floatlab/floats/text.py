@@ -13,9 +13,9 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.notation import Notation, bracketed_with_points
 from floatlab.i18n import _
 
-MOST_TERMS = 1_000_000
-MOST_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
-MOST_CHARACTERS = 40 * MOST_TERMS
+MAX_TERMS = 1_000_000
+MAX_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
+MAX_CHARACTERS = 40 * MAX_TERMS
 
 FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 FULL_WIDTH |= str.maketrans("、【】\u3000", ",[] ")
@@ -48,7 +48,7 @@ def written_sum(text: str, values: Array) -> Fraction:
         tokens = []
     if len(tokens) != len(values):  # it is no bare list; up to 15 digits, these are the same
         tokens = list(map(repr, values.tolist()))
-    with localcontext(prec=MOST_DIGITS + 1500):  # and float64's range, twice over
+    with localcontext(prec=MAX_DIGITS + 1500):  # and float64's range, twice over
         return Fraction(sum(map(as_decimal, tokens, values.data)))
 
 
@@ -65,9 +65,9 @@ def tokens_of(text: str, decimal: str | None = None) -> list[str]:
         notation = Notation.of(lines_to_study(text), decimal_for_list(text, decimal))
     if notation.mark and notation.delimiter:
         cells = chain.from_iterable(notation.split(text.split("\n")))
-        tokens = list(islice(filter(None, map(str.strip, cells)), MOST_TERMS + 1))
+        tokens = list(islice(filter(None, map(str.strip, cells)), MAX_TERMS + 1))
     else:
-        tokens = notation.blanked(text.translate(_BRACKETS)).split(maxsplit=MOST_TERMS)
+        tokens = notation.blanked(text.translate(_BRACKETS)).split(maxsplit=MAX_TERMS)
     check_list_size(terms=len(tokens))
     return notation.tidied(tokens)
 
@@ -78,10 +78,10 @@ def decimal_for_list(text: str, decimal: str | None) -> str | None:
 
 
 def check_list_size(characters: int = 0, terms: int = 0) -> None:
-    if characters > MOST_CHARACTERS:
-        raise InputError(_("more than {most:,} characters").format(most=MOST_CHARACTERS))
-    if terms > MOST_TERMS:
-        raise InputError(_("more than {most:,} terms").format(most=MOST_TERMS))
+    if characters > MAX_CHARACTERS:
+        raise InputError(_("more than {most:,} characters").format(most=MAX_CHARACTERS))
+    if terms > MAX_TERMS:
+        raise InputError(_("more than {most:,} terms").format(most=MAX_TERMS))
 
 
 def plain_text(text: str) -> str:
@@ -140,7 +140,7 @@ def single_token(text: str) -> str:
 
 
 def read_token(token: str) -> float:
-    if len(token) > MOST_DIGITS:
+    if len(token) > MAX_DIGITS:
         raise InputError(_("{token} is too long for a number").format(token=quoted(token)))
     try:
         value = float.fromhex(token) if "0x" in token[:3].lower() else float(token)

@@ -20,18 +20,18 @@ from floatlab.floats.rounding import round_to
 from floatlab.floats.tree import Node
 from floatlab.i18n import _, for_later, retold
 
-MOST_TERMS = 4096
+MAX_TERMS = 4096
 REPLAYS = 32
 NO_TREE = for_later("No fixed addition tree was found: {reason}.")
 FIXED_TREE = for_later(
     "A fixed tree (probes used: {probes}). Replayed with {accumulator} additions, "
     "it gave the same bits on {replays} random inputs."
 )
-VERDICTS = NO_TREE, FIXED_TREE
+VERDICT_TEMPLATES = NO_TREE, FIXED_TREE
 
 
 @dataclass(frozen=True)
-class Finding:
+class RecoveredTree:
     """`tree` is None if the function has no fixed tree; `verdict` says so, and why."""
 
     tree: Node | None
@@ -41,7 +41,7 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        return retold(self.in_english, *VERDICTS)
+        return retold(self.in_english, *VERDICT_TEMPLATES)
 
     def __str__(self) -> str:
         return self.verdict
@@ -65,31 +65,31 @@ class NoTreeError(Exception):
 
 def recover_tree(
     function: Callable[[Array], object], count: int, format: str | Format = "fp32"
-) -> Finding:
+) -> RecoveredTree:
     """Find the order in which `function` adds `count` numbers, from its answers alone.
 
     It is called with NumPy vectors of the format's dtype (float64 where NumPy has none). The tree
     is accepted only if replaying it on random data gives the function's results, bit for bit.
     """
-    suspect = Suspect(function, count, format_named(format))
+    suspect = BlackBoxSum(function, count, format_named(format))
     try:
         tree = suspect.subtree(list(range(count)))
         accumulator = suspect.confirm(tree)
     except NoTreeError as reason:
-        return Finding(None, None, suspect.probes, NO_TREE.format(reason=reason))
+        return RecoveredTree(None, None, suspect.probes, NO_TREE.format(reason=reason))
     verdict = FIXED_TREE.format(
         probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS
     )
-    return Finding(tree, accumulator, suspect.probes, verdict)
+    return RecoveredTree(tree, accumulator, suspect.probes, verdict)
 
 
-class Suspect:
+class BlackBoxSum:
     def __init__(self, function: Callable[[Array], object], count: int, format: Format) -> None:
         self.function, self.count, self.format, self.probes = function, count, format, 0
         self.huge = format.top_binade
         # Formats of little range cannot swallow real ones.
         self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
-        most = min(MOST_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
+        most = min(MAX_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
         if not isinstance(count, Integral) or not 1 <= count <= most:
             message = _("in {format} the detective takes 1 to {most} terms, not {count}")
             raise InputError(message.format(format=format.label, most=most, count=count))

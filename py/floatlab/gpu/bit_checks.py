@@ -107,7 +107,7 @@ GROUPS = {
 }
 
 
-def check(group: str, cupy: Namespace) -> Check:
+def check_group(group: str, cupy: Namespace) -> Check:
     cases, failures = list(GROUPS[group]()), []
     for name, compute in cases:
         cpu, gpu = np.asarray(compute(np)), to_host(compute(cupy))

@@ -9,15 +9,15 @@ import numpy as np
 from floatlab import __version__
 from floatlab.floats.arrays import Namespace
 from floatlab.gpu import benchmarks, bit_checks, observations
-from floatlab.gpu.record import Record
+from floatlab.gpu.record import GpuRecord
 from floatlab.i18n import _
 
 
-def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
+def run_hardware_check(cupy: Namespace, report: Callable[[str], object]) -> GpuRecord:
     checks = []
     for group in bit_checks.GROUPS:
         report(_("Comparing bits: {group}").format(group=_(group)))
-        checks.append(bit_checks.check(group, cupy))
+        checks.append(bit_checks.check_group(group, cupy))
     report(_("Watching the card when it is left alone"))
     observed = observations.observe(cupy)
     report(_("Timing"))
@@ -33,4 +33,4 @@ def measure(cupy: Namespace, report: Callable[[str], object]) -> Record:
     }
     device = runtime.getDeviceProperties(cupy.cuda.Device().id)["name"].decode()
     today = datetime.now(UTC).date().isoformat()
-    return Record(today, device, versions, checks, observed, bandwidth, timings)
+    return GpuRecord(today, device, versions, checks, observed, bandwidth, timings)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from floatlab.experiments.kernels import telling_operands
+from floatlab.experiments.kernels import fma_sensitive_operands
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import ordered_sum
 from floatlab.floats.tree_recovery import recover_tree
-from floatlab.gpu.record import Habits
+from floatlab.gpu.record import Observations
 
 TERMS = 100_000
 PROBED_TERMS = 64
@@ -19,7 +19,7 @@ BATCHES = (2, 4, 16, 64, 256, 1024)
 MULTIPLY_ADD = "float32 a, float32 b, float32 c", "float32 out", "out = a * b + c;", "multiply_add"
 
 
-def observe(cupy: Namespace) -> Habits:
+def observe(cupy: Namespace) -> Observations:
     def data(*shape: int, seed: int) -> Array:
         return seeded.bell(int(np.prod(shape)), seed).astype(np.float32).reshape(shape)
 
@@ -41,9 +41,10 @@ def observe(cupy: Namespace) -> Habits:
 
     tiny = FP32.smallest_normal / 2
     a, b, c, subnormal, one = (
-        cupy.asarray(np.array([value], np.float32)) for value in (*telling_operands(FP32), tiny, 1)
+        cupy.asarray(np.array([value], np.float32))
+        for value in (*fma_sensitive_operands(FP32), tiny, 1)
     )
-    return Habits(
+    return Observations(
         terms=TERMS,
         cupy_sum=number(cupy.sum(on_card)),
         cpu_sums={order: float(ordered_sum(values, FP32, order)) for order in ORDERS},

@@ -7,7 +7,7 @@ import json
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 
-from floatlab.records import build, versioned
+from floatlab.records import from_json, load_versioned
 
 VERSION_KEY, VERSION = "floatlab_gpu_record", 1
 SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts
@@ -21,7 +21,7 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Habits:
+class Observations:
     """What the hardware does when floatlab does not hold it to an order. All in FP32."""
 
     terms: int
@@ -49,28 +49,28 @@ class Timing:
 
 
 @dataclass(frozen=True)
-class Record:
+class GpuRecord:
     date: str
     device: str
     versions: dict[str, str]
     checks: list[Check]
-    habits: Habits
+    habits: Observations
     copy_bytes_per_second: float
     timings: list[Timing]
 
     @property
-    def promise_kept(self) -> bool:
+    def bits_match(self) -> bool:
         return bool(self.checks) and not any(check.failures for check in self.checks)
 
     def to_json(self) -> str:
         return json.dumps({VERSION_KEY: VERSION} | asdict(self), indent=1) + "\n"
 
 
-def read_record(text: str) -> Record:
-    record: Record = build(Record, versioned(text, "gpu", VERSION), "record")
+def read_gpu_record(text: str) -> GpuRecord:
+    record: GpuRecord = from_json(GpuRecord, load_versioned(text, "gpu", VERSION), "record")
     return record
 
 
-def committed_record() -> Record:
+def committed_record() -> GpuRecord:
     """The project's own run on a real GPU."""
-    return read_record((files(__package__) / "measured.json").read_text(encoding="utf-8"))
+    return read_gpu_record((files(__package__) / "measured.json").read_text(encoding="utf-8"))

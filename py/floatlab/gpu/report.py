@@ -1,12 +1,12 @@
 """A GPU record as text, for the terminal and the page."""
 
 from floatlab.floats.text import brief, show
-from floatlab.floats.tree_recovery import VERDICTS
-from floatlab.gpu.record import Record
+from floatlab.floats.tree_recovery import VERDICT_TEMPLATES
+from floatlab.gpu.record import GpuRecord
 from floatlab.i18n import _, clauses, listing, retold, spaced
 
 
-def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
+def report_sections(record: GpuRecord) -> dict[str, list[tuple[str, str]]]:
     """Sections of (subject, finding), for the terminal and the page alike."""
     seen, nothing = record.habits, _("none")
     matching = listing(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
@@ -37,7 +37,7 @@ def findings(record: Record) -> dict[str, list[tuple[str, str]]]:
             ),
             (
                 _("cupy.sum's tree"),
-                spaced(retold(seen.cupy_sum_verdict, *VERDICTS)) + seen.cupy_sum_tree,
+                spaced(retold(seen.cupy_sum_verdict, *VERDICT_TEMPLATES)) + seen.cupy_sum_tree,
             ),
             (
                 _("atomic adds"),

@@ -9,7 +9,7 @@ import numpy as np
 
 from floatlab.errors import InputError
 from floatlab.floats import seeded
-from floatlab.floats.arithmetic import carrier
+from floatlab.floats.arithmetic import working_dtype
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.formats import Format
 from floatlab.floats.rounding import round_to
@@ -95,7 +95,7 @@ def seeded_weights(format: Format, xp: Namespace = np) -> Weights:
 
 
 def placed(weights: Weights, format: Format, xp: Namespace) -> Weights:
-    dtype = carrier(format, xp)
+    dtype = working_dtype(format, xp)
     rounded = {name: round_to(values, format).astype(dtype) for name, values in weights.items()}
     for values in rounded.values():
         values.flags.writeable = False  # every version shares them, the broken ones too

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import CodeType
 
 STEP = "__step__"
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.While | ast.For | ast.AsyncFor
 
 
@@ -41,11 +41,13 @@ def compile_counted(source: str, filename: str, flags: int = 0) -> CodeType:
     """The code calls `STEP`, which whoever runs it must provide."""
     tree = ast.parse(source, filename)
     for node in list(statements(tree)):
-        if isinstance(node, Function | Loop):
+        if isinstance(node, FunctionNode | Loop):
             at = {"lineno": node.lineno, "col_offset": 0}
             name = ast.Name(STEP, ast.Load(), **at)  # type: ignore[arg-type]
             call = ast.Call(name, [ast.Constant(node.lineno, **at)], [], **at)  # type: ignore[arg-type]
-            documented = isinstance(node, Function) and ast.get_docstring(node, False) is not None
+            documented = (
+                isinstance(node, FunctionNode) and ast.get_docstring(node, False) is not None
+            )
             node.body.insert(documented, ast.Expr(call, **at))
     code: CodeType = compile(tree, filename, "exec", flags, dont_inherit=True)
     return code

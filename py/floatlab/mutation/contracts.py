@@ -43,7 +43,7 @@ def first_breach(version: Version, setup: Setup) -> Breach | None:
     """Over a short session: feed half of the prompt, save, restore, and feed the rest."""
     layer = 0
     for (operator, right), (_name, got) in zip(
-        trace(UNCHANGED, setup.unjudged), trace(version, setup.unjudged), strict=True
+        trace(UNCHANGED, setup.cache_key), trace(version, setup.cache_key), strict=True
     ):
         if not all(map(np.array_equal, right, got)):
             return Breach(operator, None if operator in ("embed", "restore") else layer % LAYERS)

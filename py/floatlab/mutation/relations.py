@@ -13,10 +13,12 @@ from floatlab.model.weights import CONTEXT, VOCABULARY
 from floatlab.mutation.runs import Setup
 from floatlab.mutation.versions import Subject
 
-Pair = tuple[Array, Array]
+ActualAndExpected = tuple[Array, Array]
 
 
-def pages(subject: Subject, setup: Setup, sizes: tuple[int, ...] = (1, 4, CONTEXT)) -> Pair:
+def pages(
+    subject: Subject, setup: Setup, sizes: tuple[int, ...] = (1, 4, CONTEXT)
+) -> ActualAndExpected:
     """KV pages of each size, in shuffled places."""
 
     def logits(size: int) -> Array:
@@ -31,7 +33,7 @@ def page_table(size: int, seed: int) -> Array:
     return seeded.permutations(-(-CONTEXT // size), [seed])[0]
 
 
-def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Pair:
+def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> ActualAndExpected:
     """The prompt fed in pieces."""
     engine = setup.engine(subject)
     pieces = [
@@ -40,7 +42,7 @@ def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Pa
     return np.concatenate([to_host(piece) for piece in pieces]), setup.output(subject).logits
 
 
-def restore(subject: Subject, setup: Setup, at: int = 4) -> Pair:
+def restore(subject: Subject, setup: Setup, at: int = 4) -> ActualAndExpected:
     """Save, go on, go back, and go on again."""
     engine = setup.engine(subject)
     if at:
@@ -51,7 +53,9 @@ def restore(subject: Subject, setup: Setup, at: int = 4) -> Pair:
     return to_host(engine.feed(setup.prompt[at:]).logits), plain
 
 
-def drafts(subject: Subject, setup: Setup, count: int = 5, wrong: int | None = 1) -> Pair:
+def drafts(
+    subject: Subject, setup: Setup, count: int = 5, wrong: int | None = 1
+) -> ActualAndExpected:
     """Tokens by greedy decoding, and by verifying a draft whose guess `wrong` is wrong.
 
     The logits that follow are compared too, since a spoilt session may still pick the same tokens.

@@ -105,7 +105,7 @@ def attempt(action: Callable[[], object], files: Collection[str]) -> Outcome:
     return Outcome()
 
 
-def refusal(test: str, outcome: Outcome) -> InputError:
+def baseline_error(test: str, outcome: Outcome) -> InputError:
     message = _("{test} fails on the unmutated code, so no kill would mean anything: {reason}")
     return InputError(message.format(test=test, reason=outcome.message or outcome.kind))
 
@@ -135,7 +135,7 @@ def kill_matrix(
     usual_steps = 0
     for name, outcome in trials(source, np.inf):
         if outcome.failed:
-            raise refusal(name, outcome)
+            raise baseline_error(name, outcome)
         usual_steps = max(usual_steps, budget.used)  # one for all, since tests may share work
     for mutant in mutants:
         yield Row(mutant, dict(trials(mutant.source, allowance(usual_steps))))

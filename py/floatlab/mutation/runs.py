@@ -64,14 +64,14 @@ class Setup:
         tolerances = replace(RULES["math"], defaults=defaults).tolerances(
             rtol, atol, summation.format
         )
-        return cls(summation, tolerances, weak_weight, seeded.checked(seed), xp)
+        return cls(summation, tolerances, weak_weight, seeded.checked_seed(seed), xp)
 
     @property
     def prompt(self) -> list[int]:
         return encode(PROMPTS[self.seed % len(PROMPTS)])
 
     @property
-    def unjudged(self) -> "Setup":
+    def cache_key(self) -> "Setup":
         """Only what the model's results depend on, as a key to remember them by."""
         return replace(self, tolerances=(0, 0), weak_weight=1)
 

@@ -97,11 +97,11 @@ def differential(subject: Subject, setup: Setup, rtol: float, atol: float) -> Ev
     return Evidence(actual, expected, close(actual, expected, rtol, atol), tolerances=(rtol, atol))
 
 
-def metamorphic(relation: Callable[[Subject, Setup], relations.Pair]) -> Run:
+def metamorphic(relation: Callable[[Subject, Setup], relations.ActualAndExpected]) -> Run:
     remembered = lru_cache(maxsize=32)(relation)
 
     def run(subject: Subject, setup: Setup) -> Evidence:
-        actual, expected = remembered(subject, setup.unjudged)
+        actual, expected = remembered(subject, setup.cache_key)
         # NaN both ways is for the other tests to mind.
         agrees = close(np.nan_to_num(actual), np.nan_to_num(expected), 0.0, 0.0)
         return Evidence(actual, expected, agrees)

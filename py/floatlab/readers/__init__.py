@@ -15,12 +15,12 @@ from floatlab.readers.encoding import decode_text
 from floatlab.readers.files import read_all
 from floatlab.readers.hints import Hints
 from floatlab.readers.members import ShardIndexError
-from floatlab.readers.tensors import Source, Tensor, label
+from floatlab.readers.tensors import Source, Tensor, quoted_name
 from floatlab.readers.texts import read_text
 
 __all__ = ["RAW_SUFFIXES", "read_bytes", "read_path", "read_text"]
 
-MOST_TEXT_BYTES = 256 * 2**20
+MAX_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+|\xff\xfe([\t\r\n -~]\0)+")
@@ -46,15 +46,17 @@ def _read_shards(index: Path, weight_map: Mapping[str, str], hints: Hints) -> So
         # By name alone, since in Hugging Face's cache each shard is a link to another folder.
         if PureWindowsPath(name).anchor or ".." in PureWindowsPath(name).parts:
             message = _("the shard {name} is outside the folder of its index")
-            raise InputError(titled(label(str(index)), message.format(name=label(name))))
+            raise InputError(
+                titled(quoted_name(str(index)), message.format(name=quoted_name(name)))
+            )
         if "\0" in name or not (index.parent / name).is_file():
-            message = _("the shard {name} is missing").format(name=label(name))
-            raise InputError(titled(label(str(index)), message))
+            message = _("the shard {name} is missing").format(name=quoted_name(name))
+            raise InputError(titled(quoted_name(str(index)), message))
         shards[name] = _read_file(index.parent / name, hints)
     for tensor, name in weight_map.items():
         if tensor not in shards[name].loaders:
-            message = _("no tensor is named {name}").format(name=label(tensor))
-            raise InputError(titled(label(shards[name].name), message))
+            message = _("no tensor is named {name}").format(name=quoted_name(tensor))
+            raise InputError(titled(quoted_name(shards[name].name), message))
     loaders = without_repeats(each for shard in shards.values() for each in shard.loaders.items())
     return Source(str(index), loaders)
 
@@ -82,7 +84,7 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
         if not source.loaders:
             raise InputError(_("it holds no arrays"))
     except InputError as error:
-        error.args = (titled(label(name), error),)
+        error.args = (titled(quoted_name(name), error),)
         raise
     return replace(source, name=name)
 
@@ -100,18 +102,18 @@ def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Sour
     if start[4:] == b'\0\0\0\0{"' or suffix == ".safetensors":
         return binary.read_safetensors
     if start.startswith(TORCH_PICKLE) or suffix in PICKLE_SUFFIXES:
-        raise binary.pickle_refusal()
+        raise binary.pickle_error()
     if suffix in RAW_SUFFIXES or (hints.dtype and not is_text):
         return binary.read_raw
     if re.match(rb"\x80[\x02-\x05]", start):  # bare values could start so, but no text does
-        raise binary.pickle_refusal()
+        raise binary.pickle_error()
     return read_encoded
 
 
 def read_encoded(data: binary.Data, hints: Hints) -> Source:
-    if len(data) > MOST_TEXT_BYTES:
+    if len(data) > MAX_TEXT_BYTES:
         message = _("text is limited to {most} MiB: save it as .npy or safetensors")
-        raise InputError(message.format(most=MOST_TEXT_BYTES >> 20))
+        raise InputError(message.format(most=MAX_TEXT_BYTES >> 20))
     try:
         text = decode_text(data)
     except InputError:

@@ -139,7 +139,7 @@ def _shape_error(actual: Tensor, expected: Tensor) -> ShapeError:
             "the shapes differ, {actual} against {expected}: "
             "are the bare values of another type, or truncated?"
         )
-    shapes = (side.whole_shape or side.shape for side in (actual, expected))
+    shapes = (side.full_shape or side.shape for side in (actual, expected))
     return ShapeError(message.format(actual=next(shapes), expected=next(shapes)))
 
 
@@ -200,7 +200,7 @@ def _shown_by_both(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
         return _shown_as(expected, actual, _shape_error(actual, expected)), expected
     if not expected.is_partial:
         return actual, _shown_as(actual, expected, _shape_error(actual, expected))
-    if actual.whole_shape and expected.whole_shape and actual.whole_shape != expected.whole_shape:
+    if actual.full_shape and expected.full_shape and actual.full_shape != expected.full_shape:
         raise _shape_error(actual, expected)
     if actual.gaps != expected.gaps:
         raise InputError(
@@ -213,7 +213,7 @@ def _shown_by_both(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _shown_as(part: Tensor, whole: Tensor, error: ShapeError) -> Tensor:
-    stored, shape = whole.stored, part.whole_shape
+    stored, shape = whole.stored, part.full_shape
     if (
         shape
         and whole.shapeless

@@ -18,9 +18,9 @@ from floatlab.i18n import _
 from floatlab.jsontext import load_json, without_repeats
 from floatlab.readers.hints import (
     DTYPES,
-    MOST_AXES,
-    MOST_BYTES,
-    MOST_TENSORS,
+    MAX_AXES,
+    MAX_TENSOR_BYTES,
+    MAX_TENSORS,
     Hints,
     UntypedError,
 )
@@ -29,9 +29,9 @@ from floatlab.readers.tensors import Source, Tensor, check_not_empty, known_dtyp
 Data: TypeAlias = bytes | mmap.mmap
 
 NPY_MAGIC = b"\x93NUMPY"
-MOST_NPY_HEADER = 10_000  # NumPy's own limit
-MOST_SAFETENSORS_HEADER = 100_000_000  # the format's own limit
-MOST_INFLATION = 32  # a whole archive may unpack to this many times the limit for one member
+MAX_NPY_HEADER = 10_000  # NumPy's own limit
+MAX_SAFETENSORS_HEADER = 100_000_000  # the format's own limit
+MAX_INFLATION = 32  # a whole archive may unpack to this many times the limit for one member
 SAFETENSORS_DTYPES = {
     **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
     **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
@@ -49,7 +49,7 @@ LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"), "
 DAMAGED = (ValueError, TypeError, KeyError, SyntaxError, RecursionError, MemoryError)
 
 
-def pickle_refusal() -> InputError:
+def pickle_error() -> InputError:
     return InputError(
         _(
             "it is a pickle, which could run code, so it is never loaded: save the tensors with "
@@ -65,8 +65,8 @@ def storage_for(dtype: str) -> np.dtype[Any]:
 def checked_shape(shape: Any) -> tuple[int, ...]:
     if not (
         isinstance(shape, list | tuple)
-        and len(shape) <= MOST_AXES
-        and all(type(length) is int and 0 <= length <= MOST_BYTES for length in shape)
+        and len(shape) <= MAX_AXES
+        and all(type(length) is int and 0 <= length <= MAX_TENSOR_BYTES for length in shape)
     ):
         raise InputError(
             _("its header claims the impossible shape {shape}").format(shape=quoted(shape))
@@ -76,7 +76,7 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
 
 def check_extent(end: int, data: Data) -> None:
     """`end` is where the header says that the file ends."""
-    if end > MOST_BYTES:
+    if end > MAX_TENSOR_BYTES:
         raise InputError(_("its header claims more than the limit of 1 TiB"))
     if end > len(data):
         message = _("the file is truncated: it has {size:,} of the {claimed:,} bytes it should")
@@ -94,15 +94,15 @@ def read_npy(data: Data, hints: Hints) -> Source:
 
 def npy_tensor(data: Data, hints: Hints) -> Tensor:
     if data[:1] == b"\x80":
-        raise pickle_refusal()
+        raise pickle_error()
     if not NPY_MAGIC.startswith(data[:6]):
         raise InputError(_("it is not a .npy file: the signature is missing"))
     check_extent(12, data)
     opening = 10 if data[6] == 1 else 12
     start = opening + int.from_bytes(data[8:opening], "little")
-    if start > MOST_NPY_HEADER:
+    if start > MAX_NPY_HEADER:
         raise InputError(
-            _("its header claims more than {most:,} bytes").format(most=MOST_NPY_HEADER)
+            _("its header claims more than {most:,} bytes").format(most=MAX_NPY_HEADER)
         )
     check_extent(start, data)
     try:
@@ -122,7 +122,7 @@ def npy_tensor(data: Data, hints: Hints) -> Tensor:
 def npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
     """The dtype to read it as, and the name of the one that it stands for."""
     if code == "|O":
-        raise pickle_refusal()
+        raise pickle_error()
     if isinstance(code, str) and code[1:] in LOST_TYPES:
         names = LOST_TYPES[code[1:]]
         if hints.dtype not in [DTYPES[name] for name in names]:
@@ -143,13 +143,13 @@ def read_npz(data: Data, hints: Hints) -> Source:
         raise InputError(_("the archive is truncated or damaged")) from None
     members = [member for member in archive.infolist() if not member.is_dir()]
     if any(member.filename.endswith(".pkl") for member in members):
-        raise pickle_refusal()
+        raise pickle_error()
     if other := next((each for each in members if not each.filename.endswith(".npy")), None):
         message = _("it is an archive, but not an .npz: it holds {name}")
         raise InputError(message.format(name=quoted(other.filename)))
     check_count(len(members))
     sizes = [member.file_size for member in members]
-    hints.check_unpacked(max([*sizes, sum(sizes) // MOST_INFLATION]))
+    hints.check_unpacked(max([*sizes, sum(sizes) // MAX_INFLATION]))
 
     def load(member: zipfile.ZipInfo) -> Tensor:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -176,8 +176,8 @@ class Seekable:
 
 
 def check_count(count: int) -> None:
-    if count > MOST_TENSORS:
-        raise InputError(_("it holds more than {most:,} tensors").format(most=MOST_TENSORS))
+    if count > MAX_TENSORS:
+        raise InputError(_("it holds more than {most:,} tensors").format(most=MAX_TENSORS))
 
 
 def read_safetensors(data: Data, hints: Hints) -> Source:
@@ -185,9 +185,9 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
     start = 8 + int.from_bytes(data[:8], "little")
     if data[8:9] != b"{":
         raise InputError(_("it is not a safetensors file: the header is missing"))
-    if start > MOST_SAFETENSORS_HEADER:
+    if start > MAX_SAFETENSORS_HEADER:
         message = _("its header claims more than {most:,} bytes")
-        raise InputError(message.format(most=MOST_SAFETENSORS_HEADER))
+        raise InputError(message.format(most=MAX_SAFETENSORS_HEADER))
     check_extent(start, data)
     try:
         header = load_json(data[8:start].decode())

@@ -14,13 +14,13 @@ from floatlab.readers.cells import (
     ELIDED,
     ELLIPSES,
     EMPTY,
-    NUMBER,
+    NUMERIC,
     Cells,
-    elision,
+    elided_values_error,
     is_name,
 )
 from floatlab.readers.labels import spaces_matter
-from floatlab.readers.outline import INDEX_HEADING, Row, are_whole, trimmed
+from floatlab.readers.outline import INDEX_HEADING, TextRow, are_integers, trimmed
 from floatlab.readers.table import Table
 
 PIECE = 200_000  # characters that are split at a time
@@ -32,7 +32,7 @@ _QUOTED = re.compile(r'"([^"]*)"')
 class Body:
     """Reads the rows a piece at a time, so that the words are never all in memory."""
 
-    def __init__(self, notation: Notation, labels: list[int], top: list[Row]) -> None:
+    def __init__(self, notation: Notation, labels: list[int], top: list[TextRow]) -> None:
         self.notation, self.labels, self.top = notation, labels, top
         is_narrow = len(top[0]) < STUDIED_COLUMNS
         self.width = len(top[0]) * is_narrow  # 0 until a whole row has been counted
@@ -80,7 +80,7 @@ class Body:
             self.note_quotes(lines, rows)
         self.add(list(chain.from_iterable(rows)), self.width)
 
-    def note_quotes(self, lines: list[str], rows: list[Row]) -> None:
+    def note_quotes(self, lines: list[str], rows: list[TextRow]) -> None:
         """What stands in quotation marks is never layout."""
         quoted = _QUOTED.findall("\n".join(lines)) if self.labels else []
         self.quotes_spaces |= any(cell != cell.strip() for cell in quoted)
@@ -108,7 +108,7 @@ class Body:
             del words[cells]
         self.cells.add(self.notation.tidied(words))
 
-    def fitted(self, row: Row) -> Row:
+    def fitted(self, row: TextRow) -> TextRow:
         """A row of another length, where that loses nothing."""
         filled = trimmed(row)
         if not filled:  # a line with no delimiter is an empty cell only in a single column
@@ -149,7 +149,7 @@ class Body:
             if names and is_blank.any():
                 is_blank &= np.array([not name.strip() for name in names])
             is_blank[self.quoted_rows if axis == 0 else []] = False
-            is_elided = (kinds == ELIDED).any(1 - axis) & (kinds != NUMBER).all(1 - axis)
+            is_elided = (kinds == ELIDED).any(1 - axis) & (kinds != NUMERIC).all(1 - axis)
             kept.append(~(is_blank | is_elided))
             blanks.append(_places(is_blank, kept[-1]))
             ellipses.append(_places(is_elided, kept[-1]))
@@ -157,7 +157,7 @@ class Body:
             values, kinds = (each[kept[0]][:, kept[1]] for each in (values, kinds))
             rows, columns = (list(compress(*x)) for x in zip((rows, columns), kept, strict=True))
         if (kinds == ELIDED).any() or not kinds.size:
-            raise elision()
+            raise elided_values_error()
         empty = kinds == EMPTY
         if empty.any() and values.dtype.kind in "iu":
             raise InputError(_("a cell is empty, and 64-bit integers have no NaN to stand for it"))
@@ -186,10 +186,10 @@ class Body:
     def integers(self, values: Array, kept: Array, is_named: bool) -> Array:
         """Whether all is written as integers, or else each column. A bare list has no columns."""
         height, width = values.shape
-        if self.cells.is_whole or width == 1 or not self.used or (height == 1 and not is_named):
-            return np.bool_(self.cells.is_whole)
+        if self.cells.is_integer or width == 1 or not self.used or (height == 1 and not is_named):
+            return np.bool_(self.cells.is_integer)
         top = zip(*(row for row in self.top if len(row) == self.width), strict=True)
-        written = [are_whole([cells]) for at, cells in enumerate(top) if at not in self.labels]
+        written = [are_integers([cells]) for at, cells in enumerate(top) if at not in self.labels]
         whole = np.array(written)[kept]
         whole[whole] = ~(abs(values[:, whole] - values[:, whole].round()) > 0).any(0)
         return whole
@@ -213,7 +213,7 @@ def pieces_of(text: str, start: int, end: int, notation: Notation) -> Iterator[s
     yield text[start:end].removesuffix("\0")
 
 
-def with_one_name(row: Row) -> Row:
+def with_one_name(row: TextRow) -> TextRow:
     """Between spaces, "layer norm" is one name."""
     names = list(takewhile(is_name, row))
     return [" ".join(names), *row[len(names) :]] if names else row

@@ -14,7 +14,7 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.notation import is_local_number
 from floatlab.floats.text import read_token
 from floatlab.i18n import _
-from floatlab.readers.tensors import Printing, whole_array
+from floatlab.readers.tensors import Printing, integer_array
 
 BATCH = 50_000  # words
 ELLIPSES = frozenset(("..", "...", "…", "⋯", "⋮", "⋱"))
@@ -22,7 +22,7 @@ ELLIPSES = frozenset(("..", "...", "…", "⋯", "⋮", "⋱"))
 MISSING = re.compile(
     r"(?i)\s*(<?n/?a>?|null|none|nil|nat|-?nan\(.*|-?1\.#.*|#[a-z/0]+[!?]|#n/a|###+)\s*"
 )
-NUMBER, EMPTY, ELIDED = range(3)  # the kinds of cell
+NUMERIC, EMPTY, ELIDED = range(3)  # the kinds of cell
 
 _KINDS = {"": EMPTY} | dict.fromkeys(ELLIPSES, ELIDED)
 _TRUTHS = {"true": 1.0, "false": 0.0}
@@ -31,7 +31,7 @@ _DECIMAL = re.compile(r"\s*[-+]?(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,4}))?\s*")
 _COMPLEX = re.compile(r"\(?(?:(.*[^eE(+-])(?=[-+]))?\+?(.+)j\)?")
 _QUANTITY = re.compile(r"(?i)\W*\d+(,\d{3})*([.,]\d+)?(e[-+]?\d+)?(\s?[a-zµ/]{1,7})?\W*")
 _SEVERAL = re.compile(r"[-+\d.eE]*\d\.?([\s,;]+[-+\d.eE]+)+")
-_MOST_STUDIED = 500  # words of each batch whose digits are counted
+_MAX_STUDIED = 500  # words of each batch whose digits are counted
 
 
 def read_cell(word: str) -> float | complex:
@@ -63,7 +63,7 @@ def is_name(cell: str) -> bool:
     return not (cell in _KINDS or is_value(cell) or any(each.fullmatch(cell) for each in patterns))
 
 
-def elision() -> InputError:
+def elided_values_error() -> InputError:
     return InputError(
         _(
             "the printout leaves values out (...): save the array, or print it after "
@@ -78,7 +78,7 @@ class Cells:
 
     def __init__(self) -> None:
         self.count = 0
-        self.is_whole = True
+        self.is_integer = True
         self.long_integers: list[int] = []  # too long for float64, and within 64 bits
         self._batches: list[Array] = []
         self._large: dict[int, list[int]] = {}  # by batch: integers that float64 would round
@@ -95,19 +95,19 @@ class Cells:
                 read_token(word.strip())  # float() takes 1e999 for inf, and 1e-999 for 0
         except ValueError:
             values = np.array(list(map(read_cell, words)))
-            kinds = np.array([_KINDS.get(word.strip(), NUMBER) for word in words], np.uint8)
+            kinds = np.array([_KINDS.get(word.strip(), NUMERIC) for word in words], np.uint8)
             self._kinds[self.count] = kinds
             words = [
                 "0" if kind else word for word, kind in zip(words, kinds.tolist(), strict=True)
             ]
-        self.is_whole = self.is_whole and not re.search(r"[^-+\d\s_]", "".join(words))
-        if self.is_whole and (abs(values) >= 2**53).any():
+        self.is_integer = self.is_integer and not re.search(r"[^-+\d\s_]", "".join(words))
+        if self.is_integer and (abs(values) >= 2**53).any():
             self._large[len(self._batches)] = [int(Decimal(word)) for word in words]
         long = np.flatnonzero((abs(values) >= 2**53) & (abs(values) <= 2**64)).tolist()
         self.long_integers += [int(words[at]) for at in long if _INTEGER.fullmatch(words[at])]
         self._batches.append(values)
         self.count += len(words)
-        self._count_digits(words[:: len(words) // _MOST_STUDIED + 1], np.iscomplexobj(values))
+        self._count_digits(words[:: len(words) // _MAX_STUDIED + 1], np.iscomplexobj(values))
 
     def _count_digits(self, words: Sequence[str], is_complex: bool) -> None:
         if is_complex:
@@ -124,7 +124,7 @@ class Cells:
         """None for numbers as short as people type them, which are taken as exact."""
         is_long = self.count >= 32 and self._after_point >= 2
         enough = is_long or max(self._digits, self._after_point) >= 4
-        is_printed = enough and self._digits and not self.is_whole
+        is_printed = enough and self._digits and not self.is_integer
         return Printing(self._decimals, self._digits) if is_printed else None
 
     @property
@@ -137,11 +137,11 @@ class Cells:
 
     def values(self) -> Array:
         """As float64 or complex128; but integers that float64 would round stay exact."""
-        if self.is_whole and self._large:
+        if self.is_integer and self._large:
             numbers = [
                 self._large.get(place) or np.nan_to_num(batch).astype(np.int64).tolist()
                 for place, batch in enumerate(self._batches)
             ]
             with suppress(InputError):  # past 64 bits they are a float's digits, written in full
-                return whole_array(list(chain.from_iterable(numbers)))
+                return integer_array(list(chain.from_iterable(numbers)))
         return np.concatenate(self._batches or [np.zeros(0)])

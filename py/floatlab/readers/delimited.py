@@ -13,10 +13,10 @@ from floatlab.readers.body import PIECE, STUDIED_COLUMNS, Body, pieces_of, with_
 from floatlab.readers.cells import is_name, is_value
 from floatlab.readers.hints import Hints
 from floatlab.readers.labels import spaces_matter, unpadded
-from floatlab.readers.outline import Outline, Row, outline_of, trimmed
+from floatlab.readers.outline import Outline, TextRow, outline_of, trimmed
 from floatlab.readers.table import Table
 
-MOST_TOP_LINES = 1000  # within which the numbers must start
+MAX_TOP_LINES = 1000  # within which the numbers must start
 
 _STUDIED_ROWS = 150
 _LINE = re.compile(r"(?m)^.*$")
@@ -73,7 +73,7 @@ def without_comments(text: str, mark: str = "") -> tuple[str, list[str]]:
 def _top_lines(text: str) -> dict[int, tuple[int, int]]:
     """Where the first filled lines start and end, by number."""
     top: dict[int, tuple[int, int]] = {}
-    for number, line in enumerate(islice(_LINE.finditer(text), MOST_TOP_LINES)):
+    for number, line in enumerate(islice(_LINE.finditer(text), MAX_TOP_LINES)):
         if len(top) == _STUDIED_ROWS or (len(top) > 8 and line.start() > PIECE):
             break
         if _FILLED.search(text, *line.span()):
@@ -93,11 +93,11 @@ def _without_name(text: str) -> tuple[str, list[str]]:
     return text, []
 
 
-def _cells(text: str, start: int, end: int, notation: Notation) -> Row:
+def _cells(text: str, start: int, end: int, notation: Notation) -> TextRow:
     return list(chain.from_iterable(notation.split(list(pieces_of(text, start, end, notation)))))
 
 
-def _studied(lines: Sequence[str], notation: Notation) -> list[Row]:
+def _studied(lines: Sequence[str], notation: Notation) -> list[TextRow]:
     rows = [
         [cell.strip() for cell in notation.split([x])[0][:STUDIED_COLUMNS]] or [""] for x in lines
     ]
@@ -107,8 +107,8 @@ def _studied(lines: Sequence[str], notation: Notation) -> list[Row]:
 
 
 def _unusual_heading(
-    line: str, body: list[Row], notation: Notation, hints: Hints
-) -> tuple[Row, Outline] | None:
+    line: str, body: list[TextRow], notation: Notation, hints: Hints
+) -> tuple[TextRow, Outline] | None:
     """The comment in which numpy.savetxt puts headings, or headings with spaces in them."""
     line = line.lstrip("# ")
     for row in (notation.split([line])[0], re.split(r"  +", line)) if line else ():
@@ -121,7 +121,7 @@ def _unusual_heading(
     return None
 
 
-def _joined(headings: list[Row], outline: Outline, width: int) -> list[str]:
+def _joined(headings: list[TextRow], outline: Outline, width: int) -> list[str]:
     """One heading for each column, from all the rows of them."""
     if any(len(trimmed(row)) + outline.lacks_corner > width for row in headings):
         raise InputError(_("there are more headings than columns"))

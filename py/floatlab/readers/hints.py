@@ -16,9 +16,9 @@ OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, *FNUZ)} | {
     "f32": "float32",
     "f16": "float16",
 }
-MOST_AXES = 32
-MOST_TENSORS = 20_000
-MOST_BYTES = 2**40  # of one tensor that is streamed
+MAX_AXES = 32
+MAX_TENSORS = 20_000
+MAX_TENSOR_BYTES = 2**40  # of one tensor that is streamed
 
 
 class UntypedError(InputError):
@@ -52,7 +52,7 @@ def shape_from(text: str) -> tuple[int, ...]:
     """ "12,50257", "(12, 50257)" or "-1x50257"."""
     parts = re.split(r"\s*[,x× ]\s*", text.translate(TO_ASCII).strip("()[], "))
     if (
-        len(parts) > MOST_AXES
+        len(parts) > MAX_AXES
         or parts.count("-1") > 1
         or not all(re.fullmatch(r"-1|[1-9][0-9]{0,14}", part) for part in parts)
     ):

@@ -9,7 +9,7 @@ from floatlab.errors import AmbiguousError, InputError, quoted
 from floatlab.floats.arrays import Array, as_float64
 from floatlab.floats.text import check_list_size, decimal_for_list, parse_numbers
 from floatlab.i18n import _
-from floatlab.readers.cells import elision
+from floatlab.readers.cells import elided_values_error
 from floatlab.readers.consoles import Printout
 from floatlab.readers.delimited import read_table, without_comments
 from floatlab.readers.hints import Hints
@@ -44,7 +44,7 @@ def read_numbers(
     table = table if column is None else table.column(column)
     check_list_size(terms=table.values.size)
     if any(table.ellipses):
-        raise elision()
+        raise elided_values_error()
     _check_one_reading(table, hints)
     table = replace(table, values=as_float64(table.values))
     return _with_units(table, written, unit) if unit and written != printout.text else table
@@ -65,7 +65,7 @@ def _table_of(printout: Printout) -> Table:
     except InputError as error:
         return _bare_list(printout, error)
     if tensor.is_partial:
-        raise elision()
+        raise elided_values_error()
     start = printout.text.count("\n", 0, printout.text.index(array))
     values = tensor.stored.reshape(-1, tensor.layout.width)
     return _plain_table(values, [*titles, *filter(None, names)], start)

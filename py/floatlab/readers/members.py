@@ -20,7 +20,7 @@ from floatlab.readers.jsonlines import load_json_values
 from floatlab.readers.printed import read_printed, text_as
 from floatlab.readers.tensors import Source, Tensor, check_not_empty, text_tensor
 
-_MOST_NOTES = 5
+_MAX_NOTES = 5
 # A string, which is skipped; or a member that is a long list of numbers.
 _LONG_ARRAY = re.compile(rf"{STRING}|(?<=:)\s*+(\[[-+\d.eE,\s\[\]]{{10000,}}\])")
 
@@ -62,7 +62,7 @@ def read_json(text: str, hints: Hints) -> Source:
     }
     notes = [_("left out the text field {name}").format(name=quoted(x)) for x in texts if ignored]
     return Source(
-        "", loaders, notes[:_MOST_NOTES], keeps_order=True, texts=frozenset(texts) - ignored
+        "", loaders, notes[:_MAX_NOTES], keeps_order=True, texts=frozenset(texts) - ignored
     )
 
 
@@ -142,7 +142,7 @@ def _tensor_from(member: Array | Tensor | str) -> Tensor:
     values = cells.values().reshape(member.shape)
     if set(map(type, flat)) == {bool}:
         return text_as("bool", values, None)
-    return _typed(text_as(None, values, cells.printing, np.bool_(cells.is_whole)))
+    return _typed(text_as(None, values, cells.printing, np.bool_(cells.is_integer)))
 
 
 def _typed(tensor: Tensor) -> Tensor:

@@ -10,8 +10,8 @@ from floatlab.i18n import _
 from floatlab.jsontext import without_repeats
 from floatlab.readers.labels import Labels
 
-_MOST_NESTING = 100
-_MOST_OUTPUTS = 256  # a longer list of arrays is the rows of one
+_MAX_NESTING = 100
+_MAX_OUTPUTS = 256  # a longer list of arrays is the rows of one
 _LARGE = 10_000  # among floats, a tolerance could hide that a larger integer is off by one
 
 
@@ -23,8 +23,8 @@ def members_of(
     if not (is_split or isinstance(node, Mapping)):
         yield name, node
         return
-    if name.count(".") > _MOST_NESTING:
-        raise InputError(_("the names nest more than {most} deep").format(most=_MOST_NESTING))
+    if name.count(".") > _MAX_NESTING:
+        raise InputError(_("the names nest more than {most} deep").format(most=_MAX_NESTING))
     twins = [_children(other) for other in others if _has_members(other)]
     for key, child in _children(node).items():
         if child is not None:  # an output that was not asked for
@@ -38,11 +38,11 @@ def _has_members(node: Any) -> bool:
         return node.ndim == 2 and len({dtype for dtype in node.dtypes if _is_numeric(dtype)}) > 1
     if not isinstance(node, list | tuple):
         return isinstance(node, Mapping)
-    if len(node) > _MOST_OUTPUTS:  # records of plain numbers are compared field by field
+    if len(node) > _MAX_OUTPUTS:  # records of plain numbers are compared field by field
         is_flat = isinstance(node[0], list | tuple) and {*map(type, node[0])} == {int, float}
         return (
             is_flat
-            and len(node[0]) <= _MOST_OUTPUTS
+            and len(node[0]) <= _MAX_OUTPUTS
             and _has_members(node[-1])
             and _are_records(node)
         )
@@ -70,7 +70,7 @@ def _children(node: Any) -> dict[str, object]:
     elif isinstance(node, Mapping):
         pairs = list(node.items())
     else:
-        pairs = list(enumerate(zip(*node, strict=True) if len(node) > _MOST_OUTPUTS else node))
+        pairs = list(enumerate(zip(*node, strict=True) if len(node) > _MAX_OUTPUTS else node))
     return without_repeats((str(key), child) for key, child in pairs)
 
 

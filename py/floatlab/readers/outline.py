@@ -8,12 +8,12 @@ from itertools import pairwise, takewhile
 from floatlab.readers.cells import is_name, is_value
 from floatlab.readers.hints import Hints
 
-Row = list[str]
+TextRow = list[str]
 
 # What pandas, R and people write above a column of row numbers.
 INDEX_HEADING = re.compile(r"(?i)|#|index|unnamed: \d+")
 _INTEGER = re.compile(r"[-+]?\d+")
-_MOST_ROWS = 100  # of numbers that are looked at
+_MAX_ROWS = 100  # of numbers that are looked at
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Outline:
     doubts: dict[str, bool] = field(default_factory=dict)
 
 
-def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None:
+def outline_of(rows: list[TextRow], hints: Hints, is_spaced: bool) -> Outline | None:
     """From the first filled rows, with their cells stripped. None if they hold no numbers.
 
     `is_spaced` says that spaces separate the cells, so that a title may look like headings.
@@ -36,7 +36,7 @@ def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None
     if not (numeric := [row for row in rows if any(map(is_value, row))]):
         return None
     width = len(numeric[-1])
-    labels = _name_columns([row for row in numeric if len(row) == width][:_MOST_ROWS])
+    labels = _name_columns([row for row in numeric if len(row) == width][:_MAX_ROWS])
     labels = sorted({0, *labels}) if hints.index else labels
     first = next((at for at, row in enumerate(rows) if _is_data(row, width, labels)), None)
     if first is None:
@@ -59,12 +59,12 @@ def outline_of(rows: list[Row], hints: Hints, is_spaced: bool) -> Outline | None
     return outline if len(outline.labels) < width else None
 
 
-def trimmed(row: Row) -> Row:
+def trimmed(row: TextRow) -> TextRow:
     """Without the empty cells at its end."""
     return row[: len(row) - len(list(takewhile(lambda cell: not cell.strip(), reversed(row))))]
 
 
-def _name_columns(rows: list[Row]) -> list[int]:
+def _name_columns(rows: list[TextRow]) -> list[int]:
     """Those that are mostly names. The rest may be whole numbers or words such as true."""
 
     def holds_names(cells: Sequence[str]) -> bool:
@@ -78,11 +78,11 @@ def _name_columns(rows: list[Row]) -> list[int]:
     return [at for at, cells in enumerate(zip(*rows, strict=True)) if holds_names(cells)]
 
 
-def _beside(row: Row, labels: Sequence[int]) -> Row:
+def _beside(row: TextRow, labels: Sequence[int]) -> TextRow:
     return [cell for at, cell in enumerate(row) if at not in labels]
 
 
-def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
+def _is_data(row: TextRow, width: int, labels: Sequence[int]) -> bool:
     """A row with a slip in it is data too, so that it is refused and not dropped."""
     cells, filled = _beside(row, labels), list(filter(None, row))
     if not any(map(is_name, filled)):
@@ -99,21 +99,21 @@ def _is_data(row: Row, width: int, labels: Sequence[int]) -> bool:
     return any(map(is_value, cells)) and not is_numbered and (all(cells) or is_value(filled[0]))
 
 
-def _has_setting(cells: Row) -> bool:
+def _has_setting(cells: TextRow) -> bool:
     """As the title "step=100" has, whether or not it is as wide as the table."""
     return any(name.endswith(("=", ":")) and is_value(value) for name, value in pairwise(cells))
 
 
-def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
+def _find_headings(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
     """The rows above the numbers that have a cell for each column."""
-    body = rows[outline.first :][:_MOST_ROWS]
+    body = rows[outline.first :][:_MAX_ROWS]
     width, used = len(body[0]), max(len(trimmed(row)) for row in body)
 
-    def is_heading(row: Row) -> bool:
+    def is_heading(row: TextRow) -> bool:
         fits = (len(row) == width or len(trimmed(row)) == used) and not _has_setting(row)
         return fits and (used == 1 or any(row[1:])) and not row[-1].endswith(("=", ":"))
 
-    def is_only_a_name(row: Row) -> bool:
+    def is_only_a_name(row: TextRow) -> bool:
         return bool(outline.labels) and len(row) == width and not any(_beside(row, outline.labels))
 
     above = list(reversed(range(outline.first)))
@@ -124,21 +124,21 @@ def _find_headings(outline: Outline, rows: list[Row], hints: Hints) -> None:
         outline.first -= len(bare)  # rows whose values are all missing
     if above and not found and len(trimmed(rows[above[0]])) == used - 1 > 0:
         numbers, row = [each[0] for each in body], rows[above[0]]
-        is_numbered = _counts_from(numbers, "0", "1") and not are_whole(body)
+        is_numbered = _counts_from(numbers, "0", "1") and not are_integers(body)
         is_numbered = is_numbered and (used > 2 or numbers[0] == "0")
         if outline.labels[:1] == [0] or hints.index or is_numbered or _counts_from(row, "0"):
             outline.headings, outline.lacks_corner = above[:1], True
 
 
-def _find_numeric_heading(outline: Outline, rows: list[Row], hints: Hints) -> None:
+def _find_numeric_heading(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
     """pandas heads unnamed columns 0, 1, 2, and its index with nothing."""
-    row, *below = rows[outline.first :][:_MOST_ROWS]
+    row, *below = rows[outline.first :][:_MAX_ROWS]
     corner = len(list(takewhile(lambda cell: not cell, row)))
     cells = _beside(trimmed(row), outline.labels)
     if corner and all(below[0][:corner]):
         is_indexed = 0 in outline.labels or _counts_from([each[0] for each in below], "0")
         is_heading = _counts_from(row[corner:], "0") or (is_indexed and all(row[corner:]))
-    elif not (cells and are_whole([cells])) or _has_whole(below, outline.labels):
+    elif not (cells and are_integers([cells])) or _has_integers(below, outline.labels):
         is_heading = False
     elif outline.labels:  # name,2020,2021
         is_heading = False
@@ -147,20 +147,20 @@ def _find_numeric_heading(outline: Outline, rows: list[Row], hints: Hints) -> No
         outline.doubts["header"] = True
     if hints.header is not None:
         # The answer is for all the files, and a lone fraction is no heading in any of them.
-        is_heading = hints.header and (len(row) > 1 or are_whole([row]))
+        is_heading = hints.header and (len(row) > 1 or are_integers([row]))
         outline.doubts.clear()
     if is_heading:
         outline.headings, outline.first = [outline.first], outline.first + 1
 
 
-def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
+def _find_index(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
     """Columns of row numbers are labels, if their headings say so."""
-    body = rows[outline.first :][:_MOST_ROWS]
+    body = rows[outline.first :][:_MAX_ROWS]
     if hints.index is False or max(len(trimmed(row)) for row in body) < 2:
         return
     count = max([outline.lacks_corner, *(_corner_width(rows[at]) for at in outline.headings)])
     outline.labels = sorted({*range(count), *outline.labels})
-    numbers, has_fractions = [row[0] for row in body], not are_whole(body)
+    numbers, has_fractions = [row[0] for row in body], not are_integers(body)
     is_counter = _counts_from(numbers, "0", "1") and (outline.headings or has_fractions)
     # As in step,loss: a named index looks like any other column.
     is_key = outline.headings and has_fractions and all(map(_INTEGER.fullmatch, numbers))
@@ -168,17 +168,17 @@ def _find_index(outline: Outline, rows: list[Row], hints: Hints) -> None:
         outline.doubts["index"] = False
 
 
-def _corner_width(heading: Row) -> int:
+def _corner_width(heading: TextRow) -> int:
     heading = trimmed(heading)
     count = len(list(takewhile(INDEX_HEADING.fullmatch, heading)))
     return count if count < len(heading) and all(heading[count:]) else 0
 
 
-def are_whole(rows: Sequence[Sequence[str]]) -> bool:
+def are_integers(rows: Sequence[Sequence[str]]) -> bool:
     return all(_INTEGER.fullmatch(cell) for row in rows for cell in row if cell)
 
 
-def _has_whole(rows: list[Row], labels: Sequence[int]) -> bool:
+def _has_integers(rows: list[TextRow], labels: Sequence[int]) -> bool:
     return any(_INTEGER.fullmatch(cell) for row in rows for cell in _beside(row, labels))
 
 

@@ -10,8 +10,8 @@ from floatlab.floats.arrays import AS_BITS, Array
 from floatlab.floats.notation import bracketed_with_points
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
-from floatlab.readers.cells import BATCH, ELLIPSES, Cells, elision
-from floatlab.readers.hints import MOST_AXES, Hints
+from floatlab.readers.cells import BATCH, ELLIPSES, Cells, elided_values_error
+from floatlab.readers.hints import MAX_AXES, Hints
 from floatlab.readers.tensors import (
     COMPLEX,
     FORMAT_OF_DTYPE,
@@ -63,13 +63,15 @@ def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
     values = cells.values().reshape(shape)
     if call and dtype is None:  # each printer leaves out its default type
         is_torch = call[0].lower().endswith("tensor(")
-        if cells.is_whole or "True" in text or "False" in text:
-            dtype = "bool" if not cells.is_whole else "uint64" if values.dtype == "u8" else "int64"
+        if cells.is_integer or "True" in text or "False" in text:
+            dtype = (
+                "bool" if not cells.is_integer else "uint64" if values.dtype == "u8" else "int64"
+            )
         elif np.iscomplexobj(values):
             dtype = "complex64" if is_torch else "complex128"
         else:
             dtype = "float32" if is_torch else "float64"
-    tensor = text_as(dtype, values, cells.printing, np.bool_(cells.is_whole))
+    tensor = text_as(dtype, values, cells.printing, np.bool_(cells.is_integer))
     whole = tuple(map(int, re.findall(r"\d+", claimed[0]))) if len(claimed) == 1 else None
     return with_gaps(tensor, gaps, whole if whole and len(whole) == len(shape) else None)
 
@@ -103,7 +105,7 @@ def with_gaps(
             raise InputError(message.format(count=tensor.layout.size, shape=whole))
     if all(gap is None for gap in gaps):
         return tensor
-    return replace(tensor, is_partial=True, gaps=gaps, whole_shape=whole, shapeless=False)
+    return replace(tensor, is_partial=True, gaps=gaps, full_shape=whole, shapeless=False)
 
 
 def _as_array(match: re.Match[str]) -> str:
@@ -140,8 +142,8 @@ def _read_lists(text: str, cells: Cells) -> tuple[tuple[int, ...], tuple[int | N
             open_counts[-1] += 1
             open_counts.append(0)
             open_gaps.append(None)
-            if depth >= MOST_AXES:
-                raise InputError(_("the lists nest more than {most} deep").format(most=MOST_AXES))
+            if depth >= MAX_AXES:
+                raise InputError(_("the lists nest more than {most} deep").format(most=MAX_AXES))
         elif piece == "]":
             if not depth:
                 raise InputError(_("a closing bracket has no opening one"))
@@ -149,11 +151,11 @@ def _read_lists(text: str, cells: Cells) -> tuple[tuple[int, ...], tuple[int | N
                 message = _("the rows have unequal lengths, {first:,} and {other:,}")
                 raise InputError(message.format(first=lengths[depth], other=count))
             if gaps.setdefault(depth, gap := open_gaps.pop()) != gap:
-                raise elision()
+                raise elided_values_error()
         elif words := piece.translate(_BLANKED).split():
             while dots := next(iter(ELLIPSES.intersection(words)), None):
                 if open_gaps[-1] is not None:
-                    raise elision()
+                    raise elided_values_error()
                 open_gaps[-1] = open_counts[-1] + words.index(dots)
                 words.remove(dots)
             if words and (numbers_depth not in (None, depth) or depth + 1 in lengths):

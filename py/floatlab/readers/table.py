@@ -13,7 +13,7 @@ from floatlab.readers.tensors import Printing
 # Of rows, and of columns, that are not among the values: each by the place that it stood before.
 Places = tuple[Sequence[int], Sequence[int]]
 
-_MOST_NOTES = 5  # on titles
+_MAX_NOTES = 5  # on titles
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Table:
 
 
 def title_notes(titles: Sequence[str]) -> list[str]:
-    return [_("took {text} for a title").format(text=quoted(x)) for x in titles[:_MOST_NOTES]]
+    return [_("took {text} for a title").format(text=quoted(x)) for x in titles[:_MAX_NOTES]]
 
 
 def _some(names: Sequence[str]) -> str:

@@ -23,7 +23,7 @@ from floatlab.floats.arrays import (
     to_host,
 )
 from floatlab.floats.formats import E4M3, E5M2, FORMATS, FP32, FP64, Format
-from floatlab.floats.spacing import decode
+from floatlab.floats.spacing import from_bits
 from floatlab.i18n import _
 from floatlab.jsontext import without_repeats
 from floatlab.readers.labels import Labels
@@ -53,7 +53,7 @@ def check_not_empty(shape: tuple[int, ...]) -> None:
         raise EmptyError(_("the array is empty, with shape {shape}").format(shape=shape))
 
 
-def label(name: str) -> str:
+def quoted_name(name: str) -> str:
     """A file's or a tensor's name, as plain text in a message. Of a long one, the end says most."""
     return repr(name if len(name) <= 80 else "…" + name[-80:])
 
@@ -109,7 +109,7 @@ class Tensor:
     labels: Labels = field(default_factory=Labels)
     is_partial: bool = False  # these are only the values that a printout with ... showed
     gaps: tuple[int | None, ...] = ()  # of such a one: on each axis, how many come before the ...
-    whole_shape: tuple[int, ...] | None = None  # and the shape of the whole, if it says that
+    full_shape: tuple[int, ...] | None = None  # and the shape of the whole, if it says that
     other_readings: tuple[Callable[[], "Tensor"], ...] = ()  # of a text that leaves them open
     release: Callable[[], object] = lambda: None  # lets the system drop the pages read so far
 
@@ -166,7 +166,7 @@ class Source:
         return [name for name in self.loaders if name not in self.texts]
 
     @classmethod
-    def holding(cls, name: str, values: object, *others: object) -> "Source":
+    def from_object(cls, name: str, values: object, *others: object) -> "Source":
         """An array of any library, or a mapping of them.
 
         `others` are what it will be compared with. Where they all have a tuple of arrays, its
@@ -197,7 +197,7 @@ def _widened(values: Array) -> Array:
 def _every_value(dtype: str) -> Array:
     """Of an 8-bit dtype, by bit pattern."""
     format = _FORMATS[dtype]
-    values = np.array([decode(pattern, format) for pattern in range(256)])
+    values = np.array([from_bits(pattern, format) for pattern in range(256)])
     if dtype in FNUZ:  # the bias is one more, the top exponent holds numbers, and -0 is the NaN
         step = 1 << format.fraction_bits
         values[128 - step : 128] = 2 * values[128 - 2 * step : 128 - step]
@@ -231,11 +231,11 @@ def _with_exact_integers(array: Array, values: object) -> Array:
     if array.dtype == np.float64 and (abs(array) >= 2.0**63).any():
         numbers = np.array(values, object)
         if all(isinstance(number, int) for number in numbers.flat):
-            return whole_array(numbers.ravel().tolist()).reshape(array.shape)
+            return integer_array(numbers.ravel().tolist()).reshape(array.shape)
     return array
 
 
-def whole_array(numbers: list[int]) -> Array:
+def integer_array(numbers: list[int]) -> Array:
     """Exactly these, as int64 or else uint64."""
     for dtype in (np.int64, np.uint64):
         with suppress(OverflowError):

@@ -12,7 +12,7 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats.text import plain_text
 from floatlab.i18n import _
 from floatlab.readers import printed
-from floatlab.readers.cells import elision, is_name
+from floatlab.readers.cells import elided_values_error, is_name
 from floatlab.readers.consoles import Printout, rewritten
 from floatlab.readers.delimited import read_table
 from floatlab.readers.hints import Hints
@@ -21,7 +21,7 @@ from floatlab.readers.members import read_json
 from floatlab.readers.table import Places, Table, title_notes
 from floatlab.readers.tensors import Source, Tensor
 
-_MOST_TITLE = 10_000  # characters before an array
+_MAX_TITLE = 10_000  # characters before an array
 _JSON_OBJECT = re.compile(r"(?m)^[\s\[]{0,200}\{\s*[\"}]")
 _FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
 _FENCE = re.compile(r"(?m)^```\w*")  # around text that was copied from Markdown
@@ -64,7 +64,7 @@ def printout_of(text: str, hints: Hints) -> Printout:
 
 def split_at_array(text: str) -> tuple[list[str], str | None]:
     """The lines before a bracketed array or JSON, and the rest. That is None for a table."""
-    top = text[:_MOST_TITLE]
+    top = text[:_MAX_TITLE]
     if not (start := _JSON_OBJECT.search(top) or printed.START.search(top)):
         return [], None
     titles = [line.strip() for line in text[: start.start()].split("\n") if line.strip()]
@@ -83,7 +83,7 @@ def read_arrays(text: str, printout: Printout) -> Source:
 def tensor_from(table: Table, printout: Printout) -> Tensor:
     """One row or one column is a vector."""
     if any(len(places) > 1 for places in table.ellipses):
-        raise elision()
+        raise elided_values_error()
     gaps = [next(iter(places), None) for places in table.ellipses]
     axes = [at for at in (0, 1) if table.values.shape[at] > 1 or gaps[at] is not None] or [0]
     values = table.values.reshape([table.values.shape[axis] for axis in axes])

@@ -18,7 +18,7 @@ class Interval(NamedTuple):
         return self.low <= value <= self.high
 
 
-def tail(level: float) -> float:
+def tail_probability(level: float) -> float:
     """The chance that a two-sided interval of that level leaves on each side."""
     if not 0 < level < 1:
         message = _("a confidence level lies between 0 and 1, not at {level}")
@@ -31,7 +31,7 @@ def wilson(successes: int, trials: int, level: float = LEVEL) -> Interval:
     if trials < 1 or not 0 <= successes <= trials:
         message = _("{successes} of {trials} is not a proportion")
         raise InputError(message.format(successes=successes, trials=trials))
-    z = -NormalDist().inv_cdf(tail(level))
+    z = -NormalDist().inv_cdf(tail_probability(level))
     failures = trials - successes
     middle = (successes + z * z / 2) / (trials + z * z)
     reach = z * math.sqrt(successes * failures / trials + z * z / 4) / (trials + z * z)
@@ -61,7 +61,7 @@ def welch_band(first: tuple[float, int], second: tuple[float, int], level: float
     if not (error := math.hypot(error_a, error_b)):
         return 0.0
     degrees = 1 / ((error_a / error) ** 4 / (m - 1) + (error_b / error) ** 4 / (n - 1))
-    return -t_quantile(tail(level), max(degrees, 1)) * error
+    return -t_quantile(tail_probability(level), max(degrees, 1)) * error
 
 
 def t_quantile(probability: float, degrees: float) -> float:

@@ -12,7 +12,7 @@ from floatlab.i18n import _
 STEADY_TAIL = 100  # with this many samples beyond it, a percentile is steady to about 10%
 
 
-def share(percent: float) -> Fraction:
+def as_fraction(percent: float) -> Fraction:
     """The decimal as written, because 0.07 * 100 is a hair over 7 in floating point."""
     if not 0 < percent < 100:
         message = _("a percentile lies between 0 and 100, not at {percent}")
@@ -22,12 +22,12 @@ def share(percent: float) -> Fraction:
 
 def rank(count: int, percent: float) -> int:
     """The percentile's place among `count` sorted samples, counted from 1."""
-    return math.ceil(count * share(percent))
+    return math.ceil(count * as_fraction(percent))
 
 
 def samples_needed(percent: float, beyond: int = 1) -> int:
     """The fewest samples that leave `beyond` of them above the percentile."""
-    return math.ceil(beyond / (1 - share(percent)))
+    return math.ceil(beyond / (1 - as_fraction(percent)))
 
 
 def percentile(samples: ArrayLike, percent: float) -> float:

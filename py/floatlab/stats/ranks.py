@@ -16,7 +16,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from floatlab.stats.intervals import LEVEL, tail
+from floatlab.stats.intervals import LEVEL, tail_probability
 
 Floats: TypeAlias = NDArray[np.float64]
 Ranks: TypeAlias = NDArray[np.intp]  # counted from 0, in sorted order
@@ -24,7 +24,9 @@ Ranks: TypeAlias = NDArray[np.intp]  # counted from 0, in sorted order
 
 def fewest_runs(level: float = LEVEL) -> int:
     """A side. With fewer, identical set-ups too often have all of one below all of the other."""
-    return next(runs for runs in count(1) if 1 / math.comb(2 * runs, runs) <= tail(level))
+    return next(
+        runs for runs in count(1) if 1 / math.comb(2 * runs, runs) <= tail_probability(level)
+    )
 
 
 def median_ratio_bounds(
@@ -49,9 +51,13 @@ def ranks_to_compare(m: int, n: int, level: float) -> tuple[Ranks, Ranks]:
         return m - 1 - ours, n - 1 - theirs
 
     def keeps_level(hundredths: int) -> bool:
-        return chance_of_beating(m, n, *circle(m, n, z + hundredths / 100)) <= tail(level)
+        return chance_of_beating(m, n, *circle(m, n, z + hundredths / 100)) <= tail_probability(
+            level
+        )
 
-    z = -NormalDist().inv_cdf(tail(level))  # the radius that is right for very many samples
+    z = -NormalDist().inv_cdf(
+        tail_probability(level)
+    )  # the radius that is right for very many samples
     ample = next(2**power for power in count() if keeps_level(2**power))
     quick, slow = circle(m, n, z + bisect_left(range(ample), True, key=keeps_level) / 100)
     # For sides of unlike spread, also compare the ends of each median's own interval.

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from floatlab.errors import InputError
 from floatlab.i18n import _
-from floatlab.stats.intervals import LEVEL, Interval, t_quantile, tail, welch_band
+from floatlab.stats.intervals import LEVEL, Interval, t_quantile, tail_probability, welch_band
 from floatlab.stats.ranks import Floats, fewest_runs, median_ratio_bounds
 
 POWER = 0.8  # the chance that `runs_needed` runs show a speedup of the size that was seen
@@ -72,7 +72,9 @@ class Speedup:
         logs = [np.log([np.median(runs) for runs in side]) for side in sides]
         drift = math.sqrt(sum(len(side) * side.var() for side in logs) / degrees)
         reach = (
-            -t_quantile(tail(level), degrees) * drift * math.sqrt(1 / len(before) + 1 / len(after))
+            -t_quantile(tail_probability(level), degrees)
+            * drift
+            * math.sqrt(1 / len(before) + 1 / len(after))
         )
         with np.errstate(over="ignore"):
             low, high = np.exp(logs[0].mean() - logs[1].mean() + np.array([-reach, reach])).tolist()
@@ -111,7 +113,9 @@ class Speedup:
         ):
             return None
         reach = max((math.log(high) - math.log(low)) / 2, effect)
-        margin = 1 - NormalDist().inv_cdf(POWER) / NormalDist().inv_cdf(tail(self.level))
+        margin = 1 - NormalDist().inv_cdf(POWER) / NormalDist().inv_cdf(
+            tail_probability(self.level)
+        )
         runs = 2 / (1 / len(self.before) + 1 / len(self.after))
         return math.ceil(runs * (margin * reach / effect) ** 2)  # four times the runs halve a reach
 

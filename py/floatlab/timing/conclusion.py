@@ -14,7 +14,7 @@ LOGIT_TOLERANCE = 1e-9  # the two rivals differ by about 1e-15, and a stale cach
 
 
 @dataclass(frozen=True)
-class Pair:
+class PairedRun:
     warm_up: bool
     first: str  # the side that ran first
     uncached: list[float]  # seconds for the prefill, then for each step
@@ -38,14 +38,14 @@ class Pair:
 
 @dataclass(frozen=True)
 class Conclusion:
-    pairs: Sequence[Pair]  # all that ran
+    pairs: Sequence[PairedRun]  # all that ran
     places: list[int]  # of those that count
     sins: frozenset[str]
     slack: float  # how far the clock may have misread a total
     speedup: Speedup
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair], sins: frozenset[str], slack: float = 0) -> "Conclusion":
+    def of(cls, pairs: Sequence[PairedRun], sins: frozenset[str], slack: float = 0) -> "Conclusion":
         places = [place for place, pair in enumerate(pairs) if not pair.warm_up]
         if "no-warm-up" in sins:  # the same number of pairs, from the very first
             places = list(range(len(places)))
@@ -55,7 +55,7 @@ class Conclusion:
         return cls(pairs, places, sins, slack, Speedup.of(before, after, slack=slack))
 
     @property
-    def counted(self) -> list[Pair]:
+    def counted(self) -> list[PairedRun]:
         return [self.pairs[place] for place in self.places]
 
     @property

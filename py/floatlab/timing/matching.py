@@ -28,7 +28,7 @@ class UnclearHeadingError(InputError):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class TimingComparison:
     before: Sequence[Series]  # one for each file
     after: Sequence[Series]
     numbers: str  # "times" or "rates" if the user said so, or else "auto"
@@ -43,9 +43,9 @@ class Comparison:
         numbers: str = "auto",
         level: float = LEVEL,
         threshold: float | None = None,
-    ) -> "Comparison":
+    ) -> "TimingComparison":
         every = [*before, *after]
-        refuse_unlike(every)
+        _check_same_job(every)
         units = dict(zip(every, units_of(every, numbers), strict=True))
         old, new = (
             [as_times(series.values, units[series], name) for series in side]
@@ -64,7 +64,7 @@ def units_of(every: Sequence[Series], numbers: str) -> list[str]:
     elif numbers == "rates":
         units = [f"/{unit}" if unit in SECONDS else unit for unit in units]
     else:
-        refuse_unclear(every)
+        _check_clear_headings(every)
     named = list(dict.fromkeys(filter(None, units)))
     if len(named) > 1 and any(map(is_rate, named)):
         raise incomparable(*named[:2])
@@ -72,7 +72,7 @@ def units_of(every: Sequence[Series], numbers: str) -> list[str]:
     return [unit or bare for unit in units]
 
 
-def refuse_unclear(every: Sequence[Series]) -> None:
+def _check_clear_headings(every: Sequence[Series]) -> None:
     rate = next((series.unit for series in every if is_rate(series.unit)), "")
     for series in every:
         if series.unclear:
@@ -100,7 +100,7 @@ def as_times(values: Array, unit: str, side: str) -> Array:
     return checked if unit in ("", "s") else in_seconds(checked, SECONDS[unit])
 
 
-def refuse_unlike(every: Sequence[Series]) -> None:
+def _check_same_job(every: Sequence[Series]) -> None:
     if len(jobs := list(dict.fromkeys(series.job for series in every if series.job))) > 1:
         message = _("{a} and {b} are different jobs, so neither is a speedup of the other")
         raise InputError(message.format(a=quoted(jobs[0]), b=quoted(jobs[1])))
@@ -124,7 +124,7 @@ def matches(
         if len(before) != 2 or names:
             message = _("give a second set of timings, or name two of these: {names}")
             raise InputError(
-                message.format(names=listed(before)) if len(before) > 1 else _(NO_PARTNER)
+                message.format(names=series_names(before)) if len(before) > 1 else _(NO_PARTNER)
             )
         return [(before[0], before[1])]
     if names:
@@ -135,9 +135,11 @@ def matches(
     if not (found := [(old, by_name[old.name]) for old in before if old.name in by_name]):
         if not (before[0].name and after[0].name):
             message = _("name the benchmark to compare with the list: {names}")
-            raise InputError(message.format(names=listed(before if before[0].name else after)))
+            raise InputError(
+                message.format(names=series_names(before if before[0].name else after))
+            )
         message = _("no benchmark is on both sides, so name one of {a} and one of {b}")
-        raise InputError(message.format(a=listed(before), b=listed(after)))
+        raise InputError(message.format(a=series_names(before), b=series_names(after)))
     return found
 
 
@@ -156,7 +158,7 @@ def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Ser
     return repeats
 
 
-def likeliest(series: Series, pool: Sequence[Series]) -> Series:
+def default_partner(series: Series, pool: Sequence[Series]) -> Series:
     """A partner to offer first, where the reader can see it and choose another."""
     if not (others := [other for other in pool if other is not series]):
         raise InputError(_(NO_PARTNER))
@@ -169,10 +171,10 @@ def picked(found: Sequence[Series], name: str) -> Series:
     fits = fits or [series for series in found if name.lower() in series.name.lower()]
     if len(fits) != 1:
         message = _("{name} does not pick one benchmark of {names}")
-        raise InputError(message.format(name=quoted(name), names=listed(fits or found)))
+        raise InputError(message.format(name=quoted(name), names=series_names(fits or found)))
     return fits[0]
 
 
-def listed(found: Sequence[Series], most: int = 12) -> str:
+def series_names(found: Sequence[Series], most: int = 12) -> str:
     names = [repr(series.name[-100:]) if series.name else _("the list") for series in found[:most]]
     return listing(names + ["…"] * (len(found) > most))

@@ -6,8 +6,8 @@ from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses, for_later
 from floatlab.readers.timings.series import printable
 from floatlab.timing.conclusion import LOGIT_TOLERANCE, SIDES, Conclusion
-from floatlab.timing.record import Record
-from floatlab.timing.report import VERDICTS, level_text, ratio_text, span_text
+from floatlab.timing.record import TimingRecord
+from floatlab.timing.report import SPEEDUP_LABELS, level_text, ratio_text, span_text
 from floatlab.timing.sins import SINS, in_order
 from floatlab.translated import Messages
 
@@ -22,15 +22,15 @@ def sin_list(sins: frozenset[str]) -> str:
     return clauses(SINS[sin] for sin in in_order(sins)) or _("By the protocol")
 
 
-def verdict(claim: Conclusion) -> str:
+def claim_label(claim: Conclusion) -> str:
     if claim.void:
         return _("Void.")
     if "minimum" in claim.sins:
         return _("Unchecked.")
-    return VERDICTS[claim.speedup.verdict]
+    return SPEEDUP_LABELS[claim.speedup.verdict]
 
 
-def headline(claim: Conclusion) -> str:
+def claim_headline(claim: Conclusion) -> str:
     ratio, result = ratio_text(claim.ratio), claim.speedup
     if claim.void:
         message = _(
@@ -69,7 +69,9 @@ def claim_rows(claims: list[Conclusion]) -> list[list[str]]:
             span_text(*claim.ratio_range),
             ratio_text(claim.speedup.mean_ratio),
         ]
-        rows.append([sin_list(claim.sins), *(["–"] * 4 if claim.void else figures), verdict(claim)])
+        rows.append(
+            [sin_list(claim.sins), *(["–"] * 4 if claim.void else figures), claim_label(claim)]
+        )
     return rows
 
 
@@ -133,14 +135,14 @@ def order_sentences(claim: Conclusion) -> Iterator[str]:
         yield messages[side].format(ratio=ratio, finding=findings[effect.verdict])
 
 
-def provenance(record: Record) -> str:
+def provenance(record: TimingRecord) -> str:
     """A record may be anyone's, so its text is cut short, and shown without control codes."""
     versions = (f"{name} {version}" for name, version in record.versions.items())
     text = "; ".join([record.date, record.device, *versions])[:300]
     return _("Measured {details}.").format(details=printable(text))
 
 
-def circumstances(record: Record, model_sha256: str) -> Iterator[str]:
+def circumstances(record: TimingRecord, model_sha256: str) -> Iterator[str]:
     """Notes on the clock, and on a record of a model whose hash is not `model_sha256`."""
     tick = brief(1e6 * record.clock_tick, 4 if record.clock_tick > 1e-5 else 2)
     yield _("The clock's smallest step was {tick} µs, and the interval allows for it.").format(

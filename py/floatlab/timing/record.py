@@ -7,18 +7,18 @@ from itertools import pairwise
 
 from floatlab.errors import InputError
 from floatlab.i18n import _, listing
-from floatlab.records import build, versioned
+from floatlab.records import from_json, load_versioned
 from floatlab.timing import DECODE_STEPS, WARM_UPS
-from floatlab.timing.conclusion import SIDES, Conclusion, Pair
+from floatlab.timing.conclusion import SIDES, Conclusion, PairedRun
 from floatlab.timing.sins import IN_THE_RUN, SINS, in_order
 
 VERSION = 1
-MOST_PAIRS = 500  # which fit the size of a record
+MAX_PAIRS = 500  # which fit the size of a record
 LONGEST_LAP = 1e6
 
 
 @dataclass(frozen=True)
-class Record:
+class TimingRecord:
     date: str
     device: str
     versions: dict[str, str]
@@ -26,7 +26,7 @@ class Record:
     clock_tick: float
     repeats: int  # each time is the mean of this many runs, made back to back
     sins: list[str]
-    pairs: list[Pair]
+    pairs: list[PairedRun]
     reading_sins: list[str] = field(default_factory=list)  # in force when it was saved
 
     @property
@@ -38,7 +38,7 @@ class Record:
         """With the record's own sins, and those of `sins` that need no new run."""
         return Conclusion.of(self.pairs, sins - IN_THE_RUN | set(self.sins), self.slack)
 
-    def read_with(self, sins: frozenset[str]) -> "Record":
+    def read_with(self, sins: frozenset[str]) -> "TimingRecord":
         return replace(self, reading_sins=in_order(sins - IN_THE_RUN))
 
     def to_json(self) -> str:
@@ -49,12 +49,12 @@ class Record:
         return json.dumps(data) + "\n"
 
 
-def read_record(text: str) -> tuple[Record, bool]:
+def read_timing_record(text: str) -> tuple[TimingRecord, bool]:
     """The record, and whether the summary in the file is what its pairs really give."""
-    data = versioned(text, "timing", VERSION)
-    record: Record = build(Record, {"reading_sins": []} | data, "record")
+    data = load_versioned(text, "timing", VERSION)
+    record: TimingRecord = from_json(TimingRecord, {"reading_sins": []} | data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]
-    require(2 <= len(counted) <= MOST_PAIRS, "pairs", _("2 to {n} that count").format(n=MOST_PAIRS))
+    require(2 <= len(counted) <= MAX_PAIRS, "pairs", _("2 to {n} that count").format(n=MAX_PAIRS))
     # Or a slow pair could be hidden by calling it a warm-up, and a cold run pass for the protocol.
     warm_ups = [place for place, pair in enumerate(record.pairs) if pair.warm_up]
     wanted = _("{n} warm-ups, and only at the start").format(n=WARM_UPS)

@@ -11,11 +11,11 @@ from floatlab.i18n import _, clauses, for_later, stopped, titled
 from floatlab.readers.timings.series import SECONDS, is_rate
 from floatlab.stats.percentiles import STEADY_TAIL, percentile, samples_needed
 from floatlab.stats.speedup import DRIFT, Speedup
-from floatlab.timing.matching import Comparison
+from floatlab.timing.matching import TimingComparison
 from floatlab.translated import Messages
 
 TAILS = (95, 99)
-VERDICTS = Messages(
+SPEEDUP_LABELS = Messages(
     {
         "faster": for_later("Faster, beyond noise."),
         "slower": for_later("Slower, beyond noise."),
@@ -50,7 +50,7 @@ def percent_text(share: float) -> str:
     return brief(100 * share, 2) + "%"
 
 
-def display_unit(comparison: Comparison) -> tuple[float, str]:
+def display_unit(comparison: TimingComparison) -> tuple[float, str]:
     """The seconds in a unit that suits these times, and its name."""
     if not comparison.unit:
         return 1, ""
@@ -70,7 +70,7 @@ def summary_of(times: Array) -> dict[str, float | None]:
     return {name: float(x) for name, x in middle.items()} | tails | {"max": float(times.max())}
 
 
-def summary_rows(comparison: Comparison) -> list[list[str]]:
+def summary_rows(comparison: TimingComparison) -> list[list[str]]:
     """A heading row, then one for each side."""
     size, unit = display_unit(comparison)
     tails = (f"P{percent}" for percent in TAILS)
@@ -119,7 +119,7 @@ def advice(speedup: Speedup) -> str:
     return _("Some runs read 0, so the clock is too coarse to settle it: time a longer job.")
 
 
-def difference_sentence(comparison: Comparison) -> str:
+def difference_sentence(comparison: TimingComparison) -> str:
     speedup, (size, unit) = comparison.speedup, display_unit(comparison)
     low, high = speedup.difference_interval
     if math.isinf(high):
@@ -133,7 +133,7 @@ def difference_sentence(comparison: Comparison) -> str:
     )
 
 
-def cautions(comparison: Comparison) -> Iterator[str]:
+def cautions(comparison: TimingComparison) -> Iterator[str]:
     """What was assumed on reading, and what the runs cannot bear."""
     speedup, sides = comparison.speedup, (*comparison.before, *comparison.after)
     if speedup.drift is not None:

@@ -17,10 +17,10 @@ from floatlab.experiments.scoring import bugs, judging, queueing, recordings
 from floatlab.experiments.scoring.judging import REPORTED_OWN, REPORTED_PUBLIC, Tally
 from floatlab.experiments.scoring.queueing import REPORTED, Server, littles_law_ms, simulate
 from floatlab.experiments.scoring.reader import NoLabelError, decide
-from floatlab.experiments.scoring.recordings import SHAPES, TOPICS, recording
+from floatlab.experiments.scoring.recordings import RESPONSE_SHAPES, TOPICS, recording
 
 ROOT = Path(__file__).parents[3]
-SAVED = json.loads(recordings.FILE.read_bytes())
+SAVED = json.loads(recordings.RECORDINGS_FILE.read_bytes())
 LETTERED = [question for question in SAVED["questions"] if question["answer"]]
 
 
@@ -37,11 +37,11 @@ def test_the_recording_is_of_the_committed_questions_and_stays_small():
     ]
     assert [(q["topic"], q["text"], q["answer"], {*q["options"]}) for q in LETTERED] == rows
     assert set(Counter(q["options"].index(q["answer"]) for q in LETTERED).values()) == {20}
-    assert SAVED["version"] == recordings.VERSION == 1
-    assert recordings.FILE.stat().st_size < 60_000
+    assert SAVED["version"] == recordings.RECORDINGS_VERSION == 1
+    assert recordings.RECORDINGS_FILE.stat().st_size < 60_000
 
 
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", RESPONSE_SHAPES)
 def test_the_reader_picks_what_greedy_decoding_wrote(shape):
     replies = recording().about(*TOPICS, "ratings")
     picked = [decide(json.dumps(r.response(shape)), r.labels).label for r in replies]
@@ -60,7 +60,7 @@ def test_where_the_model_wrote_no_label_the_reader_raises():
 def test_a_different_greedy_token_would_be_noticed():
     reply, decision = judging.answers()[0]
     assert judging.agreement() == (160, 160)
-    assert not judging.Answer(reply._replace(greedy=[" C"]), decision).equals_greedy
+    assert not judging.JudgedReply(reply._replace(greedy=[" C"]), decision).equals_greedy
 
 
 def test_only_the_identity_catches_the_bugs_and_each_needs_its_own_kind_of_reply():

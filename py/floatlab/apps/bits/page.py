@@ -31,7 +31,7 @@ from floatlab.apps.kit.markup import (
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.inspector import flipped, read_typed, store
-from floatlab.experiments.sweep import KINDS, PATTERNS, SAMPLES, Tally, sample, sweep
+from floatlab.experiments.sweep import KINDS, PATTERNS, SAMPLE_SIZE, SweepCounts, sample, sweep
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.formats import BF16, FORMATS, FP16
 from floatlab.i18n import _, listing
@@ -57,7 +57,9 @@ class BitsPage(Page):
 
     def __init__(self, xp: Namespace = np) -> None:
         super().__init__(xp)
-        self.tallies: dict[str, Tally] = {}  # by converter: a sweep takes too long to throw away
+        self.tallies: dict[
+            str, SweepCounts
+        ] = {}  # by converter: a sweep takes too long to throw away
         self.param.watch(lambda event: self.do_sweep(""), "converter")
 
     def do_flip(self, bit: str, format: str) -> None:
@@ -157,7 +159,7 @@ class BitsPage(Page):
         rows = [
             (
                 each.label,
-                _("{wrong} of {n:,}").format(wrong=wrong[name], n=SAMPLES),
+                _("{wrong} of {n:,}").format(wrong=wrong[name], n=SAMPLE_SIZE),
                 badge(not wrong[name], _("fails") if wrong[name] else _("passes")),
             )
             for name, each in CONVERTERS.items()
@@ -218,7 +220,7 @@ class BitsPage(Page):
         return self.report()
 
     def report(self) -> Markup:
-        tally = self.tallies.get(self.converter, Tally())
+        tally = self.tallies.get(self.converter, SweepCounts())
         counts = {
             "tested": tag("b", f"{tally.tested:,}"),
             "wrong": tag("b", f"{tally.wrong.total():,}"),

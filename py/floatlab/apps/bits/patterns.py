@@ -7,16 +7,16 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import about, minus, number, table, tag
 from floatlab.apps.kit.plot import Axis, Plot
-from floatlab.experiments.inspector import Stored
-from floatlab.experiments.sweep import KINDS, Tally
+from floatlab.experiments.inspector import StoredNumber
+from floatlab.experiments.sweep import KINDS, SweepCounts
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, FP64, TF32
 from floatlab.floats.rounding import step_at
-from floatlab.floats.spacing import fields
+from floatlab.floats.spacing import bit_fields
 from floatlab.floats.text import in_full, show
 from floatlab.i18n import _
 
 
-def format_row(stored: Stored) -> Markup:
+def format_row(stored: StoredNumber) -> Markup:
     format = stored.format
     colours = ["ink"] + ["b"] * format.exponent_bits + ["a"] * format.fraction_bits
     label = Markup.escape(_("{format} bit").format(format=format.label))
@@ -31,7 +31,7 @@ def format_row(stored: Stored) -> Markup:
     )
     facts = {_("stores"): minus(in_full(stored.value))}
     if stored.step is not None and stored.error is not None:
-        sign, exponent, fraction = fields(stored.pattern, format)
+        sign, exponent, fraction = bit_fields(stored.pattern, format)
         below, above = (minus(show(value)) for value in stored.neighbours)
         power = minus(str(max(exponent, 1) - format.bias))
         facts |= {
@@ -95,7 +95,7 @@ def step_plot(size: float) -> Markup:
     return plot.draw(_("The step between values against their size, for each format"), "tall named")
 
 
-def counterexamples(tally: Tally) -> Markup:
+def counterexamples(tally: SweepCounts) -> Markup:
     rows = [
         (
             tag(

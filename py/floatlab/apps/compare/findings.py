@@ -26,9 +26,9 @@ def answer(tensor: Comparison) -> tuple[str, str]:
 def whole_verdict(report: Report) -> Markup:
     is_bad = not report.is_matched or "less accurate" in report.failures
     colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
-    headline = f"{sign} {summary.whole_headline(report)}"
+    headline = f"{sign} {summary.report_headline(report)}"
     measures = {} if report.is_only_unmatched else summary.metrics(report.focus)
-    return _card(colour, headline, summary.whole_subject(report), report.verdict, measures)
+    return _card(colour, headline, summary.report_subject(report), report.verdict, measures)
 
 
 def tensor_verdict(tensor: Comparison) -> Markup:
@@ -51,8 +51,8 @@ def _card(
 def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> Markup:
     """What was left out or unmatched, and a row for each tensor if there are several."""
     said = list(summary.overview(report))
-    shown = summary.around(report, MOST_LAYERS)
-    head, *rows = summary.layers(shown)
+    shown = summary.tensors_around_focus(report, MOST_LAYERS)
+    head, *rows = summary.layer_rows(shown)
     cells = (
         [name_cell(tensor, row[0]), *row[1:-1], tag("span", text, class_=f"badge {colour}")]
         for tensor, row in zip(shown, rows, strict=True)
@@ -72,7 +72,7 @@ def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> 
 
 def mismatches(tensor: Comparison) -> Markup:
     first, *rest = summary.mismatches(tensor)
-    head, *rows = summary.worst(tensor)
+    head, *rows = summary.worst_rows(tensor)
     return join(
         sentence(
             badge(tensor.passed, _("Close.") if tensor.passed else _("Not close.")), first, *rest

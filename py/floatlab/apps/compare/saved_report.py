@@ -64,7 +64,7 @@ def attachment(report: Report, picked: Comparison | None = None) -> str:
     head = join(
         Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),
         Markup('<meta http-equiv="Content-Security-Policy" content="{}">').format(POLICY),
-        tag("title", titled(summary.whole_headline(report), title)),
+        tag("title", titled(summary.report_headline(report), title)),
         tag("style", Markup(STYLE)),
     )
     body = join(

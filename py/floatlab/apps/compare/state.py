@@ -22,7 +22,7 @@ from floatlab.floats.formats import FORMATS
 from floatlab.floats.notation import DECIMALS
 from floatlab.i18n import _
 from floatlab.readers import read_bytes, read_text
-from floatlab.readers.hints import DTYPES, MOST_TENSORS, Hints, shape_from
+from floatlab.readers.hints import DTYPES, MAX_TENSORS, Hints, shape_from
 from floatlab.readers.tensors import Source
 
 OWN = "own"
@@ -109,7 +109,7 @@ class Bench(Page):
     format = fields.field("", optional(one_of(FORMATS)))
     nan = switch()
     logits = switch()
-    tensor = fields.field("", optional(whole_number(0, MOST_TENSORS)))  # the one on show
+    tensor = fields.field("", optional(whole_number(0, MAX_TENSORS)))  # the one on show
     uploaded: Any = param.Integer(0, doc="Counts changes to the files.")
     kept = ("files",)
     previewed = ("sample",)

@@ -9,8 +9,8 @@ from floatlab.apps.kit.markup import badge, in_a_row, join, say, sentence, table
 from floatlab.compare.logits import LogitsReport
 from floatlab.compare.words.logits import percent, rough
 from floatlab.experiments.flips.contenders import Contender
-from floatlab.experiments.flips.forced import Forced
-from floatlab.experiments.flips.free import Race
+from floatlab.experiments.flips.forced import ForcedRun
+from floatlab.experiments.flips.free import FreeRun
 from floatlab.experiments.flips.near_tie import NearTie
 from floatlab.experiments.flips.traps import Metric, Trap
 from floatlab.floats.text import brief
@@ -110,8 +110,8 @@ def token(text: str, colour: str = "ink") -> Markup:
     return tag("code", text.translate(VISIBLE), class_=f"token tint {colour}")
 
 
-def race(actual: Contender, expected: Contender, prompt: str, race: Race) -> Markup:
-    at = race.parting.step if race.parting else len(race.actual)
+def race(actual: Contender, expected: Contender, prompt: str, race: FreeRun) -> Markup:
+    at = race.first_difference.step if race.first_difference else len(race.actual)
 
     def side(name: Markup, text: str, colour: str) -> Markup:
         first, rest = text[at : at + 1], text[at + 1 :]
@@ -129,21 +129,21 @@ def race(actual: Contender, expected: Contender, prompt: str, race: Race) -> Mar
     return tag("div", sides, class_="sides")
 
 
-def race_story(race: Race) -> Iterator[str]:
-    if parting := race.parting:
+def race_story(race: FreeRun) -> Iterator[str]:
+    if first_difference := race.first_difference:
         message = _(
             "They part at character {place}: {expected} against {actual}. Expected preferred its "
             "own by {margin}, and the logits there differ by up to {error}."
         )
         yield say(
             message,
-            place=parting.step + 1,
-            expected=token(race.expected[parting.step], "a"),
-            actual=token(race.actual[parting.step], "b"),
-            margin=brief(parting.margin, 2),
-            error=brief(parting.error, 2),
+            place=first_difference.step + 1,
+            expected=token(race.expected[first_difference.step], "a"),
+            actual=token(race.actual[first_difference.step], "b"),
+            margin=brief(first_difference.margin, 2),
+            error=brief(first_difference.error, 2),
         )
-        if later := len(race.actual) - parting.step - 1:
+        if later := len(race.actual) - first_difference.step - 1:
             message = _(
                 "From there each reads its own text, and they match at {same} of the next {later} "
                 "places."
@@ -158,7 +158,7 @@ def race_story(race: Race) -> Iterator[str]:
         yield _("Writing stopped, because a side's logits are NaN or infinite.")
 
 
-def marked_text(forced: Forced) -> Markup:
+def marked_text(forced: ForcedRun) -> Markup:
     """A mark is on the character that the two sides guessed differently."""
     report, text = forced.report, decode(forced.tokens)
     pieces: list[object] = []
@@ -187,7 +187,7 @@ def marked_text(forced: Forced) -> Markup:
     return join(tag("div", pieces, class_="written forced"), sentence(told))
 
 
-def flip(forced: Forced, position: int) -> Markup:
+def flip(forced: ForcedRun, position: int) -> Markup:
     positions, character = forced.report.positions, decode([forced.tokens[position + 1]])
     tops = positions.expected_top[position], positions.actual_top[position]
 

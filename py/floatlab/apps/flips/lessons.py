@@ -11,8 +11,8 @@ from floatlab.apps.kit.markup import badge, join, literal, say, sentence, snippe
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.remembered import remembered
 from floatlab.errors import InputError, quoted
-from floatlab.experiments.flips.near_tie import SMALL, NearTie
-from floatlab.experiments.flips.traps import TRAPS, springing
+from floatlab.experiments.flips.near_tie import SMALL_RTOL, NearTie
+from floatlab.experiments.flips.traps import TRAPS, evaluate_traps
 from floatlab.floats.text import brief, parse_number
 from floatlab.i18n import _
 
@@ -58,7 +58,7 @@ class Lessons(Page):
         )
         answers = [
             (
-                _("Is the error under {small:.1%}?").format(small=SMALL),
+                _("Is the error under {small:.1%}?").format(small=SMALL_RTOL),
                 badge(tie.is_small, _("Yes.") if tie.is_small else _("No.")),
                 say(
                     small,
@@ -104,7 +104,7 @@ class Lessons(Page):
 
     @figure("trap")
     def traps(self) -> Slow:
-        values = yield from remembered("flips traps", springing())
+        values = yield from remembered("flips traps", evaluate_traps())
         return join(
             draw.trap(TRAPS[self.trap], values[self.trap]),
             sentence(TRAPS[self.trap].lesson),

@@ -12,8 +12,8 @@ from floatlab.apps.kit.markup import join, note, sentence, snippet, tag
 from floatlab.apps.kit.page import Slow, figure
 from floatlab.apps.kit.remembered import remembered
 from floatlab.compare.logits_verdict import needs_rerun, second_opinion
-from floatlab.experiments.flips.forced import forcing
-from floatlab.experiments.flips.free import Race, racing
+from floatlab.experiments.flips.forced import teacher_forced_steps
+from floatlab.experiments.flips.free import FreeRun, free_running_steps
 from floatlab.i18n import _
 
 REPORT = "report = teacher_forced(actual, expected, text).report"
@@ -42,7 +42,7 @@ class Results(Versions):
 
     def writing(self) -> Generator[Progress, None, Markup]:
         actual, expected = self.contenders
-        for race in racing(actual, expected, self.prompt, self.dice):
+        for race in free_running_steps(actual, expected, self.prompt, self.dice):
             picture = (
                 draw.race(actual, expected, self.prompt, race),
                 tag("p", _("Writing…"), class_="says"),
@@ -58,14 +58,14 @@ class Results(Versions):
             drawn = Markup((yield from remembered(key, self.writing())))
         else:
             start = ui.button(_("Let them write"), "write", 1, class_="primary")
-            drawn = tag("div", draw.race(*self.contenders, self.prompt, Race()), tag("p", start))
+            drawn = tag("div", draw.race(*self.contenders, self.prompt, FreeRun()), tag("p", start))
         line = f"print(free_running(actual, expected, text, seed={self.dice}))"
         return join(drawn, self.code("free", "free_running", self.prompt, line))
 
     def comparing(self) -> Generator[Progress, None, dict[str, str]]:
         """Every figure of the teacher-forced run. The marked text is drawn as it grows."""
         names = draw.pair_names(*self.contenders)
-        for forced in forcing(*self.contenders, self.passage):
+        for forced in teacher_forced_steps(*self.contenders, self.passage):
             marked = join(names, draw.marked_text(forced))
             if forced.share_done < 1:
                 yield forced.share_done, tag("div", marked)
@@ -105,11 +105,11 @@ class Results(Versions):
         if not self.rerun or len(self.passage) < 2:
             return first
         actual, expected = self.contenders
-        for forced in forcing(actual, expected, self.passage):
+        for forced in teacher_forced_steps(actual, expected, self.passage):
             yield forced.share_done / 2
         if not needs_rerun(forced.report):
             return first
-        for wide in forcing(actual.in_fp32(), expected.in_fp32(), self.passage):
+        for wide in teacher_forced_steps(actual.in_fp32(), expected.in_fp32(), self.passage):
             yield (1 + wide.share_done) / 2
         lines = (
             "from floatlab.compare.logits_verdict import second_opinion",

@@ -9,8 +9,8 @@ from floatlab.apps.kit.markup import badge, join, minus, note, sentence, table, 
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.floats.formats import Format
 from floatlab.floats.spacing import ulp_distance
-from floatlab.gpu.record import Record
-from floatlab.gpu.report import findings
+from floatlab.gpu.record import GpuRecord
+from floatlab.gpu.report import report_sections
 from floatlab.i18n import _, titled
 
 
@@ -51,9 +51,9 @@ def by_power_of_two(
     return plot.draw(_("The error of one row's sum, against {what}").format(what=label))
 
 
-def record_view(record: Record, title: str) -> Markup:
+def record_view(record: GpuRecord, title: str) -> Markup:
     versions = ", ".join(f"{name} {version}" for name, version in record.versions.items())
-    kept, sums = record.promise_kept, record.habits.atomic_sums
+    kept, sums = record.bits_match, record.habits.atomic_sums
     return join(
         tag("h3", titled(title, record.device)),
         note(f"{record.date} · {versions}"),
@@ -64,5 +64,8 @@ def record_view(record: Record, title: str) -> Markup:
                 "of different results was {results}."
             ).format(runs=len(sums), results=len(set(sums)))
         ),
-        (table([section, ""], rows, "cards record") for section, rows in findings(record).items()),
+        (
+            table([section, ""], rows, "cards record")
+            for section, rows in report_sections(record).items()
+        ),
     )

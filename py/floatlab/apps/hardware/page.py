@@ -32,10 +32,10 @@ from floatlab.floats.formats import FP32
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.text import parse_number, show
-from floatlab.floats.tree_recovery import Finding, Suspect, recover_tree
-from floatlab.gpu.record import committed_record, read_record
+from floatlab.floats.tree_recovery import BlackBoxSum, RecoveredTree, recover_tree
+from floatlab.gpu.record import committed_record, read_gpu_record
 from floatlab.i18n import _, titled
-from floatlab.records import MOST_BYTES
+from floatlab.records import MAX_RECORD_BYTES
 
 MOST_PROBED = 160  # past NumPy's 128, where it starts to halve
 SUSPECTS = {"numpy.sum": _("the real numpy.sum")} | {
@@ -50,7 +50,7 @@ ROW_IMPORTS = (
 
 
 @lru_cache(maxsize=16)
-def investigate(name: str, count: int, lanes: int, xp: Namespace) -> Finding:
+def investigate(name: str, count: int, lanes: int, xp: Namespace) -> RecoveredTree:
     return recover_tree(kernels.black_box(name, lanes, xp), count)
 
 
@@ -85,7 +85,7 @@ class HardwarePage(Page):
             self.enter("j", position)
 
     def do_open(self, text: str) -> None:
-        self.record = read_record(text)
+        self.record = read_gpu_record(text)
 
     def row_sum(self, lanes: int) -> float:
         return kernels.row_sum(self.format, self.seed, "strided", lanes, self.xp)
@@ -161,7 +161,7 @@ class HardwarePage(Page):
 
     @figure("entries")
     def fused(self) -> Markup:
-        defaults = dict(zip("abc", kernels.telling_operands(self.format), strict=True))
+        defaults = dict(zip("abc", kernels.fma_sensitive_operands(self.format), strict=True))
         a, b, c = (
             x if getattr(self, name) is None else getattr(self, name)
             for name, x in defaults.items()
@@ -234,7 +234,7 @@ class HardwarePage(Page):
                     last=self.count - 1,
                 )
             )
-        suspect = Suspect(
+        suspect = BlackBoxSum(
             kernels.black_box(self.suspect, self.box_lanes, self.xp), self.count, FP32
         )
         outside = suspect.survivors(self.i, self.j)
@@ -302,7 +302,7 @@ class HardwarePage(Page):
             type="file",
             name="open",
             accept=".json,application/json",
-            data_limit=MOST_BYTES,
+            data_limit=MAX_RECORD_BYTES,
         )
         if self.record:
             shown = record_view(self.record, _("Your own record"))

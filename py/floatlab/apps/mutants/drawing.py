@@ -221,7 +221,7 @@ def windows(setup: Setup, versions: tuple[Version, ...]) -> Array:
 
 
 def tolerance_map(setup: Setup, versions: list[Version]) -> Markup:
-    lows, highs = windows(setup.unjudged, tuple(versions))
+    lows, highs = windows(setup.cache_key, tuple(versions))
     plot = Plot(RTOL_AXIS, ATOL_AXIS)
     plot.band(RTOLS, np.zeros_like(lows), lows, "b")
     plot.band(RTOLS, highs, np.full_like(highs, np.inf), "bad")

@@ -211,7 +211,7 @@ class Table(State):
         yield from self.run_models([version])
         for traced in (UNCHANGED, version) if version.is_bug else ():
             yield 0.8
-            trace(traced, self.setup.unjudged)
+            trace(traced, self.setup.cache_key)
         yield 0.9
         tests = "STYLES" if style.name in STYLES else "RELATIONS"
         code = self.library_code(

@@ -12,13 +12,19 @@ from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.kit.remembered import remembered
 from floatlab.apps.oracles.parts import colour, program
 from floatlab.experiments.oracles.heads import blind_heads, pairings
-from floatlab.experiments.oracles.ladder import CLIMBERS, TESTS, Climb, Result, run
+from floatlab.experiments.oracles.ladder import (
+    LADDER_TESTS,
+    LADDER_VERSIONS,
+    LadderResult,
+    MismatchCount,
+    count_mismatches,
+)
 from floatlab.experiments.oracles.rungs import HEAD_TESTS, RUNGS, Rung
 from floatlab.i18n import _, listing
 from floatlab.mutation.versions import Version
 
 
-def rung_cell(climb: Climb | None, rung: Rung) -> Markup:
+def rung_cell(climb: LadderResult | None, rung: Rung) -> Markup:
     if climb is None:
         return tag("td", tag("span", "…", class_="waiting"))
     if rung is climb.first:
@@ -27,15 +33,15 @@ def rung_cell(climb: Climb | None, rung: Rung) -> Markup:
     return tag("td", tag("span", _("✓ pass") if passed else _("✗ fail"), class_=colour(passed)))
 
 
-def ladder_table(climbs: Sequence[Climb], chosen: str) -> Markup:
+def ladder_table(climbs: Sequence[LadderResult], chosen: str) -> Markup:
     """The bugs in the order that they are caught, and last those still to run."""
     ranked = sorted(climbs, key=lambda climb: climb.height)
-    rows: dict[str, Climb | None] = {climb.version.name: climb for climb in ranked}
-    rows |= {name: None for name in CLIMBERS if name not in rows}
+    rows: dict[str, LadderResult | None] = {climb.version.name: climb for climb in ranked}
+    rows |= {name: None for name in LADDER_VERSIONS if name not in rows}
 
     def row(name: str) -> Markup:
         button = tag("input", type="radio", name="version", value=name, checked=name == chosen)
-        kind = not CLIMBERS[name].is_bug and tag("small", _("correct"))
+        kind = not LADDER_VERSIONS[name].is_bug and tag("small", _("correct"))
         heading = tag("th", tag("label", button, name, " ", kind), scope="row")
         return tag("tr", heading, (rung_cell(rows[name], rung) for rung in RUNGS))
 
@@ -46,7 +52,7 @@ def ladder_table(climbs: Sequence[Climb], chosen: str) -> Markup:
     return tag("table", head, tag("tbody", map(row, rows)), class_="ladder")
 
 
-def tally(climbs: Sequence[Climb]) -> Markup:
+def tally(climbs: Sequence[LadderResult]) -> Markup:
     bugs = [climb for climb in climbs if climb.version.is_bug]
     best = max(sum(bool(climb.failing(rung)) for climb in bugs) for rung in RUNGS)
     message = _(
@@ -65,7 +71,7 @@ def tally(climbs: Sequence[Climb]) -> Markup:
     )
 
 
-def rung_tests(climb: Climb, rung: Rung) -> Markup:
+def rung_tests(climb: LadderResult, rung: Rung) -> Markup:
     def line(name: str, summary: str) -> Markup:
         result = climb.results[name]
         count = result["wrong"] > 0 and tag("em", _("{wrong} of {values} wrong").format(**result))
@@ -75,7 +81,7 @@ def rung_tests(climb: Climb, rung: Rung) -> Markup:
     return tag("div", tag("span", rung.title, class_="label"), tag("ul", lines))
 
 
-def explanation(climb: Climb) -> Markup:
+def explanation(climb: LadderResult) -> Markup:
     if climb.first:
         message = _("It is first caught on rung {n}, by {tests}.")
         tests = tag("b", listing(climb.failing(climb.first)))
@@ -93,7 +99,7 @@ def explanation(climb: Climb) -> Markup:
 
 class Ladder(Page):
     tested = field("ends", one_of(list(HEAD_TESTS)))
-    version = field("module-not-called", one_of(list(CLIMBERS)))
+    version = field("module-not-called", one_of(list(LADDER_VERSIONS)))
     ladder_seed = seed_field()
     key_heads = counter("16", 1, 32, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
     group = counter("3", 1, 8, range(1, 9))
@@ -107,22 +113,25 @@ class Ladder(Page):
         )
 
     def climbing(
-        self, version: Version, earlier: Sequence[Climb]
-    ) -> Generator[tuple[float, Markup], None, dict[str, Result]]:
+        self, version: Version, earlier: Sequence[LadderResult]
+    ) -> Generator[tuple[float, Markup], None, dict[str, MismatchCount]]:
         """A test at a time, with the rows so far on show."""
-        progress, results = (len(earlier) / len(CLIMBERS), ladder_table(earlier, self.version)), {}
-        for test in TESTS:
+        progress, results = (
+            (len(earlier) / len(LADDER_VERSIONS), ladder_table(earlier, self.version)),
+            {},
+        )
+        for test in LADDER_TESTS:
             yield progress
-            results[test.name] = run(test, version, self.ladder_seed)
+            results[test.name] = count_mismatches(test, version, self.ladder_seed)
         return results
 
     @figure("tested", "version", "ladder_seed")
     def ladder(self) -> Slow:
-        climbs: dict[str, Climb] = {}
-        for name, version in CLIMBERS.items():
+        climbs: dict[str, LadderResult] = {}
+        for name, version in LADDER_VERSIONS.items():
             key = f"ladder {name} {self.ladder_seed}"
             results = yield from remembered(key, self.climbing(version, [*climbs.values()]))
-            climbs[name] = Climb(version, results, self.tested)
+            climbs[name] = LadderResult(version, results, self.tested)
         return join(
             ladder_table([*climbs.values()], self.version),
             tally([*climbs.values()]),

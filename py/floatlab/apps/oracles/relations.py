@@ -11,7 +11,7 @@ from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, sni
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.oracles.parts import checks, colour, once, program, verdict
 from floatlab.experiments.oracles import sessions
-from floatlab.experiments.oracles.sessions import BUGS, GUESSES, TARGETS, Drafted, Gaps
+from floatlab.experiments.oracles.sessions import ENGINE_BUGS, GUESSES, TARGETS, Drafted, Gaps
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 from floatlab.model.text import decode
@@ -93,7 +93,7 @@ def holds(result: Gaps) -> bool:
 
 class Relations(Page):
     seed = seed_field()
-    bug = field("", optional(one_of(list(BUGS))))
+    bug = field("", optional(one_of(list(ENGINE_BUGS))))
     page_size = counter("4", 1, CONTEXT, [1, 2, 3, 4, 8, 16, 64, CONTEXT])
     cuts = field("3,4", read_cuts)
     save_at = counter("4", 0, PROMPT_LENGTH - 1, range(PROMPT_LENGTH))
@@ -116,7 +116,7 @@ class Relations(Page):
         return results
 
     def relation_settings(self, control: Markup) -> Markup:
-        bugs = {"": _("the one it exists to catch")} | {name: name for name in BUGS}
+        bugs = {"": _("the one it exists to catch")} | {name: name for name in ENGINE_BUGS}
         more = ui.row(
             ui.menu(self, "bug", _("Mutant"), bugs), ui.entry(self, "seed", _("Prompt seed"))
         )
@@ -127,7 +127,7 @@ class Relations(Page):
         return strip(prompt, how, map(gap_row, results, results.values()))
 
     def conclusion(self, relation: str, correct: Gaps, broken: Gaps) -> Markup:
-        bug = BUGS[self.mutant(relation)]
+        bug = ENGINE_BUGS[self.mutant(relation)]
         if not holds(broken):
             message, reason = _("{bug} does not: {summary}."), None
         elif bug.name == TARGETS[relation]:
@@ -146,7 +146,7 @@ class Relations(Page):
     def sources(self, relation: str, run: Callable[..., Gaps], *settings: object) -> Markup:
         bug, name = self.mutant(relation), run.__name__
         return join(
-            program(BUGS[bug].patch),
+            program(ENGINE_BUGS[bug].patch),
             snippet(
                 f"from floatlab.experiments.oracles.sessions import {name}",
                 "",

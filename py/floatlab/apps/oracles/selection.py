@@ -9,7 +9,7 @@ from floatlab.apps.kit.fields import counter, field, one_of, optional, whole_num
 from floatlab.apps.kit.markup import join, say, sentence, snippet, table, tag
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.oracles.parts import colour, once
-from floatlab.experiments.oracles.selection import KEYS, QUERIES, Candidate, select
+from floatlab.experiments.oracles.selection import KEYS, QUERIES, RankedKey, select
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _, ngettext
 
@@ -18,8 +18,8 @@ def power_of_two(share: float) -> Markup:
     return join("2", tag("sup", f"{math.log2(share):.1f}".replace("-", "−")))
 
 
-def cut_table(candidates: list[Candidate], k: int, label: str) -> Markup:
-    def row(candidate: Candidate) -> list[object]:
+def cut_table(candidates: list[RankedKey], k: int, label: str) -> Markup:
+    def row(candidate: RankedKey) -> list[object]:
         (wide, narrow), scores = candidate["ranks"], candidate["scores"]
         fate = {
             (True, True): _("chosen"),

@@ -189,7 +189,7 @@ class Evidence(OrderState):
     @figure(*SUMS)
     def equal(self) -> Markup:
         (a, b), format = self.results, self.format
-        rtol = atol = sums.snug_tolerance(format)
+        rtol = atol = sums.two_ulp_tolerance(format)
         tests = {
             "a == b": (0.0, 0.0),
             f"math.isclose(a, b, rel_tol={show(rtol)})": (rtol, 0.0),

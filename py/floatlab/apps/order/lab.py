@@ -134,7 +134,7 @@ class Lab(OrderState):
             count > 8
             and note(
                 _("Each red dot is an addition that rounded."),
-                count > sums.MOST_DRAWN and cut.format(n=sums.MOST_DRAWN),
+                count > sums.MAX_DRAWN and cut.format(n=sums.MAX_DRAWN),
             ),
             self.code("print(a, b)"),
         )
@@ -165,7 +165,7 @@ class Lab(OrderState):
         if change := sums.loss(sums.rounded_total(self.terms, self.format), self.terms.total):
             message = _("Rounding the inputs to {format} changed their sum by {change}.")
             reasons.append(say(message, format=self.format.label, change=about(change, 2)))
-        if len(values) > sums.MOST_DRAWN:
+        if len(values) > sums.MAX_DRAWN:
             return [*reasons, say(_("Any other difference built up in the additions."))]
         if len(values) < 2:
             return reasons

@@ -10,7 +10,7 @@ from floatlab.apps.kit.markup import about
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.experiments.sums import Exact, place_of
 from floatlab.floats.formats import Format
-from floatlab.floats.spacing import encode
+from floatlab.floats.spacing import to_bits
 from floatlab.i18n import _
 
 MARGIN = 2  # ticks on each side of a marked number
@@ -61,7 +61,7 @@ def lay_out(
     rungs: list[Fraction], format: Format
 ) -> tuple[dict[int, int], list[tuple[float, int]]]:
     """The place of each rung that is drawn; and the middle of each cut, with the steps in it."""
-    top = encode(format.largest, format)
+    top = to_bits(format.largest, format)
     ticks: dict[int, int] = {}
     cuts, shift, last = [], 0, None
     for rung in rungs:

@@ -28,7 +28,7 @@ from floatlab.experiments import sums
 from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
-from floatlab.floats.text import MOST_TERMS, show
+from floatlab.floats.text import MAX_TERMS, show
 from floatlab.i18n import _
 from floatlab.readers.hints import Hints
 from floatlab.readers.lists import read_numbers
@@ -49,7 +49,7 @@ _READINGS: dict[str, dict[Any, str]] = {  # by the field of Hints, and its value
 class OrderState(Page):
     preset = field("lost-one", one_of([*PRESETS, "random", "own"]))
     values = field("", Terms.typed)
-    size = counter("100", 1, MOST_TERMS, [2, 4, 8, 16, *sums.lengths_up_to(MOST_TERMS)[1:]])
+    size = counter("100", 1, MAX_TERMS, [2, 4, 8, 16, *sums.lengths_up_to(MAX_TERMS)[1:]])
     spread = counter("3", 0, 30, range(13))
     seed = seed_field()
     format = format_field()
@@ -57,7 +57,7 @@ class OrderState(Page):
     lanes = counter("32", 1, 1024)
     a = field("forward", one_of(ORDERS))
     b = field("pairwise", one_of(ORDERS))
-    step = field("", optional(whole_number(0, sums.MOST_DRAWN)))
+    step = field("", optional(whole_number(0, sums.MAX_DRAWN)))
     longest = field("10000", one_of({str(10**power): 10**power for power in (4, 5, 6)}))
     previewed = ("set", "format")
 
@@ -86,7 +86,7 @@ class OrderState(Page):
 
     @property
     def last_step(self) -> int:
-        return max(min(len(self.terms.values), sums.MOST_DRAWN) - 1, 0)
+        return max(min(len(self.terms.values), sums.MAX_DRAWN) - 1, 0)
 
     def enter(self, name: str, text: str, implying: bool = True) -> None:
         if name == "values":

@@ -18,12 +18,12 @@ from floatlab.experiments import sampling
 from floatlab.floats.text import brief
 from floatlab.i18n import _, stopped
 from floatlab.readers.encoding import decode_text
-from floatlab.readers.timings import MOST_BENCHMARKS, read_timings
+from floatlab.readers.timings import MAX_BENCHMARKS, read_timings
 from floatlab.readers.timings.series import TOKEN_RATE, Series
 from floatlab.stats.intervals import welch_band
 from floatlab.stats.speedup import Speedup
 from floatlab.timing import report
-from floatlab.timing.matching import Comparison, Match, UnclearHeadingError, likeliest
+from floatlab.timing.matching import Match, TimingComparison, UnclearHeadingError, default_partner
 
 SOURCES = {"simulated": _("Simulated"), "own": _("Your own")}
 READINGS = {"auto": _("As the text says"), "times": _("Times"), "rates": _("Rates")}
@@ -39,8 +39,8 @@ class SpeedupLab(Seeded):
     before = field("", read_timings)
     after = field("", read_timings)
     numbers = field("auto", one_of(list(READINGS)))
-    old = counter("0", 0, MOST_BENCHMARKS)  # which of a file's benchmarks; 0 is the likeliest
-    new = counter("0", 0, MOST_BENCHMARKS)
+    old = counter("0", 0, MAX_BENCHMARKS)  # which of a file's benchmarks; 0 is the likeliest
+    new = counter("0", 0, MAX_BENCHMARKS)
 
     @property
     def own(self) -> bool:
@@ -63,7 +63,7 @@ class SpeedupLab(Seeded):
         first = self.before[self.old - 1] if 0 < self.old <= len(self.before) else self.before[0]
         if 0 < self.new <= len(pool):
             return first, pool[self.new - 1]
-        return first, likeliest(first, pool)
+        return first, default_partner(first, pool)
 
     @figure("entries")
     def speedup_settings(self) -> Markup:
@@ -119,13 +119,13 @@ class SpeedupLab(Seeded):
         if not self.own:
             before, after = sampling.speeds(self.gain, self.spread, self.runs, seed=self.seed)[:, 0]
             sides = [Series(before, TOKEN_RATE)], [Series(after, TOKEN_RATE)]
-            comparison = Comparison.of(*sides, threshold=0)  # a simulation does not drift
+            comparison = TimingComparison.of(*sides, threshold=0)  # a simulation does not drift
             return join(judged(comparison), self.known_truth(), details(comparison))
         if not self.before:
             return sentence(_("Paste or open two sets of timings. They stay in your browser."))
         try:
             old, new = self.match()
-            comparison = Comparison.of([old], [new], self.numbers)
+            comparison = TimingComparison.of([old], [new], self.numbers)
         except UnclearHeadingError as error:
             advice = _("Choose Times or Rates above.")
             return sentence(badge(False, _("No comparison:")), stopped(error), advice)
@@ -155,7 +155,7 @@ class SpeedupLab(Seeded):
         )
 
 
-def judged(comparison: Comparison) -> Markup:
+def judged(comparison: TimingComparison) -> Markup:
     result = comparison.speedup
     return join(
         tag(
@@ -165,7 +165,7 @@ def judged(comparison: Comparison) -> Markup:
             class_="sides",
         ),
         sentence(
-            tag("b", report.VERDICTS[result.verdict], class_=f"tint {colour_of(result)}"),
+            tag("b", report.SPEEDUP_LABELS[result.verdict], class_=f"tint {colour_of(result)}"),
             report.ratio_sentence(result),
             report.advice(result),
             report.difference_sentence(comparison).replace(" -", " −"),
@@ -177,7 +177,7 @@ def colour_of(result: Speedup) -> str:
     return {"faster": "good", "slower": "bad"}.get(result.verdict, "ink")
 
 
-def details(comparison: Comparison) -> Markup:
+def details(comparison: TimingComparison) -> Markup:
     head, *rows = report.summary_rows(comparison)
     result = comparison.speedup
     if len(result.before) + len(result.after) <= MOST_IN_CODE:
@@ -197,7 +197,7 @@ def details(comparison: Comparison) -> Markup:
     )
 
 
-def runs_plot(comparison: Comparison) -> Markup:
+def runs_plot(comparison: TimingComparison) -> Markup:
     """A long list is thinned evenly by rank, so its picture keeps its shape and its ends."""
     size, unit = report.display_unit(comparison)
     before, after = comparison.speedup.before / size, comparison.speedup.after / size

@@ -24,7 +24,7 @@ from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.scoring import judging
-from floatlab.experiments.scoring.judging import REPORTED_OWN, REPORTED_PUBLIC, Pair, Tally
+from floatlab.experiments.scoring.judging import REPORTED_OWN, REPORTED_PUBLIC, BothOrders, Tally
 from floatlab.experiments.scoring.recordings import TOPICS, recording
 from floatlab.floats import seeded
 from floatlab.floats.text import TO_ASCII
@@ -215,7 +215,7 @@ class Judge(Page):
         )
 
 
-def tile(place: int, pair: Pair) -> Markup:
+def tile(place: int, pair: BothOrders) -> Markup:
     halves = (
         tag("span", "✓" if answer.right else "✗", class_="good" if answer.right else "bad")
         for answer in pair

@@ -14,7 +14,7 @@ from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.label_tokens import checked_labels, parse_labels, plain
 from floatlab.experiments.scoring.reader import Decision, choose
-from floatlab.experiments.scoring.recordings import SHAPES, Reply, recording
+from floatlab.experiments.scoring.recordings import RESPONSE_SHAPES, Reply, recording
 from floatlab.i18n import _, pgettext
 from floatlab.readers.encoding import decode_text
 from floatlab.readers.responses import Candidate, read_response
@@ -30,7 +30,7 @@ class Lab(Page):
     position = counter("0", 0, 10**6)
     question = counter("3", 1, len(recording().replies))
     order = field("written", one_of(["written", "reversed"]))
-    shape = field("chat", one_of(SHAPES))
+    shape = field("chat", one_of(RESPONSE_SHAPES))
     source = field("recorded", one_of(["recorded", "own"]))  # last, so that a link's choice holds
 
     def entered(self, name: str) -> None:
@@ -131,7 +131,7 @@ class Lab(Page):
                         self,
                         "shape",
                         pgettext("of a response", "Shape"),
-                        {shape: shape for shape in SHAPES},
+                        {shape: shape for shape in RESPONSE_SHAPES},
                     )
                 ),
                 copyable(json.dumps(reply.response(self.shape), ensure_ascii=False)),

@@ -7,7 +7,7 @@ from floatlab.apps.kit.fields import counter, field, one_of
 from floatlab.apps.kit.markup import join, note, say, sentence, snippet, table, tag
 from floatlab.apps.kit.page import Page, figure
 from floatlab.apps.timing import plots
-from floatlab.experiments.paired.simulated import HAZARDS, TRUE_SECONDS, Outlook, simulate
+from floatlab.experiments.paired.simulated import HAZARDS, TRUE_SECONDS, RunSummary, simulate
 from floatlab.floats.text import brief
 from floatlab.i18n import _
 from floatlab.timing.sins import SINS
@@ -51,7 +51,7 @@ class Hazards(Page):
     @figure("slow")
     def slow_sample(self) -> Markup:
         runs = {_("Old"): STEADY, _("New"): [*QUICK, self.slow], _("New, tidied"): QUICK}
-        old, new, _tidied = outlooks = [Outlook.of(times, GOAL) for times in runs.values()]
+        old, new, _tidied = outlooks = [RunSummary.of(times, GOAL) for times in runs.values()]
         rows = [
             (name, ", ".join(map(str, times)), brief(x.median), brief(x.mean), x.missed)
             for (name, times), x in zip(runs.items(), outlooks, strict=True)

@@ -22,7 +22,7 @@ from floatlab.apps.timing.state import Run, TimingState
 from floatlab.errors import InputError
 from floatlab.experiments.paired.decoder import model_sha256
 from floatlab.i18n import _, pgettext
-from floatlab.records import MOST_BYTES
+from floatlab.records import MAX_RECORD_BYTES
 from floatlab.timing import PAIRS, WARM_UPS, paired_report
 from floatlab.timing.report import ratio_text
 from floatlab.timing.sins import SINS, in_order
@@ -129,7 +129,9 @@ class Lab(TimingState):
 
     @figure(*RESULTS)
     def records(self) -> Markup:
-        chooser = tag("input", type="file", name="open", accept=".json", data_limit=MOST_BYTES)
+        chooser = tag(
+            "input", type="file", name="open", accept=".json", data_limit=MAX_RECORD_BYTES
+        )
         shown, rows = self.shown, [self.record_row(place) for place in range(len(self.runs))]
         return join(
             table(

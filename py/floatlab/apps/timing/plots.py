@@ -103,8 +103,12 @@ def conclusions(claim: Conclusion, baseline: Conclusion | None) -> Markup:
     sound = "good" if claim.speedup.beyond_noise and not claim.sins else "ink"
     return join(
         sentence(
-            tag("b", paired_report.verdict(claim), class_=f"tint {'bad' if claim.void else sound}"),
-            paired_report.headline(claim),
+            tag(
+                "b",
+                paired_report.claim_label(claim),
+                class_=f"tint {'bad' if claim.void else sound}",
+            ),
+            paired_report.claim_headline(claim),
             *paired_report.sin_sentences(claim),
         ),
         table(head, rows, "cards claims"),

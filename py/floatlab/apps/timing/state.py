@@ -8,9 +8,9 @@ import param
 
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.page import Page
-from floatlab.experiments.paired.protocol import measuring
+from floatlab.experiments.paired.protocol import measure_steps
 from floatlab.timing.conclusion import Conclusion
-from floatlab.timing.record import Record, read_record
+from floatlab.timing.record import TimingRecord, read_timing_record
 from floatlab.timing.sins import IN_THE_RUN, in_order, sins_named
 
 HONEST: frozenset[str] = frozenset()
@@ -18,7 +18,7 @@ HONEST: frozenset[str] = frozenset()
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    record: Record
+    record: TimingRecord
     opened: bool = False  # from a file, and so perhaps from another machine
     summary_is_true: bool = True
 
@@ -28,7 +28,7 @@ class TimingState(Page):
     runs: Any = param.Parameter((), doc="Only ever added to.")
     chosen: Any = param.Parameter(doc="The run that the reader last made or picked.")
     waiting: Any = param.Parameter((), doc="The sins of each run still to be made.")
-    under_way: Generator[float, None, Record] | None = None
+    under_way: Generator[float, None, TimingRecord] | None = None
     arrived = False
     kept = ("runs", "chosen")
 
@@ -76,13 +76,13 @@ class TimingState(Page):
         self.enter("sins", ",".join(in_order({*record.sins, *reading})))
 
     def do_open(self, text: str) -> None:
-        record, summary_is_true = read_record(text)
+        record, summary_is_true = read_timing_record(text)
         self.runs += (Run(record, True, summary_is_true),)
         self.do_show("-1")
 
     def measure_a_pair(self) -> float:
         """Gives the fraction done. The page holds the run, so that new input does not end it."""
-        run, self.under_way = self.under_way or measuring(self.xp, self.waiting[0]), None
+        run, self.under_way = self.under_way or measure_steps(self.xp, self.waiting[0]), None
         try:
             done = next(run)
         except StopIteration as finished:

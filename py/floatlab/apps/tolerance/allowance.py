@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from floatlab.apps.kit.plot import Axis, Plot, text_at
-from floatlab.compare.calibration import Clouds
+from floatlab.compare.calibration import ErrorSamples
 from floatlab.floats.closeness import Judgement, Rule
 from floatlab.floats.text import brief
 from floatlab.i18n import _
@@ -45,11 +45,11 @@ def allowance_plot(rule: Rule, verdict: Judgement) -> Markup:
     return plot.draw(_("The difference that the rule allows, against the size of the numbers"))
 
 
-def cloud_axis(clouds: Clouds) -> Axis:
+def cloud_axis(clouds: ErrorSamples) -> Axis:
     return Axis.covering([*clouds.noise, *clouds.bugs], _("largest error of a run"), zero=True)
 
 
-def cloud_plot(clouds: Clouds, atol: float) -> Markup:
+def cloud_plot(clouds: ErrorSamples, atol: float) -> Markup:
     """A row for each program, and a dot for each of its inputs. Mistakes are drawn larger."""
     rows = [*clouds.correct.items(), ("", np.empty(0)), *clouds.buggy.items()]
     plot = Plot(cloud_axis(clouds), Axis(len(rows), -1.5))

@@ -31,8 +31,8 @@ from floatlab.apps.kit.markup import (
 )
 from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.tolerance.allowance import allowance_plot, cloud_axis, cloud_plot, inequality
-from floatlab.compare.calibration import Clouds
-from floatlab.experiments.calibration import measure, measuring
+from floatlab.compare.calibration import ErrorSamples
+from floatlab.experiments.calibration import measure, measure_steps
 from floatlab.floats.closeness import RULES, Judgement, Rule
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
@@ -70,11 +70,11 @@ class TolerancePage(Page):
         return rule.judge(self.actual, self.expected, self.rtol, self.atol, self.format)
 
     @property
-    def clouds(self) -> Clouds:
+    def clouds(self) -> ErrorSamples:
         return measure(self.format, self.accumulator, self.length, self.xp)
 
     def runs(self) -> Iterator[float]:
-        return measuring(self.format, self.accumulator, self.length, self.xp)
+        return measure_steps(self.format, self.accumulator, self.length, self.xp)
 
     def do_place(self, place: str) -> None:
         across = float(place.partition(",")[0])

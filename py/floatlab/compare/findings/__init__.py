@@ -13,7 +13,7 @@ class Weight(Enum):
     EXCUSE = auto()  # it does not look like rounding, but an honest program can do that
     DOUBT = auto()  # it does not look like rounding
     EXCESS = auto()  # it is larger than plain rounding
-    YARDSTICK = auto()  # this computation rounds that much, so an excess is no objection
+    BASELINE = auto()  # this computation rounds that much, so an excess is no objection
     PLAIN = auto()  # it is no larger than plain rounding
     CONTEXT = auto()  # worth saying with any answer
     ADVICE = auto()  # what would settle the question

@@ -15,23 +15,23 @@ from floatlab.floats.formats import BF16, FP16, TF32, Format
 from floatlab.floats.rounding import round_to, step_at
 from floatlab.readers.tensors import COMPLEX, Tensor
 
-Rule = Callable[[Array], Array]  # from a count of steps to a whole count
+_RoundingRule = Callable[[Array], Array]  # from a count of steps to a whole count
 
-TIES: dict[str, Rule] = {  # to nearest, and from halfway:
+TIES: dict[str, _RoundingRule] = {  # to nearest, and from halfway:
     "even": np.rint,
     "away": lambda steps: np.copysign(np.floor(abs(steps) + 0.5), steps),
     "zero": lambda steps: np.copysign(np.ceil(abs(steps) - 0.5), steps),
     "up": lambda steps: np.floor(steps + 0.5),
     "down": lambda steps: np.ceil(steps - 0.5),
 }
-DIRECTIONS: dict[str, Rule] = {
+DIRECTIONS: dict[str, _RoundingRule] = {
     "zero": np.trunc,
     "down": np.floor,
     "up": np.ceil,
     "away": lambda steps: np.copysign(np.ceil(abs(steps)), steps),
 }
-SHOWS_A_RULE = 3  # values that are not the nearest; fewer would fit several rules
-MANY = 200  # values, to tell dice from a fault
+_MIN_MISROUNDED = 3  # values that are not the nearest; fewer would fit several rules
+_MIN_STOCHASTIC_VALUES = 200  # values, to tell dice from a fault
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ class Cast:
     format: Format | None
     limits: tuple[float, float] = (-np.inf, np.inf)  # where it saturates
 
-    def made_by(self, rule: Rule, inputs: Array = None) -> Array:
+    def made_by(self, rule: _RoundingRule, inputs: Array = None) -> Array:
         inputs = self.inputs if inputs is None else inputs
         step = step_at(self.format, inputs) if self.format else 1.0
         return (rule(inputs / step) * step).clip(*self.limits)
 
-    def follows(self, rule: Rule, inputs: Array = None) -> bool:
+    def follows(self, rule: _RoundingRule, inputs: Array = None) -> bool:
         return bool((self.made_by(rule, inputs) == self.outputs).all())
 
-    def nearly_follows(self, rule: Rule, slack: Array) -> bool:
+    def nearly_follows(self, rule: _RoundingRule, slack: Array) -> bool:
         """As if the inputs had been computed in another order."""
         low, high = (self.made_by(rule, self.inputs + move) for move in (-slack, slack))
         return bool(((low <= self.outputs) & (self.outputs <= high)).all())
@@ -72,12 +72,12 @@ class Cast:
         return not self.format or self.format.bits <= 8
 
 
-def narrowing(pair: Pair, scan: Scan) -> Finding | None:
+def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
     """One side is the other in a narrower format: in the sample, and where they differ most."""
     first, second = pair.precisions
     if not (first and second) or first.format.fraction_bits == second.format.fraction_bits:
         return None
-    _places, a, b = _witnesses(pair, scan)
+    _places, a, b = _known_values(pair, scan)
     flipped = first.format.fraction_bits > second.format.fraction_bits
     narrow, cast = (
         (second, Cast(a, b, second.format)) if flipped else (first, Cast(b, a, first.format))
@@ -86,7 +86,7 @@ def narrowing(pair: Pair, scan: Scan) -> Finding | None:
     if cast.follows(np.rint):
         return cause("rounded", Weight.PLAIN, **facts)
     slack = _slack(pair, cast.inputs)
-    if cast.misrounded.sum() >= SHOWS_A_RULE and not cast.nearly_follows(np.rint, slack):
+    if cast.misrounded.sum() >= _MIN_MISROUNDED and not cast.nearly_follows(np.rint, slack):
         for name, rule in DIRECTIONS.items():
             if cast.nearly_follows(rule, slack):
                 kind = "truncated" if name == "zero" else "directed"
@@ -98,11 +98,11 @@ def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding
     """Where one side is the reference correctly rounded, the rule that the other follows."""
     if pair.is_complex or reference.dtype in COMPLEX:
         return
-    places, a, b = _witnesses(pair, scan)
+    places, a, b = _known_values(pair, scan)
     inputs = reference.at(places)
     places, a, b, inputs = (each[np.isfinite(inputs)] for each in (places, a, b, inputs))
     whole = bool((a == np.rint(a)).all() and (b == np.rint(b)).all())
-    formats = [None] * whole + [pair.precision.format] * (not pair.is_whole)
+    formats = [None] * whole + [pair.precision.format] * (not pair.is_integer)
     for format, is_expected in product(formats, (False, True)):
         right, other = (a, b) if is_expected else (b, a)
         if (inputs == right).all():  # nothing was rounded
@@ -119,13 +119,13 @@ def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding
 def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
     for name, rule in TIES.items():
         if cast.follows(rule):
-            return cause("ties", Weight.YARDSTICK, direction=name, **facts)
+            return cause("ties", Weight.BASELINE, direction=name, **facts)
     if cast.nearly_follows(np.rint, slack := _slack(pair, cast.inputs)):
-        return finding("near ties", Weight.YARDSTICK, **facts) if cast.is_coarse else None
+        return finding("near ties", Weight.BASELINE, **facts) if cast.is_coarse else None
     wrong = np.flatnonzero(cast.misrounded)
     for name, rule in DIRECTIONS.items():
-        if len(wrong) >= SHOWS_A_RULE and cast.follows(rule):
-            return cause("directed", Weight.YARDSTICK, "other direction", direction=name, **facts)
+        if len(wrong) >= _MIN_MISROUNDED and cast.follows(rule):
+            return cause("directed", Weight.BASELINE, "other direction", direction=name, **facts)
     facts |= {
         "input": float(cast.inputs[wrong[0]]),
         "output": float(cast.outputs[wrong[0]]),
@@ -137,22 +137,22 @@ def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding 
     if is_subnormal and not cast.outputs[wrong].any():
         return cause("flushed", Weight.DOUBT, **facts)
     for name, first, inputs in _first_roundings(cast):
-        if len(wrong) >= SHOWS_A_RULE and cast.follows(np.rint, inputs):
+        if len(wrong) >= _MIN_MISROUNDED and cast.follows(np.rint, inputs):
             return cause("rounded twice", grave, name, first_format=first, **facts)
     if _is_stochastic(cast):
-        return cause("stochastic", Weight.YARDSTICK, **facts)
-    if cast.is_coarse and _errs_every_way(cast, wrong):
+        return cause("stochastic", Weight.BASELINE, **facts)
+    if cast.is_coarse and _is_unbiased(cast, wrong):
         return finding("other inputs", Weight.EXCUSE, **facts)
     # In 16 bits, a kernel that rounds twice misses many values, and a long sum only close ones.
     is_rare = len(wrong) <= 1 + len(places) / 50 and not cast.nearly_follows(np.rint, 64 * slack)
     return cause("misrounded", grave, **facts) if cast.is_coarse or is_rare else None
 
 
-def _witnesses(pair: Pair, scan: Scan) -> tuple[Array, Array, Array]:
+def _known_values(pair: Pair, scan: Scan) -> tuple[Array, Array, Array]:
     """The places and finite values of the sample, and of the differences that the scan kept."""
     sample = pair.sample
     worst = [(each.place, each.actual, each.expected) for each in scan.largest]
-    sampled = [x[sample.telling] for x in (sample.places, sample.actual, sample.expected)]
+    sampled = [x[sample.valid] for x in (sample.places, sample.actual, sample.expected)]
     table = np.concatenate([sampled, scan.differing, np.array(worst, float).reshape(-1, 3).T], 1)
     places, first = np.unique(table[0], return_index=True)
     return places.astype(np.intp), table[1, first], table[2, first]
@@ -179,7 +179,7 @@ def _saturation(inputs: Array, integers: Array) -> tuple[float, float]:
 
 def _slack(pair: Pair, inputs: Array) -> Array:
     """How far another order of FP32 operations could move each input."""
-    is_narrower = pair.precision.format.bits < 32 or pair.is_whole
+    is_narrower = pair.precision.format.bits < 32 or pair.is_integer
     return is_narrower * FP32_SLACK * np.maximum(abs(inputs), 4 * pair.typical)
 
 
@@ -198,10 +198,10 @@ def _is_stochastic(cast: Cast) -> bool:
     quarters = (4 * chances).astype(np.intp)
     spreads = np.sqrt(np.bincount(quarters, chances * (1 - chances)))
     is_fair = (abs(np.bincount(quarters, surplus)) <= 4 * spreads).all()
-    return bool(len(chances) >= MANY and cast.is_faithful and is_fair)
+    return bool(len(chances) >= _MIN_STOCHASTIC_VALUES and cast.is_faithful and is_fair)
 
 
-def _errs_every_way(cast: Cast, wrong: Array) -> bool:
+def _is_unbiased(cast: Cast, wrong: Array) -> bool:
     """A broken cast errs by a rule. Noise sends values in and out, up and down, odd and even."""
     outputs = cast.outputs[wrong]
     is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1

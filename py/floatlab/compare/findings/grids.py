@@ -7,15 +7,15 @@ import numpy as np
 from floatlab.compare.findings import Finding, Weight, cause
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.precision import scale_to_fit
-from floatlab.compare.measure.scan import Offender, Scan
+from floatlab.compare.measure.scan import ElementError, Scan
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import E4M3
 
 BLOCK = 32  # values that share a scale, or half as many
-FEW_LEVELS, MOST_LEVELS = 20, 255
+FEW_LEVELS, MAX_LEVELS = 20, 255
 
 
-def on_grid(pair: Pair, scan: Scan) -> Finding | None:
+def grid_finding(pair: Pair, scan: Scan) -> Finding | None:
     """Most of the worst gaps are about one step of a grid that the values around them lie on."""
     if pair.is_complex or not scan.largest:
         return None
@@ -25,11 +25,11 @@ def on_grid(pair: Pair, scan: Scan) -> Finding | None:
     wholes = [side.ravel()[:2048][others] for side in (pair.sample.actual, pair.sample.expected)]
     overall = max(_step_of(side[abs(side) < pair.cap], 0.0) for side in wholes)
 
-    def is_one_step(offender: Offender) -> bool:
-        gap, size = offender.gap, abs(offender.expected)
+    def is_one_step(element: ElementError) -> bool:
+        gap, size = element.gap, abs(element.expected)
         return gap <= 1.5 * overall or any(
             gap <= 1.5 * _step_of(block, size) or _is_sparse_multiple(block, gap)
-            for block in _blocks(pair, offender.place)
+            for block in _blocks(pair, element.place)
         )
 
     steps = list(filter(is_one_step, worst))
@@ -51,9 +51,9 @@ def _blocks(pair: Pair, place: int) -> Iterator[Array]:
 def _is_sparse_multiple(block: Array, gap: float) -> bool:
     """One outsize value leaves most of a 4-bit block at 0, and the rest a few gaps from it."""
     counts = abs(block) / gap
-    is_whole = (abs(counts - np.rint(counts)) <= counts / 100).all()
+    is_integer = (abs(counts - np.rint(counts)) <= counts / 100).all()
     return bool(
-        is_whole
+        is_integer
         and 0 < counts.max(initial=0) < 16
         and len(block) > 15
         and np.mean(counts == 0) >= 0.5
@@ -65,7 +65,7 @@ def _step_of(block: Array, size: float) -> float:
     used = abs(block[block != 0])
     levels = np.unique(used)
     is_a_range = len(np.unique(np.sign(np.diff(block)))) == 1  # as `arange` and `linspace` make
-    if len(used) < 6 or not 2 <= len(levels) <= MOST_LEVELS or is_a_range:
+    if len(used) < 6 or not 2 <= len(levels) <= MAX_LEVELS or is_a_range:
         return 0.0
     if len(levels) <= min(0.6 * len(used), FEW_LEVELS):  # four bits or fewer, spaced in any way
         return float(np.diff(levels, prepend=0.0).max())
@@ -77,5 +77,5 @@ def _step_of(block: Array, size: float) -> float:
     values = np.unique(block) - block.min()
     counts = np.rint(values[-1] / np.diff(values).min() * np.arange(1, 9))
     steps = values / values[-1] * counts[:, None]
-    fitting = counts[(abs(steps - np.rint(steps)) < 0.01).all(axis=1) & (counts <= MOST_LEVELS)]
+    fitting = counts[(abs(steps - np.rint(steps)) < 0.01).all(axis=1) & (counts <= MAX_LEVELS)]
     return float(values[-1] / fitting[0]) if len(fitting) else 0.0

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 
 from floatlab.compare.findings import Finding, Weight, finding
 from floatlab.compare.measure.logits import LogitsFigures, Noise
-from floatlab.compare.measure.metrics import quotient
-from floatlab.compare.measure.sample import median
+from floatlab.compare.measure.metrics import safe_ratio
+from floatlab.compare.measure.sample import lower_median
 from floatlab.floats.formats import FP32, Format
 from floatlab.stats.percentiles import percentile
 
 FEW_LOGITS, FEW_POSITIONS = 64, 32
 GROSS = 0.4  # of the spread of the logits: 4-bit weights can make an error of 0.25
 BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
-STRAY = 6  # times the usual limit: a position beyond that stands out
+_OUTLIER_RATIO = 6  # times the usual limit: a position beyond that stands out
 SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
-WORSE_LOSS, SURE = 0.05, 0.999  # nats, which is 5% of perplexity, and how sure of that to be
+WORSE_LOSS, _CONFIDENCE = 0.05, 0.999  # nats, which is 5% of perplexity, and how sure of that to be
 
 
 def is_wide(format: Format) -> bool:
@@ -52,7 +52,7 @@ def rerun_findings(
     elif not logits.errors.max_abs:
         yield finding("agree when wider", Weight.CONTEXT, format=rerun.format)
     else:
-        times = quotient(logits.errors.rms, rerun.errors.rms)
+        times = safe_ratio(logits.errors.rms, rerun.errors.rms)
         yield finding("shrinks", Weight.CONTEXT, format=rerun.format, times=times)
     noise = Noise(logits)
     if _missing(logits) or _masks(logits) or not _is_usual_for_16_bits(noise):
@@ -126,7 +126,7 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
     if noise.usual_steps > ceiling and not is_one_expert:
         return finding("too many steps", Weight.SIGN, format=format, ceiling=ceiling)
     if (perplexity := logits.perplexity) and noise.usual_steps > BEYOND_STORAGE:
-        low, high = perplexity.loss_interval(SURE)
+        low, high = perplexity.loss_interval(_CONFIDENCE)
         if low > WORSE_LOSS or high < -WORSE_LOSS:
             facts = {"before": perplexity.expected, "after": perplexity.actual}
             return finding("perplexity", Weight.SIGN, **facts)
@@ -143,10 +143,14 @@ def _plain(logits: LogitsFigures, noise: Noise) -> Finding | None:
         is_calm = not differing.any() or (
             percentile(noise.steps[differing], 90) <= plausible
             and percentile(noise.shifts[differing], 90) <= 2 * plausible
-            and noise.steps.max() <= STRAY * plausible
+            and noise.steps.max() <= _OUTLIER_RATIO * plausible
         )
         return finding("calm logits", Weight.PLAIN) if is_calm else None
-    is_stored = sides > 0 and noise.storings <= sides + 0.5 and noise.steps.max() <= STRAY
+    is_stored = (
+        sides > 0
+        and noise.storage_error_ratio <= sides + 0.5
+        and noise.steps.max() <= _OUTLIER_RATIO
+    )
     if is_stored and len(noise.steps) >= FEW_POSITIONS:  # a bug may spare a few
         return finding("stored logits", Weight.PLAIN, format=noise.format)
     return None
@@ -170,7 +174,7 @@ def _doubt(logits: LogitsFigures, noise: Noise) -> Finding:
 
 def _is_shifted(noise: Noise) -> bool:
     """A shift that rounding makes is of a size with the rest of the error."""
-    return noise.usual_shift > STRAY * max(noise.usual_steps, _limits(noise.format)[0])
+    return noise.usual_shift > _OUTLIER_RATIO * max(noise.usual_steps, _limits(noise.format)[0])
 
 
 def _is_usual_for_16_bits(noise: Noise) -> bool:
@@ -190,4 +194,4 @@ def _jump(noise: Noise) -> int:
 
 def _begins_with_a_jump(noise: Noise) -> bool:
     """Calm, then a spike, then its echo: what one changed expert leaves behind."""
-    return bool(noise.steps[_jump(noise)] > SPIKE * median(noise.steps[_jump(noise) :]))
+    return bool(noise.steps[_jump(noise)] > SPIKE * lower_median(noise.steps[_jump(noise) :]))

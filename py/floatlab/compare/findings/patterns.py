@@ -7,33 +7,35 @@ from itertools import combinations
 import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, cause
-from floatlab.compare.measure.metrics import quotient
+from floatlab.compare.measure.metrics import safe_ratio
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.measure.sample import MASK, median, root_mean_square
+from floatlab.compare.measure.sample import MASK_MAGNITUDE, lower_median, root_mean_square
 from floatlab.compare.measure.scan import Scan
 from floatlab.compare.measure.signs import RowFits
 from floatlab.floats.arrays import Array
 
 FEW_ROWS = 8
-MOST_RANK = 8
+MAX_RANK = 8
 SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
 
 
-def pattern(pair: Pair, scan: Scan) -> Finding | None:
-    finders = (_masks, _stalled, _constant, _moved, _regular, _power)
+def pattern_finding(pair: Pair, scan: Scan) -> Finding | None:
+    finders = (_masks, _stalled, _constant, _misplaced, _structured_errors, _power)
     return next(filter(None, (find(pair, scan) for find in finders)), None)
 
 
 def _masks(pair: Pair, scan: Scan) -> Finding | None:
     mask, worst = pair.sample.mask, scan.largest
-    if not (mask and worst and worst[0].expected == mask and worst[0].actual.real <= -MASK):
+    if not (
+        mask and worst and worst[0].expected == mask and worst[0].actual.real <= -MASK_MAGNITUDE
+    ):
         return None
     return cause("masks", Weight.EXCUSE, actual_mask=worst[0].actual, expected_mask=mask)
 
 
 def _stalled(pair: Pair, scan: Scan) -> Finding | None:
     sides, format = (pair.sample.actual, pair.sample.expected), pair.precision.format
-    least = 1 / format.epsilon if pair.is_told and format.bits >= 32 else 16
+    least = 1 / format.epsilon if pair.is_format_declared and format.bits >= 32 else 16
     for is_expected, (low, high) in enumerate((sides, sides[::-1])):
         top = float(abs(low).max())
         stuck = (abs(low) == top) & (high / low > 1 + pair.precision.noise)
@@ -47,7 +49,7 @@ def _constant(pair: Pair, scan: Scan) -> Finding | None:
     sample, precision = pair.sample, pair.precision
     if not pair.usual_error > max(0.3 * precision.format.epsilon, precision.noise / 8):
         return None
-    a, b, scales = (x[sample.telling] for x in (sample.actual, sample.expected, pair.sample_scales))
+    a, b, scales = (x[sample.valid] for x in (sample.actual, sample.expected, pair.sample_scales))
     errors, values, units = (a - b) / scales, b / scales, scales.min() / scales
     gain, lift = ((errors * x).sum() / (x * x).sum() for x in (values, units))
     misfits = [root_mean_square(errors - gain * values), root_mean_square(errors - lift * units)]
@@ -92,13 +94,13 @@ def _rearrangements(pair: Pair, places: Array) -> Iterator[tuple[Finding, Array]
         yield cause("reversal", Weight.PROOF, axis=axis), np.ravel_multi_index(moved, shape)
 
 
-def _moved(pair: Pair, scan: Scan) -> Finding | None:
+def _misplaced(pair: Pair, scan: Scan) -> Finding | None:
     """The right values in the wrong places. A shift may have let in anything at its edge."""
     sample, noise = pair.sample, 2.5 * pair.precision.noise
     wrong = abs(pair.sample_errors) > noise
     # Whole rows or whole columns move, the values in them that happen to be right too.
     regions = (wrong, wrong.any(axis=1, keepdims=True), wrong.any(axis=0))
-    chosen = [_some(sample.telling & region) for region in regions]
+    chosen = [_thinned_indices(sample.valid & region) for region in regions]
     at = np.concatenate(chosen)
     a, b, scales = (x.ravel()[at] for x in (sample.actual, sample.expected, pair.sample_scales))
     # With few distinct values, as in a mask, many would fit by chance.
@@ -114,31 +116,31 @@ def _moved(pair: Pair, scan: Scan) -> Finding | None:
     return None
 
 
-def _some(marked: Array) -> Array:
+def _thinned_indices(marked: Array) -> Array:
     places = np.flatnonzero(marked)
     return places[:: len(places) // 96 | 1]  # odd, to miss the period of a row
 
 
-def _regular(pair: Pair, scan: Scan) -> Finding | None:
+def _structured_errors(pair: Pair, scan: Scan) -> Finding | None:
     """Rounding errors are unrelated to each other. These are a few rows' worth, over and over."""
     sample, precision = pair.sample, pair.precision
     if pair.usual_error <= precision.noise or min(sample.places.shape) < 3:
         return None
-    a, b = (np.where(sample.telling, side, 0.0) for side in (sample.actual, sample.expected))
+    a, b = (np.where(sample.valid, side, 0.0) for side in (sample.actual, sample.expected))
     errors, values = (a - b) / pair.sample_scales, pair.sample_values
     least = max(0.005, 2.5 * precision.noise)
-    large = pair.usual_error > (min(least, precision.ceiling) if pair.is_told else least)
+    large = pair.usual_error > (min(least, precision.ceiling) if pair.is_format_declared else least)
 
     fits = RowFits.of(errors, values)
     after = root_mean_square(fits.residues)
     varied = (b.std(axis=1) >= abs(b.mean(axis=1)) / 3).all()  # or an offset would fit as well
     if b.shape[1] >= 8 and root_mean_square(errors) > 8 * after and varied:
         weight = Weight.SIGN if large and after <= precision.noise else Weight.DOUBT
-        return cause("row factors", weight, share=median(abs(fits.gains)))
+        return cause("row factors", weight, share=lower_median(abs(fits.gains)))
 
     row_scales = pair.sample_scales.mean(axis=1, keepdims=True)
-    errors, most = (a - b) / row_scales, min(MOST_RANK, min(b.shape) // 3)
-    share = min(1 / 8, quotient(precision.noise, root_mean_square(errors)))
+    errors, most = (a - b) / row_scales, min(MAX_RANK, min(b.shape) // 3)
+    share = min(1 / 8, safe_ratio(precision.noise, root_mean_square(errors)))
     rank = _rank_of(errors, share, most)
     # Where expected has a low rank itself, so have the errors of rounding its factors.
     if rank and not _rank_of(b / row_scales, math.sqrt(share), rank + 1):
@@ -151,7 +153,7 @@ def _power(pair: Pair, scan: Scan) -> Finding | None:
     sample, precision = pair.sample, pair.precision
     if pair.usual_error <= precision.noise or (sample.expected < 0).any():
         return None
-    normal = sample.telling & (
+    normal = sample.valid & (
         np.minimum(sample.actual, sample.expected) > precision.format.smallest_normal
     )
     counts = normal.sum(axis=1, keepdims=True).clip(1)

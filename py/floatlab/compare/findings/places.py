@@ -4,10 +4,10 @@ import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, cause
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.measure.scan import Scan, Spots
+from floatlab.compare.measure.scan import Locations, Scan
 
 
-def place(pair: Pair, scan: Scan) -> Finding | None:
+def location_finding(pair: Pair, scan: Scan) -> Finding | None:
     if pair.expected.is_partial:  # most of its places are unseen
         return None
     return _unwritten(pair) or _confined(pair, scan)
@@ -33,7 +33,7 @@ def _unwritten(pair: Pair) -> Finding | None:
 
 
 def _confined(pair: Pair, scan: Scan) -> Finding | None:
-    spots: Spots = next((s for s in (scan.unmatched, scan.wild) if s.count), scan.strays)
+    spots: Locations = next((s for s in (scan.unmatched, scan.extremes) if s.count), scan.outliers)
     are_others_large = pair.background_error > max(pair.precision.noise, 1e-3)
     if spots.count < 2 or (are_others_large and spots is not scan.unmatched):
         return None

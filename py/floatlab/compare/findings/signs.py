@@ -8,25 +8,28 @@ import numpy as np
 from floatlab.compare.findings import Finding, Weight, cause
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.precision import HIDDEN_NOISE
-from floatlab.compare.measure.sample import median, root_mean_square
+from floatlab.compare.measure.sample import lower_median, root_mean_square
 from floatlab.compare.measure.scan import Scan
-from floatlab.compare.measure.signs import FEW_GROUPS, RowFits, lean_score
+from floatlab.compare.measure.signs import FEW_GROUPS, RowFits, bias_score
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, TF32, Format
 
-SURE, SURER = 3.0, 4.5  # standard errors: for one test, and for the best of several
+_Z_ONE_TEST, _Z_SEVERAL_TESTS = (
+    3.0,
+    4.5,
+)  # standard errors: for one test, and for the best of several
 SLIGHT = 0.15  # of the signs: rounding twice can tip that many
 BANDS = 8  # of values, by rank
 DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
 LOSS, SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
-MOST_TRUNCATIONS, AS_NOISY = 40, 0.8
+MAX_TRUNCATIONS, AS_NOISY = 40, 0.8
 
 
-def truncation(pair: Pair, scan: Scan) -> Finding | None:
+def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
     """One side shrinks, and is as noisy as so many truncations would make it."""
     errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
     loss = abs(gain := _gain(errors, values))
-    if values.size < 64 or not loss > 0 or scan.wild.count:
+    if values.size < 64 or not loss > 0 or scan.extremes.count:
         return None
     noise = root_mean_square(RowFits.of(errors, values).residues[values != 0])
     # Sums of like signs average the noise of their terms away, and keep the loss.
@@ -40,26 +43,28 @@ def truncation(pair: Pair, scan: Scan) -> Finding | None:
         if gain > 0 and format is not TF32:  # a trusted side truncates only on tensor cores
             return False
         is_as_noisy = (0 if may_be_averaged else AS_NOISY) < noise_share(format) < 1.8
-        return is_as_noisy and fewest < loss / (LOSS * format.epsilon) < MOST_TRUNCATIONS
+        return is_as_noisy and fewest < loss / (LOSS * format.epsilon) < MAX_TRUNCATIONS
 
     # Tensor cores may truncate to TF32. In other formats that is rare, and a small bug likelier.
-    is_usual = format is TF32 and pair.is_told
-    hidden = (TF32, BF16) if format.bits >= 32 and not pair.is_told else ()
+    is_usual = format is TF32 and pair.is_format_declared
+    hidden = (TF32, BF16) if format.bits >= 32 and not pair.is_format_declared else ()
     suspects = {format: 0.7 if is_usual else 3, **dict.fromkeys(hidden, 0.7)}
     found = next((each for each, fewest in suspects.items() if explains(each, fewest)), None)
-    if not found or loss < noise / 4 or not _is_lopsided(pair, errors * np.sign(values), SURE):
+    if not found or loss < noise / 4 or not _is_biased(pair, errors * np.sign(values), _Z_ONE_TEST):
         return None
     if is_usual and (noise_share(format) > AS_NOISY or loss <= format.epsilon):
         return cause("truncated", Weight.PLAIN, "toward zero", factor=gain, format=found)
     return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=gain, format=found)
 
 
-def lopsided(pair: Pair, scan: Scan) -> Finding | None:
-    if pair.is_whole:
+def bias_finding(pair: Pair, scan: Scan) -> Finding | None:
+    if pair.is_integer:
         return None
-    if pair.usual_error > pair.precision.noise or scan.wild.count:  # a slight lean explains nothing
-        return _far_off(pair) or _lean(pair, least_share=0.5)
-    return _far_off(pair) or _sparse_lean(pair, scan) or _lean(pair) or _row_factors(pair)
+    if (
+        pair.usual_error > pair.precision.noise or scan.extremes.count
+    ):  # a slight lean explains nothing
+        return _large_bias(pair) or _bias(pair, least_share=0.5)
+    return _large_bias(pair) or _sparse_bias(pair, scan) or _bias(pair) or _row_factors(pair)
 
 
 def _gain(errors: Array, values: Array) -> float:
@@ -70,7 +75,7 @@ def _has_one_sign(values: Array) -> bool:
     return bool((values >= 0).all() or (values <= 0).all())
 
 
-def _far_off(pair: Pair) -> Finding | None:
+def _large_bias(pair: Pair) -> Finding | None:
     """Large errors that lean, on values of both signs, where no long sum can have drifted."""
     errors, values = pair.sample_errors, pair.sample_values
     large = abs(errors) > max(HIDDEN_NOISE, 2.5 * pair.precision.noise)
@@ -88,7 +93,7 @@ def _far_off(pair: Pair) -> Finding | None:
     return None
 
 
-def _sparse_lean(pair: Pair, scan: Scan) -> Finding | None:
+def _sparse_bias(pair: Pair, scan: Scan) -> Finding | None:
     """Where few values differ, the scan has seen more of them than the sample."""
     if pair.precision.format.bits >= 32 or pair.is_printed:
         return None
@@ -97,7 +102,7 @@ def _sparse_lean(pair: Pair, scan: Scan) -> Finding | None:
     rows, columns = np.divmod(places, pair.width)
     # Differences in one row, one column or one value may have one source.
     sources = min(len(np.unique(x)) for x in (rows if pair.height > 1 else places, columns, b))
-    is_sure = sources >= 6 and abs(outward.mean()) >= min(SURE / math.sqrt(sources), 1)
+    is_sure = sources >= 6 and abs(outward.mean()) >= min(_Z_ONE_TEST / math.sqrt(sources), 1)
     return _grew_or_shrank(outward) if is_sure else None
 
 
@@ -106,38 +111,38 @@ def _grew_or_shrank(outward: Array) -> Finding:
     return cause("bias", Weight.DOUBT, "grew or shrank", grew=grew, shrank=shrank)
 
 
-def _lean(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
+def _bias(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
     """Away from 0 or toward it, up or down, or either way within a band of values."""
     sample, errors = pair.sample, pair.sample_errors
-    if _is_lopsided(pair, outward := errors * np.sign(pair.sample_values), SURE, least_share):
+    if _is_biased(pair, outward := errors * np.sign(pair.sample_values), _Z_ONE_TEST, least_share):
         return _grew_or_shrank(outward)
     # By the mean of the two sides: a band of either alone would hold that side's luckier errors.
     middle = (sample.actual + sample.expected) / 2
-    if not len(ranked := np.sort(middle[sample.telling])):
+    if not len(ranked := np.sort(middle[sample.valid])):
         return None
     edges = ranked[np.linspace(0, len(ranked) - 1, BANDS + 1).astype(np.intp)].tolist()
     for low, high in [(edges[0], edges[-1]), *pairwise(edges)]:
         within = errors * ((low <= middle) & (middle <= high))
-        if _is_lopsided(pair, within, SURER, min(2 * least_share, 0.9)):
+        if _is_biased(pair, within, _Z_SEVERAL_TESTS, min(2 * least_share, 0.9)):
             above, below = int((within > 0).sum()), int((within < 0).sum())
             facts = {"low": low, "high": high, "above": above, "below": below}
             return cause("bias", Weight.DOUBT, "above or below", **facts)
     return None
 
 
-def _is_lopsided(pair: Pair, errors: Array, sure: float, least_share: float = SLIGHT) -> bool:
+def _is_biased(pair: Pair, errors: Array, sure: float, least_share: float = SLIGHT) -> bool:
     """In a wide format, a rounded constant or divisor leans by an epsilon or two, harmlessly."""
     signs, format = np.sign(errors), pair.precision.format
     count = np.count_nonzero(signs)
     epsilons = DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
     slight = epsilons * format.epsilon * (format.bits >= 32)
     is_notable = abs(signs.sum()) > least_share * count and abs(errors.sum()) > slight * count
-    return bool(is_notable and lean_score(signs, pair.sample) >= sure)
+    return bool(is_notable and bias_score(signs, pair.sample) >= sure)
 
 
 def _row_factors(pair: Pair) -> Finding | None:
     """Rows lean, each its own way. In 16 bits, a rounded divisor is as far off as a wrong one."""
-    format, expected = pair.precision.format, np.where(pair.sample.telling, pair.sample.expected, 0)
+    format, expected = pair.precision.format, np.where(pair.sample.valid, pair.sample.expected, 0)
     varied = expected.std(axis=1) > abs(expected.mean(axis=1)) / 3  # or an offset fits as well
     errors, values = pair.sample_errors[varied], pair.sample_values[varied]
     if values.shape[1] < 16 or not len(values):
@@ -146,24 +151,27 @@ def _row_factors(pair: Pair) -> Finding | None:
     weight = Weight.DOUBT
     if format.bits >= 32:
         leaning = (
-            (fits.scores > SURER)
+            (fits.scores > _Z_SEVERAL_TESTS)
             & (fits.explained > 0.5)
             & (abs(fits.gains) > 2 * DRIFT * format.epsilon)
         )
     else:
         counts = np.count_nonzero(signs, axis=1)
-        leaning = (counts > SURER**2) & (abs(signs.sum(axis=1)) > 0.9 * counts)
+        leaning = (counts > _Z_SEVERAL_TESTS**2) & (abs(signs.sum(axis=1)) > 0.9 * counts)
         # Among rows that all differ, a few lean wholly where their scale is close to 1.
         leaning &= counts[leaning].sum() > counts.sum() / 2
-        is_usual = median(fits.scores) > 1.5 + 1.5 / len(values) and median(fits.explained) > 0.02
+        is_usual = (
+            lower_median(fits.scores) > 1.5 + 1.5 / len(values)
+            and lower_median(fits.explained) > 0.02
+        )
         if is_usual and not leaning.any():  # as where one term outweighs the rest of each sum
-            leaning, weight = fits.scores >= median(fits.scores), Weight.EXCESS
-    if not leaning.any() or (len(values) >= FEW_GROUPS and _are_shares(pair)):
+            leaning, weight = fits.scores >= lower_median(fits.scores), Weight.EXCESS
+    if not leaning.any() or (len(values) >= FEW_GROUPS and _rows_have_equal_sums(pair)):
         return None
-    return cause("row factors", weight, "rows lean", share=median(abs(fits.gains[leaning])))
+    return cause("row factors", weight, "rows lean", share=lower_median(abs(fits.gains[leaning])))
 
 
-def _are_shares(pair: Pair) -> bool:
+def _rows_have_equal_sums(pair: Pair) -> bool:
     """Rows that all add up to one total, as a softmax's do, were divided by the right sum."""
     if pair.width > 2**20:
         return False

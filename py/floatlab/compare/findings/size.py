@@ -7,24 +7,27 @@ import numpy as np
 from floatlab.compare.findings import Finding, Weight, finding
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.precision import HIDDEN_NOISE, Precision
-from floatlab.compare.measure.sample import median
-from floatlab.compare.measure.scan import Scan, Spots
+from floatlab.compare.measure.sample import lower_median
+from floatlab.compare.measure.scan import Locations, Scan
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, E4M3, FP16, FP32
 from floatlab.floats.rounding import round_to
 
 GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
-FEW, VERY_FEW = 8, 4  # values: so few cancelling sums could be far off, or all be grossly so
+_FEW_VALUES, _VERY_FEW_VALUES = (
+    8,
+    4,
+)  # values: so few cancelling sums could be far off, or all be grossly so
 LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
 
 
 def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Finding]:
     precision, error = pair.precision, scan.errors.normalised_l2
-    is_plain = not scan.strays.count and (
+    is_plain = not scan.outliers.count and (
         _level(pair, scan) <= precision.noise or any(c.weight is Weight.PLAIN for c in causes)
     )
     if is_plain and pair.is_printed and not (scan.peak and _is_legible(pair)):
-        yield printing(pair, scan)
+        yield printing_finding(pair, scan)
         return
     facts = {"error": error, "noise": precision.noise, "format": precision.format}
     size = finding(f"size, by {precision.known_from}", Weight.CONTEXT, **facts)
@@ -36,8 +39,8 @@ def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Fin
         return
     if outliers := _outliers(pair, scan):
         yield from outliers
-    elif scan.strays.count and pair.usual_error <= precision.noise:
-        yield _standing_out(pair, scan.strays, scan.stray_from, Weight.EXCESS)
+    elif scan.outliers.count and pair.usual_error <= precision.noise:
+        yield _outlier_finding(pair, scan.outliers, scan.outlier_threshold, Weight.EXCESS)
     yield size
     if is_plain:
         if pair.is_printed and error > precision.noise:
@@ -47,9 +50,9 @@ def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Fin
         yield _gross(pair, scan) or _excess(pair, scan)
 
 
-def printing(pair: Pair, scan: Scan) -> Finding:
+def printing_finding(pair: Pair, scan: Scan) -> Finding:
     """For values that agree as far as their printed digits can show."""
-    blur, first, second = pair.blurred_share, pair.actual.printing, pair.expected.printing
+    blur, first, second = pair.printing_error_share, pair.actual.printing, pair.expected.printing
     if blur < pair.precision.noise:
         return finding("agree as printed", Weight.PLAIN)
     printed_alike = first and second and first.decimals == second.decimals
@@ -70,8 +73,8 @@ def _is_residue(pair: Pair, scan: Scan) -> bool:
     small = largest <= min(1e4 * coarsest.format.epsilon, 0.5)
 
     def has_few_digits(values: Array) -> bool:
-        fractions = np.frexp(values[sample.telling & (values != 0)])[0]
-        return bool(median(round_to(fractions, E4M3) == fractions))
+        fractions = np.frexp(values[sample.valid & (values != 0)])[0]
+        return bool(lower_median(round_to(fractions, E4M3) == fractions))
 
     return (
         (largest < 0.5 and any(map(has_few_digits, (sample.actual, sample.expected))))
@@ -81,7 +84,7 @@ def _is_residue(pair: Pair, scan: Scan) -> bool:
 
 
 def _is_legible(pair: Pair) -> bool:
-    return pair.blurred_share <= max(LEGIBLE, pair.precision.noise)
+    return pair.printing_error_share <= max(LEGIBLE, pair.precision.noise)
 
 
 def _level(pair: Pair, scan: Scan) -> float:
@@ -90,7 +93,7 @@ def _level(pair: Pair, scan: Scan) -> float:
     return max(pair.usual_error, scan.spread, overall)
 
 
-def _standing_out(pair: Pair, spots: Spots, beyond: float, weight: Weight) -> Finding:
+def _outlier_finding(pair: Pair, spots: Locations, beyond: float, weight: Weight) -> Finding:
     where = {"count": spots.count, "place": pair.layout.index(spots.first)}
     if pair.background_error < pair.usual_error:
         return finding("two kinds", weight, **where, beyond=beyond, rest=pair.background_error)
@@ -99,18 +102,22 @@ def _standing_out(pair: Pair, spots: Spots, beyond: float, weight: Weight) -> Fi
 
 def _outliers(pair: Pair, scan: Scan) -> list[Finding]:
     """Some values are wild, and not as the thin end of a long tail of lesser errors."""
-    if pair.size < 3 or 3 * scan.wild.count <= scan.strays.count:
+    if pair.size < 3 or 3 * scan.extremes.count <= scan.outliers.count:
         return []
-    standing_out = _standing_out(pair, scan.wild, scan.wild_from, Weight.SIGN)
+    standing_out = _outlier_finding(pair, scan.extremes, scan.extreme_threshold, Weight.SIGN)
     return [standing_out, finding("only by a jump", Weight.SIGN)]
 
 
 def _gross(pair: Pair, scan: Scan) -> Finding | None:
     overall = scan.errors.normalised_l2
     error = max(pair.usual_error, min(overall, scan.spread))
-    if pair.size >= VERY_FEW and min(error, overall) > GROSS:
+    if pair.size >= _VERY_FEW_VALUES and min(error, overall) > GROSS:
         return finding("gross", Weight.SIGN)
-    if pair.size >= FEW and pair.is_told and pair.precision.ceiling < min(error, overall):
+    if (
+        pair.size >= _FEW_VALUES
+        and pair.is_format_declared
+        and pair.precision.ceiling < min(error, overall)
+    ):
         return finding("above the ceiling", Weight.SIGN)
     return None
 
@@ -118,13 +125,13 @@ def _gross(pair: Pair, scan: Scan) -> Finding | None:
 def _excess(pair: Pair, scan: Scan) -> Finding:
     """What, short of a bug, could make errors this large."""
     precision, error = pair.precision, _level(pair, scan)
-    if pair.size < FEW and error > precision.noise:
+    if pair.size < _FEW_VALUES and error > precision.noise:
         return finding("few values", Weight.EXCESS)
-    if not pair.is_told and max(error, scan.peak / 5) > precision.ceiling:
+    if not pair.is_format_declared and max(error, scan.peak / 5) > precision.ceiling:
         enough = (f for f in (FP32, FP16, BF16) if error <= 1.5 * Precision(f, "user").noise)
         narrower = next((format for format in enough if format is not precision.format), None)
         return finding("narrower step", Weight.EXCESS, format=precision.format, narrower=narrower)
-    may_be_narrower = not pair.is_told and precision.format.bits >= 32
+    may_be_narrower = not pair.is_format_declared and precision.format.bits >= 32
     return finding(
         "long sums or a narrower step" if may_be_narrower else "long sums", Weight.EXCESS
     )

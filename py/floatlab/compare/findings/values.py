@@ -5,20 +5,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, finding
-from floatlab.compare.findings.casts import cast_findings, narrowing
-from floatlab.compare.findings.grids import on_grid
-from floatlab.compare.findings.patterns import pattern
-from floatlab.compare.findings.places import place
+from floatlab.compare.findings.casts import cast_findings, narrowing_finding
+from floatlab.compare.findings.grids import grid_finding
+from floatlab.compare.findings.patterns import pattern_finding
+from floatlab.compare.findings.places import location_finding
 from floatlab.compare.findings.reference import reference_findings
-from floatlab.compare.findings.signs import lopsided, truncation
-from floatlab.compare.findings.size import printing, size_findings
+from floatlab.compare.findings.signs import bias_finding, truncation_finding
+from floatlab.compare.findings.size import printing_finding, size_findings
 from floatlab.compare.measure.accuracy import Accuracy
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.scan import Scan
 from floatlab.floats.formats import BF16
 from floatlab.readers.tensors import Tensor
 
-FEW = 8  # values
+_FEW_VALUES = 8  # values
 
 
 @np.errstate(all="ignore")
@@ -28,28 +28,34 @@ def value_findings(
     found = list(_special_values(pair, scan))
     by_reference = list(reference_findings(pair, scan, accuracy)) if accuracy else []
     if not scan.errors.max_abs:
-        alike = printing(pair, scan) if pair.is_printed else finding("identical", Weight.PLAIN)
-        where = filter(None, [place(pair, scan)])
+        alike = (
+            printing_finding(pair, scan) if pair.is_printed else finding("identical", Weight.PLAIN)
+        )
+        where = filter(None, [location_finding(pair, scan)])
         return [*found, *where, *[alike] * (not scan.unmatched.count), *by_reference]
     cast = list(cast_findings(pair, scan, reference)) if reference else []
-    if any(each.weight in (Weight.PROOF, Weight.YARDSTICK) for each in cast):
+    if any(each.weight in (Weight.PROOF, Weight.BASELINE) for each in cast):
         return [*found, *cast]  # each value has been checked against its own input
     causes = _causes(pair, scan)
-    if pair.is_whole:
-        return [*found, *cast, *causes, *_whole_numbers(pair, scan), *by_reference]
+    if pair.is_integer:
+        return [*found, *cast, *causes, *_integer_findings(pair, scan), *by_reference]
     found += [*cast, *causes, *size_findings(pair, scan, causes)]
     if not pair.declared and pair.has_unequal_integers:
         found.append(finding("integers", Weight.DOUBT))
     if _may_be_quantised(found):
-        found += filter(None, [on_grid(pair, scan)])
+        found += filter(None, [grid_finding(pair, scan)])
     return [*found, *(by_reference or [finding("get a reference", Weight.ADVICE)])]
 
 
 def _causes(pair: Pair, scan: Scan) -> list[Finding]:
     """The best account of the errors, if there is one, and then where they lie."""
-    accounts = () if pair.is_complex else (narrowing, truncation, pattern, lopsided)
+    accounts = (
+        ()
+        if pair.is_complex
+        else (narrowing_finding, truncation_finding, pattern_finding, bias_finding)
+    )
     account = next(filter(None, (each(pair, scan) for each in accounts)), None)
-    return list(filter(None, (account, place(pair, scan))))
+    return list(filter(None, (account, location_finding(pair, scan))))
 
 
 def _may_be_quantised(found: list[Finding]) -> bool:
@@ -71,10 +77,10 @@ def _special_values(pair: Pair, scan: Scan) -> Iterator[Finding]:
         yield finding("both NaN", Weight.DOUBT, count=scan.both_nan)
 
 
-def _whole_numbers(pair: Pair, scan: Scan) -> Iterator[Finding]:
+def _integer_findings(pair: Pair, scan: Scan) -> Iterator[Finding]:
     differing = pair.sample.actual != pair.sample.expected
     # Two texts that a model generates agree at first, and then part for good.
     is_far = scan.errors.rms > 2 or scan.errors.largest <= 1
-    if pair.size >= FEW and differing.mean() > 0.9 and differing.flat[0] and is_far:
+    if pair.size >= _FEW_VALUES and differing.mean() > 0.9 and differing.flat[0] and is_far:
         yield finding("unrelated integers", Weight.SIGN)
     yield finding("integers", Weight.DOUBT)

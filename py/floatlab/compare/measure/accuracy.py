@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from floatlab.compare.measure.metrics import Errors, quotient, scalar
+from floatlab.compare.measure.metrics import Errors, safe_ratio, scalar
 from floatlab.compare.measure.pair import Pair
-from floatlab.compare.work import Work, part
+from floatlab.compare.work import Work, subtask
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.readers.alignment import aligned
@@ -19,7 +19,7 @@ class Accuracy:
     @property
     def ratio(self) -> float:
         lengths = self.actual.error_length, self.expected.error_length
-        return quotient(*lengths) if any(lengths) else 1.0
+        return safe_ratio(*lengths) if any(lengths) else 1.0
 
     def to_json(self) -> dict[str, object]:
         sides = {"actual": self.actual.to_json(), "expected": self.expected.to_json()}
@@ -35,8 +35,8 @@ def aligned_reference(pair: Pair, reference: Tensor) -> Tensor:
 
 
 def accuracy_of(pair: Pair, reference: Tensor) -> Work[Accuracy]:
-    actual = yield from part(_errors_of(Pair(pair.actual, reference, xp=pair.xp)), 0, 0.5)
-    expected = yield from part(_errors_of(Pair(pair.expected, reference, xp=pair.xp)), 0.5, 0.5)
+    actual = yield from subtask(_errors_of(Pair(pair.actual, reference, xp=pair.xp)), 0, 0.5)
+    expected = yield from subtask(_errors_of(Pair(pair.expected, reference, xp=pair.xp)), 0.5, 0.5)
     return Accuracy(actual, expected)
 
 

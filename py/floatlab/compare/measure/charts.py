@@ -43,7 +43,7 @@ class UlpHistogram:
     """Counts finite pairs that are 0, 1, 2 to 3, 4 to 7, ... steps apart. Integers step by 1."""
 
     def __init__(self, pair: Pair) -> None:
-        self.xp, self.format = pair.xp, None if pair.is_whole else pair.precision.format
+        self.xp, self.format = pair.xp, None if pair.is_integer else pair.precision.format
         self.counts = np.zeros(66, np.int64)
 
     def add(self, block: Block) -> None:
@@ -156,7 +156,7 @@ class Charts:
         self.xp = pair.xp
         self.ulps, self.map, self.frontier = UlpHistogram(pair), ErrorMap(pair), Frontier(tolerance)
         sample = pair.sample
-        chosen = np.flatnonzero(sample.telling)
+        chosen = np.flatnonzero(sample.valid)
         chosen = (
             chosen[seeded.integers(DOTS, len(chosen), seed=0)] if len(chosen) > DOTS else chosen
         )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from floatlab.compare.measure.metrics import Errors, quotient
+from floatlab.compare.measure.metrics import Errors, safe_ratio
 from floatlab.compare.measure.positions import Positions
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
@@ -216,10 +216,10 @@ class Noise:
 
     @property
     @np.errstate(all="ignore")
-    def storings(self) -> float:
+    def storage_error_ratio(self) -> float:
         """The squared error, in units of what rounding to the format once costs: step² / 12."""
         error, step = self.error[self.error > 0], self.step[self.error > 0]
-        return quotient(12 * float(error @ error), float(step @ step))
+        return safe_ratio(12 * float(error @ error), float(step @ step))
 
 
 def _median(values: Array) -> float:

@@ -13,7 +13,7 @@ def scalar(value: Array) -> float:
     return float(value if isinstance(value, np.generic | int) else to_host(value))
 
 
-def quotient(top: float, bottom: float) -> float:
+def safe_ratio(top: float, bottom: float) -> float:
     """Nothing out of nothing is 0, and something out of nothing is infinite."""
     return top / bottom if bottom else math.inf if top else 0.0
 
@@ -30,13 +30,13 @@ def as_real(actual: Array, expected: Array) -> tuple[Array, Array]:
         return xp.where(a == b, sizes, xp.where(xp.isfinite(b), moved, -abs(a))), sizes
 
 
-def length(values: Array, largest: float) -> float:
+def l2_norm(values: Array, largest: float) -> float:
     """The L2 norm of a flat array, also where its squares would overflow or vanish."""
     if 1e-140 < largest < 1e140:
         return math.sqrt(scalar(values.dot(values)))
     if largest in (0, math.inf):
         return largest
-    return largest * length(values / largest, 1.0)
+    return largest * l2_norm(values / largest, 1.0)
 
 
 @dataclass
@@ -84,17 +84,17 @@ class Errors:
         """The quick half of `add_gaps`, which leaves out `max_rel` and `mean_abs`."""
         self.count += len(gaps)
         self.max_abs, self.largest = max(self.max_abs, max_abs), max(self.largest, largest)
-        self.error_length = math.hypot(self.error_length, length(gaps, max_abs))
-        self.expected_length = math.hypot(self.expected_length, length(sizes, largest))
+        self.error_length = math.hypot(self.error_length, l2_norm(gaps, max_abs))
+        self.expected_length = math.hypot(self.expected_length, l2_norm(sizes, largest))
 
     @property
     def mean_abs(self) -> float:
-        return quotient(self.total_abs, self.count)
+        return safe_ratio(self.total_abs, self.count)
 
     @property
     def rms(self) -> float:
         """The root of the mean squared error."""
-        return quotient(self.error_length, math.sqrt(self.count))
+        return safe_ratio(self.error_length, math.sqrt(self.count))
 
     @property
     def mean_squared(self) -> float:
@@ -103,7 +103,7 @@ class Errors:
     @property
     def normalised_l2(self) -> float:
         """The length of the error over the length of expected: one relative error for the lot."""
-        return quotient(self.error_length, self.expected_length)
+        return safe_ratio(self.error_length, self.expected_length)
 
     def to_json(self) -> dict[str, float]:
         names = ("max_abs", "mean_abs", "max_rel", "mean_squared", "normalised_l2")

@@ -7,9 +7,15 @@ from itertools import starmap
 
 import numpy as np
 
-from floatlab.compare.measure.metrics import as_real, quotient, scalar
+from floatlab.compare.measure.metrics import as_real, safe_ratio, scalar
 from floatlab.compare.measure.precision import Precision, precision_of
-from floatlab.compare.measure.sample import MASK, Sample, column_sizes, median, root_mean_square
+from floatlab.compare.measure.sample import (
+    MASK_MAGNITUDE,
+    Sample,
+    column_sizes,
+    lower_median,
+    root_mean_square,
+)
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
@@ -76,7 +82,7 @@ class Pair:
     def block(self, start: int, actual: Array, expected: Array) -> Block:
         xp, (a, b) = self.xp, as_real(actual, expected)
         with np.errstate(all="ignore"):
-            gaps = whole_gaps(actual, expected) if self.is_whole else xp.subtract(a, b)
+            gaps = _integer_differences(actual, expected) if self.is_integer else xp.subtract(a, b)
         gaps, sizes, special = xp.absolute(gaps, gaps), abs(b), None
         if not (largest := scalar(gaps.max())) < np.inf:
             special = ~(xp.isfinite(a) & xp.isfinite(b))
@@ -107,7 +113,7 @@ class Pair:
         self.expected.release()
 
     @cached_property
-    def is_whole(self) -> bool:
+    def is_integer(self) -> bool:
         return self.actual.format is None and self.expected.format is None
 
     @cached_property
@@ -155,7 +161,7 @@ class Pair:
         )
 
     @property
-    def is_told(self) -> bool:
+    def is_format_declared(self) -> bool:
         """Whether the user has ruled out a step in a narrower format."""
         return self.precision.known_from == "user"
 
@@ -165,11 +171,11 @@ class Pair:
         return sum(printing.blur(sizes) for printing in printings if printing)
 
     @cached_property
-    def blurred_share(self) -> float:
+    def printing_error_share(self) -> float:
         """How much of the values printing has hidden."""
-        sizes = abs(self.sample.expected[self.sample.telling])
+        sizes = abs(self.sample.expected[self.sample.valid])
         top = float(sizes.max(initial=0.0)) or 1.0
-        return quotient(root_mean_square(self.blur(sizes) / top), root_mean_square(sizes / top))
+        return safe_ratio(root_mean_square(self.blur(sizes) / top), root_mean_square(sizes / top))
 
     @property
     def is_printed(self) -> bool:
@@ -179,13 +185,13 @@ class Pair:
     def typical(self) -> float:
         """The size of an ordinary value."""
         sample = self.sample
-        sides = (abs(side[sample.telling]) for side in (sample.expected, sample.actual))
-        return next(filter(None, (median(sizes[sizes > 0]) for sizes in sides)), 0.0)
+        sides = (abs(side[sample.valid]) for side in (sample.expected, sample.actual))
+        return next(filter(None, (lower_median(sizes[sizes > 0]) for sizes in sides)), 0.0)
 
     @cached_property
     def cap(self) -> float:
         """A size beyond this is a mask or a freak, and says nothing about its neighbours."""
-        return -self.sample.mask if self.sample.mask else max(MASK, 1e6 * self.typical)
+        return -self.sample.mask if self.sample.mask else max(MASK_MAGNITUDE, 1e6 * self.typical)
 
     @cached_property
     def column_sizes(self) -> Array | None:
@@ -214,7 +220,7 @@ class Pair:
         floor = xp.maximum(ordinary.dot(xp.full(width, 1 / width)), least)[:, None]
         return xp.maximum(sizes, floor if column_sizes is None else floor * column_sizes)
 
-    def unblurred(self, gaps: Array, sizes: Array) -> Array:
+    def without_printing_error(self, gaps: Array, sizes: Array) -> Array:
         """The gaps, less what printing explains."""
         if not self.is_printed:
             return gaps
@@ -228,19 +234,21 @@ class Pair:
     def is_proportional(self) -> bool:
         """Whether many values are far below their row's mean, and as precise as the others."""
         sample = self.sample
-        sizes = np.where(sample.telling, abs(sample.expected), 0.0)
+        sizes = np.where(sample.valid, abs(sample.expected), 0.0)
         normal = sizes >= self.precision.format.smallest_normal
         small = normal & (sizes < self.floored(sizes, sizes.max(), None) / 32)
         if small.sum() < max(4, normal.sum() / 4):
             return False
         with np.errstate(all="ignore"):
-            errors = self.unblurred(abs(sample.actual - sample.expected), sizes) / sizes
+            errors = (
+                self.without_printing_error(abs(sample.actual - sample.expected), sizes) / sizes
+            )
         return bool((errors[small] > self.precision.noise).sum() <= 1 + small.sum() / 20)
 
     @cached_property
     def sample_scales(self) -> Array:
         sample, columns = self.sample, self.column_sizes
-        sizes = np.where(sample.telling, abs(sample.expected), 0.0)
+        sizes = np.where(sample.valid, abs(sample.expected), 0.0)
         return self.scales(sizes, sizes.max(), None if columns is None else columns[sample.columns])
 
     @cached_property
@@ -248,31 +256,33 @@ class Pair:
         """Scaled, with their signs, and 0 where a value says nothing about the arithmetic."""
         sample = self.sample
         with np.errstate(all="ignore"):
-            errors = np.where(sample.telling, sample.actual - sample.expected, 0.0)
-            gaps = self.unblurred(abs(errors), np.where(sample.telling, abs(sample.expected), 0.0))
+            errors = np.where(sample.valid, sample.actual - sample.expected, 0.0)
+            gaps = self.without_printing_error(
+                abs(errors), np.where(sample.valid, abs(sample.expected), 0.0)
+            )
             return np.copysign(gaps, errors) / self.sample_scales
 
     @cached_property
     def sample_values(self) -> Array:
         """Expected's values, likewise."""
-        return np.where(self.sample.telling, self.sample.expected, 0.0) / self.sample_scales
+        return np.where(self.sample.valid, self.sample.expected, 0.0) / self.sample_scales
 
     @cached_property
     def shown_errors(self) -> Array:
         """The scaled errors of the values that are large enough to show one, smallest first."""
         sample = self.sample
         sizes = np.maximum(abs(sample.expected), abs(sample.actual))
-        return np.sort(abs(self.sample_errors[sample.telling & (sizes >= self.sample_scales / 2)]))
+        return np.sort(abs(self.sample_errors[sample.valid & (sizes >= self.sample_scales / 2)]))
 
     @cached_property
     def usual_error(self) -> float:
-        return median(self.shown_errors)
+        return lower_median(self.shown_errors)
 
     @property
     def background_error(self) -> float:
         """The usual error, or that of the best quarter if they agree while the rest are far off."""
         errors, noise = self.shown_errors, self.precision.noise
-        lower = median(errors[: len(errors) // 2])
+        lower = lower_median(errors[: len(errors) // 2])
         return (
             lower
             if len(errors) >= 64 and lower <= noise < self.usual_error / 10
@@ -280,7 +290,7 @@ class Pair:
         )
 
 
-def whole_gaps(a: Array, b: Array) -> Array:
+def _integer_differences(a: Array, b: Array) -> Array:
     """a - b for integers, in two halves, since float64 cannot tell 2**60 from 2**60 + 1."""
     (a_high, a_low), (b_high, b_low) = (
         (as_float64(x >> 32), as_float64(x & 0xFFFFFFFF)) if x.itemsize == 8 else (0, as_float64(x))

@@ -12,7 +12,7 @@ from floatlab.floats.rounding import EXPONENT_FIELD
 NO_TOKEN = -1  # the choice of a row with no distribution, and the target of a row with none
 MASK_DEPTH = 5000  # masks are written as -inf, as -1e4, and as much between
 LARGEST_EXPONENT = 500  # float64 holds e to this power, and any sum of such terms
-DESK = 5  # arrays that `measure` works in
+BUFFER_COUNT = 5  # arrays that `measure_positions` works in
 SAMPLED = 128  # logits of a row: enough to tell the size of its steps
 
 
@@ -88,13 +88,13 @@ class Side:
 
 
 @np.errstate(all="ignore")
-def measure(desk: Array, targets: Array, errors: Errors) -> Array:
+def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
     """The fields of `Positions` as one table. It also adds the unmasked pairs to `errors`.
 
-    `desk` is DESK float64 arrays of (positions, vocabulary): actual, expected, and room to work
+    `buffers` is DESK float64 arrays of (positions, vocabulary): actual, expected, and room to work
     in, since a fresh temporary of that size costs more than a pass over one.
     """
-    actual, expected, gaps, p, spare = desk
+    actual, expected, gaps, p, spare = buffers
     xp, a, b = namespace_of(actual), Side(actual), Side(expected)
     gaps, values, kept = xp.subtract(actual, expected, gaps), expected, None
     unmatched = masked_share = xp.zeros(len(p))

@@ -15,7 +15,7 @@ NARROWEST_FIRST = (E5M2, E4M3, BF16, FP16, TF32, FP32)
 FP32_DIGITS = 9  # enough to print any FP32 value
 HIDDEN_NOISE = 0.02  # what a BF16 step inside an FP32 computation can do to a value
 UNLIKELY_BITS = 15  # values fit a format by chance once in 2**15 at most
-ENOUGH = 12  # distinct values; fewer may be round numbers that somebody typed
+_MIN_DISTINCT_VALUES = 12  # distinct values; fewer may be round numbers that somebody typed
 FP32_SLACK = 4 * FP32.epsilon  # of a few operations in FP32
 
 
@@ -92,7 +92,9 @@ def _fills(format: Format, values: Array, blur: Array) -> bool:
         rounded, step, slack = rounded[legible], step[legible], slack[legible]
         distinct = list({value: at for at, value in enumerate(rounded[:1000].tolist())}.values())
         surprise = np.log2(step[distinct] / (2 * slack[distinct])).sum()
-    is_no_accident = len(distinct) >= ENOUGH or (format.bits > 8 and surprise >= UNLIKELY_BITS)
+    is_no_accident = len(distinct) >= _MIN_DISTINCT_VALUES or (
+        format.bits > 8 and surprise >= UNLIKELY_BITS
+    )
     if not is_no_accident or (rounded == np.rint(rounded)).all():
         return False
     return _share_needing(rounded / step, max(2, format.fraction_bits // 4)) >= 0.6
@@ -103,7 +105,9 @@ def _fills_when_scaled(format: Format, values: Array) -> bool:
     values = np.unique(abs(values[:: len(values) // 512 + 1]))
     small = values[values < values.max(initial=0.0) / 4]
     with np.errstate(all="ignore"):
-        if len(small) < ENOUGH or not (scale := scale_to_fit(values, format.fraction_bits)):
+        if len(small) < _MIN_DISTINCT_VALUES or not (
+            scale := scale_to_fit(values, format.fraction_bits)
+        ):
             return False
     return _share_needing(np.rint(_in_steps(small / scale, format.fraction_bits)), 2) >= 0.5
 

@@ -16,10 +16,10 @@ SAMPLED_ROWS = 64  # more, if they are short
 RUNS = 16  # neighbours are read together, so that a mapped file is touched in few places
 TABLE_WIDTH = 64  # columns; wider arrays are not tables of several quantities
 TINY = 1 / 100  # of the mean size in a row
-MASK = 9000  # masks are -1e4 or below, which BF16 holds as -9984
+MASK_MAGNITUDE = 9000  # masks are -1e4 or below, which BF16 holds as -9984
 
 
-def spread(count: int, most: int, runs: int) -> Array:
+def _spaced_indices(count: int, most: int, runs: int) -> Array:
     """At most `most` positions below `count`, in runs, each somewhere in its own stretch."""
     if count <= most:
         return np.arange(count, dtype=np.intp)
@@ -28,7 +28,7 @@ def spread(count: int, most: int, runs: int) -> Array:
     return (starts[:, None] + np.arange(run)).ravel().astype(np.intp)
 
 
-def median(values: Array) -> float:
+def lower_median(values: Array) -> float:
     """The lower middle value, and 0 of none."""
     return float(np.sort(values, axis=None)[(values.size - 1) // 2]) if values.size else 0.0
 
@@ -49,8 +49,8 @@ class Sample:
     @classmethod
     def of(cls, actual: Tensor, expected: Tensor) -> "Sample":
         height, width = expected.layout.height, expected.layout.width
-        columns = spread(width, SAMPLED // min(height, SAMPLED_ROWS), RUNS)
-        rows = spread(height, max(SAMPLED_ROWS, SAMPLED // len(columns)), SAMPLED_ROWS)
+        columns = _spaced_indices(width, SAMPLED // min(height, SAMPLED_ROWS), RUNS)
+        rows = _spaced_indices(height, max(SAMPLED_ROWS, SAMPLED // len(columns)), SAMPLED_ROWS)
         places = rows[:, None] * width + columns
         return cls(rows, columns, places, *as_real(actual.at(places), expected.at(places)))
 
@@ -60,11 +60,13 @@ class Sample:
         finite = self.expected[np.isfinite(self.expected)]
         lowest = float(finite.min(initial=0.0))
         others = abs(finite[finite != lowest])
-        is_mask = len(finite) - 1 > len(others) > 0 and -lowest >= max(MASK, 50 * median(others))
+        is_mask = len(finite) - 1 > len(others) > 0 and -lowest >= max(
+            MASK_MAGNITUDE, 50 * lower_median(others)
+        )
         return lowest if is_mask else None
 
     @cached_property
-    def telling(self) -> Array:
+    def valid(self) -> Array:
         """The finite pairs, less the masked ones, which say nothing about the arithmetic."""
         return (
             np.isfinite(self.actual)
@@ -84,7 +86,7 @@ def column_sizes(expected: Tensor, cap: float) -> Array | None:
     if count < 8 or width == 1:
         return None
     leading = expected.shape[: len(expected.shape) - expected.shape[::-1].index(width) - 1]
-    rows = zip(*np.unravel_index(spread(height, count, count), leading), strict=True)
+    rows = zip(*np.unravel_index(_spaced_indices(height, count, count), leading), strict=True)
     values = np.stack([expected.native(tuple(map(int, row))) for row in rows])
     sizes = abs(as_real(values, values)[1])
     sizes = np.where(sizes < cap, sizes, 0.0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floatlab.compare.measure.metrics import Errors, quotient, scalar
+from floatlab.compare.measure.metrics import Errors, safe_ratio, scalar
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.compare.measure.precision import HIDDEN_NOISE
 from floatlab.compare.measure.tolerance import Tolerance
@@ -13,11 +13,11 @@ from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.formats import FP16
 
 WORST = 5
-SPARSE, MOST_KEPT = 512, 4096  # where so few sampled values differ, the first of them are kept
+SPARSE, MAX_KEPT = 512, 4096  # where so few sampled values differ, the first of them are kept
 
 
 @dataclass
-class Spots:
+class Locations:
     """How many values of some kind there are, and the bounds of where they lie."""
 
     count: int = 0
@@ -44,7 +44,7 @@ class Spots:
 
 
 @dataclass(frozen=True)
-class Offender:
+class ElementError:
     gap: float  # NaN where a side is not finite
     place: int
     actual: complex  # or a float, or an int if the tensor holds them, which a float64 may not
@@ -54,20 +54,22 @@ class Offender:
 class Scan:
     def __init__(self, pair: Pair, tolerance: Tolerance, thorough: bool) -> None:
         self.layout, self.tolerance, self.thorough = pair.layout, tolerance, thorough
-        self.errors, self.mismatches = Errors(), Spots()
-        self.failing_worst: list[Offender] = []
-        self.largest: list[Offender] = []  # gaps, whether they fail or not
+        self.errors, self.mismatches = Errors(), Locations()
+        self.failing_worst: list[ElementError] = []
+        self.largest: list[ElementError] = []  # gaps, whether they fail or not
 
-        self.unmatched = Spots()  # NaN or infinite on one side only, or infinite both ways
-        self.first_unmatched: list[Offender] = []
+        self.unmatched = Locations()  # NaN or infinite on one side only, or infinite both ways
+        self.first_unmatched: list[ElementError] = []
         self.nan_mismatches = self.both_nan = self.overflows = 0
 
         # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
         precision = pair.precision
-        self.stray_from = max(2.5 * precision.noise * precision.room, 15 * pair.background_error)
-        hidden = 0 if pair.is_told else HIDDEN_NOISE
-        self.wild_from = max(precision.ceiling, hidden, 10 * self.stray_from)
-        self.strays, self.wild = Spots(), Spots()
+        self.outlier_threshold = max(
+            2.5 * precision.noise * precision.room, 15 * pair.background_error
+        )
+        hidden = 0 if pair.is_format_declared else HIDDEN_NOISE
+        self.extreme_threshold = max(precision.ceiling, hidden, 10 * self.outlier_threshold)
+        self.outliers, self.extremes = Locations(), Locations()
         self.peak = self.squares = 0.0
 
         # The sample would see too few of the differences: their places, and the two sides' values.
@@ -75,7 +77,7 @@ class Scan:
         self.differing = np.empty((3, 0))
 
     @property
-    def worst(self) -> list[Offender]:
+    def worst(self) -> list[ElementError]:
         """The largest gaps among the mismatches, after the first few NaNs and infinities."""
         finite = self.failing_worst if self.mismatches.count else self.largest
         return [*self.first_unmatched[: max(2, WORST - len(finite))], *finite][:WORST]
@@ -87,7 +89,7 @@ class Scan:
     @property
     def spread(self) -> float:
         """The root mean square of the scaled errors."""
-        return math.sqrt(quotient(self.squares, self.errors.count))
+        return math.sqrt(safe_ratio(self.squares, self.errors.count))
 
     def add(self, pair: Pair, block: Block) -> tuple[Array, Array]:
         """Gives back which values fail, and every value's scaled error."""
@@ -107,7 +109,7 @@ class Scan:
             return failing, self.add_scaled(pair, block)
 
     def add_differing(self, pair: Pair, block: Block) -> None:
-        if room := MOST_KEPT - self.differing.shape[1]:
+        if room := MAX_KEPT - self.differing.shape[1]:
             at = pair.xp.flatnonzero(block.gaps)[:room]
             places, a, b = map(to_host, (at, block.actual[at], block.expected[at]))
             found = [places + float(block.start), a, b]
@@ -133,7 +135,7 @@ class Scan:
                 beyond = xp.fmin(abs(a), abs(b)) > top
             self.overflows += count(unmatched & beyond)
             for place in to_host(xp.flatnonzero(unmatched)[: WORST - len(self.first_unmatched)]):
-                self.first_unmatched.append(offender(block, int(place), math.nan))
+                self.first_unmatched.append(_element_error(block, int(place), math.nan))
 
     def add_scaled(self, pair: Pair, block: Block) -> Array:
         if not block.largest_gap:
@@ -143,30 +145,36 @@ class Scan:
         if columns is not None:
             columns = columns[block.start % pair.width :][: block.width]
         scales = pair.scales(rows, block.largest_size, columns).ravel()
-        gaps = pair.unblurred(block.gaps, block.sizes)
+        gaps = pair.without_printing_error(block.gaps, block.sizes)
         scaled = pair.xp.divide(gaps, scales, scales)
         peak = scalar(scaled.max())
         self.peak = max(self.peak, peak)
         self.squares += scalar(scaled.dot(scaled))
-        if peak > self.stray_from:
-            self.strays.add(scaled > self.stray_from, block, pair.width)
-        if peak > self.wild_from:  # a whole row can cancel, so the tensor's own size counts too
-            may_underflow = not pair.is_told and block.largest_size > FP16.smallest_normal
-            least = max(self.wild_from * pair.typical, 2 * FP16.smallest_subnormal * may_underflow)
-            wild = (scaled > self.wild_from) & (gaps > least)
-            self.wild.add(wild, block, pair.width)
+        if peak > self.outlier_threshold:
+            self.outliers.add(scaled > self.outlier_threshold, block, pair.width)
+        if (
+            peak > self.extreme_threshold
+        ):  # a whole row can cancel, so the tensor's own size counts too
+            may_underflow = (
+                not pair.is_format_declared and block.largest_size > FP16.smallest_normal
+            )
+            least = max(
+                self.extreme_threshold * pair.typical, 2 * FP16.smallest_subnormal * may_underflow
+            )
+            extremes = (scaled > self.extreme_threshold) & (gaps > least)
+            self.extremes.add(extremes, block, pair.width)
         return scaled
 
 
-def offender(block: Block, place: int, gap: float) -> Offender:
+def _element_error(block: Block, place: int, gap: float) -> ElementError:
     values = (
         to_host(own[place : place + 1]).item() if own.dtype.kind in "iuc" else scalar(wide[place])
         for own, wide in zip(block.native, (block.actual, block.expected), strict=True)
     )
-    return Offender(gap, block.start + place, *values)
+    return ElementError(gap, block.start + place, *values)
 
 
-def keep_worst(worst: list[Offender], block: Block, among: Array | None) -> None:
+def keep_worst(worst: list[ElementError], block: Block, among: Array | None) -> None:
     """Merges this block's largest gaps into the list. Of equal ones, the first stays."""
     xp = namespace_of(block.gaps)
     bar = worst[-1].gap if len(worst) == WORST else 0.0
@@ -177,7 +185,7 @@ def keep_worst(worst: list[Offender], block: Block, among: Array | None) -> None
     gaps = block.gaps[places]
     for _turn in range(min(WORST, len(places))):
         top = int(scalar(gaps.argmax()))
-        worst.append(offender(block, int(scalar(places[top])), scalar(gaps[top])))
+        worst.append(_element_error(block, int(scalar(places[top])), scalar(gaps[top])))
         gaps[top] = -1.0
     worst.sort(key=lambda each: -each.gap)
     del worst[WORST:]

@@ -12,7 +12,7 @@ FEW_GROUPS = 8  # too few to measure how groups vary
 STRETCHES = 16  # of rows, such as heads or channels
 
 
-def lean_score(signs: Array, sample: Sample) -> float:
+def bias_score(signs: Array, sample: Sample) -> float:
     """By how many standard errors one sign wins.
 
     Errors are not independent: a row, a column or a stretch of rows may share a rounded number,

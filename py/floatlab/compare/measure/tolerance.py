@@ -41,7 +41,7 @@ class Settings:
         format, equal_nan = self.format or pair.stored_format, self.equal_nan or self.rule.equal_nan
         equal_nan |= pair.actual.nans_are_empty and pair.expected.nans_are_empty
         # Integers are equal or not. With a format, the user says that a text's are floats.
-        if pair.is_whole or format is None or (pair.integers.all() and not self.format):
+        if pair.is_integer or format is None or (pair.integers.all() and not self.format):
             return Tolerance(self.rule, self.rtol or 0.0, self.atol or 0.0, equal_nan)
         rtol, atol = self.rule.tolerances(self.rtol, self.atol, format)
         return Tolerance(self.rule, rtol, atol, equal_nan, self.rtol is None and not self.format)

@@ -12,7 +12,7 @@ from floatlab.floats.formats import FP32, Format
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief, show
 from floatlab.i18n import _, pgettext
-from floatlab.readers.tensors import label
+from floatlab.readers.tensors import quoted_name
 
 
 def answer_label(answer: str) -> str:
@@ -37,12 +37,12 @@ def sentence(finding: Finding) -> str:
     return template.format(**words)
 
 
-def shortest(value: complex, format: Format | None) -> str:
+def distinguishing_digits(value: complex, format: Format | None) -> str:
     """Digits enough to tell it from its neighbours in FP32, or in its own format if wider."""
     if isinstance(value, int):
         return str(value)
     if isinstance(value, complex):
-        real, imaginary = (shortest(part, format) for part in (value.real, value.imag))
+        real, imaginary = (distinguishing_digits(part, format) for part in (value.real, value.imag))
         return f"{real}{'' if imaginary.startswith('-') else '+'}{imaginary}j"
     if format is None or format.bits > 32 or not math.isfinite(value):
         return show(value)
@@ -88,7 +88,9 @@ _WRITERS: dict[str, Callable[[Any], str]] = {  # by the fact's name; the rest ar
     **dict.fromkeys(
         ("offset", "exponent", "step", "before", "after", "actual_mask", "expected_mask"), brief
     ),
-    **dict.fromkeys(("top", "input", "output", "nearest"), partial(shortest, format=FP32)),
+    **dict.fromkeys(
+        ("top", "input", "output", "nearest"), partial(distinguishing_digits, format=FP32)
+    ),
     **dict.fromkeys(("steps", "worst", "times", "ratio"), rough),
     "share": lambda share: brief(100 * share, 2),
     "of_spread": lambda part: f"{rough(100 * part)}%" if part >= 1e-4 else brief(part, 2),
@@ -98,5 +100,5 @@ _WRITERS: dict[str, Callable[[Any], str]] = {  # by the fact's name; the rest ar
     "factor": _factor,
     "direction": _direction,
     "rest": _agreement,
-    "name": label,
+    "name": quoted_name,
 }

@@ -20,7 +20,7 @@ CHUNK = 64  # tokens
 CANDIDATES = 3  # of each side
 
 
-class Reading:
+class _ForcedPass:
     """One side's pass over a text. It goes on from wherever it was left."""
 
     def __init__(self, contender: Contender, tokens: tuple[int, ...]) -> None:
@@ -37,17 +37,17 @@ class Reading:
         return self.logits[:end], self.routes[:, :end]
 
 
-reading = lru_cache(maxsize=24)(Reading)  # so that changing one side costs one side's time
+_cached_pass = lru_cache(maxsize=24)(_ForcedPass)  # so that changing one side costs one side's time
 
 
-class Candidate(NamedTuple):
+class TokenProbabilities(NamedTuple):
     token: int
     expected: float  # its probability
     actual: float
 
 
 @dataclass(frozen=True)
-class Forced:
+class ForcedRun:
     """Row i of the logits is each side's guess at token i + 1."""
 
     tokens: tuple[int, ...]
@@ -59,35 +59,35 @@ class Forced:
     def share_done(self) -> float:
         return self.report.rows / (len(self.tokens) - 1)
 
-    def candidates(self, position: int) -> list[Candidate]:
+    def candidates(self, position: int) -> list[TokenProbabilities]:
         return candidates(self.actual[position], self.expected[position])
 
 
 @np.errstate(all="ignore")
-def candidates(actual: Array, expected: Array) -> list[Candidate]:
+def candidates(actual: Array, expected: Array) -> list[TokenProbabilities]:
     """The likeliest tokens of either side, in expected's order."""
     rows = np.stack([expected, actual])
     likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :CANDIDATES]
     odds = np.exp(rows - rows.max(axis=1, keepdims=True))
     shares = odds / odds.sum(axis=1, keepdims=True)
     tokens = dict.fromkeys(likeliest.ravel().tolist())
-    return [Candidate(token, *shares[:, token].tolist()) for token in tokens]
+    return [TokenProbabilities(token, *shares[:, token].tolist()) for token in tokens]
 
 
-def forcing(actual: Contender, expected: Contender, text: str) -> Iterator[Forced]:
+def teacher_forced_steps(actual: Contender, expected: Contender, text: str) -> Iterator[ForcedRun]:
     """The comparison so far, after each chunk."""
     tokens = tuple(encode(text))
     if not 2 <= len(tokens) <= CONTEXT + 1:
         message = _("the text needs from 2 to {most} characters, and has {count:,}")
         raise InputError(message.format(most=CONTEXT + 1, count=len(tokens)))
-    sides = reading(actual, tokens[:-1]), reading(expected, tokens[:-1])
+    sides = _cached_pass(actual, tokens[:-1]), _cached_pass(expected, tokens[:-1])
     tally = LogitsTally(narrowest(actual, expected))
     for start in range(0, len(tokens) - 1, CHUNK):
         (a, a_routes), (b, b_routes) = (side.up_to(start + CHUNK) for side in sides)
         tally.add(a[start:], b[start:], tokens[start + 1 : start + 1 + CHUNK])
-        yield Forced(tokens, a, b, tally.report(Routes.between(a_routes, b_routes)))
+        yield ForcedRun(tokens, a, b, tally.report(Routes.between(a_routes, b_routes)))
 
 
-def teacher_forced(actual: Contender, expected: Contender, text: str) -> Forced:
-    *_earlier, forced = forcing(actual, expected, text)
+def teacher_forced(actual: Contender, expected: Contender, text: str) -> ForcedRun:
+    *_earlier, forced = teacher_forced_steps(actual, expected, text)
     return forced

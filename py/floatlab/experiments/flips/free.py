@@ -16,27 +16,33 @@ from floatlab.model.text import decode, encode
 from floatlab.model.weights import VOCABULARY
 
 LONGEST_PROMPT = 40
-PATIENCE = 160  # tokens: if the sides agree so far, give up
-AFTERWARDS = 40  # tokens written once they have parted
+_MAX_EQUAL_TOKENS = 160  # tokens: if the sides agree so far, give up
+_TOKENS_AFTER_DIFFERENCE = 40  # tokens written once they have parted
 TEMPERATURE = 0.6
 
 
-def dice(seed: int) -> Array:
+def _gumbel_noise(seed: int) -> Array:
     """Gumbel noise. The highest of the logits plus this is a sample of their softmax."""
-    draws = seeded.uniform((PATIENCE + AFTERWARDS) * VOCABULARY, seed) + 2.0**-54  # never 0
+    draws = (
+        seeded.uniform((_MAX_EQUAL_TOKENS + _TOKENS_AFTER_DIFFERENCE) * VOCABULARY, seed) + 2.0**-54
+    )  # never 0
     return -TEMPERATURE * np.log(-np.log(draws)).reshape(-1, VOCABULARY)
 
 
-class Writing:
+class _Continuation:
     """One side's continuation. It goes on from wherever it was left."""
 
     def __init__(self, contender: Contender, prompt: tuple[int, ...], seed: int | None) -> None:
         self.scores: list[Array] = []
-        self.luck = np.zeros(PATIENCE + AFTERWARDS) if seed is None else dice(seed)
-        self.steps = generate(contender.engine(), prompt, len(self.luck), self.pick)
+        self.noise = (
+            np.zeros(_MAX_EQUAL_TOKENS + _TOKENS_AFTER_DIFFERENCE)
+            if seed is None
+            else _gumbel_noise(seed)
+        )
+        self.steps = generate(contender.engine(), prompt, len(self.noise), self.pick)
 
     def pick(self, logits: Array, step: int) -> int:
-        self.scores.append(logits + self.luck[step])
+        self.scores.append(logits + self.noise[step])
         return int(self.scores[step].argmax())
 
     def token(self, step: int) -> int | None:
@@ -46,32 +52,36 @@ class Writing:
         return int(self.scores[step].argmax()) if np.isfinite(self.scores[step].max()) else None
 
 
-writing = lru_cache(maxsize=16)(Writing)
+_cached_continuation = lru_cache(maxsize=16)(_Continuation)
 
 
 @dataclass(frozen=True)
-class Parting:
+class FirstDifference:
     step: int
     margin: float  # by how much expected preferred its own token to actual's
     error: float  # the largest difference of a logit at that step
 
 
 @dataclass(frozen=True)
-class Race:
+class FreeRun:
     actual: str = ""
     expected: str = ""
-    parting: Parting | None = None
+    first_difference: FirstDifference | None = None
     broken: bool = False  # a side's next logits were not finite
 
     @property
     def length(self) -> int:
         """At which it will stop, as far as is known."""
-        return self.parting.step + 1 + AFTERWARDS if self.parting else PATIENCE
+        return (
+            self.first_difference.step + 1 + _TOKENS_AFTER_DIFFERENCE
+            if self.first_difference
+            else _MAX_EQUAL_TOKENS
+        )
 
     @property
     def later_matches(self) -> int:
         """How many characters after the parting happen to be the same."""
-        start = self.parting.step + 1 if self.parting else len(self.actual)
+        start = self.first_difference.step + 1 if self.first_difference else len(self.actual)
         return sum(a == b for a, b in zip(self.actual[start:], self.expected[start:], strict=True))
 
 
@@ -81,26 +91,28 @@ def checked_prompt(prompt: str) -> str:
     return prompt
 
 
-def racing(
+def free_running_steps(
     actual: Contender, expected: Contender, prompt: str, seed: int | None = None
-) -> Iterator[Race]:
+) -> Iterator[FreeRun]:
     """Both texts so far, after each token. With a seed they sample, by the same dice."""
-    tokens, race = tuple(encode(checked_prompt(prompt))), Race()
-    a, b = writing(actual, tokens, seed), writing(expected, tokens, seed)
+    tokens, race = tuple(encode(checked_prompt(prompt))), FreeRun()
+    a, b = _cached_continuation(actual, tokens, seed), _cached_continuation(expected, tokens, seed)
     while (step := len(race.actual)) < race.length:
-        ours, theirs, parting = a.token(step), b.token(step), race.parting
+        ours, theirs, first_difference = a.token(step), b.token(step), race.first_difference
         if ours is None or theirs is None:
-            yield Race(race.actual, race.expected, parting, broken=True)
+            yield FreeRun(race.actual, race.expected, first_difference, broken=True)
             return
-        if ours != theirs and not parting:
+        if ours != theirs and not first_difference:
             row, error = b.scores[step], abs(a.scores[step] - b.scores[step]).max()
-            parting = Parting(step, float(row[theirs] - row[ours]), float(error))
-        race = Race(race.actual + decode([ours]), race.expected + decode([theirs]), parting)
+            first_difference = FirstDifference(step, float(row[theirs] - row[ours]), float(error))
+        race = FreeRun(
+            race.actual + decode([ours]), race.expected + decode([theirs]), first_difference
+        )
         yield race
 
 
 def free_running(
     actual: Contender, expected: Contender, prompt: str, seed: int | None = None
-) -> Race:
-    *_earlier, race = racing(actual, expected, prompt, seed)
+) -> FreeRun:
+    *_earlier, race = free_running_steps(actual, expected, prompt, seed)
     return race

@@ -7,7 +7,7 @@ from fractions import Fraction
 from floatlab.floats.formats import Format, format_named
 from floatlab.floats.rounding import round_to
 
-SMALL = 0.005  # the rtol of a test that these logits might face
+SMALL_RTOL = 0.005  # the rtol of a test that these logits might face
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class NearTie:
 
     @property
     def is_small(self) -> bool:
-        return self.relative_error < SMALL
+        return self.relative_error < SMALL_RTOL
 
     @property
     def chances(self) -> tuple[float, float]:

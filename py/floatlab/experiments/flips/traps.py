@@ -9,7 +9,7 @@ import numpy as np
 from floatlab.compare.logits import LogitsReport, compare_logits
 from floatlab.compare.measure.logits import Noise
 from floatlab.experiments.flips.contenders import Contender
-from floatlab.experiments.flips.forced import Forced, forcing, teacher_forced
+from floatlab.experiments.flips.forced import ForcedRun, teacher_forced, teacher_forced_steps
 from floatlab.floats.arrays import Array
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import for_later
@@ -81,7 +81,7 @@ class Change:
 
 
 @cache
-def against_fp32(contender: Contender) -> Forced:
+def against_fp32(contender: Contender) -> ForcedRun:
     return teacher_forced(contender, Contender.of(), TEXT)
 
 
@@ -203,9 +203,9 @@ TRAPS = {
 }
 
 
-def springing() -> Generator[float, None, dict[str, list[list[float]]]]:
+def evaluate_traps() -> Generator[float, None, dict[str, list[list[float]]]]:
     """Yields its progress, and returns every trap's values."""
     for done, change in enumerate((IN_BF16, SMALL_BUG)):
-        for forced in forcing(change.contender, Contender.of(), TEXT):
+        for forced in teacher_forced_steps(change.contender, Contender.of(), TEXT):
             yield (done + forced.share_done) / 2
     return {name: trap.values() for name, trap in TRAPS.items()}

@@ -10,24 +10,24 @@ from floatlab.mutation.runs import Setup
 from floatlab.mutation.styles import Style
 from floatlab.mutation.versions import SESSION_BUGS, VERSIONS, Version
 
-CLIMBERS = VERSIONS | SESSION_BUGS
-TESTS = [test for rung in RUNGS for test in rung.tests]
+LADDER_VERSIONS = VERSIONS | SESSION_BUGS
+LADDER_TESTS = [test for rung in RUNGS for test in rung.tests]
 
 
-class Result(TypedDict):
+class MismatchCount(TypedDict):
     wrong: int  # of the values that the test looked at
     values: int
 
 
-def run(test: Style, version: Version, seed: int) -> Result:
+def count_mismatches(test: Style, version: Version, seed: int) -> MismatchCount:
     agrees = test.run(version, Setup.of(seed=seed)).agrees
-    return Result(wrong=int(np.sum(~agrees)), values=int(np.size(agrees)))
+    return MismatchCount(wrong=int(np.sum(~agrees)), values=int(np.size(agrees)))
 
 
 @dataclass(frozen=True)
-class Climb:
+class LadderResult:
     version: Version
-    results: dict[str, Result]
+    results: dict[str, MismatchCount]
     heads: str = "ends"  # those that the test of the recurrence looks at
 
     def tests(self, rung: Rung) -> list[Style]:
@@ -47,6 +47,8 @@ class Climb:
         return RUNGS.index(self.first) if self.first else len(RUNGS)
 
 
-def climb(name: str, seed: int = 0, heads: str = "ends") -> Climb:
-    version = CLIMBERS[name]
-    return Climb(version, {test.name: run(test, version, seed) for test in TESTS}, heads)
+def climb(name: str, seed: int = 0, heads: str = "ends") -> LadderResult:
+    version = LADDER_VERSIONS[name]
+    return LadderResult(
+        version, {test.name: count_mismatches(test, version, seed) for test in LADDER_TESTS}, heads
+    )

@@ -8,16 +8,14 @@ import numpy as np
 
 from floatlab.experiments.oracles import textbook
 from floatlab.floats import seeded
-from floatlab.floats.arrays import Array
 from floatlab.floats.formats import FP32
 from floatlab.i18n import for_later
 from floatlab.model.weights import ATTENTION_EVERY, HEAD_SIZE, WIDTH, Weights, trained_weights
+from floatlab.mutation.relations import ActualAndExpected
 from floatlab.mutation.runs import PROMPT_LENGTH, Setup
 from floatlab.mutation.styles import RELATIONS, STYLES, Evidence, Style, close
 from floatlab.mutation.versions import Subject
 from floatlab.translated import Translated
-
-Pair = tuple[Array, Array]  # what the engine gives, and what the formula gives
 
 
 @cache
@@ -25,67 +23,69 @@ def weights() -> Weights:
     return {name: values.astype(np.float64) for name, values in trained_weights(FP32).items()}
 
 
-def inputs(setup: Setup, width: int = WIDTH) -> Pair:
+def inputs(setup: Setup, width: int = WIDTH) -> ActualAndExpected:
     """The same vectors, as the engine takes them and as the textbook does."""
     x = seeded.bell(width * PROMPT_LENGTH, setup.seed).astype(np.float32).reshape(width, -1)
     return x, x.T.astype(np.float64)
 
 
-def sigmoid(subject: Subject, setup: Setup) -> Pair:
+def sigmoid(subject: Subject, setup: Setup) -> ActualAndExpected:
     x, plain = inputs(setup)
     return subject.module.sigmoid(setup.arithmetic(subject), x).T, textbook.logistic(plain)
 
 
-def softmax(subject: Subject, setup: Setup) -> Pair:
+def softmax(subject: Subject, setup: Setup) -> ActualAndExpected:
     ops, (x, plain) = setup.arithmetic(subject), inputs(setup)
     return subject.module.softmax(ops, x, ops.sum).T, np.array([*map(textbook.softmax, plain)])
 
 
-def norm(subject: Subject, setup: Setup) -> Pair:
+def norm(subject: Subject, setup: Setup) -> ActualAndExpected:
     x, plain = inputs(setup)
     return subject.module.rms_norm(setup.arithmetic(subject), x).T, textbook.rms_norm(plain)
 
 
-def rotation(subject: Subject, setup: Setup) -> Pair:
+def rotation(subject: Subject, setup: Setup) -> ActualAndExpected:
     (x, plain), positions = inputs(setup, HEAD_SIZE), np.arange(PROMPT_LENGTH)
     turned = subject.module.rotate(setup.arithmetic(subject), x[:, None], positions)
     return turned[:, 0].T, np.array([*map(textbook.turned, plain, positions.tolist())])
 
 
-def lookup(subject: Subject, setup: Setup) -> Pair:
+def lookup(subject: Subject, setup: Setup) -> ActualAndExpected:
     actual = setup.engine(subject).look_up_ngrams(setup.prompt)
     return actual, textbook.ngram_vectors(weights(), setup.prompt)
 
 
-def recurrence(subject: Subject, setup: Setup, heads: list[int] | slice) -> Pair:
+def recurrence(subject: Subject, setup: Setup, heads: list[int] | slice) -> ActualAndExpected:
     x, plain = inputs(setup)
     expected = textbook.delta_rule(weights()["recurrent_in"][0], plain)
     actual = setup.engine(subject).recur(0, x).T.reshape(expected.shape)
     return actual[:, heads], expected[:, heads]
 
 
-def attention(subject: Subject, setup: Setup) -> Pair:
+def attention(subject: Subject, setup: Setup) -> ActualAndExpected:
     x, plain = inputs(setup)
     expected = textbook.attention(weights()["attention_in"][0], plain)
     return setup.engine(subject).attend(ATTENTION_EVERY - 1, x).T.reshape(expected.shape), expected
 
 
-def experts(subject: Subject, setup: Setup) -> Pair:
+def experts(subject: Subject, setup: Setup) -> ActualAndExpected:
     (x, plain), every = inputs(setup), np.arange(len(weights()["expert_in"][0]))
     run = setup.engine(subject).experts(0, every[:, None].repeat(PROMPT_LENGTH, axis=1))
     expected = [textbook.expert(weights(), 0, number, plain) for number in every.tolist()]
     return run(x).swapaxes(1, 2), np.array(expected)
 
 
-def embedding(subject: Subject, setup: Setup) -> Pair:
+def embedding(subject: Subject, setup: Setup) -> ActualAndExpected:
     return setup.engine(subject).embed(setup.prompt).T, textbook.embedding(weights(), setup.prompt)
 
 
-def first_layer(subject: Subject, setup: Setup) -> Pair:
+def first_layer(subject: Subject, setup: Setup) -> ActualAndExpected:
     return setup.output(subject).hidden[0], textbook.first_layer(weights(), setup.prompt)
 
 
-def by_formula(name: str, summary: str, both: Callable[[Subject, Setup], Pair]) -> Style:
+def by_formula(
+    name: str, summary: str, both: Callable[[Subject, Setup], ActualAndExpected]
+) -> Style:
     def run(subject: Subject, setup: Setup) -> Evidence:
         actual, expected = both(subject, setup)
         return Evidence(actual, expected, close(actual, expected, *setup.tolerances))

@@ -14,7 +14,7 @@ QUERIES, KEYS, SIZE = 60, 2048, 16
 NEIGHBOURS = 2  # keys shown on each side of the cut
 
 
-class Candidate(TypedDict):
+class RankedKey(TypedDict):
     key: int
     ranks: list[int]  # from 1: with FP32 keys, and with the narrower ones
     scores: list[float]
@@ -22,7 +22,7 @@ class Candidate(TypedDict):
 
 class Selections(TypedDict):
     swapped: list[int]  # for each query, how many of its k keys are others
-    cuts: list[list[Candidate]]  # for each query, the keys next to the cut and those that cross it
+    cuts: list[list[RankedKey]]  # for each query, the keys next to the cut and those that cross it
     typical_move: float  # of a score, as a share of a typical score: both root mean squares
     largest_move: float
 
@@ -54,9 +54,9 @@ def select(format: str, k: int) -> Selections:
     crossed = (wide_ranks <= k) != (narrow_ranks <= k)
     shown = crossed | (abs(wide_ranks - (k + 0.5)) < NEIGHBOURS)
 
-    def cut(query: int) -> list[Candidate]:
+    def cut(query: int) -> list[RankedKey]:
         return [
-            Candidate(
+            RankedKey(
                 key=key,
                 ranks=[int(ranks[query, key]) for ranks in (wide_ranks, narrow_ranks)],
                 scores=[float(scores[query, key]) for scores in (wide, narrow)],

@@ -13,8 +13,10 @@ from floatlab.mutation.runs import PROMPT_LENGTH, Setup
 from floatlab.mutation.styles import close
 from floatlab.mutation.versions import SESSION_BUGS, UNCHANGED, VERSIONS, Version
 
-BUGS = {name: version for name, version in (SESSION_BUGS | VERSIONS).items() if version.is_bug}
-ENGINES = {UNCHANGED.name: UNCHANGED} | BUGS
+ENGINE_BUGS = {
+    name: version for name, version in (SESSION_BUGS | VERSIONS).items() if version.is_bug
+}
+ENGINES = {UNCHANGED.name: UNCHANGED} | ENGINE_BUGS
 TARGETS = {  # the bug that each relation exists to catch
     "pages": "pages-ignored",
     "chunks": "memory-dropped",
@@ -60,7 +62,7 @@ def page_places(seed: int, size: int) -> list[int]:
 def chunked(engine: str, seed: int, cuts: tuple[int, ...], order: str = "forward") -> Gaps:
     """The pieces add in `order`, as a second kernel might. The whole prompt adds forward."""
     setup = Setup.of(seed=seed)
-    pieces, _whole = relations.chunks(adding(engine, order), setup, cuts)
+    pieces, _whole = relations.chunks(_with_order(engine, order), setup, cuts)
     return gaps(pieces, setup.output(ENGINES[engine]).logits, setup)
 
 
@@ -70,7 +72,7 @@ def chunk_numbers(cuts: tuple[int, ...]) -> list[int]:
 
 
 @cache
-def adding(engine: str, order: str) -> Version:
+def _with_order(engine: str, order: str) -> Version:
     return ENGINES[engine] if order == "forward" else replace(ENGINES[engine], order=order)
 
 

@@ -16,31 +16,33 @@ from floatlab.floats.text import brief
 from floatlab.i18n import _
 from floatlab.stats.timing import clock_tick, laps, take_turns
 from floatlab.timing import PAIRS, WARM_UPS
-from floatlab.timing.conclusion import Pair
-from floatlab.timing.record import MOST_PAIRS, Record
+from floatlab.timing.conclusion import PairedRun
+from floatlab.timing.record import MAX_PAIRS, TimingRecord
 from floatlab.timing.sins import IN_THE_RUN, in_order
 
 FINE_TICK = 25e-6  # seconds; runs are repeated until a tick, shared among them, is about this
-MOST_REPEATS = 10
+MAX_REPEATS = 10
 COARSEST_TICK = 0.0025
 
 
-def measure(xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int = PAIRS) -> Record:
-    run = measuring(xp, sins, pairs)
+def measure(
+    xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int = PAIRS
+) -> TimingRecord:
+    run = measure_steps(xp, sins, pairs)
     while True:
         try:
             next(run)
         except StopIteration as finished:
-            record: Record = finished.value
+            record: TimingRecord = finished.value
             return record
 
 
-def measuring(
+def measure_steps(
     xp: Namespace, sins: frozenset[str], pairs: int = PAIRS
-) -> Generator[float, None, Record]:
+) -> Generator[float, None, TimingRecord]:
     """Yields the fraction done, and only between pairs: a pair's two runs stay back to back."""
-    if not 2 <= pairs <= MOST_PAIRS:
-        raise InputError(_("a run has from 2 to {most} pairs").format(most=MOST_PAIRS))
+    if not 2 <= pairs <= MAX_PAIRS:
+        raise InputError(_("a run has from 2 to {most} pairs").format(most=MAX_PAIRS))
     decoder, tick = Decoder(xp), clock_tick()
     repeats = repeats_for(tick)
     jobs: dict[str, Callable[[], Iterator[Array]]] = {
@@ -48,15 +50,15 @@ def measuring(
         "cached": partial(decoder.cached, stale="wrong-cache" in sins),
     }
     rivals = {side: partial(timed, job, repeats, xp) for side, job in jobs.items()}
-    done: list[Pair] = []
+    done: list[PairedRun] = []
     for turn in take_turns(rivals, WARM_UPS + pairs, alternate="fixed-order" not in sins):
         (uncached, expected), (cached, actual) = turn["uncached"], turn["cached"]
         gap = np.nan_to_num(np.abs(actual - expected).max(), nan=sys.float_info.max)
-        done.append(Pair(len(done) < WARM_UPS, next(iter(turn)), uncached, cached, float(gap)))
+        done.append(PairedRun(len(done) < WARM_UPS, next(iter(turn)), uncached, cached, float(gap)))
         yield len(done) / (WARM_UPS + pairs)
     date = datetime.now(UTC).isoformat(timespec="seconds")
     committed = in_order(sins & IN_THE_RUN)
-    return Record(date, *machine(xp), decoder.digest(), tick, repeats, committed, done)
+    return TimingRecord(date, *machine(xp), decoder.digest(), tick, repeats, committed, done)
 
 
 def repeats_for(tick: float) -> int:
@@ -66,7 +68,7 @@ def repeats_for(tick: float) -> int:
             "Try another browser, or run 'floatlab timing'."
         )
         raise InputError(message.format(tick=brief(1000 * tick)))
-    return min(max(round(tick / FINE_TICK), 1), MOST_REPEATS)
+    return min(max(round(tick / FINE_TICK), 1), MAX_REPEATS)
 
 
 def timed(

@@ -11,7 +11,7 @@ from floatlab.floats import seeded
 from floatlab.i18n import for_later
 from floatlab.stats.timing import take_turns
 from floatlab.timing import PAIRS, WARM_UPS
-from floatlab.timing.conclusion import SIDES, Conclusion, Pair
+from floatlab.timing.conclusion import SIDES, Conclusion, PairedRun
 from floatlab.translated import Messages
 
 TRUE_SECONDS = 0.010
@@ -53,13 +53,13 @@ def simulate(hazard: str, sinning: bool, seed: int = 0) -> Conclusion:
     turns = take_turns(rivals, WARM_UPS + PAIRS, alternate="fixed-order" not in sins)
     gap = float("wrong-cache" in sins)
     pairs = [
-        Pair(place < WARM_UPS, next(iter(turn)), [turn["uncached"]], [turn["cached"]], gap)
+        PairedRun(place < WARM_UPS, next(iter(turn)), [turn["uncached"]], [turn["cached"]], gap)
         for place, turn in enumerate(turns)
     ]
     return Conclusion.of(pairs, sins)
 
 
-class Outlook(NamedTuple):
+class RunSummary(NamedTuple):
     """Three fair summaries of the same runs, which need not agree."""
 
     median: float
@@ -67,6 +67,6 @@ class Outlook(NamedTuple):
     missed: int
 
     @classmethod
-    def of(cls, times: Sequence[float], goal: float) -> "Outlook":
+    def of(cls, times: Sequence[float], goal: float) -> "RunSummary":
         missed = sum(time > goal for time in times)
         return cls(float(np.median(times)), float(np.mean(times)), missed)

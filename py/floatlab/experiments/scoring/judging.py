@@ -44,7 +44,7 @@ def gap(first: Tally, second: Tally) -> Gap:
     return Gap(first.rate - second.rate, proportion_difference(first, second))
 
 
-class Answer(NamedTuple):
+class JudgedReply(NamedTuple):
     reply: Reply
     decision: Decision
 
@@ -61,11 +61,11 @@ class Answer(NamedTuple):
         return self.decision.label == self.reply.greedy[0].strip()
 
 
-class Pair(NamedTuple):
+class BothOrders(NamedTuple):
     """One question, asked in both orders."""
 
-    written: Answer
-    reversed: Answer
+    written: JudgedReply
+    reversed: JudgedReply
 
     @property
     def flipped(self) -> bool:
@@ -74,14 +74,14 @@ class Pair(NamedTuple):
 
 
 @cache
-def pairs(topic: str | None = None) -> list[Pair]:
+def pairs(topic: str | None = None) -> list[BothOrders]:
     if topic is None:
         return [pair for topic in TOPICS for pair in pairs(topic)]
-    answers = [Answer(r, decide(r.top, r.labels)) for r in recording().about(topic)]
-    return list(map(Pair, answers[::2], answers[1::2]))
+    answers = [JudgedReply(r, decide(r.top, r.labels)) for r in recording().about(topic)]
+    return list(map(BothOrders, answers[::2], answers[1::2]))
 
 
-def answers(topic: str | None = None) -> list[Answer]:
+def answers(topic: str | None = None) -> list[JudgedReply]:
     return [answer for pair in pairs(topic) for answer in pair]
 
 
@@ -103,7 +103,7 @@ def accuracy_where(flipped: bool) -> Tally:
     return Tally.of(pair.written.right for pair in pairs() if pair.flipped == flipped)
 
 
-def confident(percent: float) -> list[Answer]:
+def confident(percent: float) -> list[JudgedReply]:
     """The answers given with at least that confidence, the surest first."""
     sure = [answer for answer in answers() if 100 * answer.decision.confidence >= percent]
     return sorted(sure, key=lambda answer: -answer.decision.confidence)

@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FILE = Path(__file__).with_name("recordings.json")
-VERSION = 1
+RECORDINGS_FILE = Path(__file__).with_name("recordings.json")
+RECORDINGS_VERSION = 1
 
 LETTERS = ("A", "B", "C", "D")
 SCALE = tuple(str(mark) for mark in range(1, 11))
-SHAPES = ("chat", "legacy")
+RESPONSE_SHAPES = ("chat", "legacy")
 TOPICS = ("classifying", "words", "facts", "arithmetic")  # of the questions with an answer
 
 
@@ -92,7 +92,7 @@ class Recording(NamedTuple):
 
 @cache
 def recording() -> Recording:
-    saved = json.loads(FILE.read_bytes())
+    saved = json.loads(RECORDINGS_FILE.read_bytes())
     replies = []
     for number, entry in enumerate(saved["questions"], 1):
         question = Question(entry["topic"], entry["text"], tuple(entry["options"]), entry["answer"])

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from floatlab.mutation.generator import numerical, usual
-from floatlab.mutation.generator.source_text import Operator, Text
+from floatlab.mutation.generator.source_text import Operator, SourceText
 from floatlab.mutation.patches import Mutant
 
 OPERATORS: dict[str, Operator] = {
@@ -23,9 +23,9 @@ OPERATORS: dict[str, Operator] = {
 PRAGMA = "pragma: no mutate"
 
 
-def generate(source: str, operators: Mapping[str, Operator] = OPERATORS) -> list[Mutant]:
+def generate_mutants(source: str, operators: Mapping[str, Operator] = OPERATORS) -> list[Mutant]:
     """In the order of the source. A mutant's name is its line, and a count within that line."""
-    text = Text(source)
+    text = SourceText(source)
     nodes = list(mutable_nodes(text.tree))
     found: dict[tuple[int, int, str], tuple[str, str]] = {}
     for kind, operator in operators.items():  # the first to propose a change names it

@@ -8,7 +8,7 @@ from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.budget import statements
-from floatlab.mutation.generator.source_text import Changes, Text, name_of
+from floatlab.mutation.generator.source_text import Changes, SourceText, name_of
 from floatlab.mutation.patches import Mutant, apply_edits
 from floatlab.mutation.runner import ERROR, Outcome
 
@@ -21,7 +21,7 @@ WRONG_TYPE = ("TypeError", "AttributeError", "RuntimeError", "NotImplementedErro
 Update = ast.Assign | ast.AugAssign
 
 
-def wrong_axis(node: Any, text: Text) -> Changes:
+def wrong_axis(node: Any, text: SourceText) -> Changes:
     if is_axis(node):
         old = text.of(node.value)
         new = "1" if old == "0" else "0"
@@ -36,7 +36,7 @@ def is_axis(node: ast.AST) -> bool:
     return node.arg == "axis" or bool(small)
 
 
-def slice_off_by_one(node: Any, text: Text) -> Changes:
+def slice_off_by_one(node: Any, text: SourceText) -> Changes:
     if not isinstance(node, ast.Slice) or not (node.lower or node.upper):
         return
     for bound, by, summary in [
@@ -50,7 +50,7 @@ def slice_off_by_one(node: Any, text: Text) -> Changes:
             yield text.replace(bound, new), summary
 
 
-def dropped_guard(node: Any, text: Text) -> Changes:
+def dropped_guard(node: Any, text: SourceText) -> Changes:
     """An epsilon, or the maximum that is subtracted to keep an exponential finite."""
 
     def is_epsilon(node: ast.AST) -> bool:
@@ -76,7 +76,7 @@ def _is_maximum(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and name_of(node.func) in ("max", "amax")
 
 
-def narrower_accumulator(node: Any, text: Text) -> Changes:
+def narrower_accumulator(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.Attribute) and node.attr in NARROWER:
         end, new = text.span(node)[1], NARROWER[node.attr]
         yield (end - len(node.attr), end, new), f"{node.attr} → {new}"
@@ -86,7 +86,7 @@ def narrower_accumulator(node: Any, text: Text) -> Changes:
             yield text.replace(node, new), _("it adds in {dtype}").format(dtype=dtype)
 
 
-def _narrow_numpy(node: Any, text: Text) -> Iterator[tuple[str, str]]:
+def _narrow_numpy(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
     for dtype in ("float32", "float16"):  # the source does not say how wide the data is
         if _is_product(node):
             sides = (f'{text.operand(side)}.astype("{dtype}")' for side in (node.left, node.right))
@@ -96,7 +96,7 @@ def _narrow_numpy(node: Any, text: Text) -> Iterator[tuple[str, str]]:
             yield dtype, f"{text.operand(node.func)}({arguments})"
 
 
-def _narrow_torch(node: Any, text: Text) -> Iterator[tuple[str, str]]:
+def _narrow_torch(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
     """PyTorch does not mix dtypes, so the result goes back to the one that it had. That computes
     the original too, which must therefore have no effects."""
     if _is_product(node):
@@ -143,7 +143,7 @@ def _is_reduction(node: ast.AST) -> bool:
     )
 
 
-def swapped_update(node: Any, text: Text) -> Changes:
+def swapped_update(node: Any, text: SourceText) -> Changes:
     """Two neighbouring assignments of which one changes what the other reads."""
     if not isinstance(node, ast.FunctionDef):
         return

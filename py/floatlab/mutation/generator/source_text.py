@@ -10,12 +10,12 @@ from typing import Any
 from floatlab.mutation.patches import Edit
 
 Changes = Iterator[tuple[Edit, str]]  # each with its summary
-Operator = Callable[[Any, "Text"], Changes]
+Operator = Callable[[Any, "SourceText"], Changes]
 
 SYMBOL = re.compile(r"(?:[\s()\\]|#.*)*([^\s()#\\\w'\"\[{.~]+|\w+)")
 
 
-class Text:
+class SourceText:
     def __init__(self, source: str) -> None:
         self.source, self.tree, self.lines = source, ast.parse(source), source.split("\n")
         self.starts = [0, *accumulate(len(line) + 1 for line in self.lines)]

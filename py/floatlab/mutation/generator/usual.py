@@ -4,7 +4,7 @@ import ast
 from typing import Any
 
 from floatlab.i18n import _
-from floatlab.mutation.generator.source_text import Changes, Text, name_of
+from floatlab.mutation.generator.source_text import Changes, SourceText, name_of
 
 SYMBOLS: dict[type, tuple[str, str]] = {
     ast.Add: ("+", "-"),
@@ -43,7 +43,7 @@ OTHER_FUNCTION = dict(OPPOSITES) | {b: a for a, b in OPPOSITES} | {"mean": "sum"
 DROPPABLE = ("abs", "sqrt", "copy", "deepcopy")  # the argument can stand in for the result
 
 
-def other_operator(node: Any, text: Text) -> Changes:
+def other_operator(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.BinOp):
         yield text.replace_symbol(node.left, *SYMBOLS[type(node.op)])
     elif isinstance(node, ast.AugAssign):
@@ -52,7 +52,7 @@ def other_operator(node: Any, text: Text) -> Changes:
         yield text.replace(node, text.operand(node.operand)), _("a negation is dropped")
 
 
-def other_condition(node: Any, text: Text) -> Changes:
+def other_condition(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.Compare):
         for left, operator in zip([node.left, *node.comparators], node.ops, strict=False):
             if type(operator) in SYMBOLS:
@@ -63,7 +63,7 @@ def other_condition(node: Any, text: Text) -> Changes:
         yield text.replace(node.test, f"(not {text.operand(node.test)})"), _("a test is negated")
 
 
-def other_function(node: Any, text: Text) -> Changes:
+def other_function(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.Call):
         name, end = name_of(node.func), text.span(node.func)[1]
         if name == "mean" and text.is_from_another_module(node.func):
@@ -75,7 +75,7 @@ def other_function(node: Any, text: Text) -> Changes:
             yield edit, _("{name} is dropped").format(name=name)
 
 
-def other_constant(node: Any, text: Text) -> Changes:
+def other_constant(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
         if isinstance(value, bool):
             other: float = not value
@@ -85,7 +85,7 @@ def other_constant(node: Any, text: Text) -> Changes:
             yield text.replace(node, repr(other)), f"{text.of(node)} → {other!r}"
 
 
-def dropped_statement(node: Any, text: Text) -> Changes:
+def dropped_statement(node: Any, text: SourceText) -> Changes:
     """Only where the rest can still run: a name's first assignment stays."""
     if isinstance(node, ast.Assign):
         read = {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from floatlab.errors import InputError, SetupError
 from floatlab.i18n import _
-from floatlab.mutation.generator import generate
+from floatlab.mutation.generator import generate_mutants
 from floatlab.mutation.project.campaign import Campaign
 from floatlab.mutation.project.functions import Module
 from floatlab.mutation.project.layout import scan
@@ -50,7 +50,7 @@ def mutate(
     if not 0 < timeout <= 86_400:
         raise InputError(_("the timeout must be over 0 and at most 86,400 seconds"))
     source, encoding, newline = _read_module(Path(module))
-    if not (mutants := generate(source)):
+    if not (mutants := generate_mutants(source)):
         raise InputError(_("{path} has nothing to mutate").format(path=module))
     arguments = _as_strings(tests)
     test_paths = (Path(argument.partition("::")[0]) for argument in arguments)

@@ -9,7 +9,7 @@ from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.generator.numerical import does_not_apply
 from floatlab.mutation.patches import Mutant
-from floatlab.mutation.project.functions import Function
+from floatlab.mutation.project.functions import FunctionSpan
 from floatlab.mutation.project.messages import (
     IMPORT,
     Baseline,
@@ -21,7 +21,7 @@ from floatlab.mutation.project.messages import (
     has_failure,
 )
 from floatlab.mutation.project.pool import Pool
-from floatlab.mutation.runner import Matrix, Outcome, Row, refusal
+from floatlab.mutation.runner import Matrix, Outcome, Row, baseline_error
 
 UNKNOWN = Usage(everything=True)
 
@@ -35,8 +35,8 @@ class Campaign:
         self.independent = True  # unless a test fails without the others
         self.writes: list[str] = []  # of the unmutated tests, outside the copy
         # The tests that use each function. Those under None may use any.
-        self.users = defaultdict[Function | None, set[str]](set)
-        self.selections: dict[Function, tuple[str, ...] | None] = {}
+        self.users = defaultdict[FunctionSpan | None, set[str]](set)
+        self.selections: dict[FunctionSpan, tuple[str, ...] | None] = {}
         self.outcomes: dict[Mutant, dict[str, Outcome]] = {}
 
     # The unmutated code
@@ -99,7 +99,7 @@ class Campaign:
             self.pool.ask_first("observe", Route.COLD, [Trial()])
         return self._matrix(mutants)
 
-    def _function_of(self, mutant: Mutant) -> Function | None:
+    def _function_of(self, mutant: Mutant) -> FunctionSpan | None:
         """The function that it changes, unless the change can take effect on import."""
         function = self.job.module.function_of(mutant.edits[0])
         on_import = IMPORT in self.users[None] or IMPORT in self.users[function]
@@ -189,6 +189,6 @@ def _check(results: Results) -> None:
             message = _("the tests could not be run: {reason}")
             raise InputError(message.format(reason=result.outcome.message))
         if result.outcome.failed:
-            raise refusal(name, result.outcome)
+            raise baseline_error(name, result.outcome)
     if set(results) == {IMPORT}:
         raise InputError(_("no tests were found to run"))

@@ -14,13 +14,13 @@ from dataclasses import dataclass
 from types import CodeType, FunctionType, GeneratorType
 from typing import Any
 
-from floatlab.mutation.budget import Function as FunctionNode
-from floatlab.mutation.generator.source_text import Text
+from floatlab.mutation.budget import FunctionNode
+from floatlab.mutation.generator.source_text import SourceText
 from floatlab.mutation.patches import Edit, apply_edits
 
 
 @dataclass(frozen=True)
-class Function:
+class FunctionSpan:
     line: int  # of its first decorator, as in its code object
     last_line: int
     start: int  # these are offsets into the source, of whole lines
@@ -32,11 +32,11 @@ class Function:
 
 class Module:
     def __init__(self, source: str) -> None:
-        text = Text(source)
+        text = SourceText(source)
         self.source, self.functions = source, list(_functions(text.tree, text, ()))
         self.loaded: dict[int, list[FunctionType]] = defaultdict(list)  # by first line
 
-    def function_at(self, line: int) -> Function | None:
+    def function_at(self, line: int) -> FunctionSpan | None:
         index = bisect_right(self.functions, line, key=lambda function: function.line) - 1
         return (
             self.functions[index]
@@ -44,7 +44,7 @@ class Module:
             else None
         )
 
-    def function_of(self, edit: Edit) -> Function | None:
+    def function_of(self, edit: Edit) -> FunctionSpan | None:
         """The function that must be called for this change to take effect, if there is one."""
         start, end, new = edit
         index = bisect_right(self.functions, start, key=lambda function: function.start) - 1
@@ -98,7 +98,9 @@ class Module:
                 holder.__kwdefaults__ = {k.arg: ast.literal_eval(v) for k, v in keywords if v}
 
 
-def _functions(parent: ast.AST, text: Text, classes: tuple[str, ...]) -> Iterator[Function]:
+def _functions(
+    parent: ast.AST, text: SourceText, classes: tuple[str, ...]
+) -> Iterator[FunctionSpan]:
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, FunctionNode):
             line = min(each.lineno for each in [node, *node.decorator_list])
@@ -106,7 +108,9 @@ def _functions(parent: ast.AST, text: Text, classes: tuple[str, ...]) -> Iterato
             defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
             spans = tuple(map(text.span, defaults)) if all(map(_is_literal, defaults)) else ()
             start, end = text.starts[line - 1], text.starts[last_line] - 1
-            yield Function(line, last_line, start, end, text.span(node.body[0])[0], spans, classes)
+            yield FunctionSpan(
+                line, last_line, start, end, text.span(node.body[0])[0], spans, classes
+            )
         elif isinstance(node, ast.ClassDef):
             yield from _functions(node, text, (*classes, node.name))
         elif not isinstance(node, ast.expr):

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-DEVICES = ("/dev", "/proc", "/sys")
+DEVICE_FOLDERS = ("/dev", "/proc", "/sys")
 # For each event: which arguments it changes, whether it follows a link, and which is `dir_fd`.
 EVENTS: dict[str, tuple[tuple[int, ...], bool, int | None]] = {
     "open": ((0,), True, None),
@@ -91,7 +91,7 @@ class Journal:
 def install(scratch: str, journal_folder: str, refusal: str) -> None:
     """Guards all but `scratch`, for the rest of this process's life."""
     journal, saving = Journal(Path(journal_folder)), threading.local()
-    free = tuple(f"{folder}/" for folder in (scratch, *DEVICES))
+    free = tuple(f"{folder}/" for folder in (scratch, *DEVICE_FOLDERS))
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or getattr(saving, "now", False):

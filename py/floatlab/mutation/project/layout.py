@@ -18,12 +18,12 @@ MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "
 CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 PACKAGE_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
 SYSTEM_FOLDERS = ("/usr/bin", "/usr/lib", "/nix", "/dev", "/proc", "/sys")
-MOST_FILES = 1_000_000
-MOST_CORE_FILES, LARGEST_CORE_FILE = 500, 2**18
+MAX_FILES = 1_000_000
+MAX_CORE_FILES, LARGEST_CORE_FILE = 500, 2**18
 
 
 @dataclass
-class Layout:
+class ProjectLayout:
     """Every path is the original's: absolute, and with no link among its parents."""
 
     roots: set[Path] = field(default_factory=set)  # what lies under one of them is copied
@@ -35,7 +35,7 @@ class Layout:
         """The code and small files, which are worth copying for each process. The rest is bulk."""
         small = [path for path, size in self.files.items() if size <= LARGEST_CORE_FILE]
         small.sort(key=lambda path: (".git" in path.parts, path.suffix != ".py", len(path.parts)))
-        return small[:MOST_CORE_FILES]
+        return small[:MAX_CORE_FILES]
 
     def changed_since(self, nanoseconds: int) -> Iterator[str]:
         """The user's own files, new ones too, that have changed since that time."""
@@ -56,13 +56,13 @@ class Layout:
         self.folders[path.parent].add(path.name)
 
 
-def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout:
+def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> ProjectLayout:
     """The projects of the module, the tests and the working folder, and all that they link to."""
     uncopied = {path.resolve(strict=True) for path in no_copy}
     given = [path.absolute() for path in [module, *tests]]
     links = (each for path in given for each in [path, *path.parents] if each.is_symlink())
     named = [module.parent.resolve() / module.name, *(path.resolve() for path in given)]
-    layout = Layout(_roots(named), {Path.cwd(): set()})
+    layout = ProjectLayout(_roots(named), {Path.cwd(): set()})
     if Path.cwd().name:
         layout.enter(Path.cwd())
     on_the_way = {Path.cwd(), *(parent for path in [*named, Path.cwd()] for parent in path.parents)}
@@ -98,7 +98,7 @@ def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Layout
         else:
             continue  # a socket or a pipe
         layout.enter(path)
-        if size > room or len(seen) + len(pending) > MOST_FILES:
+        if size > room or len(seen) + len(pending) > MAX_FILES:
             raise _too_large(layout, path, size > room)
     for link in {each.parent.resolve() / each.name for each in links} - seen:  # in the arguments
         layout.links[link] = link.resolve()
@@ -173,7 +173,7 @@ def is_under(path: Path, folders: set[Path]) -> bool:
     return not folders.isdisjoint([path, *path.parents])
 
 
-def _too_large(layout: Layout, latest: Path, by_size: bool) -> InputError:
+def _too_large(layout: ProjectLayout, latest: Path, by_size: bool) -> InputError:
     weights, roots = Counter[Path](), layout.roots
     for path, size in [*layout.files.items(), (latest, 1)]:
         part = next(

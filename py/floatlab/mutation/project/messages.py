@@ -12,7 +12,7 @@ from typing import IO, Any
 from floatlab.mutation.patches import Edit
 from floatlab.mutation.project.functions import Module
 from floatlab.mutation.project.landlock import Protection
-from floatlab.mutation.project.layout import Layout
+from floatlab.mutation.project.layout import ProjectLayout
 from floatlab.mutation.runner import Outcome
 
 IMPORT = ""  # the name under which collecting the tests is timed and traced
@@ -33,7 +33,7 @@ class Job:
     encoding: str
     newline: str
     arguments: Sequence[str]  # for pytest
-    layout: Layout
+    layout: ProjectLayout
     timeout: float
 
 
@@ -83,7 +83,7 @@ class Baseline:
 
 
 @dataclass(frozen=True)
-class Request:
+class TrialRequest:
     trial: Trial
     usual: Results | None  # of those tests on the unmutated code; None if this is that run
     done: Collection[str] = ()  # tests to leave out, since an earlier attempt got through them
@@ -91,13 +91,13 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reply:
+class TrialReply:
     results: Results | None  # None if this route cannot run that trial
     finished: bool = True  # False if a test took the process down
 
 
 # Pickle would look these up by name, and so import the project's copy if floatlab is part of it.
-CLASSES = (Baseline, Outcome, Protection, Reply, Request, Result, Trial, Usage)
+CLASSES = (Baseline, Outcome, Protection, TrialReply, TrialRequest, Result, Trial, Usage)
 
 
 class _Pickler(pickle.Pickler):
@@ -110,21 +110,21 @@ class _Unpickler(pickle.Unpickler):
         return CLASSES[pid]
 
 
-def dump(message: object, file: IO[bytes]) -> None:
+def dump_message(message: object, file: IO[bytes]) -> None:
     _Pickler(file).dump(message)
 
 
-def load(file: IO[bytes]) -> Any:
+def load_message(file: IO[bytes]) -> Any:
     return _Unpickler(file).load()
 
 
 def send(connection: Connection, message: object) -> None:
-    dump(message, buffer := io.BytesIO())
+    dump_message(message, buffer := io.BytesIO())
     connection.send_bytes(buffer.getvalue())
 
 
 def receive(connection: Connection) -> Any:
-    return load(io.BytesIO(connection.recv_bytes()))
+    return load_message(io.BytesIO(connection.recv_bytes()))
 
 
 def has_failure(results: Results) -> bool:

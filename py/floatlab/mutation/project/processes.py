@@ -16,9 +16,9 @@ from typing import Any
 
 import psutil
 
-from floatlab.mutation.project.messages import dump, load
+from floatlab.mutation.project.messages import dump_message, load_message
 
-Tell = Callable[[Any], None]
+Send = Callable[[Any], None]
 PR_SET_CHILD_SUBREAPER = 36
 TICK = 0.1  # seconds between looks at the clock
 
@@ -33,12 +33,12 @@ class Supervisor:
         """For the fork to call."""
         self.deadline[0] = now() + seconds
 
-    def run(self, work: Callable[[Tell], object]) -> tuple[list[Any], int | None]:
+    def run(self, work: Callable[[Send], object]) -> tuple[list[Any], int | None]:
         """What the work told, and its exit code: minus a signal, or None if it was out of time."""
         self.allow(math.inf)
         # A file, since a pipe would stay open in whatever the work started and left running.
         with tempfile.TemporaryFile(buffering=0) as file:
-            child = fork(lambda: work(lambda message: dump(message, file)))
+            child = fork(lambda: work(lambda message: dump_message(message, file)))
 
             def check(*_arguments: object) -> None:
                 if now() > self.deadline[0]:
@@ -56,7 +56,7 @@ class Supervisor:
             told = []
             with suppress(EOFError, pickle.UnpicklingError):  # the last may have been cut short
                 while True:
-                    told.append(load(file))
+                    told.append(load_message(file))
         return told, None if late else status
 
 

@@ -26,14 +26,14 @@ from floatlab.mutation.project.messages import (
     IMPORT,
     Baseline,
     Job,
-    Reply,
-    Request,
     Result,
     Route,
+    TrialReply,
+    TrialRequest,
     receive,
     send,
 )
-from floatlab.mutation.project.processes import Tell
+from floatlab.mutation.project.processes import Send
 from floatlab.mutation.project.suite import Suite, import_plugins
 from floatlab.mutation.project.usage import Tracer
 from floatlab.mutation.runner import ERROR, HANG, Outcome
@@ -45,7 +45,7 @@ SPARE_MEMORY = 4 * 2**30
 FINISHED, NOT_SWAPPED = "finished", "not swapped"
 
 
-class Server:
+class ForkServer:
     def __init__(
         self, job: Job, baseline: Baseline, isolation: Isolation, connection: Connection
     ) -> None:
@@ -85,7 +85,7 @@ class Server:
         self._start_pytest(use)
         send(self.connection, None)
 
-    def _serve(self, ready: Result | None, work: Callable[[Request, Tell], None]) -> None:
+    def _serve(self, ready: Result | None, work: Callable[[TrialRequest, Send], None]) -> None:
         send(self.connection, ready)
         gc.freeze()  # so that no fork's collector touches, and copies, all that is loaded
         while True:
@@ -104,12 +104,14 @@ class Server:
                     results[running] = result
             finished = FINISHED in told
             if not finished and not results.get(running, Result()).outcome.failed:
-                results[running] = Result(_death(status))
-            send(self.connection, Reply(None if NOT_SWAPPED in told else results, finished))
+                results[running] = Result(_crash_outcome(status))
+            send(self.connection, TrialReply(None if NOT_SWAPPED in told else results, finished))
 
     # In the fork
 
-    def _in_fork(self, work: Callable[[Request, Tell], None], request: Request, tell: Tell) -> None:
+    def _in_fork(
+        self, work: Callable[[TrialRequest, Send], None], request: TrialRequest, tell: Send
+    ) -> None:
         self.connection.close()
         process = os.getpid()
 
@@ -120,12 +122,12 @@ class Server:
 
         if self.baseline.memory_limit:
             processes.limit_memory(self.baseline.memory_limit)
-        free = [str(self.isolation.folder), *guard.DEVICES]
+        free = [str(self.isolation.folder), *guard.DEVICE_FOLDERS]
         landlock.protect(request.trial.protection, free, self.baseline.writes)
         work(request, tell_once)
         tell_once(FINISHED)
 
-    def _swap_and_run(self, suite: Suite, request: Request, tell: Tell) -> None:
+    def _swap_and_run(self, suite: Suite, request: TrialRequest, tell: Send) -> None:
         linecache.checkcache(self.path)
         try:
             for edit in request.trial.edits:
@@ -134,7 +136,7 @@ class Server:
             return tell(NOT_SWAPPED)
         self._run(suite, request, tell)
 
-    def _collect_and_run(self, request: Request, tell: Tell) -> None:
+    def _collect_and_run(self, request: TrialRequest, tell: Send) -> None:
         self._limit(IMPORT, request, tell)
         finish = self._begin(request.trial.traced, collecting=True)
 
@@ -150,7 +152,7 @@ class Server:
         broken = self._start_pytest(use) or Outcome(ERROR, _("see what pytest alone says"))
         tell((IMPORT, Result(self._as_original(broken))))
 
-    def _run(self, suite: Suite, request: Request, tell: Tell) -> None:
+    def _run(self, suite: Suite, request: TrialRequest, tell: Send) -> None:
         names = suite.indices if request.trial.tests is None else request.trial.tests
         chosen = sorted(
             i for name in names if name not in request.done for i in suite.indices[name]
@@ -163,7 +165,7 @@ class Server:
             if outcome.failed and request.trial.first_kill:
                 return
 
-    def _limit(self, name: str, request: Request, tell: Tell) -> None:
+    def _limit(self, name: str, request: TrialRequest, tell: Send) -> None:
         tell((name, None))
         if request.usual is None:
             timeout = self.job.timeout
@@ -177,7 +179,11 @@ class Server:
             tell(
                 (
                     name,
-                    Result(replace(_death(None), file=str(self.job.path) * bool(line), line=line)),
+                    Result(
+                        replace(
+                            _crash_outcome(None), file=str(self.job.path) * bool(line), line=line
+                        )
+                    ),
                 )
             )
             os._exit(1)
@@ -236,7 +242,7 @@ class Server:
         return replace(outcome, message=message, file=file)
 
 
-def _death(status: int | None) -> Outcome:
+def _crash_outcome(status: int | None) -> Outcome:
     if status is None:
         return Outcome(HANG, _("it ran out of time"))
     cause = signal.strsignal(-status) if status < 0 else _("exit code {n}").format(n=status)

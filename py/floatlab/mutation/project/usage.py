@@ -13,7 +13,7 @@ from floatlab.mutation.project.messages import Usage
 SPAWNING = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
 WATCHED = {"object.__getattr__", "exec", "open", *SPAWNING}
 # They read source to import it, to quote it, or for ideas for random inputs. None of them runs it.
-BYSTANDERS = {"importlib", "doctest", "_pytest", "traceback", "warnings", "hypothesis"}
+_SOURCE_READERS = {"importlib", "doctest", "_pytest", "traceback", "warnings", "hypothesis"}
 
 
 class Tracer:
@@ -84,7 +84,7 @@ def _caller() -> dict[str, Any]:
     frame: FrameType | None = sys._getframe(2)
     while frame:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package in BYSTANDERS or package.startswith("_frozen_importlib"):
+        if package in _SOURCE_READERS or package.startswith("_frozen_importlib"):
             break
         if package not in sys.stdlib_module_names:
             return frame.f_globals

@@ -21,17 +21,17 @@ from floatlab.mutation.project.messages import (
     IMPORT,
     Baseline,
     Job,
-    Reply,
-    Request,
     Result,
     Results,
     Route,
     Trial,
+    TrialReply,
+    TrialRequest,
     has_failure,
     receive,
     send,
 )
-from floatlab.mutation.project.server import Server
+from floatlab.mutation.project.server import ForkServer
 from floatlab.mutation.project.workspace import Stamp, Workspace, stamp_of
 from floatlab.mutation.runner import HANG
 
@@ -132,8 +132,8 @@ class Worker:
             hung = any(result.outcome.kind == HANG for result in results.values())
             self._write(trial.edits)
             try:
-                send(self.server, Request(trial, usual, set(results), hung))
-                reply: Reply = receive(self.server)
+                send(self.server, TrialRequest(trial, usual, set(results), hung))
+                reply: TrialReply = receive(self.server)
             except (EOFError, ConnectionError):
                 raise SetupError(_("the test process ended early")) from None
             self._clean()
@@ -177,7 +177,7 @@ class Worker:
             self.caller.close()
             for number in (signal.SIGALRM, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
-            Server(self.job, self.baseline, self.isolation, other_end).main(route)
+            ForkServer(self.job, self.baseline, self.isolation, other_end).main(route)
 
         with other_end:
             processes.fork(serve)

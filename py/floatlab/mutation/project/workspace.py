@@ -15,13 +15,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from floatlab.mutation.project.guard import remove
-from floatlab.mutation.project.layout import Layout, is_under
+from floatlab.mutation.project.layout import ProjectLayout, is_under
 
 Stamp = tuple[int, ...] | None
 
 
 class Workspace:
-    def __init__(self, layout: Layout, base: Path, module: Path) -> None:
+    def __init__(self, layout: ProjectLayout, base: Path, module: Path) -> None:
         self.layout, self.base, self.module = layout, base, module
         self.core: dict[Path, Path] = {}  # each original's place in the copy
         self.stamps: dict[Path, Stamp] = {}

@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
         return math.exp(self.logprob)
 
 
-class Step(NamedTuple):
+class GeneratedToken(NamedTuple):
     """One generated token and its rivals, not yet checked."""
 
     token: Any
@@ -42,11 +42,13 @@ class Step(NamedTuple):
     top: Any
 
 
-END = Step(None, None, None)  # follows the last token, if the model stopped of its own accord
+END = GeneratedToken(
+    None, None, None
+)  # follows the last token, if the model stopped of its own accord
 
 
 class Response(NamedTuple):
-    steps: list[Step]
+    steps: list[GeneratedToken]
     finished: bool = False  # whether the model stopped of its own accord
 
     def candidates(self, position: int) -> list[Candidate]:
@@ -82,13 +84,13 @@ def read_response(response: object) -> Response:
     else:
         response = dumped(response)
     if is_bare_list(response):
-        return Response([Step(None, None, response)])
+        return Response([GeneratedToken(None, None, response)])
     if isinstance(response, list) and response and all(map(is_bare_list, response)):
-        return Response([Step(None, None, top) for top in response])
-    tellings = [list(search(events)) for events in split_tellings(response)]
-    fullest = max(tellings, key=lambda steps: sum(bool(step.top) for step in steps))
+        return Response([GeneratedToken(None, None, top) for top in response])
+    repeats = [list(_find_tokens(events)) for events in _split_by_event_type(response)]
+    fullest = max(repeats, key=lambda steps: sum(bool(step.top) for step in steps))
     if steps := [step for step in fullest if step is not END]:
-        return Response(steps, finished=any(each[-1:] == [END] for each in tellings))
+        return Response(steps, finished=any(each[-1:] == [END] for each in repeats))
     raise InputError(
         _(
             "the response holds no top_logprobs: ask for them with logprobs=true and "
@@ -97,7 +99,7 @@ def read_response(response: object) -> Response:
     )
 
 
-def split_tellings(data: object) -> list[object]:
+def _split_by_event_type(data: object) -> list[object]:
     """A Responses stream repeats the whole answer in up to five types of event."""
     by_type = defaultdict(list)
     for event in data if isinstance(data, list) else ():
@@ -122,34 +124,34 @@ def is_bare_list(data: object) -> bool:
     )
 
 
-def search(data: object) -> Iterator[Step]:
+def _find_tokens(data: object) -> Iterator[GeneratedToken]:
     """By what it holds, not by `object`: some servers send one shape from the other's endpoint."""
     if isinstance(data, dict):
-        refuse_unreadable(data)
+        _check_readable(data)
         top = data.get("top_logprobs")
         if "token" in data and "logprob" in data:
-            yield Step(text_of(data), data["logprob"], top)
+            yield GeneratedToken(text_of(data), data["logprob"], top)
             return
         if isinstance(top, list | dict):
             yield from steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
             return
-        yield from search(list(data.values()))
+        yield from _find_tokens(list(data.values()))
         if any(mark in data.items() for mark in STOPPED.items()):
             yield END
     elif isinstance(data, list):
         for item in data:
             if isinstance(item, dict | list):
-                yield from search(item)
+                yield from _find_tokens(item)
 
 
-def steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[Step]:
+def steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[GeneratedToken]:
     if is_bare_list(top) and not isinstance(tokens, list):
-        return [Step(None, None, top)]
+        return [GeneratedToken(None, None, top)]
     lists = [each if isinstance(each, list) else [] for each in (tokens, logprobs, top)]
-    return [Step(*step) for step in zip_longest(*lists)]
+    return [GeneratedToken(*step) for step in zip_longest(*lists)]
 
 
-def refuse_unreadable(data: dict[str, Any]) -> None:
+def _check_readable(data: dict[str, Any]) -> None:
     if error := (data if data.get("type") == "error" else data.get("error")):
         said = error.get("message", error) if isinstance(error, dict) else error
         raise InputError(_("the response is an error: {message}").format(message=quoted(said)))
@@ -161,7 +163,7 @@ def refuse_unreadable(data: dict[str, Any]) -> None:
             raise InputError(_('the response has several "choices": give one of them alone'))
 
 
-def candidates_of(step: Step) -> list[Candidate]:
+def candidates_of(step: GeneratedToken) -> list[Candidate]:
     token, logprob, top = step
     # Some servers leave the generated token out of its own list. It goes first, to win a tie.
     generated = [] if token is None else [(token, logprob)]
@@ -169,7 +171,7 @@ def candidates_of(step: Step) -> list[Candidate]:
     return sorted((c for c in listed if c.logprob > IMPOSSIBLE), key=lambda c: -c.logprob)
 
 
-def token_of(step: Step) -> Any:
+def token_of(step: GeneratedToken) -> Any:
     """Where the response does not say what was generated, greedy decoding's choice."""
     if step.token is None and isinstance(step.top, dict | list):
         with suppress(TypeError, ValueError):

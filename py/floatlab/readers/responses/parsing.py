@@ -12,7 +12,7 @@ from floatlab.jsontext import STRING, load_json
 from floatlab.readers.encoding import decode_text
 from floatlab.readers.jsonlines import load_json_values
 
-MOST_CHARACTERS = 2**24
+MAX_RESPONSE_CHARACTERS = 2**24
 
 FENCE = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)  # a Markdown code block
 STREAMED = re.compile(r"(?<![^\r\n])data: *(\{[^\r\n]*)")
@@ -32,9 +32,9 @@ def parse(text: str | bytes) -> Any:
     """JSON, or what Python prints for a response. A stream's chunks come as a list."""
     try:
         text = (decode_text(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
-        if len(text) > MOST_CHARACTERS:
+        if len(text) > MAX_RESPONSE_CHARACTERS:
             message = _("the response is over {limit:,} characters: keep only the answer's token")
-            raise InputError(message.format(limit=MOST_CHARACTERS))
+            raise InputError(message.format(limit=MAX_RESPONSE_CHARACTERS))
         if fenced := FENCE.fullmatch(text):
             text = fenced[1]
         if not text.strip():

@@ -14,8 +14,8 @@ from floatlab.readers.timings.plain import read_runs
 from floatlab.readers.timings.series import Series, printable
 from floatlab.readers.timings.tools import from_tool
 
-MOST_BYTES = 100_000_000
-MOST_BENCHMARKS = 10_000
+MAX_TIMINGS_BYTES = 100_000_000
+MAX_BENCHMARKS = 10_000
 
 _JSON_OBJECT = re.compile(r'\{\s*+"')
 
@@ -27,8 +27,8 @@ def read_timings(
 
     `hints` and `column` are for a list or a table.
     """
-    if len(text if isinstance(text, bytes) else text.encode(errors="replace")) > MOST_BYTES:
-        raise InputError(_("timings are at most {n:,} bytes").format(n=MOST_BYTES))
+    if len(text if isinstance(text, bytes) else text.encode(errors="replace")) > MAX_TIMINGS_BYTES:
+        raise InputError(_("timings are at most {n:,} bytes").format(n=MAX_TIMINGS_BYTES))
     text = (decode_text(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
     if not _JSON_OBJECT.search(text):
         return [read_runs(text, hints or Hints(), column)] if text.strip() else []
@@ -41,13 +41,13 @@ def read_timings(
     except (LookupError, TypeError, AttributeError):
         message = _("this JSON is not as hyperfine, pytest-benchmark or llama-bench writes it")
         raise InputError(message) from None
-    if not 0 < len(found) <= MOST_BENCHMARKS:
+    if not 0 < len(found) <= MAX_BENCHMARKS:
         message = _("the file holds {n:,} benchmarks, and from 1 to {most:,} can be read")
-        raise InputError(message.format(n=len(found), most=MOST_BENCHMARKS))
-    return list(_told_apart(found))
+        raise InputError(message.format(n=len(found), most=MAX_BENCHMARKS))
+    return list(_with_unique_names(found))
 
 
-def _told_apart(found: list[Series]) -> Iterator[Series]:
+def _with_unique_names(found: list[Series]) -> Iterator[Series]:
     """A command that was run twice is "make", and then "make #2"."""
     seen: Counter[str] = Counter()
     for series in found:

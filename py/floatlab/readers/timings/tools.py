@@ -8,7 +8,7 @@ import numpy as np
 
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
-from floatlab.floats.text import MOST_TERMS
+from floatlab.floats.text import MAX_TERMS
 from floatlab.i18n import _
 from floatlab.readers.timings.series import SECONDS, TOKEN_RATE, Series, unit_named
 
@@ -67,9 +67,9 @@ def _from_llama_bench(results: list[dict[str, Any]]) -> Iterator[Series]:
 
 def _samples(data: Any, name: str) -> Array:
     try:
-        if not 0 < len(data) <= MOST_TERMS or not set(map(type, data)) <= {int, float}:
+        if not 0 < len(data) <= MAX_TERMS or not set(map(type, data)) <= {int, float}:
             raise TypeError
         return np.array(data, dtype=np.float64)
     except (TypeError, OverflowError):
         message = _("the runs of {name} are not a list of 1 to {most:,} numbers")
-        raise InputError(message.format(name=quoted(name), most=MOST_TERMS)) from None
+        raise InputError(message.format(name=quoted(name), most=MAX_TERMS)) from None
