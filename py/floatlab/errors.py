@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from floatlab.i18n import _, listing
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
 
 class InputError(ValueError):
@@ -31,7 +31,7 @@ def quoted(text: object) -> str:
     return repr(whole if len(whole) <= 40 else whole[:40] + "…")
 
 
-def look_up(name: str, table: Mapping[str, T], kind: str) -> T:
+def look_up(name: str, table: Mapping[str, _T], kind: str) -> _T:
     """The entry of that name, in any letter case and width. `kind` is a `for_later` message."""
     try:
         return table[unicodedata.normalize("NFKC", str(name)).strip().lower()]

@@ -9,23 +9,23 @@ from typing import Any, TypeVar
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
-DEEPEST = 100  # checked before parsing, because a browser does not survive a stack overflow
+_DEEPEST = 100  # checked before parsing, because a browser does not survive a stack overflow
 STRING = r'"(?:[^"\\]++|\\.)*+"?'
-NOT_NESTING = re.compile(rf'(?:{STRING}|[^"\[\]{{}}]++)++')
+_NOT_NESTING = re.compile(rf'(?:{STRING}|[^"\[\]{{}}]++)++')
 
 
 def load_json(text: str, **parsers: Any) -> Any:
-    depths = accumulate(1 if bracket in "[{" else -1 for bracket in NOT_NESTING.sub("", text))
-    if any(depth > DEEPEST for depth in depths):
-        raise InputError(_("it is nested more than {n} deep").format(n=DEEPEST))
+    depths = accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_NESTING.sub("", text))
+    if any(depth > _DEEPEST for depth in depths):
+        raise InputError(_("it is nested more than {n} deep").format(n=_DEEPEST))
     return json.loads(text, object_pairs_hook=without_repeats, **parsers)
 
 
-def without_repeats(pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+def without_repeats(pairs: Iterable[tuple[str, _T]]) -> dict[str, _T]:
     """A plain `dict` would let the last of two overwrite the first."""
-    named: dict[str, T] = {}
+    named: dict[str, _T] = {}
     for name, value in pairs:
         if name in named:
             raise InputError(_("the name {name} is used twice").format(name=quoted(name)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import lru_cache, wraps
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 from floatlab.i18n import _, current_language
 
@@ -40,9 +40,10 @@ class Messages(Mapping[_Key, str]):
 def cache_per_language(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Like `functools.lru_cache`, for a function whose result holds translated text."""
 
-    @lru_cache(maxsize=32)
-    def cached(language: str, *args: Hashable, **kwargs: Hashable) -> _Result:
-        return cast(Callable[..., _Result], function)(*args, **kwargs)
+    def call(language: str, /, *args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        return function(*args, **kwargs)
+
+    cached: Callable[..., _Result] = lru_cache(maxsize=32)(call)
 
     @wraps(function)
     def wrapper(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:

@@ -13,7 +13,7 @@ from floatlab.cli.common import DISAMBIGUATING_OPTIONS, Commands
 from floatlab.errors import AmbiguousError, InputError, SetupError
 from floatlab.i18n import _
 
-NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
+_NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan|∞)", re.IGNORECASE)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,7 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # argparse takes -1e8 for an option, unless it starts with a space.
-        arguments = parser().parse_args([f" {w}" if NEGATIVE_NUMBER.match(w) else w for w in words])
+        arguments = _parser().parse_args(
+            [f" {w}" if _NEGATIVE_NUMBER.match(w) else w for w in words]
+        )
         status: int | None = arguments.run(arguments)
     except UnicodeDecodeError:
         print(_("floatlab: the input is not UTF-8 text; save it as that"), file=sys.stderr)
@@ -41,13 +43,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status or 0
 
 
-class Parser(argparse.ArgumentParser):
+class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message)
 
 
-def parser() -> Parser:
-    top = Parser(prog="floatlab", description=_("Is that difference rounding or a bug?"))
+def _parser() -> _Parser:
+    top = _Parser(prog="floatlab", description=_("Is that difference rounding or a bug?"))
     top.add_argument("--version", action="version", version=__version__)
     commands = Commands(top)
     for subject in (compare, mutants, speedup, timing, numbers, site):

@@ -30,12 +30,12 @@ if TYPE_CHECKING:
     from floatlab.compare.work import Work
 
 QUIET_SECONDS = 1.0  # before any progress is shown
-MAX_LAYERS = 40  # rows of the table of tensors
+_MAX_LAYERS = 40  # rows of the table of tensors
 
 
 def add_commands(commands: Commands) -> None:
     purpose = _("say whether two outputs differ by rounding or by a bug")
-    option = commands.add("compare", run, purpose, json=True, device=True)
+    option = commands.add("compare", _run, purpose, json=True, device=True)
     option(
         "actual",
         help=_(
@@ -90,18 +90,18 @@ def add_commands(commands: Commands) -> None:
     option("--html", type=Path, metavar="FILE", help=_("also save the report as a page"))
 
 
-def run(arguments: Arguments) -> int:
+def _run(arguments: Arguments) -> int:
     from floatlab.compare.report import compare
     from floatlab.readers.tensors import LabelError
 
-    request = request_of(arguments)
+    request = _request_of(arguments)
     if arguments.html:
         from floatlab.apps.compare.saved_report import SIGNATURE, attachment
         from floatlab.saving import check_output, save
 
         check_output(arguments.html, SIGNATURE)
     try:
-        report = with_progress(compare(request))
+        report = _with_progress(compare(request))
     except LabelError as error:
         raise InputError(
             _("{error} (--ignore-labels compares by position)").format(error=error)
@@ -113,11 +113,11 @@ def run(arguments: Arguments) -> int:
     if arguments.json:
         print_json(report.to_json())
     else:
-        print_report(report)
+        _print_report(report)
     return 0 if report.passed else 1
 
 
-def request_of(arguments: Arguments) -> "Request":
+def _request_of(arguments: Arguments) -> "Request":
     from floatlab.compare.measure.tolerance import Settings
     from floatlab.compare.request import Request
     from floatlab.readers import read_path
@@ -155,7 +155,7 @@ def request_of(arguments: Arguments) -> "Request":
     )
 
 
-def with_progress(work: "Work[Report]") -> "Report":
+def _with_progress(work: "Work[Report]") -> "Report":
     """A terminal's line is rewritten; a log gets a line for every tenth."""
     from floatlab.compare.work import finish
 
@@ -176,55 +176,55 @@ def with_progress(work: "Work[Report]") -> "Report":
             print(" " * 20, end="\r", file=sys.stderr)
 
 
-def say(*sentences: str, indent: str = "") -> None:
+def _say(*sentences: str, indent: str = "") -> None:
     for sentence in sentences:
         print(wrapped(sentence, indent))
 
 
-def section(title: str, rows: list[list[str]]) -> None:
+def _section(title: str, rows: list[list[str]]) -> None:
     print(f"\n{title}")
     print_table([["", *row] for row in rows])
 
 
-def print_report(report: "Report") -> None:
+def _print_report(report: "Report") -> None:
     from floatlab.compare import summary
     from floatlab.compare.words.logits import lines as logits_lines
 
     tensor = report.focus
     if preamble := [*report.notes, *summary.overview(report)]:
-        say(*preamble)
+        _say(*preamble)
         if len(report.tensors) > 1:
-            shown = summary.tensors_around_focus(report, MAX_LAYERS)
-            section(summary.layers_title(shown, report), summary.layer_rows(shown))
+            shown = summary.tensors_around_focus(report, _MAX_LAYERS)
+            _section(summary.layers_title(shown, report), summary.layer_rows(shown))
         print()
     print(titled(summary.report_headline(report).upper(), summary.report_subject(report)))
-    say(*report.verdict.evidence, indent="  - ")
+    _say(*report.verdict.evidence, indent="  - ")
     print()
     if report.is_only_unmatched:  # the headline has not named it
-        say(*summary.which_tensor(report, tensor))
-    say(*summary.mismatches(tensor))
+        _say(*summary.which_tensor(report, tensor))
+    _say(*summary.mismatches(tensor))
     if tensor.scan.worst:
-        section(_("Worst values"), summary.worst_rows(tensor))
+        _section(_("Worst values"), summary.worst_rows(tensor))
     if tensor.charts and tensor.scan.errors.max_abs:
-        section(_("Errors"), list(map(list, summary.metrics(tensor).items())))
+        _section(_("Errors"), list(map(list, summary.metrics(tensor).items())))
         bins = summary.ulp_bins(tensor)
         most = max(count for _name, count in bins)
         bars = [[name, f"{count:,}", "#" * -(-40 * count // most)] for name, count in bins]
-        section(summary.ulp_title(tensor), bars)
+        _section(summary.ulp_title(tensor), bars)
         points = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
-        section(_("Smallest tolerances that pass"), [["rtol", "atol"], *points])
-        say(summary.frontier_caution(tensor), indent="  ")
+        _section(_("Smallest tolerances that pass"), [["rtol", "atol"], *points])
+        _say(summary.frontier_caution(tensor), indent="  ")
     cells: Array = tensor.charts.map.mismatches if tensor.charts else np.zeros(0)
     if cells.size > 16 and cells.any() and not cells.all():
         drawn = [["".join("#" if count else "." for count in row)] for row in cells]
-        section(_("Where the mismatches (#) are"), drawn)
+        _section(_("Where the mismatches (#) are"), drawn)
     if report.logits:
         print(f"\n{_('Logits')}")
-        say(*logits_lines(report.logits), indent="  ")
+        _say(*logits_lines(report.logits), indent="  ")
     if report.calibration:
         print(f"\n{_('Calibration')}")
-        say(*summary.which_tensor(report, report.calibrated), indent="  ")
-        say(*report.calibration.sentences, indent="  ")
+        _say(*summary.which_tensor(report, report.calibrated), indent="  ")
+        _say(*report.calibration.sentences, indent="  ")
         print(*(f"    {line}" for line in report.calibration.assertions.values()), sep="\n")
     print()
-    say(summary.outcome(report))
+    _say(summary.outcome(report))

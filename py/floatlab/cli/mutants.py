@@ -19,7 +19,11 @@ from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS
 
 def add_commands(commands: Commands) -> None:
     option = commands.add(
-        "mutants", mutants, _("run the model's versions through five tests"), json=True, device=True
+        "mutants",
+        _mutants,
+        _("run the model's versions through five tests"),
+        json=True,
+        device=True,
     )
     option(
         "--format",
@@ -37,7 +41,7 @@ def add_commands(commands: Commands) -> None:
 
     option = commands.add(
         "mutate",
-        mutate_project,
+        _mutate_project,
         _("mutation-test your own module with its pytest tests"),
         json=True,
     )
@@ -55,7 +59,7 @@ def add_commands(commands: Commands) -> None:
     )
 
 
-def mutants(arguments: Arguments) -> None:
+def _mutants(arguments: Arguments) -> None:
     rtol, atol = (
         None if text is None else parse_number(text) for text in (arguments.rtol, arguments.atol)
     )
@@ -70,7 +74,7 @@ def mutants(arguments: Arguments) -> None:
     )
     styles = STYLES | RELATIONS if arguments.relations else STYLES
     if arguments.sweep:
-        return report(Matrix(list(styles), list(sweep_engine(styles.values(), setup))), arguments)
+        return _report(Matrix(list(styles), list(sweep_engine(styles.values(), setup))), arguments)
     versions, summation = VERSIONS if arguments.all else FIRST_VERSIONS, setup.summation
     passed = mutation_table(setup, versions.values(), styles.values())
     breaches = {name: first_breach(v, setup) for name, v in versions.items() if v.is_bug}
@@ -97,7 +101,7 @@ def mutants(arguments: Arguments) -> None:
     print_table([["", *styles, _("first broken")], *rows])
 
 
-def mutate_project(arguments: Arguments) -> int:
+def _mutate_project(arguments: Arguments) -> int:
     def progress(done: int, total: int) -> None:
         line = _("{done} of {total} mutants").format(done=done, total=total)
         print(f"\r{line}", end="\n" * (done == total), file=sys.stderr, flush=True)
@@ -113,17 +117,17 @@ def mutate_project(arguments: Arguments) -> int:
         no_copy=arguments.no_copy,
         progress=progress if sys.stderr.isatty() else None,
     )
-    report(matrix, arguments, complete=not arguments.first_kill)
+    _report(matrix, arguments, complete=not arguments.first_kill)
     return 1 if matrix.survivors else 0
 
 
-def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
+def _report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
     """What each test adds can be told only if every mutant met every test."""
     killed, redundant = len(matrix.rows) - len(matrix.survivors), matrix.redundant_tests()
     if arguments.json:
         summary = {"killed": killed, "redundant_tests": redundant if complete else None}
         return print_json(
-            {"tests": matrix.tests, **summary, "mutants": [as_json(row) for row in matrix.rows]}
+            {"tests": matrix.tests, **summary, "mutants": [_as_json(row) for row in matrix.rows]}
         )
     for row in matrix.survivors:
         heading = _("Survived: {name}, {summary}")
@@ -147,7 +151,7 @@ def report(matrix: Matrix, arguments: Arguments, complete: bool = True) -> None:
     print(_("\nKilled {killed} of {n} mutants.").format(killed=killed, n=len(matrix.rows)))
 
 
-def as_json(row: Row) -> dict[str, object]:
+def _as_json(row: Row) -> dict[str, object]:
     mutant = row.mutant
     return {
         "id": mutant.name,

@@ -26,7 +26,7 @@ from floatlab.records import unused_path
 
 def add_commands(commands: Commands) -> None:
     option = commands.add(
-        "sum", add_up, _("add numbers in a format and order"), json=True, device=True
+        "sum", _add_up, _("add numbers in a format and order"), json=True, device=True
     )
     option("numbers", nargs="*", help=_("by default, read from standard input"))
     option("--file", type=Path, help=_("read the numbers from a text file"))
@@ -42,7 +42,7 @@ def add_commands(commands: Commands) -> None:
 
     option = commands.add(
         "sweep",
-        exhaustive,
+        _exhaustive,
         _("test an FP32-to-BF16 converter on all 2^32 inputs"),
         json=True,
         device=True,
@@ -50,7 +50,7 @@ def add_commands(commands: Commands) -> None:
     option("converter", nargs="?", type=str.lower, choices=CONVERTERS, default="right")
 
     option = commands.add(
-        "gpu", gpu, _("check a GPU's bits, watch its habits, time it, and save a record")
+        "gpu", _gpu, _("check a GPU's bits, watch its habits, time it, and save a record")
     )
     option(
         "--out", type=Path, help=_("default floatlab-gpu.json, or a numbered name if that exists")
@@ -58,7 +58,7 @@ def add_commands(commands: Commands) -> None:
     option("--json", action="store_true", help=_("print the record"))
 
 
-def add_up(arguments: Arguments) -> None:
+def _add_up(arguments: Arguments) -> None:
     xp, format = namespace_for(arguments.device), format_named(arguments.format)
     orders = [order_named(arguments.order).name] if arguments.order is not None else list(ORDERS)
     options = {name: getattr(arguments, name) for name in ("accumulator", "lanes", "seed")}
@@ -105,7 +105,7 @@ def _numbers_text(arguments: Arguments) -> str:
     return decode_text(data)
 
 
-def exhaustive(arguments: Arguments) -> int:
+def _exhaustive(arguments: Arguments) -> int:
     *_earlier, tally = sweep(
         CONVERTERS[arguments.converter].convert, namespace_for(arguments.device)
     )
@@ -142,7 +142,7 @@ def exhaustive(arguments: Arguments) -> int:
     return 1 if tally.wrong else 0
 
 
-def gpu(arguments: Arguments) -> int:
+def _gpu(arguments: Arguments) -> int:
     from floatlab.gpu.hardware_check import run_hardware_check
     from floatlab.gpu.record import SIGNATURE
     from floatlab.gpu.report import report_sections

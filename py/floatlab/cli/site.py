@@ -12,7 +12,7 @@ from floatlab.i18n import _
 
 
 def add_commands(commands: Commands) -> None:
-    option = commands.add("serve", serve, _("serve the site on this machine"))
+    option = commands.add("serve", _serve, _("serve the site on this machine"))
     option("--port", type=int, default=8000, help=_("default 8000; 0 picks a free one"))
     option(
         "--host",
@@ -28,11 +28,11 @@ def add_commands(commands: Commands) -> None:
         help=_("compute on a native server, not in the browser"),
     )
 
-    option = commands.add("build", build, _("write the static site to a folder"))
+    option = commands.add("build", _build, _("write the static site to a folder"))
     option("folder", type=Path, metavar="DIR")
 
 
-def serve(arguments: Arguments) -> None:
+def _serve(arguments: Arguments) -> None:
     if not 0 <= arguments.port < 2**16:
         raise InputError(_("a port is from 0 to 65535, not {port}").format(port=arguments.port))
     if arguments.host is not None and arguments.device:
@@ -46,10 +46,10 @@ def serve(arguments: Arguments) -> None:
     else:
         from floatlab.bundle import static
 
-        static.serve(arguments.port, host_address(arguments.host))
+        static.serve(arguments.port, _host_address(arguments.host))
 
 
-def host_address(text: str | None) -> str:
+def _host_address(text: str | None) -> str:
     if text is None or text.lower() == "localhost":
         return LOOPBACK
     try:
@@ -59,7 +59,7 @@ def host_address(text: str | None) -> str:
         raise InputError(message.format(text=quoted(text))) from None
 
 
-def build(arguments: Arguments) -> None:
+def _build(arguments: Arguments) -> None:
     from floatlab.bundle.folder import write_site
     from floatlab.bundle.static import static_site
 

@@ -6,7 +6,7 @@ from floatlab.i18n import _
 
 def add_commands(commands: Commands) -> None:
     option = commands.add(
-        "speedup", speedup, _("say whether two sets of timings differ beyond noise"), json=True
+        "speedup", _speedup, _("say whether two sets of timings differ beyond noise"), json=True
     )
     option(
         "files",
@@ -47,7 +47,7 @@ def add_commands(commands: Commands) -> None:
     add_text_options(option)
 
 
-def speedup(arguments: Arguments) -> int:
+def _speedup(arguments: Arguments) -> int:
     from floatlab.cli import speedup_run
 
     return speedup_run.speedup(arguments)

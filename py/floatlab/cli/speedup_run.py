@@ -24,7 +24,7 @@ from floatlab.timing.matching import (
 
 def speedup(arguments: Arguments) -> int:
     before, after = (
-        {path: read(path, arguments) for path in paths} for paths in paths_of(arguments)
+        {path: _read(path, arguments) for path in paths} for paths in _paths_of(arguments)
     )
     old, new = (next(iter(side.values()), []) for side in (before, after))
     found = matches(old, new, arguments.name)
@@ -33,13 +33,13 @@ def speedup(arguments: Arguments) -> int:
         raise InputError(message.format(names=series_names([first for first, _second in found])))
     level = 1 - (1 - LEVEL) / len(found)  # many comparisons share one allowance of false alarms
     in_before, in_after = across_files(before), across_files(after or before)
-    comparisons = [compared(in_before[a], in_after[b], arguments, level) for a, b in found]
+    comparisons = [_compared(in_before[a], in_after[b], arguments, level) for a, b in found]
     if arguments.json:
-        print_json(list(map(as_json, comparisons)) if arguments.all else as_json(comparisons[0]))
+        print_json(list(map(_as_json, comparisons)) if arguments.all else _as_json(comparisons[0]))
     elif len(comparisons) == 1:
-        print_one(comparisons[0])
+        _print_one(comparisons[0])
     else:
-        print_many(comparisons)
+        _print_many(comparisons)
     used = {series for match in found for series in match}
     if not arguments.name and (left := [each for each in old + new if each not in used]):
         print(_("On one side only: {names}").format(names=series_names(left)), file=sys.stderr)
@@ -50,7 +50,7 @@ def speedup(arguments: Arguments) -> int:
     return int("slower" in verdicts)
 
 
-def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
+def _paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
     files, before, after = arguments.files, arguments.before, arguments.after
     check_standard_input([*files, *before, *after])
     if len(files) in (1, 2) and not (before or after):
@@ -63,7 +63,7 @@ def paths_of(arguments: Arguments) -> tuple[list[str], list[str]]:
     return before, after
 
 
-def read(path: str, arguments: Arguments) -> list[Series]:
+def _read(path: str, arguments: Arguments) -> list[Series]:
     data = read_all(path, MAX_TIMINGS_BYTES)
     try:
         if not (found := read_timings(data, text_hints(arguments), arguments.column)):
@@ -74,13 +74,13 @@ def read(path: str, arguments: Arguments) -> list[Series]:
     return found
 
 
-def compared(
+def _compared(
     before: list[Series], after: list[Series], arguments: Arguments, level: float
 ) -> TimingComparison:
     if arguments.rates and arguments.times:
         raise InputError(_("give --rates or --times, not both"))
     numbers = "rates" if arguments.rates else "times" if arguments.times else "auto"
-    threshold = None if arguments.threshold is None else parse_threshold(arguments.threshold)
+    threshold = None if arguments.threshold is None else _parse_threshold(arguments.threshold)
     try:
         return TimingComparison.of(before, after, numbers, level, threshold)
     except UnclearHeadingError as error:
@@ -90,11 +90,11 @@ def compared(
         raise InputError(titled(listing(names), error) if names else error) from None
 
 
-def parse_threshold(text: str) -> float:
+def _parse_threshold(text: str) -> float:
     return checked_tolerance(parse_number(text.removesuffix("%")), "--threshold") / 100
 
 
-def as_json(comparison: TimingComparison) -> dict[str, object]:
+def _as_json(comparison: TimingComparison) -> dict[str, object]:
     result = comparison.speedup
     sides = {
         "before": (comparison.before, result.before),
@@ -121,7 +121,7 @@ def as_json(comparison: TimingComparison) -> dict[str, object]:
     }
 
 
-def print_one(comparison: TimingComparison) -> None:
+def _print_one(comparison: TimingComparison) -> None:
     result, names = comparison.speedup, ("", comparison.before[0].name, comparison.after[0].name)
     rows = zip(report.summary_rows(comparison), names, strict=True)
     print_table([[*row, name] for row, name in rows])
@@ -134,7 +134,7 @@ def print_one(comparison: TimingComparison) -> None:
     print(report.difference_sentence(comparison), *report.cautions(comparison), sep="\n")
 
 
-def print_many(comparisons: list[TimingComparison]) -> None:
+def _print_many(comparisons: list[TimingComparison]) -> None:
     level = report.level_text(comparisons[0].speedup.level)
     interval = _("{level} interval").format(level=level)
     rows = [["", _("runs"), _("ratio of medians"), interval, _("runs to settle it"), ""]]

@@ -10,7 +10,7 @@ from floatlab.timing.sins import SINS
 
 def add_commands(commands: Commands) -> None:
     summary = _("time a small decoder with and without its KV cache, and save the raw record")
-    option = commands.add("timing", timing, summary, json=True, device=True)
+    option = commands.add("timing", _timing, summary, json=True, device=True)
     option("--pairs", type=int, help=_("after the warm-up; default {n}").format(n=PAIRS))
     option(
         "--sin",
@@ -24,7 +24,7 @@ def add_commands(commands: Commands) -> None:
     option("--load", type=Path, help=_("run nothing: recompute a saved record's summary"))
 
 
-def timing(arguments: Arguments) -> int:
+def _timing(arguments: Arguments) -> int:
     from floatlab.cli import timing_run
 
     return timing_run.timing(arguments)

@@ -18,7 +18,7 @@ from floatlab.timing.sins import IN_THE_RUN, in_order
 
 
 def timing(arguments: Arguments) -> int:
-    record = load(arguments) if arguments.load else run(arguments)
+    record = _load(arguments) if arguments.load else _run(arguments)
     sins = frozenset([*arguments.sin, *record.reading_sins])
     claim = record.conclusion(sins)
     if arguments.json:
@@ -30,11 +30,11 @@ def timing(arguments: Arguments) -> int:
         }
         print_json(claim.summary | claimed | {"record": asdict(record)})
     else:
-        print_report(record, sins)
+        _print_report(record, sins)
     return int(claim.void)
 
 
-def run(arguments: Arguments) -> TimingRecord:
+def _run(arguments: Arguments) -> TimingRecord:
     xp, path = namespace_for(arguments.device), arguments.out or unused_path("floatlab-timing")
     check_output(path)
     pairs = PAIRS if arguments.pairs is None else arguments.pairs
@@ -46,7 +46,7 @@ def run(arguments: Arguments) -> TimingRecord:
     return record
 
 
-def load(arguments: Arguments) -> TimingRecord:
+def _load(arguments: Arguments) -> TimingRecord:
     needing_a_run = [f"--sin {sin}" for sin in arguments.sin if sin in IN_THE_RUN]
     needing_a_run += [f"--{name}" for name in ("out", "pairs") if getattr(arguments, name)]
     needing_a_run += ["--device gpu"] * (arguments.device == "gpu")
@@ -60,7 +60,7 @@ def load(arguments: Arguments) -> TimingRecord:
     return record
 
 
-def print_report(record: TimingRecord, sins: frozenset[str]) -> None:
+def _print_report(record: TimingRecord, sins: frozenset[str]) -> None:
     plain, claim = record.conclusion(), record.conclusion(sins)
     print(
         paired_report.provenance(record),

@@ -44,7 +44,7 @@ def assert_close(
         fail_on=look_up(fail_on, FAIL_ON, "fail_on"),
     )
     try:
-        if request.fail_on == "tolerance" and passes(request):
+        if request.fail_on == "tolerance" and _passes(request):
             return
         report = finish(compare(request, thorough=False))
     except ShapeError as error:
@@ -53,7 +53,7 @@ def assert_close(
         raise AssertionError("\n".join(diagnosis(report)))
 
 
-def passes(request: Request) -> bool:
+def _passes(request: Request) -> bool:
     """Most assertions hold, and need no diagnosis. Named tensors take the long way."""
     if {*request.actual.loaders, *request.expected.loaders} != {""}:
         return False

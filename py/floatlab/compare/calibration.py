@@ -21,15 +21,15 @@ from floatlab.floats.text import brief, compact
 from floatlab.i18n import _
 from floatlab.readers.tensors import quoted_name
 
-ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
-NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}
-AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist` does for both
+_ASSERTED = ("numpy", "torch", "pytest")  # the rules that take whole arrays
+_NAN_OPTIONS = {"numpy": "equal_nan=True", "torch": "equal_nan=True", "pytest": "nan_ok=True"}
+_AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist` does for both
     "numpy": r"\1.tolist()",
     "torch": r"torch.tensor(\1.tolist(), dtype=torch.float64)",
     "pytest": r"numpy.array(\1.tolist())",
 }
-ROOM, MAX_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
-USELESS = 0.5  # a tolerance that lets values be off by half
+_ROOM, _MAX_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
+_USELESS = 0.5  # a tolerance that lets values be off by half
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Calibration:
         """Why no tolerance can be recommended."""
         if not self.clouds.correct:
             return _("No tolerance is recommended: there is no other correct output to go by.")
-        if not self.noise < USELESS / ROOM:
+        if not self.noise < _USELESS / _ROOM:
             message = _(
                 "No tolerance is recommended: {name} is said to be correct, but a tolerance "
                 "that passed it would pass almost anything."
@@ -110,8 +110,8 @@ class Calibration:
     @property
     def rtol(self) -> float:
         if self.bug is None or self.bug == math.inf:
-            return rounded_up(ROOM * self.noise, 1)
-        return min(self.clouds.best_threshold, float(brief(MAX_ROOM * self.noise, 1)))
+            return rounded_up(_ROOM * self.noise, 1)
+        return min(self.clouds.best_threshold, float(brief(_MAX_ROOM * self.noise, 1)))
 
     @property
     def atol(self) -> float:
@@ -129,11 +129,11 @@ class Calibration:
         if self.refusal:
             return {}
         numbers = {"rtol": compact(self.rtol), "atol": compact(self.atol)}
-        lines = {name: RULES[name].assertion.format(**numbers) for name in ASSERTED}
+        lines = {name: RULES[name].assertion.format(**numbers) for name in _ASSERTED}
         for name, line in lines.items():
             if self.needs_widening:
-                line = re.sub(r"\b(actual|expected)\b", AS_FLOAT64[name], line)
-            lines[name] = f"{line[:-1]}, {NAN_OPTIONS[name]})" if self.equal_nan else line
+                line = re.sub(r"\b(actual|expected)\b", _AS_FLOAT64[name], line)
+            lines[name] = f"{line[:-1]}, {_NAN_OPTIONS[name]})" if self.equal_nan else line
         return lines
 
     @property
@@ -175,7 +175,7 @@ class Calibration:
         }
 
 
-def least_tolerance(pair: Pair, rule: Rule, size: float, equal_nan: bool) -> Work[float]:
+def _least_tolerance(pair: Pair, rule: Rule, size: float, equal_nan: bool) -> Work[float]:
     """The least t at which the pair passes with rtol = t and atol = t × size."""
     least, anything = 0.0, Tolerance(rule, 0.0, math.inf, equal_nan)
     for block in pair.blocks():
@@ -206,13 +206,13 @@ def calibrate(
     ]
     errors = []
     for done, (each, rule) in enumerate(runs):
-        work = least_tolerance(each, rule, size, equal_nan)
+        work = _least_tolerance(each, rule, size, equal_nan)
         errors.append((yield from subtask(work, done / len(runs), 1 / len(runs))))
     actual, *others = errors
     clouds, notes = ErrorSamples({}, {}), []
     for at, ((name, other), error) in enumerate(zip([*good, *bad], others, strict=True)):
         cloud = clouds.correct if at < len(good) else clouds.buggy
-        if at < len(good) and error == actual > 0 and is_copy(other, pair):
+        if at < len(good) and error == actual > 0 and _is_copy(other, pair):
             message = _("{name} is actual over again, which cannot vouch for itself.")
             notes.append(message.format(name=quoted_name(name)))
         else:  # two files can have one name
@@ -222,6 +222,6 @@ def calibrate(
     return Calibration(clouds, size, actual, needs_widening, equal_nan, notes)
 
 
-def is_copy(first: Pair, second: Pair) -> bool:
+def _is_copy(first: Pair, second: Pair) -> bool:
     blocks = Pair(first.actual, second.actual, xp=first.xp).blocks()
     return not any(block.largest_gap for block in blocks)

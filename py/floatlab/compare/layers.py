@@ -7,7 +7,7 @@ from floatlab.compare.comparison import Comparison
 from floatlab.compare.findings import Weight, finding
 from floatlab.compare.verdict import BUG, ROUNDING
 
-JUMP = 5  # times
+_JUMP = 5  # times
 
 
 class Jump(NamedTuple):
@@ -17,7 +17,7 @@ class Jump(NamedTuple):
 
 def largest_jump(tensors: Sequence[Comparison]) -> Jump | None:
     """The doubtful tensor whose error is furthest above all before it, and above one rounding."""
-    found, most, before = None, float(JUMP), 0.0
+    found, most, before = None, float(_JUMP), 0.0
     for tensor in tensors:
         rise = tensor.error / max(before, tensor.precision.epsilon / 4)
         if rise > most and tensor.verdict.answer != ROUNDING:
@@ -32,7 +32,7 @@ def with_inherited_errors(tensors: list[Comparison], is_in_order: bool) -> list[
     for tensor in tensors if is_in_order else sorted(tensors, key=lambda each: each.error):
         if tensor.verdict.answer == BUG:
             has_pattern = any(f.cause and f.weight is Weight.SIGN for f in tensor.findings)
-            if has_pattern or not (source and tensor.error <= JUMP * source.error):
+            if has_pattern or not (source and tensor.error <= _JUMP * source.error):
                 break  # nothing from here on is the doing of an honest error
             excused[tensor] = tensor.with_findings(
                 finding("inherited", Weight.EXCUSE, name=source.name)

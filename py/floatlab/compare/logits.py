@@ -26,9 +26,9 @@ from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
 
 MAX_POSITIONS = 1_000_000
-BLOCK = 2**18  # logits at a time, or one row if that is longer
-GPU_BLOCK = 2**22
-IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
+_BLOCK = 2**18  # logits at a time, or one row if that is longer
+_GPU_BLOCK = 2**22
+_IGNORED_TARGETS = (-1, -100)  # the second is PyTorch's
 _FEW_LOGITS = 16  # logits: so few may fit a narrow format by chance
 
 
@@ -88,8 +88,8 @@ class LogitsTally:
         """The last axis is the vocabulary, and `targets` has the right next token for each row."""
         actual, expected = self.as_rows(as_numbers(actual), as_numbers(expected))
         xp = namespace_of(actual, expected)
-        tokens = xp.asarray(as_targets(targets, len(actual), self.vocabulary))
-        step = max(1, (BLOCK if xp is np else GPU_BLOCK) // self.vocabulary)
+        tokens = xp.asarray(_as_targets(targets, len(actual), self.vocabulary))
+        step = max(1, (_BLOCK if xp is np else _GPU_BLOCK) // self.vocabulary)
         height = min(step, len(actual))
         if (
             self.buffers is None
@@ -145,14 +145,14 @@ def _formats_holding(formats: list[Format], logits: Array) -> list[Format]:
     return [format for format in formats if (round_to(sample, format) == sample).all()]
 
 
-def as_targets(targets: Array, rows: int, vocabulary: int) -> Array:
+def _as_targets(targets: Array, rows: int, vocabulary: int) -> Array:
     if targets is None:
         return np.full(rows, NO_TOKEN)
     tokens = to_host(as_float64(targets)).ravel()
     if len(tokens) != rows:
         message = _("there are {targets:,} targets for {rows:,} positions: give one for each")
         raise InputError(message.format(targets=len(tokens), rows=rows))
-    ignored = (tokens[:, None] == IGNORED_TARGETS).any(axis=1)
+    ignored = (tokens[:, None] == _IGNORED_TARGETS).any(axis=1)
     known = (tokens >= 0) & (tokens < vocabulary) & (tokens == np.floor(tokens))
     if len(wrong := tokens[~(known | ignored)]):
         message = _(

@@ -28,7 +28,7 @@ from floatlab.i18n import _, stopped, titled
 from floatlab.readers.tensors import EmptyError, Source, Tensor, quoted_name
 
 _JSON_VERSION = 1  # of the saved JSON
-MAX_TOKENS = 2**21
+_MAX_TOKENS = 2**21
 
 
 @dataclass
@@ -285,9 +285,9 @@ def _logits_among(names: list[str]) -> str:
 def _logits_of(request: Request, name: str) -> Work[LogitsReport]:
     pair, tally = request.pair(name), LogitsTally(request.settings.format)
     vocabulary = pair.shape[-1] if pair.shape else 1
-    if vocabulary > MAX_TOKENS:
+    if vocabulary > _MAX_TOKENS:
         message = _("a row has more than {most:,} logits: is the shape missing?")
-        raise InputError(message.format(most=MAX_TOKENS))
+        raise InputError(message.format(most=_MAX_TOKENS))
     rows, targets = pair.size // vocabulary, None
     if request.targets:
         tokens = load_tensor(

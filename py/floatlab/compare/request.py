@@ -14,7 +14,7 @@ from floatlab.readers.tensors import Source, Tensor, quoted_name
 
 FailOn = Literal["any", "tolerance", "bug", "doubt"]
 FAIL_ON: dict[str, FailOn] = {name: name for name in get_args(FailOn)}
-UNNAMED = ("", "arr_0")  # the second is what numpy.savez calls an array that was given no name
+_UNNAMED = ("", "arr_0")  # the second is what numpy.savez calls an array that was given no name
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Request:
                     )
                 )
             return [
-                next((name for side in sides for name in side.arrays if name not in UNNAMED), "")
+                next((name for side in sides for name in side.arrays if name not in _UNNAMED), "")
             ]
         if not (common := self.actual.loaders.keys() & self.expected.loaders.keys()):
             message = _(
@@ -67,11 +67,11 @@ class Request:
             )
             a, b = (quoted_name(min(side.loaders, key=natural_sort_key)) for side in sides)
             raise InputError(message.format(a=a, b=b))
-        return running_order(common, sides) or sorted(common, key=natural_sort_key)
+        return _running_order(common, sides) or sorted(common, key=natural_sort_key)
 
     @property
     def is_in_running_order(self) -> bool:
-        return bool(running_order(self.names, (self.actual, self.expected)))
+        return bool(_running_order(self.names, (self.actual, self.expected)))
 
     def pair(self, name: str, actual: Source | None = None) -> Pair:
         sides = (load_tensor(side, name) for side in (actual or self.actual, self.expected))
@@ -79,7 +79,7 @@ class Request:
 
 
 def is_one_unnamed_array(source: Source) -> bool:
-    return len(source.loaders) == 1 and next(iter(source.loaders)) in UNNAMED
+    return len(source.loaders) == 1 and next(iter(source.loaders)) in _UNNAMED
 
 
 def load_tensor(source: Source, name: str) -> Tensor:
@@ -100,7 +100,7 @@ def natural_sort_key(name: str) -> tuple[list[tuple[int, str]], str]:
     ], name
 
 
-def running_order(names: Collection[str], sides: Sequence[Source]) -> list[str] | None:
+def _running_order(names: Collection[str], sides: Sequence[Source]) -> list[str] | None:
     """The order in which the tensors were computed, if their names or a file tell it."""
     numbers = {re.match(r"[0-9]*", name)[0] for name in names} - {""}  # type: ignore[index]
     if (

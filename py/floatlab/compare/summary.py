@@ -14,8 +14,8 @@ from floatlab.i18n import _, clauses, listing, ngettext, titled
 from floatlab.readers.tensors import quoted_name
 
 TableRows = list[list[str]]  # the first row is the heading
-MAX_NAMES = 8
-MAX_ULP_BINS = 12
+_MAX_NAMES = 8
+_MAX_ULP_BINS = 12
 
 
 def headline(tensor: Comparison) -> str:
@@ -124,7 +124,7 @@ def ulp_bins(tensor: Comparison) -> list[tuple[str, int]]:
     bins = tensor.charts.ulps.bins if tensor.charts else []
     first = next((at for at, (_low, _high, count) in enumerate(bins) if at and count), len(bins))
     rest = bins[first:]
-    group = math.ceil(len(rest) / (MAX_ULP_BINS - 1)) or 1
+    group = math.ceil(len(rest) / (_MAX_ULP_BINS - 1)) or 1
     merged = [bins[:1], *(rest[at : at + group] for at in range(0, len(rest), group))]
 
     def name(low: int, high: int) -> str:
@@ -148,8 +148,8 @@ def frontier_caution(tensor: Comparison) -> str:
 
 
 def _name_list(names: Sequence[str]) -> str:
-    shown = listing(map(quoted_name, names[:MAX_NAMES]))
-    more = len(names) - MAX_NAMES
+    shown = listing(map(quoted_name, names[:_MAX_NAMES]))
+    more = len(names) - _MAX_NAMES
     return _("{names} and {more:,} more").format(names=shown, more=more) if more > 0 else shown
 
 
@@ -182,13 +182,13 @@ def overview(report: Report) -> Iterator[str]:
         yield _("Only actual has {names}.").format(names=_name_list(report.only_actual))
     if report.only_expected:
         yield _("Only expected has {names}.").format(names=_name_list(report.only_expected))
-    for name, reason in list(report.skipped.items())[:MAX_NAMES]:
+    for name, reason in list(report.skipped.items())[:_MAX_NAMES]:
         yield _("{name} was not compared: {reason}.").format(name=quoted_name(name), reason=reason)
-    if len(report.skipped) > MAX_NAMES:
-        yield _("Nor were {names}.").format(names=_name_list(list(report.skipped)[MAX_NAMES:]))
+    if len(report.skipped) > _MAX_NAMES:
+        yield _("Nor were {names}.").format(names=_name_list(list(report.skipped)[_MAX_NAMES:]))
 
 
-def shape_text(tensor: Comparison) -> str:
+def _shape_text(tensor: Comparison) -> str:
     return "×".join(map(str, tensor.scan.layout.shape)) or "1"
 
 
@@ -213,7 +213,7 @@ def layer_rows(tensors: Sequence[Comparison]) -> TableRows:
     rows = [
         [
             tensor.name if tensor.name.isprintable() else repr(tensor.name),
-            shape_text(tensor),
+            _shape_text(tensor),
             f"{tensor.scan.mismatches.count:,}",
             brief(tensor.scan.errors.normalised_l2, 2),
             headline(tensor),
@@ -226,7 +226,7 @@ def layer_rows(tensors: Sequence[Comparison]) -> TableRows:
 def subject(tensor: Comparison) -> str:
     message = _("shape {shape}; actual is {actual}, expected is {expected}")
     text = message.format(
-        shape=shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
+        shape=_shape_text(tensor), actual=tensor.dtypes[0], expected=tensor.dtypes[1]
     )
     return (
         _("{name}, {what}").format(name=quoted_name(tensor.name), what=text)

@@ -12,7 +12,7 @@ ROUNDING: Answer = "rounding"
 BUG: Answer = "bug"
 CANNOT_TELL: Answer = "cannot tell"
 
-GROUNDS = {  # the findings that each answer is given with, beside the causes
+_GROUNDS = {  # the findings that each answer is given with, beside the causes
     BUG: {Weight.PROOF, Weight.SIGN, Weight.CONTEXT},
     ROUNDING: {Weight.BASELINE, Weight.PLAIN, Weight.CONTEXT},
     CANNOT_TELL: set(Weight) - {Weight.PLAIN},
@@ -43,7 +43,7 @@ class Verdict:
 def judge(findings: Iterable[Finding]) -> Verdict:
     found = list(findings)
     answer = _answer({each.weight for each in found})
-    return Verdict(answer, tuple(f for f in found if f.cause or f.weight in GROUNDS[answer]))
+    return Verdict(answer, tuple(f for f in found if f.cause or f.weight in _GROUNDS[answer]))
 
 
 def _answer(weights: set[Weight]) -> Answer:

@@ -3,24 +3,24 @@
 from collections.abc import Callable, Generator
 from typing import TypeVar
 
-T = TypeVar("T")
-Work = Generator[float, None, T]
+_T = TypeVar("_T")
+Work = Generator[float, None, _T]
 
 
-def finish(work: Work[T], watch: Callable[[float], None] = lambda done: None) -> T:
+def finish(work: Work[_T], watch: Callable[[float], None] = lambda done: None) -> _T:
     while True:
         try:
             watch(next(work))
         except StopIteration as finished:
-            result: T = finished.value
+            result: _T = finished.value
             return result
 
 
-def subtask(work: Work[T], start: float, share: float) -> Work[T]:
+def subtask(work: Work[_T], start: float, share: float) -> Work[_T]:
     """The same work, as that share of a larger job."""
     while True:
         try:
             yield start + share * next(work)
         except StopIteration as finished:
-            result: T = finished.value
+            result: _T = finished.value
             return result

@@ -12,8 +12,8 @@ from floatlab.floats.spacing import from_bits, neighbour, round_exact, step_near
 from floatlab.floats.text import in_full, parse_exact
 from floatlab.i18n import _
 
-PATTERN = re.compile(r"\s*(?:(\w+):\s*)?0x([0-9a-f]{1,16})\s*", re.IGNORECASE)
-FORMAT_BY_DIGITS = {8: "fp32", 16: "fp64"}  # of a pattern that names none
+_PATTERN = re.compile(r"\s*(?:(\w+):\s*)?0x([0-9a-f]{1,16})\s*", re.IGNORECASE)
+_FORMAT_BY_DIGITS = {8: "fp32", 16: "fp64"}  # of a pattern that names none
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class TypedNumber:
 
 def read_typed(text: str) -> TypedNumber:
     """Four, eight or sixteen hexadecimal digits are a pattern, as a debugger prints one."""
-    match = PATTERN.fullmatch(text)
+    match = _PATTERN.fullmatch(text)
     if match and not match[1] and len(match[2]) == 4:
         message = _("two formats have 16 bits: write fp16:{bits} or bf16:{bits}")
         raise InputError(message.format(bits=text.strip()))
-    if not (match and (name := match[1] or FORMAT_BY_DIGITS.get(len(match[2])))):
+    if not (match and (name := match[1] or _FORMAT_BY_DIGITS.get(len(match[2])))):
         return TypedNumber(text, parse_exact(text))
     format, pattern = format_named(name), int(match[2], 16)
     if pattern >> format.bits:

@@ -13,14 +13,14 @@ from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import round_exact
 from floatlab.floats.summation import ordered_sum
 
-ROW_LENGTH = 1024
+_ROW_LENGTH = 1024
 THREADS = 256
 POWERS_OF_TWO = [2**power for power in range(9)]
 
 
 def one_row(format: Format, seed: int) -> Array:
     """The products in one row of a matrix-vector product."""
-    return products(format, (ROW_LENGTH,), seed)
+    return products(format, (_ROW_LENGTH,), seed)
 
 
 def row_sum(format: Format, seed: int, order: str, lanes: int = 1, xp: Namespace = np) -> float:

@@ -15,7 +15,7 @@ from floatlab.i18n import _, for_later
 from floatlab.readers.tensors import Source
 from floatlab.translated import Translated, cache_per_language
 
-ROWS, TERMS, COLUMNS = 24, 128, 48
+_ROWS, _TERMS, _COLUMNS = 24, 128, 48
 
 
 @dataclass(frozen=True)
@@ -45,73 +45,75 @@ class Outputs:
         )
 
 
-def matrix(rows: int, columns: int, seed: int) -> Array:
+def _matrix(rows: int, columns: int, seed: int) -> Array:
     return round_to(seeded.bell(rows * columns, seed).reshape(rows, columns), "fp32")
 
 
-def product(x: Array, w: Array, order: str = "pairwise", format: str = "fp32") -> Array:
+def _product(x: Array, w: Array, order: str = "pairwise", format: str = "fp32") -> Array:
     """x @ w.T as float32. The inputs are rounded to `format`, and the sums are made in FP32."""
     terms = round_to(x, format)[:, None] * round_to(w, format)
     return ordered_sum(terms, "fp32", order).astype(np.float32)
 
 
-def factors() -> tuple[Array, Array]:
-    return 4 * matrix(ROWS, TERMS, seed=1), matrix(COLUMNS, TERMS, seed=2)
+def _factors() -> tuple[Array, Array]:
+    return 4 * _matrix(_ROWS, _TERMS, seed=1), _matrix(_COLUMNS, _TERMS, seed=2)
 
 
-def against_product(actual: Array, story: str) -> Outputs:
+def _against_product(actual: Array, story: str) -> Outputs:
     """With other right and wrong versions of the product, to calibrate on."""
-    x, w = factors()
-    good = {order: product(x, w, order) for order in ("reverse", "strided")}
-    bad = {_("drops the last term"): product(x[:, :-1], w[:, :-1])}
-    return Outputs(actual, product(x, w), story, good, bad)
+    x, w = _factors()
+    good = {order: _product(x, w, order) for order in ("reverse", "strided")}
+    bad = {_("drops the last term"): _product(x[:, :-1], w[:, :-1])}
+    return Outputs(actual, _product(x, w), story, good, bad)
 
 
-def tail() -> Outputs:
-    x, w = factors()
-    actual = product(x, w, "forward")
-    actual[:, -4:] = product(x[:, :-8], w[-4:, :-8], "forward")
+def _tail() -> Outputs:
+    x, w = _factors()
+    actual = _product(x, w, "forward")
+    actual[:, -4:] = _product(x[:, :-8], w[-4:, :-8], "forward")
     story = _("A matrix product in FP32, from a new kernel that treats its last columns apart.")
-    return against_product(actual, story)
+    return _against_product(actual, story)
 
 
-def reordered() -> Outputs:
+def _reordered() -> Outputs:
     story = _("A matrix product in FP32, added up in two orders. Both are right.")
-    return against_product(product(*factors(), "forward"), story)
+    return _against_product(_product(*_factors(), "forward"), story)
 
 
-def narrow() -> Outputs:
-    x, w = factors()
-    actual = round_to(product(x, w, format="bf16"), "bf16").astype(np.float32)
-    return Outputs(actual, product(x, w), _("A BF16 product that was saved as FP32, against FP32."))
+def _narrow() -> Outputs:
+    x, w = _factors()
+    actual = round_to(_product(x, w, format="bf16"), "bf16").astype(np.float32)
+    return Outputs(
+        actual, _product(x, w), _("A BF16 product that was saved as FP32, against FP32.")
+    )
 
 
 def _hidden_tf32() -> Outputs:
-    x, w = factors()
+    x, w = _factors()
     story = _("Both are FP32 files, but one library rounded its inputs to TF32, as GPUs may.")
-    return Outputs(product(x, w, format="tf32"), product(x, w), story)
+    return Outputs(_product(x, w, format="tf32"), _product(x, w), story)
 
 
-def transposed() -> Outputs:
-    x, w = factors()
+def _transposed() -> Outputs:
+    x, w = _factors()
     story = _("A product that was written column by column, and read row by row.")
-    return Outputs(product(w, x, "forward").reshape(ROWS, COLUMNS), product(x, w), story)
+    return Outputs(_product(w, x, "forward").reshape(_ROWS, _COLUMNS), _product(x, w), story)
 
 
-def cancelling() -> Outputs:
-    x, w = factors()
-    w = round_to(w - ordered_sum(w, "fp64", "exact")[:, None] / TERMS, "fp32")
+def _cancelling() -> Outputs:
+    x, w = _factors()
+    w = round_to(w - ordered_sum(w, "fp64", "exact")[:, None] / _TERMS, "fp32")
     x = round_to(1000 + x / 1000, "fp32")
     story = _("Sums that cancel almost wholly, in two orders, with the FP64 result as reference.")
     reference = ordered_sum(x[:, None] * w, "fp64", "pairwise")
-    return Outputs(product(x, w, "forward"), product(x, w, "reverse"), story, reference=reference)
+    return Outputs(_product(x, w, "forward"), _product(x, w, "reverse"), story, reference=reference)
 
 
-def layers() -> Outputs:
+def _layers() -> Outputs:
     def run(order: str, faulty: int | None) -> dict[str, Array]:
-        x, dump = matrix(8, COLUMNS, seed=3), {}
+        x, dump = _matrix(8, _COLUMNS, seed=3), {}
         for layer in range(12):
-            update = product(np.maximum(x, 0), matrix(COLUMNS, COLUMNS, 10 + layer) / 16, order)
+            update = _product(np.maximum(x, 0), _matrix(_COLUMNS, _COLUMNS, 10 + layer) / 16, order)
             x = round_to(x + update, "fp32").astype(np.float32)
             x = dump[f"layer.{layer}"] = np.roll(x, 1, axis=0) if layer == faulty else x
         return dump
@@ -120,11 +122,11 @@ def layers() -> Outputs:
     return Outputs(run("forward", faulty=9), run("pairwise", faulty=None), story)
 
 
-def logits() -> Outputs:
-    x, w = matrix(128, 32, seed=4), matrix(96, 32, seed=5) / 2
-    expected = product(x, w)
+def _logits() -> Outputs:
+    x, w = _matrix(128, 32, seed=4), _matrix(96, 32, seed=5) / 2
+    expected = _product(x, w)
     actual = round_to(expected, "bf16").astype(np.float32)
-    targets = (expected + 2 * matrix(128, 96, seed=6)).argmax(axis=1)
+    targets = (expected + 2 * _matrix(128, 96, seed=6)).argmax(axis=1)
     story = _("The logits of a random output layer at 128 positions, kept in BF16 or in FP32.")
     return Outputs(actual, expected, story, targets=targets)
 
@@ -138,14 +140,14 @@ class Example:
 
 
 SAMPLES = {
-    "tail": Example(for_later("New kernel"), tail),
-    "reordered": Example(for_later("Reordered"), reordered),
-    "bf16": Example(for_later("BF16"), narrow),
+    "tail": Example(for_later("New kernel"), _tail),
+    "reordered": Example(for_later("Reordered"), _reordered),
+    "bf16": Example(for_later("BF16"), _narrow),
     "tf32": Example(for_later("Two FP32 files"), _hidden_tf32),
-    "transposed": Example(for_later("Scrambled"), transposed),
-    "cancelling": Example(for_later("Cancelling"), cancelling),
-    "layers": Example(for_later("Layer dump"), layers),
-    "logits": Example(for_later("Logits"), logits),
+    "transposed": Example(for_later("Scrambled"), _transposed),
+    "cancelling": Example(for_later("Cancelling"), _cancelling),
+    "layers": Example(for_later("Layer dump"), _layers),
+    "logits": Example(for_later("Logits"), _logits),
 }
 
 

@@ -40,45 +40,45 @@ class Terms:
         return cls(values, true_sum(values), text)
 
 
-def listed(*values: float) -> Terms:
+def _listed(*values: float) -> Terms:
     return Terms.typed(", ".join(map(compact, values)))
 
 
-def stalling_point(format: Format) -> float:
+def _stalling_point(format: Format) -> float:
     """From here on, adding 1 changes nothing."""
     return 2 / format.epsilon
 
 
-def lost_one(format: Format) -> Terms:
+def _lost_one(format: Format) -> Terms:
     if big := {FP32: 1e8, FP64: 1e17}.get(format):
-        return listed(big, 1, -big, 1)
+        return _listed(big, 1, -big, 1)
     # At the stalling point only a 1 that grows the total is lost, so both ones come early.
-    return listed(stalling_point(format), 1, 1, -stalling_point(format))
+    return _listed(_stalling_point(format), 1, 1, -_stalling_point(format))
 
 
-def tenths(format: Format) -> Terms:
+def _tenths(format: Format) -> Terms:
     return Terms.typed(", ".join(["0.1"] * 1000))
 
 
-def near_zero(format: Format) -> Terms:
+def _near_zero(format: Format) -> Terms:
     small = float(brief(format.epsilon / 6, digits=1))
-    return listed(1, small, -1, small)
+    return _listed(1, small, -1, small)
 
 
-def ones(format: Format) -> Terms:
-    limit = stalling_point(format)
-    count = 100 if limit < 100 else 3000 if limit == stalling_point(FP16) else 1000
+def _ones(format: Format) -> Terms:
+    limit = _stalling_point(format)
+    count = 100 if limit < 100 else 3000 if limit == _stalling_point(FP16) else 1000
     head_start = 1 if limit < count else limit - 256  # millions of ones would be too many to draw
     return Terms.typed(show(head_start) + ", 1" * (count - 1))
 
 
-def overflow(format: Format) -> Terms:
+def _overflow(format: Format) -> Terms:
     digit, _point, rest = f"{format.largest:e}".partition(".")
     big = float(digit + rest[rest.index("e") :])
-    return listed(big, big, -big)
+    return _listed(big, big, -big)
 
 
-def dot_product(format: Format) -> Terms:
+def _dot_product(format: Format) -> Terms:
     return Terms.generated(products(format, (256,), seed=2))
 
 
@@ -111,12 +111,12 @@ class Preset:
 
 
 PRESETS = {
-    "lost-one": Preset(for_later("A lost 1"), lost_one),
-    "tenths": Preset(for_later("1000 × 0.1"), tenths),
-    "near-zero": Preset(for_later("Near zero"), near_zero, "reverse"),
-    "ones": Preset(for_later("Ones"), ones),
-    "overflow": Preset(for_later("Overflow"), overflow, "reverse"),
-    "dot": Preset(for_later("Dot product"), dot_product, "strided"),
+    "lost-one": Preset(for_later("A lost 1"), _lost_one),
+    "tenths": Preset(for_later("1000 × 0.1"), _tenths),
+    "near-zero": Preset(for_later("Near zero"), _near_zero, "reverse"),
+    "ones": Preset(for_later("Ones"), _ones),
+    "overflow": Preset(for_later("Overflow"), _overflow, "reverse"),
+    "dot": Preset(for_later("Dot product"), _dot_product, "strided"),
 }
 
 

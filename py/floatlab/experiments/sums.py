@@ -23,7 +23,7 @@ from floatlab.floats.tree import Node, addition_tree
 Exact = Fraction | float  # a float only if infinite or NaN
 
 MAX_DRAWN = 4096  # terms in a tree
-SHUFFLES = 300
+_SHUFFLES = 300
 
 
 @lru_cache(maxsize=8)
@@ -75,7 +75,7 @@ def two_ulp_tolerance(format: Format) -> float:
 
 
 def shuffle_count(terms: Terms) -> int:
-    return min(SHUFFLES, max(30, 30_000_000 // max(len(terms.values), 1)))
+    return min(_SHUFFLES, max(30, 30_000_000 // max(len(terms.values), 1)))
 
 
 def shuffled_sums(terms: Terms, summation: Summation, xp: Namespace = np) -> Iterator[Array]:
@@ -92,7 +92,7 @@ def lengths_up_to(longest: int) -> list[int]:
 
 
 @lru_cache(maxsize=1)
-def growth_data(format: Format, length: int) -> tuple[Array, Array]:
+def _growth_data(format: Format, length: int) -> tuple[Array, Array]:
     """Rows of positive terms, small enough for FP16 to hold a million's sum, and the true sums."""
     rows = max(1, min(8, 30_000 // length))
     terms = round_to(seeded.uniform(rows * length, length).reshape(rows, length) / 16, format)
@@ -102,7 +102,7 @@ def growth_data(format: Format, length: int) -> tuple[Array, Array]:
 @lru_cache(maxsize=4096)
 def relative_error(summation: Summation, length: int, xp: Namespace = np) -> float:
     """Of a sum of that many random positive terms, averaged over a few lists if they are short."""
-    terms, truths = growth_data(summation.format, length)
+    terms, truths = _growth_data(summation.format, length)
     results = to_host(summation(xp.asarray(terms))).tolist()
     if not all(map(math.isfinite, results)):
         return math.nan

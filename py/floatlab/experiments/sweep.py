@@ -20,8 +20,8 @@ from floatlab.i18n import for_later
 from floatlab.translated import Messages
 
 PATTERNS = 2**32
-RUN = 0x8000
-EXAMPLES_PER_KIND = 3
+_RUN = 0x8000
+_EXAMPLES_PER_KIND = 3
 SAMPLE_SIZE = 1000
 
 KINDS = Messages(
@@ -63,13 +63,13 @@ class SweepCounts:
             ("nan-to-inf", xp.isnan(expected) & xp.isinf(actual)),
             ("nan-to-number", xp.isnan(expected)),
             ("overflow", xp.isinf(expected)),
-            ("tie", (patterns & 0xFFFF) == RUN),
+            ("tie", (patterns & 0xFFFF) == _RUN),
             ("not-nearest", True),
         ):
             found = unexplained & applies
             unexplained &= ~found
-            if wrong := count(found):
-                first = xp.flatnonzero(found)[: max(0, EXAMPLES_PER_KIND - self.wrong[kind])]
+            if wrong := _count(found):
+                first = xp.flatnonzero(found)[: max(0, _EXAMPLES_PER_KIND - self.wrong[kind])]
                 picked = to_host(patterns[first])
                 columns = picked, picked.view(np.float32), actual[first], expected[first]
                 rows = zip(*(to_host(column).tolist() for column in columns), strict=True)
@@ -89,15 +89,15 @@ def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> SweepCounts:
 def sweep(convert: Convert, xp: Namespace = np) -> Iterator[SweepCounts]:
     """Yields the running tally as it goes; the last has all 2**32 patterns."""
     tally = SweepCounts()
-    landmarks = np.arange(0, PATTERNS, RUN, dtype=np.int64).astype(np.uint32)
+    landmarks = np.arange(0, PATTERNS, _RUN, dtype=np.int64).astype(np.uint32)
     tally.check(convert, xp.asarray(landmarks))
     yield tally
 
-    low, high = (round_to((landmarks + end).view(np.float32), BF16) for end in (1, RUN - 1))
+    low, high = (round_to((landmarks + end).view(np.float32), BF16) for end in (1, _RUN - 1))
     if not same_bits(low, high).all():
         raise AssertionError("the rule changes its answer inside a run")
     answers = np.where(np.isnan(low), 0x7FC0, ulp_index(BF16, abs(low)) + 0x8000 * np.signbit(low))
-    inside = xp.arange(1, RUN, dtype=np.uint32)
+    inside = xp.arange(1, _RUN, dtype=np.uint32)
     rows = 4 if xp is np else 1024  # a block fits the CPU's cache, or fills the GPU
 
     # The runs that overflow or are NaN go first: they are few, and converters fail there.
@@ -107,8 +107,8 @@ def sweep(convert: Convert, xp: Namespace = np) -> Iterator[SweepCounts]:
         expected = xp.asarray(answers[runs].astype(np.uint32))[:, None]
         for first in range(0, len(starts), rows):
             patterns = starts[first : first + rows] + inside
-            wrong = count(convert(patterns) != expected[first : first + rows])
-            if wrong and (rare or tally.wrong["not-nearest"] < EXAMPLES_PER_KIND):
+            wrong = _count(convert(patterns) != expected[first : first + rows])
+            if wrong and (rare or tally.wrong["not-nearest"] < _EXAMPLES_PER_KIND):
                 tally.check(convert, patterns.ravel())  # to name the kind, and keep examples
             else:
                 tally.tested += patterns.size
@@ -119,6 +119,6 @@ def sweep(convert: Convert, xp: Namespace = np) -> Iterator[SweepCounts]:
     yield tally
 
 
-def count(flags: Array) -> int:
+def _count(flags: Array) -> int:
     # CuPy's sum of a whole array uses the whole card; NumPy's count_nonzero reads 8 flags at once.
     return int(np.count_nonzero(flags) if namespace_of(flags) is np else to_host(flags.sum()))

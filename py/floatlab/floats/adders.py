@@ -25,10 +25,10 @@ def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder,
             formula = add_in_range
         elif accumulator is FP16:
             return NativeAdder(), terms.astype(np.float16)
-    return rounding_adder(formula, format, accumulator), terms
+    return _rounding_adder(formula, format, accumulator), terms
 
 
-def is_narrow(terms: Array) -> bool:
+def _is_narrow(terms: Array) -> bool:
     """Whether a loop over each column beats a NumPy call for each row."""
     count, width = terms.shape
     return bool(width == 1 or (width <= 32 and count >= 8 * width))
@@ -54,7 +54,7 @@ class NativeAdder(Adder):
         return np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None]
 
 
-class RoundingAdder(Adder):
+class _RoundingAdder(Adder):
     """For the others: add in float64, and round."""
 
     STRETCH = 384  # terms taken one at a time, after a wrong guess
@@ -70,13 +70,13 @@ class RoundingAdder(Adder):
         self.in_range = formula is add_in_range
 
     def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Array:
-        if not is_narrow(terms):
+        if not _is_narrow(terms):
             return super().fold(step, state, terms)
         columns = zip(np.transpose(state).tolist(), terms.T, strict=True)
         return np.array([fold(self.add_floats, step, start, c.data) for start, c in columns]).T
 
     def chain(self, terms: Array) -> Array:
-        if not is_narrow(terms):
+        if not _is_narrow(terms):
             return super().chain(terms)
         return np.array([self.chain_column(column) for column in np.ascontiguousarray(terms.T)])
 
@@ -115,4 +115,4 @@ class RoundingAdder(Adder):
         return float(checked[last]), last + 1
 
 
-rounding_adder = cache(RoundingAdder)
+_rounding_adder = cache(_RoundingAdder)

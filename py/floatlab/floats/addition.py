@@ -25,7 +25,7 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None
     if format is FP64:
         return add_members(xp, format, a, b, out)
     total = a + b
-    error = addition_error(a, b, total)
+    error = _addition_error(a, b, total)
     truncated = total.view(np.int64) - ((error < 0) != (total < 0))
     odd = (truncated | 1).view(np.float64)
     return nearest(xp, format, xp.where(abs(error) > 0, odd, total), out)
@@ -49,7 +49,7 @@ def chain_in_range(format: Format, terms: Iterable[float], total: float) -> floa
     return total
 
 
-def addition_error(a: Array, b: Array, total: Array) -> Array:
+def _addition_error(a: Array, b: Array, total: Array) -> Array:
     """Exactly what float64's `total = a + b` lost (Knuth's two-sum)."""
     b_kept = total - a
     return (a - (total - b_kept)) + (b - b_kept)
@@ -74,7 +74,7 @@ def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, flo
 
     def add_any(a: float, b: float) -> float:
         total = a + b
-        error = addition_error(a, b, total)
+        error = _addition_error(a, b, total)
         if abs(error) > 0 and total / math.ulp(total) % 2 == 0:
             total = math.nextafter(total, error * math.inf)
         if abs(total) < normal:

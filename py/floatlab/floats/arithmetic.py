@@ -18,7 +18,7 @@ from floatlab.floats.formats import BF16, E5M2, FP16, FP32, FP64, Format
 from floatlab.floats.rounding import nearest
 from floatlab.floats.summation import Summation
 
-FLOAT32 = np.dtype(np.float32)
+_FLOAT32 = np.dtype(np.float32)
 _SMALL_ARRAY = 1024  # elements: below this, two slow casts beat a dozen quick calls
 
 
@@ -42,7 +42,7 @@ class Arithmetic:
     def round(self, x: Array) -> Array:
         """`round_to` without its checks, which would cost more than a small array's rounding."""
         if self.dtype is np.float32:
-            return x if x.dtype is FLOAT32 else x.astype(FLOAT32)
+            return x if x.dtype is _FLOAT32 else x.astype(_FLOAT32)
         if self.xp is not np or x.size > BLOCK:
             return apply(nearest, self.format, x)
         if self.format is FP16 and x.size < _SMALL_ARRAY:
@@ -93,7 +93,7 @@ class Arithmetic:
 
 def portable_exp(xp: Namespace, x: Array) -> Array:
     """e**x to 12 digits from + and × alone, since each platform's own differs in the last bit."""
-    limit, ln2, *coefficients = exp_constants(xp)
+    limit, ln2, *coefficients = _exp_constants(xp)
     x = xp.minimum(xp.maximum(x.astype(np.float64, copy=False), -limit), limit)
     halvings = xp.rint(x / ln2)
     rest = x - halvings * ln2
@@ -105,7 +105,7 @@ def portable_exp(xp: Namespace, x: Array) -> Array:
 
 
 @cache
-def exp_constants(xp: Namespace) -> list[Array]:
+def _exp_constants(xp: Namespace) -> list[Array]:
     """As arrays, since converting a Python float costs as much as a small array's arithmetic."""
     series = [1 / math.factorial(power) for power in range(10, -1, -1)]
     return [xp.asarray(value) for value in (700.0, 0.6931471805599453, *series)]

@@ -90,7 +90,7 @@ class Rule:
 
 
 # NumPy and PyTorch build the same bound, and differ only in their defaults.
-BOTH_ADDED = (lambda xp, a, b, rtol, atol: atol + rtol * b), "{atol} + {rtol} × {b}"
+_BOTH_ADDED = (lambda xp, a, b, rtol, atol: atol + rtol * b), "{atol} + {rtol} × {b}"
 
 RULES = {
     rule.name: rule
@@ -106,14 +106,14 @@ RULES = {
         Rule(
             "numpy",
             "numpy.isclose",
-            *BOTH_ADDED,
+            *_BOTH_ADDED,
             "assert numpy.allclose(actual, expected, rtol={rtol}, atol={atol})",
             (1e-5, 1e-8),
         ),
         Rule(
             "assert_allclose",
             "numpy.testing.assert_allclose",
-            *BOTH_ADDED,
+            *_BOTH_ADDED,
             "numpy.testing.assert_allclose(actual, expected, rtol={rtol}, atol={atol})",
             (1e-7, 0.0),
             equal_nan=True,
@@ -121,7 +121,7 @@ RULES = {
         Rule(
             "torch",
             "torch.testing.assert_close",
-            *BOTH_ADDED,
+            *_BOTH_ADDED,
             "torch.testing.assert_close(actual, expected, rtol={rtol}, atol={atol})",
             (0.0, 0.0),  # for the 8-bit formats
             {
@@ -168,7 +168,7 @@ def isclose(
     typed = [
         x if is_torch(x) else array for x, array in zip((actual, expected), arrays, strict=True)
     ]
-    rtol, atol = judge.tolerances(rtol, atol, format_named(format or narrower_format(*typed)))
+    rtol, atol = judge.tolerances(rtol, atol, format_named(format or _narrower_format(*typed)))
     a, b = (as_float64(array, xp) for array in arrays)
     with np.errstate(all="ignore"):
         within = abs(a - b) <= judge.allowance(a, b, rtol, atol)
@@ -184,7 +184,7 @@ def least_atol(actual: Array, expected: Array, rtol: float) -> float:
     return np.inf if np.isnan(gap) else gap
 
 
-def narrower_format(*arrays: Array) -> Format:
+def _narrower_format(*arrays: Array) -> Format:
     dtypes = set(map(dtype_name, arrays))
     formats = [format for format in FORMATS.values() if format.dtype in dtypes]
     return min(formats, key=lambda format: format.fraction_bits, default=FP64)

@@ -10,43 +10,43 @@ from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
 from floatlab.floats.elementwise import apply
 from floatlab.floats.formats import Format
 
-DIGIT_BITS = 26
-LOWEST_PLACE, HIGHEST_PLACE = -1074, 1006  # the powers of two of float64's first and last digit
+_DIGIT_BITS = 26
+_LOWEST_PLACE, _HIGHEST_PLACE = -1074, 1006  # the powers of two of float64's first and last digit
 
 
 def true_sum(values: Array) -> Fraction | float:
     """The sum of a vector as an exact fraction; a float only if it is infinite or NaN."""
     terms = as_float64(values)
-    special, finite = split_off_special(terms[:, None])
+    special, finite = _split_off_special(terms[:, None])
     if not_a_fraction := float(to_host(special)[0]):
         return not_a_fraction
-    digits = digit_sums(finite) if len(terms) else []
+    digits = _digit_sums(finite) if len(terms) else []
     return sum((int(to_host(digit)[0]) * Fraction(unit) for unit, digit in digits), Fraction(0))
 
 
 def exact_sums(terms: Array, format: Format) -> Array:
     """The true sum of each column, rounded once."""
     xp = namespace_of(terms)
-    special, finite = split_off_special(terms)
-    units, digits = zip(*digit_sums(finite), strict=True)
-    sign = xp.where(carried(list(digits))[0] < 0, -1, 1)
+    special, finite = _split_off_special(terms)
+    units, digits = zip(*_digit_sums(finite), strict=True)
+    sign = xp.where(_carried(list(digits))[0] < 0, -1, 1)
 
     # Add from the top until a digit no longer fits. Below that, all that counts is whether
     # anything is left, for that breaks a tie.
     head = tail = xp.zeros(terms.shape[1])
     more = xp.zeros(terms.shape[1], dtype=bool)
-    for unit, digit in zip(units, carried([digit * sign for digit in digits]), strict=True):
+    for unit, digit in zip(units, _carried([digit * sign for digit in digits]), strict=True):
         part, fits = digit * unit, tail == 0
         more |= ~fits & (digit != 0)
         total = head + part
         head, tail = xp.where(fits, total, head), xp.where(fits, part - (total - head), tail)
-    tail = xp.where(xp.isinf(head), 0.0, tail + more * abs(tail) * 2.0**-DIGIT_BITS)
+    tail = xp.where(xp.isinf(head), 0.0, tail + more * abs(tail) * 2.0**-_DIGIT_BITS)
 
     sums = xp.where(special == 0, apply(add_any, format, head, tail) * sign, special)
     return xp.where(xp.signbit(terms).all(axis=0) & (sums == 0), -0.0, sums)
 
 
-def split_off_special(terms: Array) -> tuple[Array, Array]:
+def _split_off_special(terms: Array) -> tuple[Array, Array]:
     """Each column's sum of infinities and NaNs, and the terms without them."""
     xp = namespace_of(terms)
     finite = xp.isfinite(terms)
@@ -54,11 +54,11 @@ def split_off_special(terms: Array) -> tuple[Array, Array]:
         return xp.where(finite, 0.0, terms).sum(axis=0), xp.where(finite, terms, 0.0)
 
 
-def digit_sums(terms: Array) -> list[tuple[float, Array]]:
+def _digit_sums(terms: Array) -> list[tuple[float, Array]]:
     """(unit, each column's count of that unit), from the top down. It consumes the terms."""
     xp = namespace_of(terms)
     top = math.frexp(float(to_host(abs(terms).max())))[1] + len(terms).bit_length()
-    place = min(top - (top - LOWEST_PLACE) % DIGIT_BITS, HIGHEST_PLACE)
+    place = min(top - (top - _LOWEST_PLACE) % _DIGIT_BITS, _HIGHEST_PLACE)
     digits: list[tuple[float, Array]] = []
     while not digits or to_host(terms.any()):
         unit = 2.0**place
@@ -66,13 +66,13 @@ def digit_sums(terms: Array) -> list[tuple[float, Array]]:
         digits.append((unit, digit.astype(np.int64).sum(axis=0)))
         digit *= unit
         terms -= digit
-        place -= DIGIT_BITS
+        place -= _DIGIT_BITS
     return digits
 
 
-def carried(digits: list[Array]) -> list[Array]:
+def _carried(digits: list[Array]) -> list[Array]:
     """The same number with every digit but the top one in [0, 2**26)."""
     for place in range(len(digits) - 1, 0, -1):
-        digits[place - 1] = digits[place - 1] + (digits[place] >> DIGIT_BITS)
-        digits[place] = digits[place] & ((1 << DIGIT_BITS) - 1)
+        digits[place - 1] = digits[place - 1] + (digits[place] >> _DIGIT_BITS)
+        digits[place] = digits[place] & ((1 << _DIGIT_BITS) - 1)
     return digits

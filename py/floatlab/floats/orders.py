@@ -44,7 +44,7 @@ def fold(add: Add, step: FoldStep, state: Sequence[Any], terms: Any) -> Sequence
     return state
 
 
-def forward(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+def _forward(adder: Adder, terms: Array, lanes: int = 1) -> Array:
     return adder.chain(terms)
 
 
@@ -55,7 +55,7 @@ def pairwise(adder: Adder, terms: Array, lanes: int = 1) -> Array:
     return terms[0]
 
 
-def strided(adder: Adder, terms: Array, lanes: int) -> Array:
+def _strided(adder: Adder, terms: Array, lanes: int) -> Array:
     rounds, extra = divmod(len(terms), lanes)
     if rounds == 0:
         return pairwise(adder, terms)
@@ -80,7 +80,7 @@ def kahan_step(add: Add, state: Sequence[Any], term: Any) -> Sequence[Any]:
     return new_total, add(add(new_total, -total), -corrected)
 
 
-def numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
+def _numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
     """NumPy halves the terms, at a multiple of 8, until a run has at most 128."""
     xp = namespace_of(terms)
 
@@ -89,7 +89,7 @@ def numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
         for length in set(lengths[lengths <= 128].tolist()):
             alike = np.flatnonzero(lengths == length)
             runs = terms[xp.asarray(np.arange(length)[:, None] + starts[alike])]
-            sums = numpy_run(adder, runs.reshape(length, -1))
+            sums = _numpy_run(adder, runs.reshape(length, -1))
             totals[xp.asarray(alike)] = sums.reshape(len(alike), -1)
         if count := len(long := np.flatnonzero(lengths > 128)):
             half = lengths[long] // 16 * 8
@@ -101,40 +101,40 @@ def numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
         return totals
 
     if len(terms) <= 128:
-        return numpy_run(adder, terms)
+        return _numpy_run(adder, terms)
     return sum_runs(np.array([0]), np.array([len(terms)]))[0]
 
 
-def numpy_run(adder: Adder, terms: Array) -> Array:
+def _numpy_run(adder: Adder, terms: Array) -> Array:
     """Eight lanes, then whatever is left over, one at a time."""
     whole = len(terms) // 8 * 8
     if whole == 0:
         return adder.chain(terms)
-    return reduce(adder.add, terms[whole:], strided(adder, terms[:whole], 8))
+    return reduce(adder.add, terms[whole:], _strided(adder, terms[:whole], 8))
 
 
-def as_given(terms: Array, seed: int) -> Any:
+def _as_given(terms: Array, seed: int) -> Any:
     return slice(None)
 
 
-def last_first(terms: Array, seed: int) -> Any:
+def _last_first(terms: Array, seed: int) -> Any:
     return slice(None, None, -1)
 
 
-def smallest_first(terms: Array, seed: int) -> Any:
-    return sorted_by(abs(terms))
+def _smallest_first(terms: Array, seed: int) -> Any:
+    return _sorted_by(abs(terms))
 
 
-def largest_first(terms: Array, seed: int) -> Any:
-    return sorted_by(-abs(terms))
+def _largest_first(terms: Array, seed: int) -> Any:
+    return _sorted_by(-abs(terms))
 
 
-def sorted_by(keys: Array) -> Any:
+def _sorted_by(keys: Array) -> Any:
     xp = namespace_of(keys)
     return xp.argsort(keys, axis=0, kind="stable"), xp.arange(keys.shape[1])
 
 
-def at_random(terms: Array, seed: int) -> Any:
+def _at_random(terms: Array, seed: int) -> Any:
     return namespace_of(terms).asarray(seeded.permutations(len(terms), [seed])[0])
 
 
@@ -143,7 +143,7 @@ class Order:
     name: str
     _summary: str
     combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round
-    arrange: Callable[[Array, int], Any] = as_given  # an index into the terms
+    arrange: Callable[[Array, int], Any] = _as_given  # an index into the terms
     ignores_padding: bool = True  # whether zeros after the last term leave the sum as it is
 
     summary = Translated()
@@ -152,14 +152,14 @@ class Order:
 ORDERS = {
     order.name: order
     for order in (
-        Order("forward", for_later("first to last, as a plain loop does"), forward),
-        Order("reverse", for_later("last to first"), forward, last_first),
-        Order("ascending", for_later("smallest magnitude first"), forward, smallest_first),
-        Order("descending", for_later("largest magnitude first"), forward, largest_first),
+        Order("forward", for_later("first to last, as a plain loop does"), _forward),
+        Order("reverse", for_later("last to first"), _forward, _last_first),
+        Order("ascending", for_later("smallest magnitude first"), _forward, _smallest_first),
+        Order("descending", for_later("largest magnitude first"), _forward, _largest_first),
         Order("pairwise", for_later("neighbours first, level by level"), pairwise),
-        Order("strided", for_later("in parallel lanes, as GPU threads and SIMD do"), strided),
+        Order("strided", for_later("in parallel lanes, as GPU threads and SIMD do"), _strided),
         Order(
-            "shuffled", for_later("in a random order"), forward, at_random, ignores_padding=False
+            "shuffled", for_later("in a random order"), _forward, _at_random, ignores_padding=False
         ),
         Order(
             "kahan",
@@ -170,7 +170,7 @@ ORDERS = {
         Order(
             "numpy",
             for_later("numpy.sum's blocks, but NumPy adds FP16 in FP32"),
-            numpy_order,
+            _numpy_order,
             ignores_padding=False,
         ),
         Order("exact", for_later("the true sum, rounded once"), None),

@@ -25,7 +25,7 @@ def round_to(values: object, format: str | Format) -> Array:
 
 
 @cache
-def constants(format: Format) -> tuple[Array, ...]:
+def _constants(format: Format) -> tuple[Array, ...]:
     """As arrays, since converting a Python number costs as much as a small array's arithmetic."""
     lift = FP64.top_binade / format.top_binade
     numbers = format.smallest_normal, format.top_binade, format.epsilon, lift, 1 / lift
@@ -34,7 +34,7 @@ def constants(format: Format) -> tuple[Array, ...]:
 
 def step_at(format: Format, x: Array) -> Array:
     """The distance between the format's values around x: one unit in the last place, or ULP."""
-    lowest, highest, epsilon, _lift, _drop = constants(format)
+    lowest, highest, epsilon, _lift, _drop = _constants(format)
     step = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)  # the power of two below |x|
     step = step.clip(lowest, highest, step)
     step *= epsilon
@@ -49,7 +49,7 @@ def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array
     rounded *= step
     if format.has_infinity:
         # Lift the format's top to float64's, where whatever is too large overflows by itself.
-        lift, drop = constants(format)[3:]
+        lift, drop = _constants(format)[3:]
         rounded *= lift
         rounded *= drop
     else:

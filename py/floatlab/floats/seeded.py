@@ -12,11 +12,11 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _
 
-LARGEST_SEED = 2**64 - 1
+_LARGEST_SEED = 2**64 - 1
 
 
 def checked_seed(seed: int) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) <= LARGEST_SEED:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) <= _LARGEST_SEED:
         message = _("a seed is a whole number from 0 to 2**64 - 1, not {seed}")
         raise InputError(message.format(seed=quoted(seed)))
     return int(seed)
@@ -24,10 +24,10 @@ def checked_seed(seed: int) -> int:
 
 def random_uint64(count: int, seed: int, stream: int = 0) -> Array:
     """Distinct random uint64 values. A seed's streams are independent stretches of one sequence."""
-    return splitmix(count, np.uint64(checked_seed(seed)), stream)
+    return _splitmix(count, np.uint64(checked_seed(seed)), stream)
 
 
-def splitmix(count: int, seeds: Array, stream: int) -> Array:
+def _splitmix(count: int, seeds: Array, stream: int) -> Array:
     z = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 40)
     z = z * np.uint64(0x9E3779B97F4A7C15) + seeds
     z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -52,4 +52,4 @@ def bell(count: int, seed: int, stream: int = 0) -> Array:
 
 def permutations(count: int, seeds: Sequence[int]) -> Array:
     """A row for each seed. The keys have no ties, so every sorting method agrees."""
-    return np.argsort(splitmix(count, np.array(seeds, np.uint64)[:, None], stream=0))
+    return np.argsort(_splitmix(count, np.array(seeds, np.uint64)[:, None], stream=0))

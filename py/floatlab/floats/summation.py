@@ -17,7 +17,7 @@ from floatlab.floats.orders import Adder, Order, order_named
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
 
-ROWS_AT_ONCE = 2048  # on the CPU: enough to hide the cost of a call, few enough to stay cached
+_ROWS_AT_ONCE = 2048  # on the CPU: enough to hide the cost of a call, few enough to stay cached
 
 
 def ordered_sum(
@@ -81,7 +81,9 @@ class Summation:
         return xp.where(xp.isnan(sums), np.nan, sums).reshape(tuple(batch))[()]
 
     def rows_on_cpu(self, rows: Array) -> Array:
-        parts = (rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE))
+        parts = (
+            rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE)
+        )
         return np.concatenate([self.columns(self.stored(part).T) for part in parts])
 
     def stored(self, values: Array) -> Array:

@@ -14,16 +14,16 @@ from floatlab.floats.notation import Notation, bracketed_with_points
 from floatlab.i18n import _
 
 MAX_TERMS = 1_000_000
-MAX_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
+_MAX_DIGITS = 1500  # of one number; the longest float64 has 1,074 decimals
 MAX_CHARACTERS = 40 * MAX_TERMS
 
-FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-FULL_WIDTH |= str.maketrans("、【】\u3000", ",[] ")
-TO_ASCII = FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "∞": "inf", "\ufeff": " "})
-SEPARATORS = str.maketrans(dict.fromkeys(',;[](){}"', " "))
-NOT_ZERO = re.compile(r"[-+]?(0x[0._]*[1-9a-f]|[0._]*[1-9])", re.IGNORECASE)
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_FULL_WIDTH |= str.maketrans("、【】\u3000", ",[] ")
+TO_ASCII = _FULL_WIDTH | str.maketrans({"−": "-", "–": "-", "∞": "inf", "\ufeff": " "})
+_SEPARATORS = str.maketrans(dict.fromkeys(',;[](){}"', " "))
+_NOT_ZERO = re.compile(r"[-+]?(0x[0._]*[1-9a-f]|[0._]*[1-9])", re.IGNORECASE)
 
-STUDIED = 100  # lines at each end of a text, from which its notation is learnt
+_STUDIED = 100  # lines at each end of a text, from which its notation is learnt
 
 _ACCOUNTANTS_MINUS = re.compile(r"\([\d.]+\)")
 _BRACKETS = str.maketrans(dict.fromkeys("[](){}|", " "))
@@ -37,22 +37,22 @@ def parse_numbers(text: str, decimal: str | None = None) -> Array:
 
     `decimal` says what a comma is, where the text leaves that open: see `notation.DECIMALS`.
     """
-    return np.fromiter(map(read_token, tokens_of(text, decimal)), np.float64)
+    return np.fromiter(map(read_token, _tokens_of(text, decimal)), np.float64)
 
 
 def written_sum(text: str, values: Array) -> Fraction:
     """The sum of finite `values`, with every digit that `text` gives them: 0.1 is a tenth."""
     try:
-        tokens = tokens_of(text)
+        tokens = _tokens_of(text)
     except InputError:
         tokens = []
     if len(tokens) != len(values):  # it is no bare list; up to 15 digits, these are the same
         tokens = list(map(repr, values.tolist()))
-    with localcontext(prec=MAX_DIGITS + 1500):  # and float64's range, twice over
+    with localcontext(prec=_MAX_DIGITS + 1500):  # and float64's range, twice over
         return Fraction(sum(map(as_decimal, tokens, values.data)))
 
 
-def tokens_of(text: str, decimal: str | None = None) -> list[str]:
+def _tokens_of(text: str, decimal: str | None = None) -> list[str]:
     """Each number of a bare list, as Python would write it."""
     check_list_size(characters=len(text))
     text = plain_text(text)
@@ -102,7 +102,7 @@ def lines_to_study(text: str, most: int = 20_000) -> list[str]:
         lines = start.split("\n")[:-1] or [_whole_cells(start)]
         lines += end.split("\n")[1:] or [_whole_cells(end[::-1])[::-1]]
     lines = list(filter(str.strip, lines))
-    return lines if len(lines) <= 2 * STUDIED else lines[:STUDIED] + lines[-STUDIED:]
+    return lines if len(lines) <= 2 * _STUDIED else lines[:_STUDIED] + lines[-_STUDIED:]
 
 
 def _whole_cells(start: str) -> str:
@@ -111,12 +111,12 @@ def _whole_cells(start: str) -> str:
 
 
 def parse_number(text: str) -> float:
-    return read_token(single_token(text))
+    return read_token(_single_token(text))
 
 
 def parse_exact(text: str) -> Fraction | float:
     """One number with every typed digit; a float only for zeros, infinities and NaN."""
-    token = single_token(text)
+    token = _single_token(text)
     value = read_token(token)
     return Fraction(as_decimal(token, value)) if value and math.isfinite(value) else value
 
@@ -132,15 +132,15 @@ def as_decimal(token: str, value: float) -> Decimal:
     return Decimal(in_full(int(whole + fraction, 16) * scale))
 
 
-def single_token(text: str) -> str:
-    tokens = text.translate(TO_ASCII).translate(SEPARATORS).split(maxsplit=1)
+def _single_token(text: str) -> str:
+    tokens = text.translate(TO_ASCII).translate(_SEPARATORS).split(maxsplit=1)
     if len(tokens) != 1:
         raise InputError(_("expected one number, got {text}").format(text=quoted(text)))
     return tokens[0]
 
 
 def read_token(token: str) -> float:
-    if len(token) > MAX_DIGITS:
+    if len(token) > _MAX_DIGITS:
         raise InputError(_("{token} is too long for a number").format(token=quoted(token)))
     try:
         value = float.fromhex(token) if "0x" in token[:3].lower() else float(token)
@@ -151,7 +151,7 @@ def read_token(token: str) -> float:
     except OverflowError:
         message = _("{token} is too large even for FP64; write inf if that is meant")
         raise InputError(message.format(token=quoted(token))) from None
-    if value == 0 and NOT_ZERO.match(token):
+    if value == 0 and _NOT_ZERO.match(token):
         message = _("{token} is too small even for FP64; write 0 if that is meant")
         raise InputError(message.format(token=quoted(token)))
     return value
@@ -159,21 +159,21 @@ def read_token(token: str) -> float:
 
 def show(value: float) -> str:
     """The shortest text that reads back as the same float64."""
-    return tidy(repr(float(value)).removesuffix(".0"))
+    return _tidy(repr(float(value)).removesuffix(".0"))
 
 
 def compact(value: float) -> str:
     """`show`, with a long run of zeros as an exponent: 1e8."""
     text = show(value)
-    return tidy(f"{Decimal(text).normalize():e}") if text.endswith("00000") else text
+    return _tidy(f"{Decimal(text).normalize():e}") if text.endswith("00000") else text
 
 
 def brief(value: float | Fraction, digits: int = 3) -> str:
     """A few significant digits."""
     if isinstance(value, Fraction) and value and (digits > 15 or not 1e-300 < abs(value) < 1e300):
         context = Context(prec=digits)
-        return tidy(f"{context.normalize(context.divide(*value.as_integer_ratio())):g}")
-    return tidy(f"{float(value):.{digits}g}")
+        return _tidy(f"{context.normalize(context.divide(*value.as_integer_ratio())):g}")
+    return _tidy(f"{float(value):.{digits}g}")
 
 
 def in_full(value: float | Fraction) -> str:
@@ -182,8 +182,8 @@ def in_full(value: float | Fraction) -> str:
         return show(value)
     top, bottom = value.as_integer_ratio()
     exact = Context(prec=top.bit_length() + bottom.bit_length()).divide(top, bottom)
-    return f"{exact:f}" if exact.adjusted() > -8 else tidy(f"{exact:e}")
+    return f"{exact:f}" if exact.adjusted() > -8 else _tidy(f"{exact:e}")
 
 
-def tidy(text: str) -> str:
+def _tidy(text: str) -> str:
     return re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text)

@@ -20,14 +20,14 @@ from floatlab.floats.rounding import round_to
 from floatlab.floats.tree import Node
 from floatlab.i18n import _, for_later, retold
 
-MAX_TERMS = 4096
-REPLAYS = 32
-NO_TREE = for_later("No fixed addition tree was found: {reason}.")
-FIXED_TREE = for_later(
+_MAX_TERMS = 4096
+_REPLAYS = 32
+_NO_TREE = for_later("No fixed addition tree was found: {reason}.")
+_FIXED_TREE = for_later(
     "A fixed tree (probes used: {probes}). Replayed with {accumulator} additions, "
     "it gave the same bits on {replays} random inputs."
 )
-VERDICT_TEMPLATES = NO_TREE, FIXED_TREE
+VERDICT_TEMPLATES = _NO_TREE, _FIXED_TREE
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ def recover_tree(
         tree = suspect.subtree(list(range(count)))
         accumulator = suspect.confirm(tree)
     except NoTreeError as reason:
-        return RecoveredTree(None, None, suspect.probes, NO_TREE.format(reason=reason))
-    verdict = FIXED_TREE.format(
-        probes=suspect.probes, accumulator=accumulator.label, replays=REPLAYS
+        return RecoveredTree(None, None, suspect.probes, _NO_TREE.format(reason=reason))
+    verdict = _FIXED_TREE.format(
+        probes=suspect.probes, accumulator=accumulator.label, replays=_REPLAYS
     )
     return RecoveredTree(tree, accumulator, suspect.probes, verdict)
 
@@ -89,7 +89,7 @@ class BlackBoxSum:
         self.huge = format.top_binade
         # Formats of little range cannot swallow real ones.
         self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
-        most = min(MAX_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
+        most = min(_MAX_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
         if not isinstance(count, Integral) or not 1 <= count <= most:
             message = _("in {format} the detective takes 1 to {most} terms, not {count}")
             raise InputError(message.format(format=format.label, most=most, count=count))
@@ -136,12 +136,12 @@ class BlackBoxSum:
 
     def confirm(self, tree: Node) -> Format:
         """The accumulator with which the tree reproduces the function."""
-        data = seeded.bell(REPLAYS * self.count, seed=0).reshape(REPLAYS, self.count)
+        data = seeded.bell(_REPLAYS * self.count, seed=0).reshape(_REPLAYS, self.count)
         trials = round_to(data, self.format)
         answers = [self.ask(trial) for trial in trials]
         for accumulator in dict.fromkeys((self.format, FP32, *FORMATS.values())):
             for terms in (trials, round_to(trials, accumulator)):  # it may cast them first
-                sums = [replay(tree, trial, self.format, accumulator) for trial in terms.tolist()]
+                sums = [_replay(tree, trial, self.format, accumulator) for trial in terms.tolist()]
                 if answers in (sums, round_to(sums, self.format).tolist()):
                     return accumulator
         raise NoTreeError(
@@ -151,7 +151,7 @@ class BlackBoxSum:
         )
 
 
-def replay(tree: Node, terms: list[float], format: Format, accumulator: Format) -> float:
+def _replay(tree: Node, terms: list[float], format: Format, accumulator: Format) -> float:
     add = scalar_addition(format, accumulator)
     stack: list[float] = []
     for node in tree.walk():

@@ -17,7 +17,7 @@ from floatlab.i18n import for_later
 from floatlab.stats.timing import median_seconds
 
 ELEMENTS = 2**27  # 1 GiB of float64
-ROW_LENGTH = 256
+_ROW_LENGTH = 256
 
 
 def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
@@ -45,7 +45,7 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
         return Timing(name, gpu, cpu, share, wording, met)
 
     def batch(order: str) -> Callable[[Array], object]:
-        return lambda values: ordered_sum(values.reshape(-1, ROW_LENGTH), "bf16", order)
+        return lambda values: ordered_sum(values.reshape(-1, _ROW_LENGTH), "bf16", order)
 
     def exhaustive(values: Array) -> object:
         return deque(sweep(right, np if values is on_host else cupy), maxlen=1)

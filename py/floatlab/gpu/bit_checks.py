@@ -24,7 +24,7 @@ from floatlab.mutation.versions import FIRST_VERSIONS
 Case = tuple[str, Callable[[Namespace], Array]]  # a name, and how to compute it on a device
 
 
-def hard_rows(format: Format, length: int) -> Array:
+def _hard_rows(format: Format, length: int) -> Array:
     """Ordinary, subnormal, nearly overflowing, full of ties, all -0, with infinity, with NaN."""
     bell = seeded.bell(length, seed=length)
     scales = [1, 4 * format.smallest_subnormal, format.smallest_normal, format.largest / 4]
@@ -40,15 +40,15 @@ def on_device(
 
 
 def elementwise_cases() -> Iterator[Case]:
-    narrow = hard_rows(FP32, 1000).astype(np.float32)
-    half = hard_rows(FP16, 1000).astype(np.float16)
+    narrow = _hard_rows(FP32, 1000).astype(np.float32)
+    half = _hard_rows(FP16, 1000).astype(np.float16)
     for name, format in FORMATS.items():
         yield f"round_to {name} from float16", on_device(round_to, half, format=name)
         yield (
             f"sum {name} from float32",
             on_device(ordered_sum, narrow, format=name, order="pairwise"),
         )
-        rows = hard_rows(format, 1000)
+        rows = _hard_rows(format, 1000)
         yield f"round_to {name}", on_device(round_to, rows, format=name)
         yield f"round_to {name} from float32", on_device(round_to, narrow, format=name)
         yield f"ulp_distance {name}", on_device(ulp_distance, rows, rows[:, ::-1], format=name)
@@ -63,7 +63,7 @@ def sum_cases() -> Iterator[Case]:
     for format, order, accumulator, length in product(
         FORMATS, ORDERS, (None, "fp32", "bf16"), (1, 301)
     ):
-        rows = hard_rows(FORMATS[format], length)
+        rows = _hard_rows(FORMATS[format], length)
         name = f"{format} {order}, {length} terms, accumulator {accumulator or format}"
         yield (
             name,
@@ -88,7 +88,7 @@ def model_cases() -> Iterator[Case]:
         yield f"mutation table {format}", table(format)
 
 
-def sweep_cases() -> Iterator[Case]:
+def _sweep_cases() -> Iterator[Case]:
     def counts(name: str) -> Callable[[Namespace], Array]:
         def run(xp: Namespace) -> Array:
             *_earlier, tally = sweep(CONVERTERS[name].convert, xp)
@@ -103,7 +103,7 @@ GROUPS = {
     for_later("rounding and closeness"): elementwise_cases,
     for_later("sums"): sum_cases,
     for_later("the model"): model_cases,
-    for_later("the exhaustive check"): sweep_cases,
+    for_later("the exhaustive check"): _sweep_cases,
 }
 
 

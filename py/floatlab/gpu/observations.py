@@ -11,11 +11,11 @@ from floatlab.floats.summation import ordered_sum
 from floatlab.floats.tree_recovery import recover_tree
 from floatlab.gpu.record import Observations
 
-TERMS = 100_000
-PROBED_TERMS = 64
-ATOMIC_RUNS = 20
+_TERMS = 100_000
+_PROBED_TERMS = 64
+_ATOMIC_RUNS = 20
 ROW_LENGTH = 2048
-BATCHES = (2, 4, 16, 64, 256, 1024)
+_BATCHES = (2, 4, 16, 64, 256, 1024)
 MULTIPLY_ADD = "float32 a, float32 b, float32 c", "float32 out", "out = a * b + c;", "multiply_add"
 
 
@@ -26,18 +26,18 @@ def observe(cupy: Namespace) -> Observations:
     def number(array: Array) -> float:
         return float(to_host(array).ravel()[0])
 
-    values = data(TERMS, seed=0)
+    values = data(_TERMS, seed=0)
     on_card = cupy.asarray(values)
-    finding = recover_tree(lambda probe: number(cupy.sum(cupy.asarray(probe))), PROBED_TERMS)
+    finding = recover_tree(lambda probe: number(cupy.sum(cupy.asarray(probe))), _PROBED_TERMS)
 
     def atomic_sum() -> float:
         total = cupy.zeros(1, np.float32)
-        cupy.add.at(total, cupy.zeros(TERMS, np.int32), on_card)  # one atomicAdd a term
+        cupy.add.at(total, cupy.zeros(_TERMS, np.int32), on_card)  # one atomicAdd a term
         return number(total)
 
-    rows = cupy.asarray(data(BATCHES[-1], ROW_LENGTH, seed=1))
+    rows = cupy.asarray(data(_BATCHES[-1], ROW_LENGTH, seed=1))
     matrix = cupy.asarray(data(ROW_LENGTH, ROW_LENGTH, seed=2))
-    first_row = {size: to_host((rows[:size] @ matrix)[0]) for size in (1, *BATCHES)}
+    first_row = {size: to_host((rows[:size] @ matrix)[0]) for size in (1, *_BATCHES)}
 
     tiny = FP32.smallest_normal / 2
     a, b, c, subnormal, one = (
@@ -45,14 +45,14 @@ def observe(cupy: Namespace) -> Observations:
         for value in (*fma_sensitive_operands(FP32), tiny, 1)
     )
     return Observations(
-        terms=TERMS,
+        terms=_TERMS,
         cupy_sum=number(cupy.sum(on_card)),
         cpu_sums={order: float(ordered_sum(values, FP32, order)) for order in ORDERS},
         cupy_sum_verdict=finding.in_english,
         cupy_sum_tree=finding.expression or "",
-        atomic_sums=[atomic_sum() for _run in range(ATOMIC_RUNS)],
+        atomic_sums=[atomic_sum() for _run in range(_ATOMIC_RUNS)],
         changed_by_batch={
-            str(size): int((first_row[size] != first_row[1]).sum()) for size in BATCHES
+            str(size): int((first_row[size] != first_row[1]).sum()) for size in _BATCHES
         },
         row_length=ROW_LENGTH,
         fused=number(cupy.ElementwiseKernel(*MULTIPLY_ADD)(a, b, c)),

@@ -9,7 +9,7 @@ from importlib.resources import files
 
 from floatlab.records import from_json, load_versioned
 
-VERSION_KEY, VERSION = "floatlab_gpu_record", 1
+_VERSION_KEY, _VERSION = "floatlab_gpu_record", 1
 SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts
 
 
@@ -63,11 +63,11 @@ class GpuRecord:
         return bool(self.checks) and not any(check.failures for check in self.checks)
 
     def to_json(self) -> str:
-        return json.dumps({VERSION_KEY: VERSION} | asdict(self), indent=1) + "\n"
+        return json.dumps({_VERSION_KEY: _VERSION} | asdict(self), indent=1) + "\n"
 
 
 def read_gpu_record(text: str) -> GpuRecord:
-    record: GpuRecord = from_json(GpuRecord, load_versioned(text, "gpu", VERSION), "record")
+    record: GpuRecord = from_json(GpuRecord, load_versioned(text, "gpu", _VERSION), "record")
     return record
 
 

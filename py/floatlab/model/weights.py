@@ -42,17 +42,17 @@ MATRICES = {  # shape, and before training the size of an output when the inputs
     "expert_out": ((LAYERS, EXPERTS, EXPERT_WIDTH, WIDTH), _BRANCH),
     "head": ((WIDTH, VOCABULARY), 1),
 }
-TABLES = {"embedding": ((VOCABULARY, WIDTH), 1.0), "ngram": ((NGRAM_ROWS, WIDTH), 0.05)}
-SHAPES = {name: shape for name, (shape, _size) in (MATRICES | TABLES).items()}
+_TABLES = {"embedding": ((VOCABULARY, WIDTH), 1.0), "ngram": ((NGRAM_ROWS, WIDTH), 0.05)}
+SHAPES = {name: shape for name, (shape, _size) in (MATRICES | _TABLES).items()}
 
 
 @lru_cache(maxsize=6)
 def trained_weights(format: Format, xp: Namespace = np) -> Weights:
     """The one model, rounded to a format, on a device."""
-    return placed(read_weights(FILE), format, xp)
+    return _placed(_read_weights(FILE), format, xp)
 
 
-def read_weights(path: Path) -> Weights:
+def _read_weights(path: Path) -> Weights:
     """As float64. A quantised tensor is stored as integer codes, with a scale for each row."""
     with np.load(path) as file:
         stored = dict(file)
@@ -89,12 +89,12 @@ def seeded_weights(format: Format, xp: Namespace = np) -> Weights:
     }
     drawn = {
         name: scale * seeded.bell(math.prod(shape), seed=0, stream=stream).reshape(shape)
-        for stream, (name, (shape, scale)) in enumerate((scaled | TABLES).items(), start=1)
+        for stream, (name, (shape, scale)) in enumerate((scaled | _TABLES).items(), start=1)
     }
-    return placed(drawn, format, xp)
+    return _placed(drawn, format, xp)
 
 
-def placed(weights: Weights, format: Format, xp: Namespace) -> Weights:
+def _placed(weights: Weights, format: Format, xp: Namespace) -> Weights:
     dtype = working_dtype(format, xp)
     rounded = {name: round_to(values, format).astype(dtype) for name, values in weights.items()}
     for values in rounded.values():

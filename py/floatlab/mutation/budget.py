@@ -10,7 +10,7 @@ from types import CodeType
 
 STEP = "__step__"
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
-Loop = ast.While | ast.For | ast.AsyncFor
+_Loop = ast.While | ast.For | ast.AsyncFor
 
 
 class OutOfSteps(BaseException):
@@ -41,7 +41,7 @@ def compile_counted(source: str, filename: str, flags: int = 0) -> CodeType:
     """The code calls `STEP`, which whoever runs it must provide."""
     tree = ast.parse(source, filename)
     for node in list(statements(tree)):
-        if isinstance(node, FunctionNode | Loop):
+        if isinstance(node, FunctionNode | _Loop):
             at = {"lineno": node.lineno, "col_offset": 0}
             name = ast.Name(STEP, ast.Load(), **at)  # type: ignore[arg-type]
             call = ast.Call(name, [ast.Constant(node.lineno, **at)], [], **at)  # type: ignore[arg-type]

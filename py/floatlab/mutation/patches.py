@@ -9,7 +9,7 @@ from functools import cached_property
 from floatlab.translated import Translated
 
 Edit = tuple[int, int, str]  # the characters from one offset up to another, and their replacement
-LINE_NUMBER = re.compile(r"(?<=[-+])\d+")  # in a hunk's heading
+_LINE_NUMBER = re.compile(r"(?<=[-+])\d+")  # in a hunk's heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def unified_diff(before: str, after: str, lines_above: int = 0) -> list[str]:
     """Without its two header lines."""
     lines = list(difflib.unified_diff(before.split("\n"), after.split("\n"), n=1, lineterm=""))
     return [
-        LINE_NUMBER.sub(lambda found: str(int(found[0]) + lines_above), line)
+        _LINE_NUMBER.sub(lambda found: str(int(found[0]) + lines_above), line)
         if line.startswith("@@")
         else line
         for line in lines[2:]

@@ -18,7 +18,7 @@ Test = Callable[[ModuleType], object]  # it is given the module under test, and 
 
 PASSED, ASSERTION, ERROR, HANG = "passed", "assertion", "error", "hang"
 FAILURES = ASSERTION, ERROR, HANG
-LONGEST_MESSAGE = 300
+_LONGEST_MESSAGE = 300
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Outcome:
         if isinstance(error, SyntaxError):
             places, text = [*places, (error.filename or "", error.lineno or 0)], error.msg
         place = next((place for place in reversed(places) if place[0] in files), ("", 0))
-        text = " ".join(text[: 4 * LONGEST_MESSAGE].split())[:LONGEST_MESSAGE]
+        text = " ".join(text[: 4 * _LONGEST_MESSAGE].split())[:_LONGEST_MESSAGE]
         if isinstance(error, OutOfSteps):
             return cls(HANG, _("it ran out of steps"), *place)
         if isinstance(error, AssertionError):

@@ -88,11 +88,11 @@ class Setup:
 
     def output(self, subject: Subject | None) -> Output:
         """What an engine gives for the prompt; None is the reference."""
-        run = subject.run if subject else run_reference
+        run = subject.run if subject else _run_reference
         return run(self.arithmetic(subject).summation, tuple(self.prompt), self.xp)
 
 
 @lru_cache(maxsize=16)
-def run_reference(summation: Summation, prompt: tuple[int, ...], xp: Namespace) -> Output:
+def _run_reference(summation: Summation, prompt: tuple[int, ...], xp: Namespace) -> Output:
     weights = trained_weights(summation.format, xp)
     return on_host(Reference(weights, Arithmetic(summation, xp)).run(prompt))

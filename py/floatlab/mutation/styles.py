@@ -55,20 +55,20 @@ class Evidence:
 Run = Callable[[Subject, Setup], Evidence]
 
 
-def smoke(subject: Subject, setup: Setup) -> Evidence:
+def _smoke(subject: Subject, setup: Setup) -> Evidence:
     logits = setup.output(subject).logits
     return Evidence(logits, None, abs(logits) < SANE_LOGIT)
 
 
-def weak_unit(subject: Subject, setup: Setup) -> Evidence:
-    return unit(subject, setup, ((2.0, setup.weak_weight),), expected=2 * setup.weak_weight)
+def _weak_unit(subject: Subject, setup: Setup) -> Evidence:
+    return _unit(subject, setup, ((2.0, setup.weak_weight),), expected=2 * setup.weak_weight)
 
 
-def strong_unit(subject: Subject, setup: Setup) -> Evidence:
-    return unit(subject, setup, ((1.0, 0.7), (3.0, 0.3)), expected=1.6)
+def _strong_unit(subject: Subject, setup: Setup) -> Evidence:
+    return _unit(subject, setup, ((1.0, 0.7), (3.0, 0.3)), expected=1.6)
 
 
-def unit(
+def _unit(
     subject: Subject, setup: Setup, experts: tuple[tuple[float, float], ...], expected: float
 ) -> Evidence:
     """Call `mix_experts` alone, with stand-in experts that give fixed outputs."""
@@ -85,19 +85,19 @@ def unit(
 
 
 def diff_exact(subject: Subject, setup: Setup) -> Evidence:
-    return differential(subject, setup, 0.0, 0.0)
+    return _differential(subject, setup, 0.0, 0.0)
 
 
 def diff_tolerant(subject: Subject, setup: Setup) -> Evidence:
-    return differential(subject, setup, *setup.tolerances)
+    return _differential(subject, setup, *setup.tolerances)
 
 
-def differential(subject: Subject, setup: Setup, rtol: float, atol: float) -> Evidence:
+def _differential(subject: Subject, setup: Setup, rtol: float, atol: float) -> Evidence:
     actual, expected = setup.output(subject).logits, setup.output(None).logits
     return Evidence(actual, expected, close(actual, expected, rtol, atol), tolerances=(rtol, atol))
 
 
-def metamorphic(relation: Callable[[Subject, Setup], relations.ActualAndExpected]) -> Run:
+def _metamorphic(relation: Callable[[Subject, Setup], relations.ActualAndExpected]) -> Run:
     remembered = lru_cache(maxsize=32)(relation)
 
     def run(subject: Subject, setup: Setup) -> Evidence:
@@ -127,9 +127,9 @@ class Style:
 STYLES = {
     style.name: style
     for style in (
-        Style("smoke", for_later("the output is finite and sane"), smoke),
-        Style("weak-unit", for_later("merges one expert"), weak_unit),
-        Style("strong-unit", for_later("merges two experts, at 0.7 and 0.3"), strong_unit),
+        Style("smoke", for_later("the output is finite and sane"), _smoke),
+        Style("weak-unit", for_later("merges one expert"), _weak_unit),
+        Style("strong-unit", for_later("merges two experts, at 0.7 and 0.3"), _strong_unit),
         Style("diff-exact", for_later("equals the reference exactly"), diff_exact),
         Style("diff-tolerant", for_later("is close to the reference"), diff_tolerant),
     )
@@ -141,18 +141,18 @@ RELATIONS = {
         Style(
             "pages",
             for_later("any page size and table gives the same"),
-            metamorphic(relations.pages),
+            _metamorphic(relations.pages),
         ),
-        Style("chunks", for_later("any chunking gives the same"), metamorphic(relations.chunks)),
+        Style("chunks", for_later("any chunking gives the same"), _metamorphic(relations.chunks)),
         Style(
             "restore",
             for_later("a restored session goes on the same"),
-            metamorphic(relations.restore),
+            _metamorphic(relations.restore),
         ),
         Style(
             "drafts",
             for_later("verified drafts equal greedy decoding"),
-            metamorphic(relations.drafts),
+            _metamorphic(relations.drafts),
         ),
     )
 }

@@ -17,7 +17,7 @@ from floatlab.mutation.versions import ENGINE, ENGINE_FILE, Subject
 from floatlab.translated import cache_per_language
 
 
-def narrower_arithmetic(node: Any, text: SourceText) -> Changes:
+def _narrower_arithmetic(node: Any, text: SourceText) -> Changes:
     """The engine's sums go through `ops`, and not through NumPy's."""
     summing = isinstance(node, ast.Attribute) and node.attr in ("sum", "dot", "causal_sum")
     if summing and name_of(node.value) == "ops":
@@ -26,7 +26,7 @@ def narrower_arithmetic(node: Any, text: SourceText) -> Changes:
 
 @cache_per_language
 def engine_mutants() -> list[Mutant]:
-    return generate_mutants(ENGINE, OPERATORS | {"accumulator": narrower_arithmetic})
+    return generate_mutants(ENGINE, OPERATORS | {"accumulator": _narrower_arithmetic})
 
 
 def as_tests(styles: Iterable[Style], setup: Setup) -> dict[str, Test]:

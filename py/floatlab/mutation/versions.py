@@ -72,7 +72,7 @@ def bug(name: str, summary: str, *changes: tuple[str, str]) -> Version:
     return Version(Mutant.edit(name, summary, ENGINE, *changes))
 
 
-def correct(name: str, summary: str, order: str | None, *changes: tuple[str, str]) -> Version:
+def _correct(name: str, summary: str, order: str | None, *changes: tuple[str, str]) -> Version:
     return Version(Mutant.edit(name, summary, ENGINE, *changes), is_bug=False, order=order)
 
 
@@ -80,10 +80,10 @@ def by_name(*versions: Version) -> dict[str, Version]:
     return {version.name: version for version in versions}
 
 
-UNCHANGED = correct("unchanged", for_later("the engine as it is, adding forward"), "forward")
+UNCHANGED = _correct("unchanged", for_later("the engine as it is, adding forward"), "forward")
 
 FIRST_VERSIONS = by_name(
-    correct("reordered", for_later("correct, but adds in another order"), None),
+    _correct("reordered", for_later("correct, but adds in another order"), None),
     bug(
         "weight-twice",
         for_later("the experts and the merge both apply the routing weight"),
@@ -107,8 +107,8 @@ FIRST_VERSIONS = by_name(
 )
 
 VERSIONS = FIRST_VERSIONS | by_name(
-    correct("reordered-lanes", for_later("correct, but adds in lanes, as a GPU does"), "strided"),
-    correct(
+    _correct("reordered-lanes", for_later("correct, but adds in lanes, as a GPU does"), "strided"),
+    _correct(
         "reordered-norm",
         for_later("correct, but its norms multiply by a reciprocal"),
         "forward",

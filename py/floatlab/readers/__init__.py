@@ -20,12 +20,12 @@ from floatlab.readers.texts import read_text
 
 __all__ = ["RAW_SUFFIXES", "read_bytes", "read_path", "read_text"]
 
-MAX_TEXT_BYTES = 256 * 2**20
+_MAX_TEXT_BYTES = 256 * 2**20
 RAW_SUFFIXES = (".bin", ".raw")
-TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
-PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+|\xff\xfe([\t\r\n -~]\0)+")
-PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
-TORCH_PICKLE = b"\x80\x02\x8a\x0a"
+_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
+_PLAIN = re.compile(rb"(\xef\xbb\xbf)?[\t\r\n -~]+|\xff\xfe([\t\r\n -~]\0)+")
+_PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle", ".ckpt", ".joblib")
+_TORCH_PICKLE = b"\x80\x02\x8a\x0a"
 
 
 def read_path(path: str | Path, hints: Hints | None = None) -> Source:
@@ -80,7 +80,7 @@ def _read_file(path: str | Path, hints: Hints) -> Source:
 
 def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Source:
     try:
-        source = reader_for(name, data, hints or Hints())(data, hints or Hints())
+        source = _reader_for(name, data, hints or Hints())(data, hints or Hints())
         if not source.loaders:
             raise InputError(_("it holds no arrays"))
     except InputError as error:
@@ -89,10 +89,10 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
     return replace(source, name=name)
 
 
-def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Source]:
+def _reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Source]:
     """By the content where it has a signature, and otherwise by the name."""
     start, suffix = bytes(data[:10]), Path(name).suffix.lower()
-    is_text = suffix in TEXT_SUFFIXES or PLAIN.fullmatch(bytes(data[:256]))
+    is_text = suffix in _TEXT_SUFFIXES or _PLAIN.fullmatch(bytes(data[:256]))
     if not start:
         raise InputError(_("the file is empty"))
     if start.startswith(binary.NPY_MAGIC) or suffix == ".npy":
@@ -101,19 +101,19 @@ def reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Sour
         return binary.read_npz
     if start[4:] == b'\0\0\0\0{"' or suffix == ".safetensors":
         return binary.read_safetensors
-    if start.startswith(TORCH_PICKLE) or suffix in PICKLE_SUFFIXES:
+    if start.startswith(_TORCH_PICKLE) or suffix in _PICKLE_SUFFIXES:
         raise binary.pickle_error()
     if suffix in RAW_SUFFIXES or (hints.dtype and not is_text):
         return binary.read_raw
     if re.match(rb"\x80[\x02-\x05]", start):  # bare values could start so, but no text does
         raise binary.pickle_error()
-    return read_encoded
+    return _read_encoded
 
 
-def read_encoded(data: binary.Data, hints: Hints) -> Source:
-    if len(data) > MAX_TEXT_BYTES:
+def _read_encoded(data: binary.Data, hints: Hints) -> Source:
+    if len(data) > _MAX_TEXT_BYTES:
         message = _("text is limited to {most} MiB: save it as .npy or safetensors")
-        raise InputError(message.format(most=MAX_TEXT_BYTES >> 20))
+        raise InputError(message.format(most=_MAX_TEXT_BYTES >> 20))
     try:
         text = decode_text(data)
     except InputError:

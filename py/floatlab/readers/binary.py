@@ -29,10 +29,10 @@ from floatlab.readers.tensors import Source, Tensor, check_not_empty, known_dtyp
 Data: TypeAlias = bytes | mmap.mmap
 
 NPY_MAGIC = b"\x93NUMPY"
-MAX_NPY_HEADER = 10_000  # NumPy's own limit
-MAX_SAFETENSORS_HEADER = 100_000_000  # the format's own limit
-MAX_INFLATION = 32  # a whole archive may unpack to this many times the limit for one member
-SAFETENSORS_DTYPES = {
+_MAX_NPY_HEADER = 10_000  # NumPy's own limit
+_MAX_SAFETENSORS_HEADER = 100_000_000  # the format's own limit
+_MAX_INFLATION = 32  # a whole archive may unpack to this many times the limit for one member
+_SAFETENSORS_DTYPES = {
     **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
     **{f"I{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
     **{f"U{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
@@ -45,8 +45,8 @@ SAFETENSORS_DTYPES = {
     "C64": "complex64",
 }
 # What NumPy writes for the types that it does not have.
-LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"), "f1": ("e5m2",)}
-DAMAGED = (ValueError, TypeError, KeyError, SyntaxError, RecursionError, MemoryError)
+_LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"), "f1": ("e5m2",)}
+_DAMAGED = (ValueError, TypeError, KeyError, SyntaxError, RecursionError, MemoryError)
 
 
 def pickle_error() -> InputError:
@@ -58,11 +58,11 @@ def pickle_error() -> InputError:
     )
 
 
-def storage_for(dtype: str) -> np.dtype[Any]:
+def _storage_for(dtype: str) -> np.dtype[Any]:
     return np.dtype(AS_BITS.get(dtype, dtype)).newbyteorder("<")
 
 
-def checked_shape(shape: Any) -> tuple[int, ...]:
+def _checked_shape(shape: Any) -> tuple[int, ...]:
     if not (
         isinstance(shape, list | tuple)
         and len(shape) <= MAX_AXES
@@ -74,7 +74,7 @@ def checked_shape(shape: Any) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def check_extent(end: int, data: Data) -> None:
+def _check_extent(end: int, data: Data) -> None:
     """`end` is where the header says that the file ends."""
     if end > MAX_TENSOR_BYTES:
         raise InputError(_("its header claims more than the limit of 1 TiB"))
@@ -83,52 +83,52 @@ def check_extent(end: int, data: Data) -> None:
         raise InputError(message.format(size=len(data), claimed=end))
 
 
-def view(data: Data, start: int, storage: Any, shape: tuple[int, ...], order: Any = "C") -> Array:
+def _view(data: Data, start: int, storage: Any, shape: tuple[int, ...], order: Any = "C") -> Array:
     check_not_empty(shape)
     return np.frombuffer(data, storage, math.prod(shape), start).reshape(shape, order=order)
 
 
 def read_npy(data: Data, hints: Hints) -> Source:
-    return Source.of("", {"": npy_tensor(data, hints)})
+    return Source.of("", {"": _npy_tensor(data, hints)})
 
 
-def npy_tensor(data: Data, hints: Hints) -> Tensor:
+def _npy_tensor(data: Data, hints: Hints) -> Tensor:
     if data[:1] == b"\x80":
         raise pickle_error()
     if not NPY_MAGIC.startswith(data[:6]):
         raise InputError(_("it is not a .npy file: the signature is missing"))
-    check_extent(12, data)
+    _check_extent(12, data)
     opening = 10 if data[6] == 1 else 12
     start = opening + int.from_bytes(data[8:opening], "little")
-    if start > MAX_NPY_HEADER:
+    if start > _MAX_NPY_HEADER:
         raise InputError(
-            _("its header claims more than {most:,} bytes").format(most=MAX_NPY_HEADER)
+            _("its header claims more than {most:,} bytes").format(most=_MAX_NPY_HEADER)
         )
-    check_extent(start, data)
+    _check_extent(start, data)
     try:
         written = re.sub(r"(?<=\d)L\b", "", data[opening:start].decode())  # Python 2 wrote (2L,)
         header = ast.literal_eval(written)
         code, shape, fortran = header["descr"], header["shape"], header["fortran_order"]
-    except DAMAGED:
+    except _DAMAGED:
         raise InputError(_("its header is damaged")) from None
-    shape, (storage, dtype) = checked_shape(shape), npy_types(code, hints)
-    check_extent(end := start + math.prod(shape) * storage.itemsize, data)
+    shape, (storage, dtype) = _checked_shape(shape), _npy_types(code, hints)
+    _check_extent(end := start + math.prod(shape) * storage.itemsize, data)
     if end < len(data):
         message = _("{count:,} bytes follow the array: save one array a file, or use numpy.savez")
         raise InputError(message.format(count=len(data) - end))
-    return Tensor(view(data, start, storage, shape, "F" if fortran else "C"), dtype)
+    return Tensor(_view(data, start, storage, shape, "F" if fortran else "C"), dtype)
 
 
-def npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
+def _npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
     """The dtype to read it as, and the name of the one that it stands for."""
     if code == "|O":
         raise pickle_error()
-    if isinstance(code, str) and code[1:] in LOST_TYPES:
-        names = LOST_TYPES[code[1:]]
+    if isinstance(code, str) and code[1:] in _LOST_TYPES:
+        names = _LOST_TYPES[code[1:]]
         if hints.dtype not in [DTYPES[name] for name in names]:
             message = _("NumPy saved it without its type: give the type, which may be {names}")
             raise UntypedError(message.format(names=" / ".join(names)))
-        return storage_for(str(hints.dtype)), str(hints.dtype)
+        return _storage_for(str(hints.dtype)), str(hints.dtype)
     if not (isinstance(code, str) and re.fullmatch(r"[<>|=](b1|[iu][1248]|f[248]|c8|c16)", code)):
         raise InputError(_("the type {dtype} is not supported").format(dtype=quoted(code)))
     storage = np.dtype(code)
@@ -137,7 +137,7 @@ def npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
 
 def read_npz(data: Data, hints: Hints) -> Source:
     try:
-        file: Any = io.BytesIO(data) if isinstance(data, bytes) else Seekable(data)
+        file: Any = io.BytesIO(data) if isinstance(data, bytes) else _Seekable(data)
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise InputError(_("the archive is truncated or damaged")) from None
@@ -149,7 +149,7 @@ def read_npz(data: Data, hints: Hints) -> Source:
         raise InputError(message.format(name=quoted(other.filename)))
     check_count(len(members))
     sizes = [member.file_size for member in members]
-    hints.check_unpacked(max([*sizes, sum(sizes) // MAX_INFLATION]))
+    hints.check_unpacked(max([*sizes, sum(sizes) // _MAX_INFLATION]))
 
     def load(member: zipfile.ZipInfo) -> Tensor:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -159,13 +159,13 @@ def read_npz(data: Data, hints: Hints) -> Source:
                 content = file.read(member.file_size)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
             raise InputError(_("the archive is truncated or damaged")) from None
-        return npy_tensor(content, hints)
+        return _npy_tensor(content, hints)
 
     named = [(member.filename.removesuffix(".npy"), partial(load, member)) for member in members]
     return Source("", without_repeats(named), keeps_order=True)
 
 
-class Seekable:
+class _Seekable:
     """zipfile asks for `seekable`, which mmap lacks before Python 3.13."""
 
     def __init__(self, mapped: mmap.mmap) -> None:
@@ -181,14 +181,14 @@ def check_count(count: int) -> None:
 
 
 def read_safetensors(data: Data, hints: Hints) -> Source:
-    check_extent(10, data)
+    _check_extent(10, data)
     start = 8 + int.from_bytes(data[:8], "little")
     if data[8:9] != b"{":
         raise InputError(_("it is not a safetensors file: the header is missing"))
-    if start > MAX_SAFETENSORS_HEADER:
+    if start > _MAX_SAFETENSORS_HEADER:
         message = _("its header claims more than {most:,} bytes")
-        raise InputError(message.format(most=MAX_SAFETENSORS_HEADER))
-    check_extent(start, data)
+        raise InputError(message.format(most=_MAX_SAFETENSORS_HEADER))
+    _check_extent(start, data)
     try:
         header = load_json(data[8:start].decode())
         header.pop("__metadata__", None)
@@ -197,17 +197,17 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
             for name, entry in header.items()
         }
         end = max((last for _code, _shape, _first, last in entries.values()), default=0)
-    except (*DAMAGED, OverflowError):
+    except (*_DAMAGED, OverflowError):
         raise InputError(_("its header is damaged")) from None
     check_count(len(entries))
-    check_extent(start + end, data)
+    _check_extent(start + end, data)
 
     def load(code: str, claimed: object, first: int, last: int) -> Tensor:
-        dtype, shape = known_dtype(SAFETENSORS_DTYPES.get(code, code)), checked_shape(claimed)
-        storage = storage_for(dtype)
+        dtype, shape = known_dtype(_SAFETENSORS_DTYPES.get(code, code)), _checked_shape(claimed)
+        storage = _storage_for(dtype)
         if first < 0 or last - first != math.prod(shape) * storage.itemsize:
             raise InputError(_("its header claims a shape that does not fit its bytes"))
-        return Tensor(view(data, start + first, storage, shape), dtype)
+        return Tensor(_view(data, start + first, storage, shape), dtype)
 
     return Source("", {name: partial(load, *entry) for name, entry in entries.items()})
 
@@ -216,7 +216,7 @@ def read_raw(data: Data, hints: Hints) -> Source:
     """Little-endian values with no header."""
     if hints.dtype is None:
         raise UntypedError(_("bare values do not say their type: give it, such as fp32"))
-    storage = storage_for(hints.dtype)
+    storage = _storage_for(hints.dtype)
     count, spare = divmod(len(data), storage.itemsize)
     if spare:
         message = _("{size:,} bytes are no whole number of {dtype}: truncated, or another type?")

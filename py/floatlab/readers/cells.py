@@ -19,7 +19,7 @@ from floatlab.readers.tensors import Printing, integer_array
 BATCH = 50_000  # words
 ELLIPSES = frozenset(("..", "...", "…", "⋯", "⋮", "⋱"))
 # What programs and spreadsheets write where a number is missing.
-MISSING = re.compile(
+_MISSING = re.compile(
     r"(?i)\s*(<?n/?a>?|null|none|nil|nat|-?nan\(.*|-?1\.#.*|#[a-z/0]+[!?]|#n/a|###+)\s*"
 )
 NUMERIC, EMPTY, ELIDED = range(3)  # the kinds of cell
@@ -34,7 +34,7 @@ _SEVERAL = re.compile(r"[-+\d.eE]*\d\.?([\s,;]+[-+\d.eE]+)+")
 _MAX_STUDIED = 500  # words of each batch whose digits are counted
 
 
-def read_cell(word: str) -> float | complex:
+def _read_cell(word: str) -> float | complex:
     """An empty or elided cell is NaN."""
     word = word.strip()
     if word in _KINDS:
@@ -50,7 +50,7 @@ def read_cell(word: str) -> float | complex:
 def is_value(cell: str) -> bool:
     """Whether it is a number, in any notation."""
     try:
-        read_cell(cell)
+        _read_cell(cell)
     except InputError:
         return is_local_number(cell)
     return cell.strip() not in _KINDS
@@ -59,7 +59,7 @@ def is_value(cell: str) -> bool:
 def is_name(cell: str) -> bool:
     """Whether it is a label, and not a number that is missing, mistyped or has a unit."""
     cell = cell.strip()
-    patterns = (MISSING, _QUANTITY, _SEVERAL)
+    patterns = (_MISSING, _QUANTITY, _SEVERAL)
     return not (cell in _KINDS or is_value(cell) or any(each.fullmatch(cell) for each in patterns))
 
 
@@ -94,7 +94,7 @@ class Cells:
             for word in set(map(words.__getitem__, extremes)):
                 read_token(word.strip())  # float() takes 1e999 for inf, and 1e-999 for 0
         except ValueError:
-            values = np.array(list(map(read_cell, words)))
+            values = np.array(list(map(_read_cell, words)))
             kinds = np.array([_KINDS.get(word.strip(), NUMERIC) for word in words], np.uint8)
             self._kinds[self.count] = kinds
             words = [

@@ -16,7 +16,7 @@ from floatlab.readers.labels import spaces_matter, unpadded
 from floatlab.readers.outline import Outline, TextRow, outline_of, trimmed
 from floatlab.readers.table import Table
 
-MAX_TOP_LINES = 1000  # within which the numbers must start
+_MAX_TOP_LINES = 1000  # within which the numbers must start
 
 _STUDIED_ROWS = 150
 _LINE = re.compile(r"(?m)^.*$")
@@ -73,7 +73,7 @@ def without_comments(text: str, mark: str = "") -> tuple[str, list[str]]:
 def _top_lines(text: str) -> dict[int, tuple[int, int]]:
     """Where the first filled lines start and end, by number."""
     top: dict[int, tuple[int, int]] = {}
-    for number, line in enumerate(islice(_LINE.finditer(text), MAX_TOP_LINES)):
+    for number, line in enumerate(islice(_LINE.finditer(text), _MAX_TOP_LINES)):
         if len(top) == _STUDIED_ROWS or (len(top) > 8 and line.start() > PIECE):
             break
         if _FILLED.search(text, *line.span()):

@@ -11,7 +11,7 @@ from floatlab.readers.tensors import COMPLEX, FNUZ, FORMAT_OF_DTYPE, INTEGERS
 DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()}
 DTYPES |= {dtype.removeprefix("float8_"): dtype for dtype in FNUZ}
 DTYPES |= {name: name for name in (*COMPLEX, *INTEGERS)}
-OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, *FNUZ)} | {
+_OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, *FNUZ)} | {
     "f64": "float64",
     "f32": "float32",
     "f16": "float16",
@@ -45,7 +45,7 @@ class Hints:
 
 
 def dtype_named(name: str) -> str:
-    return OTHER_NAMES.get(name.strip().lower()) or look_up(name, DTYPES, for_later("type"))
+    return _OTHER_NAMES.get(name.strip().lower()) or look_up(name, DTYPES, for_later("type"))
 
 
 def shape_from(text: str) -> tuple[int, ...]:

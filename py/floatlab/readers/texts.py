@@ -80,7 +80,7 @@ def read_arrays(text: str, printout: Printout) -> Source:
     return Source.of("", {"": printed.read_printed(text, printout.hints, printout.dtype)})
 
 
-def tensor_from(table: Table, printout: Printout) -> Tensor:
+def _tensor_from(table: Table, printout: Printout) -> Tensor:
     """One row or one column is a vector."""
     if any(len(places) > 1 for places in table.ellipses):
         raise elided_values_error()
@@ -130,11 +130,11 @@ def _counted(places: Places) -> Counter[tuple[int, int]]:
 
 def _with_other_readings(table: Table, printout: Printout) -> Tensor:
     def with_blanks() -> Tensor:
-        return tensor_from(table.with_blanks(), printout)
+        return _tensor_from(table.with_blanks(), printout)
 
     def with_answer(hint: str, answer: bool) -> Tensor:
         hints = replace(printout.hints, **{hint: answer})  # type: ignore[arg-type]
-        return tensor_from(read_table(printout.text, hints), printout)
+        return _tensor_from(read_table(printout.text, hints), printout)
 
     readings: list[Callable[[], Tensor]] = [
         partial(with_answer, hint, not assumed) for hint, assumed in table.doubts.items()
@@ -144,7 +144,7 @@ def _with_other_readings(table: Table, printout: Printout) -> Tensor:
         readings.append(partial(with_answer, "header", False))
     if any(table.blanks) and table.values.dtype.kind in "fc" and not any(table.ellipses):
         readings.append(with_blanks)
-    return replace(tensor_from(table, printout), other_readings=tuple(readings))
+    return replace(_tensor_from(table, printout), other_readings=tuple(readings))
 
 
 def _doubt_notes(table: Table) -> list[str]:

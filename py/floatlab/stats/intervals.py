@@ -73,26 +73,26 @@ def t_quantile(probability: float, degrees: float) -> float:
     # The normal's quantile is too small and the tail is convex, so Newton's steps never overshoot.
     t, step = -NormalDist().inv_cdf(beyond), math.inf
     while step > 1e-10 * t > 0:
-        step = (t_tail(t, degrees) - beyond) / t_density(t, degrees)
+        step = (_t_tail(t, degrees) - beyond) / _t_density(t, degrees)
         t += step
     return math.copysign(t, probability - 0.5)
 
 
-def t_density(t: float, degrees: float) -> float:
+def _t_density(t: float, degrees: float) -> float:
     scale = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2)
     decay = (degrees + 1) / 2 * math.log1p(t * t / degrees)
     return math.exp(scale - decay) / math.sqrt(degrees * math.pi)
 
 
-def t_tail(t: float, degrees: float) -> float:
+def _t_tail(t: float, degrees: float) -> float:
     """The chance that Student's t exceeds a positive `t`: an incomplete beta function."""
-    edge, whole = t * t_density(t, degrees), degrees + t * t
+    edge, whole = t * _t_density(t, degrees), degrees + t * t
     if t * t < 3:  # each fraction converges quickly on its own side
-        return 0.5 - edge * beta_fraction(0.5, degrees / 2, t * t / whole)
-    return edge / degrees * beta_fraction(degrees / 2, 0.5, degrees / whole)
+        return 0.5 - edge * _beta_fraction(0.5, degrees / 2, t * t / whole)
+    return edge / degrees * _beta_fraction(degrees / 2, 0.5, degrees / whole)
 
 
-def beta_fraction(a: float, b: float, x: float, depth: int = 100) -> float:
+def _beta_fraction(a: float, b: float, x: float, depth: int = 100) -> float:
     """The incomplete beta function's continued fraction, worked from the inside out."""
     rest = 1.0
     for m in range(depth, -1, -1):

@@ -13,9 +13,9 @@ from floatlab.i18n import _
 from floatlab.stats.intervals import LEVEL, Interval, t_quantile, tail_probability, welch_band
 from floatlab.stats.ranks import Floats, fewest_runs, median_ratio_bounds
 
-POWER = 0.8  # the chance that `runs_needed` runs show a speedup of the size that was seen
+_POWER = 0.8  # the chance that `runs_needed` runs show a speedup of the size that was seen
 DRIFT = 0.1  # how far the same code's median may move between two processes, if not measured
-SHORTEST, LONGEST = 1e-100, 1e100  # so that no ratio or square overflows
+_SHORTEST, _LONGEST = 1e-100, 1e100  # so that no ratio or square overflows
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class Speedup:
         ):
             return None
         reach = max((math.log(high) - math.log(low)) / 2, effect)
-        margin = 1 - NormalDist().inv_cdf(POWER) / NormalDist().inv_cdf(
+        margin = 1 - NormalDist().inv_cdf(_POWER) / NormalDist().inv_cdf(
             tail_probability(self.level)
         )
         runs = 2 / (1 / len(self.before) + 1 / len(self.after))
@@ -142,7 +142,7 @@ def checked_times(given: ArrayLike) -> Floats:
     times = np.asarray(given, dtype=np.float64)
     if times.ndim != 1 or not times.size:
         raise InputError(_("expected a list of one or more timings"))
-    if (bad := ~((times == 0) | ((times >= SHORTEST) & (times <= LONGEST)))).any():
+    if (bad := ~((times == 0) | ((times >= _SHORTEST) & (times <= _LONGEST)))).any():
         message = _("timing {place:,} is {value}, which no run can take")
         raise InputError(message.format(place=bad.argmax() + 1, value=times[bad][0]))
     if np.median(times) == 0:

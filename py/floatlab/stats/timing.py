@@ -7,14 +7,14 @@ from statistics import median
 from time import perf_counter
 from typing import TypeVar
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
-SHORTEST_SAMPLE = 0.02  # seconds; anything quicker is repeated, so the clock's tick does not count
+_SHORTEST_SAMPLE = 0.02  # seconds; anything quicker is repeated, so the clock's tick does not count
 
 
 def take_turns(
-    rivals: Mapping[str, Callable[[], T]], rounds: int, alternate: bool = True
-) -> Iterator[dict[str, T]]:
+    rivals: Mapping[str, Callable[[], _T]], rounds: int, alternate: bool = True
+) -> Iterator[dict[str, _T]]:
     """Each round's results, in the order that they ran, which is reversed every other round.
 
     So a change of load falls on all alike, and none always runs in another's wake.
@@ -24,7 +24,7 @@ def take_turns(
         yield {name: rivals[name]() for name in order}
 
 
-def laps(steps: Iterable[T]) -> tuple[list[float], list[T]]:
+def laps(steps: Iterable[_T]) -> tuple[list[float], list[_T]]:
     """The seconds that each step takes, and its result.
 
     One reading ends a lap and starts the next, so the clock's errors do not add up in the total.
@@ -64,7 +64,7 @@ def sample_seconds(
     for name, run in rivals.items():
         if (warm := seconds(run)) < 1:  # the first call may compile, or fill caches
             warm = seconds(run)
-        timers[name] = partial(seconds, run, max(1, int(SHORTEST_SAMPLE / max(warm, 1e-5))))
+        timers[name] = partial(seconds, run, max(1, int(_SHORTEST_SAMPLE / max(warm, 1e-5))))
     turns = list(take_turns(timers, rounds))
     return {name: [turn[name] for turn in turns] for name in rivals}
 

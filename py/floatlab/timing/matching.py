@@ -20,7 +20,7 @@ from floatlab.stats.intervals import LEVEL
 from floatlab.stats.speedup import Speedup, checked_times
 
 Match = tuple[Series, Series]
-NO_PARTNER = for_later("give a second set of timings to compare these with")
+_NO_PARTNER = for_later("give a second set of timings to compare these with")
 
 
 class UnclearHeadingError(InputError):
@@ -46,9 +46,9 @@ class TimingComparison:
     ) -> "TimingComparison":
         every = [*before, *after]
         _check_same_job(every)
-        units = dict(zip(every, units_of(every, numbers), strict=True))
+        units = dict(zip(every, _units_of(every, numbers), strict=True))
         old, new = (
-            [as_times(series.values, units[series], name) for series in side]
+            [_as_times(series.values, units[series], name) for series in side]
             for name, side in ((_("before"), before), (_("after"), after))
         )
         first = units[before[0]]
@@ -56,7 +56,7 @@ class TimingComparison:
         return cls(before, after, numbers, unit, Speedup.of_sessions(old, new, level, threshold))
 
 
-def units_of(every: Sequence[Series], numbers: str) -> list[str]:
+def _units_of(every: Sequence[Series], numbers: str) -> list[str]:
     """What the user says wins over what a file says. Bare numbers take the others' unit."""
     units = [series.unit for series in every]
     if numbers == "times":
@@ -67,7 +67,7 @@ def units_of(every: Sequence[Series], numbers: str) -> list[str]:
         _check_clear_headings(every)
     named = list(dict.fromkeys(filter(None, units)))
     if len(named) > 1 and any(map(is_rate, named)):
-        raise incomparable(*named[:2])
+        raise _incomparable(*named[:2])
     bare = named[0] if named else "/s" if numbers == "rates" else ""
     return [unit or bare for unit in units]
 
@@ -79,15 +79,15 @@ def _check_clear_headings(every: Sequence[Series]) -> None:
             message = _("the heading {text} could mean times or rates")
             raise UnclearHeadingError(message.format(text=quoted(series.heading)))
         if rate and series.heading and not series.unit:  # a heading such as "latency"
-            raise incomparable(series.heading, rate)
+            raise _incomparable(series.heading, rate)
 
 
-def incomparable(a: str, b: str) -> InputError:
+def _incomparable(a: str, b: str) -> InputError:
     message = _("one side is in {a} and the other in {b}, which cannot be compared")
     return InputError(message.format(a=quoted(a), b=quoted(b)))
 
 
-def as_times(values: Array, unit: str, side: str) -> Array:
+def _as_times(values: Array, unit: str, side: str) -> Array:
     """Rates are turned over first: the mean of rates is not the rate of the mean time."""
     try:
         if is_rate(unit) and not np.all(values > 0):
@@ -124,11 +124,11 @@ def matches(
         if len(before) != 2 or names:
             message = _("give a second set of timings, or name two of these: {names}")
             raise InputError(
-                message.format(names=series_names(before)) if len(before) > 1 else _(NO_PARTNER)
+                message.format(names=series_names(before)) if len(before) > 1 else _(_NO_PARTNER)
             )
         return [(before[0], before[1])]
     if names:
-        return [(picked(before, names[0]), picked(after or before, names[-1]))]
+        return [(_picked(before, names[0]), _picked(after or before, names[-1]))]
     if len(before) == len(after) == 1:
         return [(before[0], after[0])]
     by_name = {series.name: series for series in after}
@@ -161,11 +161,11 @@ def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Ser
 def default_partner(series: Series, pool: Sequence[Series]) -> Series:
     """A partner to offer first, where the reader can see it and choose another."""
     if not (others := [other for other in pool if other is not series]):
-        raise InputError(_(NO_PARTNER))
+        raise InputError(_(_NO_PARTNER))
     return max(others, key=lambda other: (other.name == series.name, other.job == series.job))
 
 
-def picked(found: Sequence[Series], name: str) -> Series:
+def _picked(found: Sequence[Series], name: str) -> Series:
     """By its whole name, or by a part that only it has. A plain list answers to any name."""
     fits = [series for series in found if series.name in (name, "")]
     fits = fits or [series for series in found if name.lower() in series.name.lower()]

@@ -12,9 +12,9 @@ from floatlab.timing import DECODE_STEPS, WARM_UPS
 from floatlab.timing.conclusion import SIDES, Conclusion, PairedRun
 from floatlab.timing.sins import IN_THE_RUN, SINS, in_order
 
-VERSION = 1
+_VERSION = 1
 MAX_PAIRS = 500  # which fit the size of a record
-LONGEST_LAP = 1e6
+_LONGEST_LAP = 1e6
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class TimingRecord:
         return replace(self, reading_sins=in_order(sins - IN_THE_RUN))
 
     def to_json(self) -> str:
-        data = {"floatlab_timing_record": VERSION, "summary": self.conclusion().summary}
+        data = {"floatlab_timing_record": _VERSION, "summary": self.conclusion().summary}
         data |= asdict(self)
         if not self.reading_sins:
             del data["reading_sins"]
@@ -51,33 +51,33 @@ class TimingRecord:
 
 def read_timing_record(text: str) -> tuple[TimingRecord, bool]:
     """The record, and whether the summary in the file is what its pairs really give."""
-    data = load_versioned(text, "timing", VERSION)
+    data = load_versioned(text, "timing", _VERSION)
     record: TimingRecord = from_json(TimingRecord, {"reading_sins": []} | data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]
-    require(2 <= len(counted) <= MAX_PAIRS, "pairs", _("2 to {n} that count").format(n=MAX_PAIRS))
+    _require(2 <= len(counted) <= MAX_PAIRS, "pairs", _("2 to {n} that count").format(n=MAX_PAIRS))
     # Or a slow pair could be hidden by calling it a warm-up, and a cold run pass for the protocol.
     warm_ups = [place for place, pair in enumerate(record.pairs) if pair.warm_up]
     wanted = _("{n} warm-ups, and only at the start").format(n=WARM_UPS)
-    require(warm_ups == list(range(WARM_UPS)), "pairs", wanted)
-    require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
-    require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
-    require(set(record.sins) <= IN_THE_RUN, "sins", listing(sorted(IN_THE_RUN)))
+    _require(warm_ups == list(range(WARM_UPS)), "pairs", wanted)
+    _require(0 <= record.clock_tick <= 1, "clock_tick", _("0 to 1 seconds"))
+    _require(1 <= record.repeats <= 10**6, "repeats", _("1 to a million"))
+    _require(set(record.sins) <= IN_THE_RUN, "sins", listing(sorted(IN_THE_RUN)))
     of_reading = SINS.keys() - IN_THE_RUN
-    require(set(record.reading_sins) <= of_reading, "reading_sins", listing(sorted(of_reading)))
+    _require(set(record.reading_sins) <= of_reading, "reading_sins", listing(sorted(of_reading)))
     for place, pair in enumerate(record.pairs):
-        require(pair.first in SIDES, f"pairs[{place}].first", " / ".join(SIDES))
-        require(pair.logit_gap >= 0, f"pairs[{place}].logit_gap", _("0 or more"))
+        _require(pair.first in SIDES, f"pairs[{place}].first", " / ".join(SIDES))
+        _require(pair.logit_gap >= 0, f"pairs[{place}].logit_gap", _("0 or more"))
         for side in SIDES:
             times = pair.laps(side)
-            sound = all(0 <= lap <= LONGEST_LAP for lap in times) and math.fsum(times) > 1e-9
+            sound = all(0 <= lap <= _LONGEST_LAP for lap in times) and math.fsum(times) > 1e-9
             wanted = _("{n} times in seconds, none negative").format(n=DECODE_STEPS + 1)
-            require(len(times) == DECODE_STEPS + 1 and sound, f"pairs[{place}].{side}", wanted)
+            _require(len(times) == DECODE_STEPS + 1 and sound, f"pairs[{place}].{side}", wanted)
     alternates = all(a.first != b.first for a, b in pairwise(record.pairs))
-    require(alternates or "fixed-order" in record.sins, "pairs", _("an alternating order"))
+    _require(alternates or "fixed-order" in record.sins, "pairs", _("an alternating order"))
     return record, data.get("summary") == record.conclusion().summary
 
 
-def require(sound: bool, field: str, wanted: str) -> None:
+def _require(sound: bool, field: str, wanted: str) -> None:
     if not sound:
         message = _("record.{field} is not valid: expected {wanted}")
         raise InputError(message.format(field=field, wanted=wanted))

@@ -14,7 +14,7 @@ from floatlab.stats.speedup import DRIFT, Speedup
 from floatlab.timing.matching import TimingComparison
 from floatlab.translated import Messages
 
-TAILS = (95, 99)
+_TAILS = (95, 99)
 SPEEDUP_LABELS = Messages(
     {
         "faster": for_later("Faster, beyond noise."),
@@ -59,21 +59,21 @@ def display_unit(comparison: TimingComparison) -> tuple[float, str]:
     return SECONDS[name], name + comparison.unit.removeprefix("s")
 
 
-def tail_of(times: Array, percent: int) -> float | None:
+def _tail_of(times: Array, percent: int) -> float | None:
     """None if no run lies beyond it, for then it would only be the slowest run."""
     return percentile(times, percent) if len(times) >= samples_needed(percent) else None
 
 
 def summary_of(times: Array) -> dict[str, float | None]:
     middle = {"min": times.min(), "median": np.median(times), "mean": times.mean()}
-    tails = {f"p{percent}": tail_of(times, percent) for percent in TAILS}
+    tails = {f"p{percent}": _tail_of(times, percent) for percent in _TAILS}
     return {name: float(x) for name, x in middle.items()} | tails | {"max": float(times.max())}
 
 
 def summary_rows(comparison: TimingComparison) -> list[list[str]]:
     """A heading row, then one for each side."""
     size, unit = display_unit(comparison)
-    tails = (f"P{percent}" for percent in TAILS)
+    tails = (f"P{percent}" for percent in _TAILS)
     rows = [[unit, _("runs"), _("min"), _("median"), _("mean"), *tails, _("max")]]
     speedup = comparison.speedup
     for side, times in ((_("before"), speedup.before), (_("after"), speedup.after)):
@@ -163,9 +163,9 @@ def cautions(comparison: TimingComparison) -> Iterator[str]:
     if notes := list(dict.fromkeys(note for series in sides for note in series.notes)):
         yield stopped(titled(_("On reading"), clauses(notes)))
     runs = min(len(speedup.before), len(speedup.after))
-    if runs < samples_needed(TAILS[-1], STEADY_TAIL):
+    if runs < samples_needed(_TAILS[-1], STEADY_TAIL):
         message = _(
             "P95 needs {a} runs and P99 {b}; they are steady to about 10% from {c:,} and {d:,}."
         )
-        a, b, c, d = (samples_needed(p, beyond) for beyond in (1, STEADY_TAIL) for p in TAILS)
+        a, b, c, d = (samples_needed(p, beyond) for beyond in (1, STEADY_TAIL) for p in _TAILS)
         yield message.format(a=a, b=b, c=c, d=d)

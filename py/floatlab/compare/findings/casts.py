@@ -17,14 +17,14 @@ from floatlab.readers.tensors import COMPLEX, Tensor
 
 _RoundingRule = Callable[[Array], Array]  # from a count of steps to a whole count
 
-TIES: dict[str, _RoundingRule] = {  # to nearest, and from halfway:
+_TIES: dict[str, _RoundingRule] = {  # to nearest, and from halfway:
     "even": np.rint,
     "away": lambda steps: np.copysign(np.floor(abs(steps) + 0.5), steps),
     "zero": lambda steps: np.copysign(np.ceil(abs(steps) - 0.5), steps),
     "up": lambda steps: np.floor(steps + 0.5),
     "down": lambda steps: np.ceil(steps - 0.5),
 }
-DIRECTIONS: dict[str, _RoundingRule] = {
+_DIRECTIONS: dict[str, _RoundingRule] = {
     "zero": np.trunc,
     "down": np.floor,
     "up": np.ceil,
@@ -35,7 +35,7 @@ _MIN_STOCHASTIC_VALUES = 200  # values, to tell dice from a fault
 
 
 @dataclass(frozen=True)
-class Cast:
+class _Cast:
     """Inputs and their outputs, in a format or, where that is None, as whole numbers."""
 
     inputs: Array
@@ -80,14 +80,14 @@ def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
     _places, a, b = _known_values(pair, scan)
     flipped = first.format.fraction_bits > second.format.fraction_bits
     narrow, cast = (
-        (second, Cast(a, b, second.format)) if flipped else (first, Cast(b, a, first.format))
+        (second, _Cast(a, b, second.format)) if flipped else (first, _Cast(b, a, first.format))
     )
     facts = {"is_expected": flipped, "formats": _formats_like(narrow, cast.inputs)}
     if cast.follows(np.rint):
         return cause("rounded", Weight.PLAIN, **facts)
     slack = _slack(pair, cast.inputs)
     if cast.misrounded.sum() >= _MIN_MISROUNDED and not cast.nearly_follows(np.rint, slack):
-        for name, rule in DIRECTIONS.items():
+        for name, rule in _DIRECTIONS.items():
             if cast.nearly_follows(rule, slack):
                 kind = "truncated" if name == "zero" else "directed"
                 return cause(kind, Weight.PLAIN, direction=name, **facts)
@@ -108,22 +108,22 @@ def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding
         if (inputs == right).all():  # nothing was rounded
             continue
         limits = (-format.largest, format.largest) if format else _saturation(inputs, right)
-        if any(map(Cast(inputs, right, format, limits).follows, TIES.values())):
-            cast = Cast(inputs, other, format, limits)
+        if any(map(_Cast(inputs, right, format, limits).follows, _TIES.values())):
+            cast = _Cast(inputs, other, format, limits)
             if found := _rule_of(cast, places, pair, is_expected=is_expected):
                 yield finding("one is a cast", Weight.CONTEXT, is_expected=is_expected, grid=format)
                 yield found
             return
 
 
-def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
-    for name, rule in TIES.items():
+def _rule_of(cast: _Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
+    for name, rule in _TIES.items():
         if cast.follows(rule):
             return cause("ties", Weight.BASELINE, direction=name, **facts)
     if cast.nearly_follows(np.rint, slack := _slack(pair, cast.inputs)):
         return finding("near ties", Weight.BASELINE, **facts) if cast.is_coarse else None
     wrong = np.flatnonzero(cast.misrounded)
-    for name, rule in DIRECTIONS.items():
+    for name, rule in _DIRECTIONS.items():
         if len(wrong) >= _MIN_MISROUNDED and cast.follows(rule):
             return cause("directed", Weight.BASELINE, "other direction", direction=name, **facts)
     facts |= {
@@ -183,14 +183,14 @@ def _slack(pair: Pair, inputs: Array) -> Array:
     return is_narrower * FP32_SLACK * np.maximum(abs(inputs), 4 * pair.typical)
 
 
-def _first_roundings(cast: Cast) -> Iterator[tuple[str, Format, Array]]:
+def _first_roundings(cast: _Cast) -> Iterator[tuple[str, Format, Array]]:
     for first in (FP16, BF16):
         if first is not cast.format:
             yield "rounded twice", first, round_to(cast.inputs, first)
             yield "truncated first", first, replace(cast, format=first).made_by(np.trunc)
 
 
-def _is_stochastic(cast: Cast) -> bool:
+def _is_stochastic(cast: _Cast) -> bool:
     """Each output is the further neighbour as often as its input is far from the nearer one."""
     below, above = cast.made_by(np.floor), cast.made_by(np.ceil)
     chances = np.where(above > below, (cast.inputs - below) / (above - below), 0.0).clip(0, 1)
@@ -201,7 +201,7 @@ def _is_stochastic(cast: Cast) -> bool:
     return bool(len(chances) >= _MIN_STOCHASTIC_VALUES and cast.is_faithful and is_fair)
 
 
-def _is_unbiased(cast: Cast, wrong: Array) -> bool:
+def _is_unbiased(cast: _Cast, wrong: Array) -> bool:
     """A broken cast errs by a rule. Noise sends values in and out, up and down, odd and even."""
     outputs = cast.outputs[wrong]
     is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1

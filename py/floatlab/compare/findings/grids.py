@@ -11,8 +11,8 @@ from floatlab.compare.measure.scan import ElementError, Scan
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import E4M3
 
-BLOCK = 32  # values that share a scale, or half as many
-FEW_LEVELS, MAX_LEVELS = 20, 255
+_BLOCK = 32  # values that share a scale, or half as many
+_FEW_LEVELS, _MAX_LEVELS = 20, 255
 
 
 def grid_finding(pair: Pair, scan: Scan) -> Finding | None:
@@ -40,8 +40,8 @@ def _blocks(pair: Pair, place: int) -> Iterator[Array]:
     """The values of each side that may share a scale with this one, in its row or its column."""
     for stride, length in ((1, pair.width), (pair.width, pair.height)):
         at = place // stride % length
-        along = np.arange(at - at % BLOCK, min(at - at % BLOCK + BLOCK, length), dtype=np.intp)
-        same_half = along // (BLOCK // 2) == at // (BLOCK // 2)
+        along = np.arange(at - at % _BLOCK, min(at - at % _BLOCK + _BLOCK, length), dtype=np.intp)
+        same_half = along // (_BLOCK // 2) == at // (_BLOCK // 2)
         for side in (pair.expected, pair.actual):
             values = side.at(place + (along - at) * stride)
             kept = (abs(values) < pair.cap) & ((along != at) | (side is pair.expected))
@@ -65,9 +65,9 @@ def _step_of(block: Array, size: float) -> float:
     used = abs(block[block != 0])
     levels = np.unique(used)
     is_a_range = len(np.unique(np.sign(np.diff(block)))) == 1  # as `arange` and `linspace` make
-    if len(used) < 6 or not 2 <= len(levels) <= MAX_LEVELS or is_a_range:
+    if len(used) < 6 or not 2 <= len(levels) <= _MAX_LEVELS or is_a_range:
         return 0.0
-    if len(levels) <= min(0.6 * len(used), FEW_LEVELS):  # four bits or fewer, spaced in any way
+    if len(levels) <= min(0.6 * len(used), _FEW_LEVELS):  # four bits or fewer, spaced in any way
         return float(np.diff(levels, prepend=0.0).max())
     if len(levels) < 5:
         return 0.0
@@ -77,5 +77,5 @@ def _step_of(block: Array, size: float) -> float:
     values = np.unique(block) - block.min()
     counts = np.rint(values[-1] / np.diff(values).min() * np.arange(1, 9))
     steps = values / values[-1] * counts[:, None]
-    fitting = counts[(abs(steps - np.rint(steps)) < 0.01).all(axis=1) & (counts <= MAX_LEVELS)]
+    fitting = counts[(abs(steps - np.rint(steps)) < 0.01).all(axis=1) & (counts <= _MAX_LEVELS)]
     return float(values[-1] / fitting[0]) if len(fitting) else 0.0

@@ -13,12 +13,15 @@ from floatlab.compare.measure.sample import lower_median
 from floatlab.floats.formats import FP32, Format
 from floatlab.stats.percentiles import percentile
 
-FEW_LOGITS, FEW_POSITIONS = 64, 32
-GROSS = 0.4  # of the spread of the logits: 4-bit weights can make an error of 0.25
-BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
+_FEW_LOGITS, _FEW_POSITIONS = 64, 32
+_GROSS = 0.4  # of the spread of the logits: 4-bit weights can make an error of 0.25
+_BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
 _OUTLIER_RATIO = 6  # times the usual limit: a position beyond that stands out
-SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
-WORSE_LOSS, _CONFIDENCE = 0.05, 0.999  # nats, which is 5% of perplexity, and how sure of that to be
+_SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
+_WORSE_LOSS, _CONFIDENCE = (
+    0.05,
+    0.999,
+)  # nats, which is 5% of perplexity, and how sure of that to be
 
 
 def is_wide(format: Format) -> bool:
@@ -32,7 +35,7 @@ def logits_findings(logits: LogitsFigures) -> Iterator[Finding]:
     noise = Noise(logits)
     if not logits.errors.max_abs:
         yield finding("identical logits", Weight.ADVICE)
-    elif logits.errors.count < FEW_LOGITS or not noise.usual_spread:
+    elif logits.errors.count < _FEW_LOGITS or not noise.usual_spread:
         yield finding("few logits", Weight.ADVICE)
     else:
         yield _usual_error(noise)
@@ -111,12 +114,12 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
     format, (plausible, ceiling) = logits.format, _limits(logits.format)
     if format.bits <= 8:  # there, rounding alone can change everything
         return None
-    gross = (noise.shares > GROSS) & (noise.steps > BEYOND_STORAGE)
+    gross = (noise.shares > _GROSS) & (noise.steps > _BEYOND_STORAGE)
     if gross.mean() > 0.5:
         return finding("another answer", Weight.SIGN)
     # In 16 bits, a changed expert or a touchy position can make a few gross errors.
     is_calm = is_wide(format) and noise.usual_steps <= plausible
-    are_many = gross.sum() > max(3, len(gross) / 10) and noise.usual_share < GROSS / 5
+    are_many = gross.sum() > max(3, len(gross) / 10) and noise.usual_share < _GROSS / 5
     if gross.any() and (is_calm or are_many):
         facts = {"count": int(gross.sum()), "position": noise.places[gross.argmax()]}
         return finding("gross positions", Weight.SIGN, **facts)
@@ -125,9 +128,9 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
     is_one_expert = _begins_with_a_jump(noise) and noise.usual_share < 0.01
     if noise.usual_steps > ceiling and not is_one_expert:
         return finding("too many steps", Weight.SIGN, format=format, ceiling=ceiling)
-    if (perplexity := logits.perplexity) and noise.usual_steps > BEYOND_STORAGE:
+    if (perplexity := logits.perplexity) and noise.usual_steps > _BEYOND_STORAGE:
         low, high = perplexity.loss_interval(_CONFIDENCE)
-        if low > WORSE_LOSS or high < -WORSE_LOSS:
+        if low > _WORSE_LOSS or high < -_WORSE_LOSS:
             facts = {"before": perplexity.expected, "after": perplexity.actual}
             return finding("perplexity", Weight.SIGN, **facts)
     return None
@@ -151,7 +154,7 @@ def _plain(logits: LogitsFigures, noise: Noise) -> Finding | None:
         and noise.storage_error_ratio <= sides + 0.5
         and noise.steps.max() <= _OUTLIER_RATIO
     )
-    if is_stored and len(noise.steps) >= FEW_POSITIONS:  # a bug may spare a few
+    if is_stored and len(noise.steps) >= _FEW_POSITIONS:  # a bug may spare a few
         return finding("stored logits", Weight.PLAIN, format=noise.format)
     return None
 
@@ -162,7 +165,7 @@ def _doubt(logits: LogitsFigures, noise: Noise) -> Finding:
     if _is_shifted(noise):
         return finding("shifted rows", Weight.DOUBT)
     if _is_usual_for_16_bits(noise):
-        weight = Weight.EXCESS if logits.rows >= FEW_POSITIONS else Weight.ADVICE
+        weight = Weight.EXCESS if logits.rows >= _FEW_POSITIONS else Weight.ADVICE
         return finding("rerun in FP32", weight, format=format)
     is_usually_calm = noise.usual_steps <= _limits(format)[0] < noise.steps.max()
     if is_usually_calm or _begins_with_a_jump(noise):
@@ -182,7 +185,7 @@ def _is_usual_for_16_bits(noise: Noise) -> bool:
     return (
         not is_wide(noise.format)
         and noise.usual_steps <= _limits(noise.format)[0]
-        and noise.shares.max(initial=0) <= GROSS
+        and noise.shares.max(initial=0) <= _GROSS
     )
 
 
@@ -194,4 +197,4 @@ def _jump(noise: Noise) -> int:
 
 def _begins_with_a_jump(noise: Noise) -> bool:
     """Calm, then a spike, then its echo: what one changed expert leaves behind."""
-    return bool(noise.steps[_jump(noise)] > SPIKE * lower_median(noise.steps[_jump(noise) :]))
+    return bool(noise.steps[_jump(noise)] > _SPIKE * lower_median(noise.steps[_jump(noise) :]))

@@ -14,9 +14,9 @@ from floatlab.compare.measure.scan import Scan
 from floatlab.compare.measure.signs import RowFits
 from floatlab.floats.arrays import Array
 
-FEW_ROWS = 8
-MAX_RANK = 8
-SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
+_FEW_ROWS = 8
+_MAX_RANK = 8
+_SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
 
 
 def pattern_finding(pair: Pair, scan: Scan) -> Finding | None:
@@ -63,7 +63,7 @@ def _constant(pair: Pair, scan: Scan) -> Finding | None:
         return None  # a rounded mean
     varied = b.max() - b.min() > 0.3 * abs(b).max()  # like sums have like errors
     weight = Weight.SIGN if varied and before > (least if is_exact else 0.05) else Weight.DOUBT
-    if pair.height < FEW_ROWS:
+    if pair.height < _FEW_ROWS:
         # The values of a row can share one rounded number: a softmax's sum, the mean of logits.
         shared = is_offset or abs(b.mean()) > b.std() or b.min() >= 0
         if shared and before < max(100 * after, 15 * least):
@@ -86,7 +86,7 @@ def _rearrangements(pair: Pair, places: Array) -> Iterator[tuple[Finding, Array]
         yield found, np.ravel_multi_index([read[axis] for axis in order], shape)
         yield found, np.ravel_multi_index([index[axis] for axis in order], swapped)
     for axis in axes:
-        for shift in SHIFTS:
+        for shift in _SHIFTS:
             moved = [at - shift if each == axis else at for each, at in enumerate(index)]
             found = cause("shift", Weight.PROOF, shift=shift, axis=axis)
             yield found, np.ravel_multi_index(moved, shape, mode="wrap")
@@ -139,7 +139,7 @@ def _structured_errors(pair: Pair, scan: Scan) -> Finding | None:
         return cause("row factors", weight, share=lower_median(abs(fits.gains)))
 
     row_scales = pair.sample_scales.mean(axis=1, keepdims=True)
-    errors, most = (a - b) / row_scales, min(MAX_RANK, min(b.shape) // 3)
+    errors, most = (a - b) / row_scales, min(_MAX_RANK, min(b.shape) // 3)
     share = min(1 / 8, safe_ratio(precision.noise, root_mean_square(errors)))
     rank = _rank_of(errors, share, most)
     # Where expected has a low rank itself, so have the errors of rounding its factors.

@@ -11,7 +11,7 @@ from floatlab.compare.measure.scan import Scan
 from floatlab.floats.formats import BF16
 
 LESS_ACCURATE = ("less accurate", "less accurate than its format")  # these fail a run, bug or not
-AS_ACCURATE, SEVERAL, FAR_WORSE = 1.5, 3.0, 30.0  # ratios of two errors against the reference
+_AS_ACCURATE, _SEVERAL, _FAR_WORSE = 1.5, 3.0, 30.0  # ratios of two errors against the reference
 _ONE_ROUNDING = 0.21  # the normalised L2 error of rounding once, in epsilons
 _FEW_VALUES = 8  # values
 
@@ -35,7 +35,7 @@ def reference_findings(pair: Pair, scan: Scan, accuracy: Accuracy) -> Iterator[F
         yield finding("no yardstick", Weight.CONTEXT, format=format)
         # A deep network in 16 bits rounds several times as much as one operation does.
         times = worse.normalised_l2 / precision.noise
-        if times > (SEVERAL if format.bits >= 32 else 10) and not pair.is_integer:
+        if times > (_SEVERAL if format.bits >= 32 else 10) and not pair.is_integer:
             facts = {"is_expected": is_expected, "times": times, "format": format}
             yield finding("less accurate than its format", Weight.DOUBT, **facts)
         return
@@ -45,15 +45,15 @@ def reference_findings(pair: Pair, scan: Scan, accuracy: Accuracy) -> Iterator[F
     # An undeclared BF16 step would magnify the yardstick's error by the ratio of the two formats.
     hidden = max(HIDDEN_NOISE, yardstick * BF16.epsilon / format.epsilon)
     least = min(HIDDEN_NOISE, precision.ceiling) if pair.is_format_declared else hidden
-    if ratio > FAR_WORSE and worse.normalised_l2 > least:
+    if ratio > _FAR_WORSE and worse.normalised_l2 > least:
         yield finding("far less accurate", Weight.SIGN, is_expected=is_expected)
     # Two orders of a wide sum can be far apart in accuracy, and so can a few values, by luck.
     is_slight = format.bits >= 32 and worse.normalised_l2 <= precision.noise
-    if ratio > (FAR_WORSE if is_slight or pair.size < _FEW_VALUES else SEVERAL):
+    if ratio > (_FAR_WORSE if is_slight or pair.size < _FEW_VALUES else _SEVERAL):
         yield finding("less accurate", Weight.DOUBT, is_expected=is_expected, times=ratio)
     elif (
         pair.size >= _FEW_VALUES
-        and worse.error_length <= AS_ACCURATE * better.error_length
-        and worse.max_abs <= 2 * AS_ACCURATE * better.max_abs
+        and worse.error_length <= _AS_ACCURATE * better.error_length
+        and worse.max_abs <= 2 * _AS_ACCURATE * better.max_abs
     ):
         yield finding("as accurate", Weight.BASELINE)

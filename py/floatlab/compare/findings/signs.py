@@ -18,11 +18,11 @@ _Z_ONE_TEST, _Z_SEVERAL_TESTS = (
     3.0,
     4.5,
 )  # standard errors: for one test, and for the best of several
-SLIGHT = 0.15  # of the signs: rounding twice can tip that many
-BANDS = 8  # of values, by rank
-DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
-LOSS, SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
-MAX_TRUNCATIONS, AS_NOISY = 40, 0.8
+_SLIGHT = 0.15  # of the signs: rounding twice can tip that many
+_BANDS = 8  # of values, by rank
+_DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format
+_LOSS, _SCATTER = 0.36, 0.22  # epsilons: the mean and the deviation of what one truncation takes
+_MAX_TRUNCATIONS, _AS_NOISY = 40, 0.8
 
 
 def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
@@ -37,13 +37,13 @@ def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
 
     def noise_share(format: Format) -> float:
         """Of what it would be, had truncations to that format made the loss."""
-        return noise / (SCATTER * math.sqrt(format.epsilon * loss / LOSS))
+        return noise / (_SCATTER * math.sqrt(format.epsilon * loss / _LOSS))
 
     def explains(format: Format, fewest: float) -> bool:
         if gain > 0 and format is not TF32:  # a trusted side truncates only on tensor cores
             return False
-        is_as_noisy = (0 if may_be_averaged else AS_NOISY) < noise_share(format) < 1.8
-        return is_as_noisy and fewest < loss / (LOSS * format.epsilon) < MAX_TRUNCATIONS
+        is_as_noisy = (0 if may_be_averaged else _AS_NOISY) < noise_share(format) < 1.8
+        return is_as_noisy and fewest < loss / (_LOSS * format.epsilon) < _MAX_TRUNCATIONS
 
     # Tensor cores may truncate to TF32. In other formats that is rare, and a small bug likelier.
     is_usual = format is TF32 and pair.is_format_declared
@@ -52,7 +52,7 @@ def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
     found = next((each for each, fewest in suspects.items() if explains(each, fewest)), None)
     if not found or loss < noise / 4 or not _is_biased(pair, errors * np.sign(values), _Z_ONE_TEST):
         return None
-    if is_usual and (noise_share(format) > AS_NOISY or loss <= format.epsilon):
+    if is_usual and (noise_share(format) > _AS_NOISY or loss <= format.epsilon):
         return cause("truncated", Weight.PLAIN, "toward zero", factor=gain, format=found)
     return cause("truncated", Weight.DOUBT, "perhaps toward zero", factor=gain, format=found)
 
@@ -111,7 +111,7 @@ def _grew_or_shrank(outward: Array) -> Finding:
     return cause("bias", Weight.DOUBT, "grew or shrank", grew=grew, shrank=shrank)
 
 
-def _bias(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
+def _bias(pair: Pair, least_share: float = _SLIGHT) -> Finding | None:
     """Away from 0 or toward it, up or down, or either way within a band of values."""
     sample, errors = pair.sample, pair.sample_errors
     if _is_biased(pair, outward := errors * np.sign(pair.sample_values), _Z_ONE_TEST, least_share):
@@ -120,7 +120,7 @@ def _bias(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
     middle = (sample.actual + sample.expected) / 2
     if not len(ranked := np.sort(middle[sample.valid])):
         return None
-    edges = ranked[np.linspace(0, len(ranked) - 1, BANDS + 1).astype(np.intp)].tolist()
+    edges = ranked[np.linspace(0, len(ranked) - 1, _BANDS + 1).astype(np.intp)].tolist()
     for low, high in [(edges[0], edges[-1]), *pairwise(edges)]:
         within = errors * ((low <= middle) & (middle <= high))
         if _is_biased(pair, within, _Z_SEVERAL_TESTS, min(2 * least_share, 0.9)):
@@ -130,11 +130,11 @@ def _bias(pair: Pair, least_share: float = SLIGHT) -> Finding | None:
     return None
 
 
-def _is_biased(pair: Pair, errors: Array, sure: float, least_share: float = SLIGHT) -> bool:
+def _is_biased(pair: Pair, errors: Array, sure: float, least_share: float = _SLIGHT) -> bool:
     """In a wide format, a rounded constant or divisor leans by an epsilon or two, harmlessly."""
     signs, format = np.sign(errors), pair.precision.format
     count = np.count_nonzero(signs)
-    epsilons = DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
+    epsilons = _DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
     slight = epsilons * format.epsilon * (format.bits >= 32)
     is_notable = abs(signs.sum()) > least_share * count and abs(errors.sum()) > slight * count
     return bool(is_notable and bias_score(signs, pair.sample) >= sure)
@@ -153,7 +153,7 @@ def _row_factors(pair: Pair) -> Finding | None:
         leaning = (
             (fits.scores > _Z_SEVERAL_TESTS)
             & (fits.explained > 0.5)
-            & (abs(fits.gains) > 2 * DRIFT * format.epsilon)
+            & (abs(fits.gains) > 2 * _DRIFT * format.epsilon)
         )
     else:
         counts = np.count_nonzero(signs, axis=1)

@@ -13,12 +13,12 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, E4M3, FP16, FP32
 from floatlab.floats.rounding import round_to
 
-GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
+_GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
 _FEW_VALUES, _VERY_FEW_VALUES = (
     8,
     4,
 )  # values: so few cancelling sums could be far off, or all be grossly so
-LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
+_LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
 
 
 def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Finding]:
@@ -79,12 +79,12 @@ def _is_residue(pair: Pair, scan: Scan) -> bool:
     return (
         (largest < 0.5 and any(map(has_few_digits, (sample.actual, sample.expected))))
         or (small and errors.largest < errors.max_abs / 100)
-        or (largest <= 8 * coarsest.noise and pair.usual_error > GROSS)
+        or (largest <= 8 * coarsest.noise and pair.usual_error > _GROSS)
     )
 
 
 def _is_legible(pair: Pair) -> bool:
-    return pair.printing_error_share <= max(LEGIBLE, pair.precision.noise)
+    return pair.printing_error_share <= max(_LEGIBLE, pair.precision.noise)
 
 
 def _level(pair: Pair, scan: Scan) -> float:
@@ -111,7 +111,7 @@ def _outliers(pair: Pair, scan: Scan) -> list[Finding]:
 def _gross(pair: Pair, scan: Scan) -> Finding | None:
     overall = scan.errors.normalised_l2
     error = max(pair.usual_error, min(overall, scan.spread))
-    if pair.size >= _VERY_FEW_VALUES and min(error, overall) > GROSS:
+    if pair.size >= _VERY_FEW_VALUES and min(error, overall) > _GROSS:
         return finding("gross", Weight.SIGN)
     if (
         pair.size >= _FEW_VALUES

@@ -14,9 +14,9 @@ from floatlab.floats.formats import Format
 from floatlab.floats.spacing import ulp_distance
 
 MAP_ROWS, MAP_COLUMNS = 24, 48
-DOTS = 600  # pairs kept for the plot of error against size
-RTOLS = (0.0, *(float(f"{mark}e{power}") for power in range(-16, 0) for mark in (1, 3)), 1.0)
-SIZE_SHIFT = 50  # of a float64's bits, to leave its exponent and two bits of its fraction
+_DOTS = 600  # pairs kept for the plot of error against size
+_RTOLS = (0.0, *(float(f"{mark}e{power}") for power in range(-16, 0) for mark in (1, 3)), 1.0)
+_SIZE_SHIFT = 50  # of a float64's bits, to leave its exponent and two bits of its fraction
 
 
 def rounded_up(value: float, digits: int = 2) -> float:
@@ -79,9 +79,9 @@ class ErrorMap:
         top, left = divmod(block.start, layout.width)
         height = len(scaled) // block.width
         failing, scaled = failing.reshape(height, -1), scaled.reshape(height, -1)
-        columns = stretches(left, block.width, layout.width, self.shape[1])
+        columns = _stretches(left, block.width, layout.width, self.shape[1])
         starts, cells = [part.start for _cell, part in columns], [cell for cell, _part in columns]
-        for row, part in stretches(top, height, layout.height, self.shape[0]):
+        for row, part in _stretches(top, height, layout.height, self.shape[0]):
             peaks = np.maximum.reduceat(to_host(scaled[part].max(axis=0)), starts)
             self.peaks[row, cells] = np.maximum(self.peaks[row, cells], peaks)
             if scalar(failing[part].any()):
@@ -89,7 +89,7 @@ class ErrorMap:
                 self.mismatches[row, cells] += np.add.reduceat(counts, starts)
 
 
-def stretches(first: int, count: int, length: int, cells: int) -> list[tuple[int, slice]]:
+def _stretches(first: int, count: int, length: int, cells: int) -> list[tuple[int, slice]]:
     """`length` positions are shared among `cells`. Which of these `count` does each one get?"""
     reached = range(first * cells // length, (first + count - 1) * cells // length + 1)
     edges = [max(0, -(-cell * length // cells) - first) for cell in reached] + [count]
@@ -101,7 +101,7 @@ class Frontier:
 
     def __init__(self, tolerance: Tolerance) -> None:
         self.tolerance, self.rule = tolerance, tolerance.rule
-        self.atols = np.zeros(len(RTOLS))
+        self.atols = np.zeros(len(_RTOLS))
         self.rtol_alone = 0.0  # the least that passes with no atol
         self.harmless: Array = None  # by size, a gap that moves no point of the frontier
 
@@ -109,7 +109,7 @@ class Frontier:
         gaps, sizes = block.gaps, self.tolerance.sizes(block)
         with np.errstate(all="ignore"):
             if block.start:  # most values cannot move it, and are weeded out with one look-up
-                classes = (sizes.view(np.int64) >> SIZE_SHIFT).astype(np.intp, copy=False)
+                classes = (sizes.view(np.int64) >> _SIZE_SHIFT).astype(np.intp, copy=False)
                 moving = xp.flatnonzero(gaps > self.harmless_gaps(xp).take(classes))
                 gaps, sizes = gaps[moving], sizes[moving]
             if not (largest := len(gaps) and scalar(gaps.max())):
@@ -117,7 +117,7 @@ class Frontier:
             before = self.rtol_alone, *self.atols
             needed = xp.where(gaps > 0, gaps / sizes, 0.0)
             self.rtol_alone = max(self.rtol_alone, scalar(needed.max()))
-            for at, rtol in enumerate(RTOLS):
+            for at, rtol in enumerate(_RTOLS):
                 if largest <= self.atols[at]:
                     continue
                 beyond = gaps - rtol * sizes
@@ -132,10 +132,10 @@ class Frontier:
 
     def harmless_gaps(self, xp: Namespace) -> Array:
         if self.harmless is None:
-            edges = (np.arange(2 ** (63 - SIZE_SHIFT), dtype=np.int64) << SIZE_SHIFT).view(
+            edges = (np.arange(2 ** (63 - _SIZE_SHIFT), dtype=np.int64) << _SIZE_SHIFT).view(
                 np.float64
             )
-            points = [*zip(RTOLS, self.atols, strict=True), (self.rtol_alone, 0.0)]
+            points = [*zip(_RTOLS, self.atols, strict=True), (self.rtol_alone, 0.0)]
             allowed = [self.rule.allowed(np, edges, edges, rtol, atol) for rtol, atol in points]
             self.harmless = xp.asarray(np.fmin.reduce(allowed))
         return self.harmless
@@ -143,7 +143,7 @@ class Frontier:
     @property
     def points(self) -> list[tuple[float, float]]:
         """(rtol, atol), rounded up, less those that another point makes pointless."""
-        exact = [*zip(RTOLS, self.atols.tolist(), strict=True), (rounded_up(self.rtol_alone), 0.0)]
+        exact = [*zip(_RTOLS, self.atols.tolist(), strict=True), (rounded_up(self.rtol_alone), 0.0)]
         points: list[tuple[float, float]] = []
         for rtol, atol in sorted((rtol, rounded_up(atol)) for rtol, atol in exact):
             if rtol < math.inf and (not points or atol < 0.9 * points[-1][1]):
@@ -158,7 +158,7 @@ class Charts:
         sample = pair.sample
         chosen = np.flatnonzero(sample.valid)
         chosen = (
-            chosen[seeded.integers(DOTS, len(chosen), seed=0)] if len(chosen) > DOTS else chosen
+            chosen[seeded.integers(_DOTS, len(chosen), seed=0)] if len(chosen) > _DOTS else chosen
         )
         self.dots = sample.actual.ravel()[chosen], sample.expected.ravel()[chosen]
 

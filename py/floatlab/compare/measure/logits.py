@@ -15,10 +15,10 @@ from floatlab.floats.formats import Format
 from floatlab.stats.intervals import Interval, t_quantile
 from floatlab.stats.percentiles import percentile
 
-MARGIN_EDGES = (0, 0.001, 0.01, 0.1, 0.5, 1, 2, math.inf)
+_MARGIN_EDGES = (0, 0.001, 0.01, 0.1, 0.5, 1, 2, math.inf)
 
 
-def exponential(x: float) -> float:
+def _exponential(x: float) -> float:
     return math.inf if x > 709.78 else math.exp(x)
 
 
@@ -40,19 +40,19 @@ class Perplexity:
             return None
         a, b = positions.actual_loss[scored], positions.expected_loss[scored]
         with np.errstate(all="ignore"):  # a target under a mask of -1e308 overflows
-            unpaired = math.hypot(standard_error(a), standard_error(b))
+            unpaired = math.hypot(_standard_error(a), _standard_error(b))
             means = (float(losses.mean()) for losses in (a, b, a - b))
             return cls(
-                len(a), next(means), next(means), next(means), standard_error(a - b), unpaired
+                len(a), next(means), next(means), next(means), _standard_error(a - b), unpaired
             )
 
     @property
     def actual(self) -> float:
-        return exponential(self.actual_loss)
+        return _exponential(self.actual_loss)
 
     @property
     def expected(self) -> float:
-        return exponential(self.expected_loss)
+        return _exponential(self.expected_loss)
 
     @property
     def difference(self) -> float:
@@ -80,7 +80,7 @@ class Perplexity:
         }
 
 
-def standard_error(values: Array) -> float:
+def _standard_error(values: Array) -> float:
     return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.nan
 
 
@@ -114,14 +114,14 @@ class Band(NamedTuple):
     flips: int
 
 
-def bands(positions: Positions) -> list[Band]:
-    index = np.digitize(positions.margin, MARGIN_EDGES[1:-1])
+def _bands(positions: Positions) -> list[Band]:
+    index = np.digitize(positions.margin, _MARGIN_EDGES[1:-1])
     counts = [
-        np.bincount(index[chosen], minlength=len(MARGIN_EDGES) - 1).tolist()
+        np.bincount(index[chosen], minlength=len(_MARGIN_EDGES) - 1).tolist()
         for chosen in (positions.compared, positions.flipped)
     ]
     return [
-        Band(*edges, *each) for edges, *each in zip(pairwise(MARGIN_EDGES), *counts, strict=True)
+        Band(*edges, *each) for edges, *each in zip(pairwise(_MARGIN_EDGES), *counts, strict=True)
     ]
 
 
@@ -193,7 +193,7 @@ class LogitsFigures:
 
     @cached_property
     def bands(self) -> list[Band]:
-        return bands(self.positions)
+        return _bands(self.positions)
 
 
 class Noise:

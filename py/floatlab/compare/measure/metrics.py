@@ -30,13 +30,13 @@ def as_real(actual: Array, expected: Array) -> tuple[Array, Array]:
         return xp.where(a == b, sizes, xp.where(xp.isfinite(b), moved, -abs(a))), sizes
 
 
-def l2_norm(values: Array, largest: float) -> float:
+def _l2_norm(values: Array, largest: float) -> float:
     """The L2 norm of a flat array, also where its squares would overflow or vanish."""
     if 1e-140 < largest < 1e140:
         return math.sqrt(scalar(values.dot(values)))
     if largest in (0, math.inf):
         return largest
-    return largest * l2_norm(values / largest, 1.0)
+    return largest * _l2_norm(values / largest, 1.0)
 
 
 @dataclass
@@ -84,8 +84,8 @@ class Errors:
         """The quick half of `add_gaps`, which leaves out `max_rel` and `mean_abs`."""
         self.count += len(gaps)
         self.max_abs, self.largest = max(self.max_abs, max_abs), max(self.largest, largest)
-        self.error_length = math.hypot(self.error_length, l2_norm(gaps, max_abs))
-        self.expected_length = math.hypot(self.expected_length, l2_norm(sizes, largest))
+        self.error_length = math.hypot(self.error_length, _l2_norm(gaps, max_abs))
+        self.expected_length = math.hypot(self.expected_length, _l2_norm(sizes, largest))
 
     @property
     def mean_abs(self) -> float:

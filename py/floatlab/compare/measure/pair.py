@@ -22,8 +22,8 @@ from floatlab.readers.alignment import aligned
 from floatlab.readers.tensors import COMPLEX, Layout, Tensor, blocks
 
 BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
-RELEASE_EVERY = 2**21  # elements
-SHORT_ROW = 16  # too few values to measure a size by
+_RELEASE_EVERY = 2**21  # elements
+_SHORT_ROW = 16  # too few values to measure a size by
 
 
 @dataclass
@@ -72,10 +72,10 @@ class Pair:
         xp, released = self.xp, 0
         # Once it has freed an array this large, glibc stops returning each block's temporaries to
         # the system, only to fault them in again. That would take as long as the arithmetic.
-        np.empty(min(self.size, RELEASE_EVERY))
+        np.empty(min(self.size, _RELEASE_EVERY))
         for start, index in blocks(self.shape, max(least, BLOCK if xp is np else GPU_BLOCK)):
             yield start, self.actual.native(index, xp), self.expected.native(index, xp)
-            if start - released >= RELEASE_EVERY:
+            if start - released >= _RELEASE_EVERY:
                 released = start
                 self.release()
 
@@ -215,7 +215,7 @@ class Pair:
     def floored(self, sizes: Array, largest: float, column_sizes: Array | None) -> Array:
         xp, width = namespace_of(sizes), sizes.shape[1]
         ordinary = sizes if largest < self.cap else xp.where(sizes < self.cap, sizes, 0)
-        has_few = width < SHORT_ROW or self.is_mostly_zero
+        has_few = width < _SHORT_ROW or self.is_mostly_zero
         least = max(self.precision.format.smallest_normal, self.typical * has_few)
         floor = xp.maximum(ordinary.dot(xp.full(width, 1 / width)), least)[:, None]
         return xp.maximum(sizes, floor if column_sizes is None else floor * column_sizes)

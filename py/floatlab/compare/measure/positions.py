@@ -11,9 +11,9 @@ from floatlab.floats.rounding import EXPONENT_FIELD
 
 NO_TOKEN = -1  # the choice of a row with no distribution, and the target of a row with none
 MASK_DEPTH = 5000  # masks are written as -inf, as -1e4, and as much between
-LARGEST_EXPONENT = 500  # float64 holds e to this power, and any sum of such terms
+_LARGEST_EXPONENT = 500  # float64 holds e to this power, and any sum of such terms
 BUFFER_COUNT = 5  # arrays that `measure_positions` works in
-SAMPLED = 128  # logits of a row: enough to tell the size of its steps
+_SAMPLED = 128  # logits of a row: enough to tell the size of its steps
 
 
 class Positions(NamedTuple):
@@ -51,7 +51,7 @@ class Positions(NamedTuple):
         return int((self.flipped & (self.ties > 0)).sum())
 
 
-class Side:
+class _Side:
     """A block of one side's logits: a float64 copy, which is ours to write to."""
 
     def __init__(self, logits: Array) -> None:
@@ -95,7 +95,7 @@ def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
     in, since a fresh temporary of that size costs more than a pass over one.
     """
     actual, expected, gaps, p, spare = buffers
-    xp, a, b = namespace_of(actual), Side(actual), Side(expected)
+    xp, a, b = namespace_of(actual), _Side(actual), _Side(expected)
     gaps, values, kept = xp.subtract(actual, expected, gaps), expected, None
     unmatched = masked_share = xp.zeros(len(p))
     if a.is_plain and b.is_plain:
@@ -105,18 +105,18 @@ def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
         kept, unmatched = open_a & open_b, (open_a != open_b).sum(axis=1)
         gaps, values = xp.where(kept, gaps, 0.0), xp.where(kept, values, 0.0)
         errors.add_gaps(abs(gaps[kept]), abs(values[kept]))
-    shift, error = moments(gaps, kept, spare)
-    spread = moments(values, kept, spare)[1]
+    shift, error = _moments(gaps, kept, spare)
+    spread = _moments(values, kept, spare)[1]
 
     p, b_loss = b.softmax(p)
-    kl, drift, is_far = near_divergence(p, gaps, spare)
+    kl, drift, is_far = _near_divergence(p, gaps, spare)
     a_loss = b_loss + (drift - (a.best - b.best)) + kl
     if to_host((is_far := is_far | (unmatched > 0)).any()):
         q, own_loss = a.softmax(spare)
-        kl = xp.where(is_far, far_divergence(p, a, own_loss, b, b_loss), kl)
+        kl = xp.where(is_far, _far_divergence(p, a, own_loss, b, b_loss), kl)
         a_loss = xp.where(is_far, own_loss, a_loss)
         if kept is not None:
-            masked_share = xp.maximum(dot(p, ~kept), dot(q, ~kept))
+            masked_share = xp.maximum(_dot(p, ~kept), _dot(q, ~kept))
 
     usable = a.usable & b.usable
     counts = (
@@ -135,17 +135,17 @@ def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
         shift,
         error,
         spread,
-        binade(values, b.best),
+        _binade(values, b.best),
     )
     return to_host(xp.concatenate([xp.stack(counts), xp.where(usable, xp.stack(floats), math.nan)]))
 
 
-def dot(a: Array, b: Array) -> Array:
+def _dot(a: Array, b: Array) -> Array:
     """Row by row."""
     return (a[:, None] @ b[:, :, None]).ravel()
 
 
-def moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
+def _moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
     """Each row's mean and standard deviation. Those that are not kept are 0; None keeps all."""
     xp = namespace_of(values)
     count = values.shape[1] if kept is None else kept.sum(axis=1)
@@ -153,34 +153,34 @@ def moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
     centred = xp.subtract(values, mean[:, None], spare)
     if kept is not None:
         centred *= kept
-    return mean, xp.sqrt(dot(centred, centred) / count)
+    return mean, xp.sqrt(_dot(centred, centred) / count)
 
 
-def binade(values: Array, best: Array) -> Array:
+def _binade(values: Array, best: Array) -> Array:
     """The root mean square of the powers of two below each row's logits. Masked ones are 0."""
     xp = namespace_of(values)
-    stride = math.ceil(values.shape[1] / SAMPLED)
+    stride = math.ceil(values.shape[1] / _SAMPLED)
     sample = xp.concatenate([values[:, ::stride], best[:, None]], axis=1)
     powers = (sample.view(np.int64) & int(EXPONENT_FIELD)).view(np.float64)
-    return xp.sqrt(dot(powers, powers) / xp.maximum((sample != 0).sum(axis=1), 1))
+    return xp.sqrt(_dot(powers, powers) / xp.maximum((sample != 0).sum(axis=1), 1))
 
 
-def near_divergence(p: Array, gaps: Array, spare: Array) -> tuple[Array, Array, Array]:
+def _near_divergence(p: Array, gaps: Array, spare: Array) -> tuple[Array, Array, Array]:
     """KL from the gaps between the logits, their mean under p, and the rows where this fails.
 
     With c the gaps less that mean, KL is log(1 + the mean of e**c - 1 - c), and no term is
     negative. The textbook's terms have both signs, and when two sides agree to seven digits they
     cancel and leave mostly their own rounding.
     """
-    xp, drift = namespace_of(p), dot(p, gaps)
+    xp, drift = namespace_of(p), _dot(p, gaps)
     centred = xp.subtract(gaps, drift[:, None], gaps)
-    is_far = ~(centred.max(axis=1) < LARGEST_EXPONENT) | (abs(drift) > LARGEST_EXPONENT)
+    is_far = ~(centred.max(axis=1) < _LARGEST_EXPONENT) | (abs(drift) > _LARGEST_EXPONENT)
     terms = xp.expm1(centred, spare)
     terms -= centred
-    return xp.log1p(dot(p, terms)), drift, is_far
+    return xp.log1p(_dot(p, terms)), drift, is_far
 
 
-def far_divergence(p: Array, a: Side, a_loss: Array, b: Side, b_loss: Array) -> Array:
+def _far_divergence(p: Array, a: _Side, a_loss: Array, b: _Side, b_loss: Array) -> Array:
     """The textbook's sum of p log(p / q), in which 0 log 0 is 0."""
     xp = namespace_of(p)
     log_p = b.logits - b.best[:, None] - b_loss[:, None]

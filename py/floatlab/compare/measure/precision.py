@@ -11,10 +11,10 @@ from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, TF32, Format
 from floatlab.floats.rounding import round_to, step_at
 from floatlab.readers.tensors import Tensor
 
-NARROWEST_FIRST = (E5M2, E4M3, BF16, FP16, TF32, FP32)
-FP32_DIGITS = 9  # enough to print any FP32 value
+_NARROWEST_FIRST = (E5M2, E4M3, BF16, FP16, TF32, FP32)
+_FP32_DIGITS = 9  # enough to print any FP32 value
 HIDDEN_NOISE = 0.02  # what a BF16 step inside an FP32 computation can do to a value
-UNLIKELY_BITS = 15  # values fit a format by chance once in 2**15 at most
+_UNLIKELY_BITS = 15  # values fit a format by chance once in 2**15 at most
 _MIN_DISTINCT_VALUES = 12  # distinct values; fewer may be round numbers that somebody typed
 FP32_SLACK = 4 * FP32.epsilon  # of a few operations in FP32
 
@@ -52,10 +52,10 @@ def precision_of(tensor: Tensor, sampled: Array) -> Precision | None:
         return None
     values = sampled[np.isfinite(sampled) & (sampled != 0)]
     blur = tensor.printing.blur(abs(values)) if tensor.printing else np.zeros_like(values)
-    for format in NARROWEST_FIRST:
+    for format in _NARROWEST_FIRST:
         if format.fraction_bits < tensor.format.fraction_bits and _fills(format, values, blur):
             return Precision(format, "values")
-    if tensor.untyped_text and (not tensor.printing or tensor.printing.digits <= FP32_DIGITS):
+    if tensor.untyped_text and (not tensor.printing or tensor.printing.digits <= _FP32_DIGITS):
         return Precision(FP32, "digits")
     if tensor.format.bits >= 32 and not tensor.printing:
         for format in (E4M3, BF16, FP16):
@@ -93,7 +93,7 @@ def _fills(format: Format, values: Array, blur: Array) -> bool:
         distinct = list({value: at for at, value in enumerate(rounded[:1000].tolist())}.values())
         surprise = np.log2(step[distinct] / (2 * slack[distinct])).sum()
     is_no_accident = len(distinct) >= _MIN_DISTINCT_VALUES or (
-        format.bits > 8 and surprise >= UNLIKELY_BITS
+        format.bits > 8 and surprise >= _UNLIKELY_BITS
     )
     if not is_no_accident or (rounded == np.rint(rounded)).all():
         return False

@@ -11,11 +11,11 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.formats import FP64
 from floatlab.readers.tensors import Tensor
 
-SAMPLED = 16_384
-SAMPLED_ROWS = 64  # more, if they are short
-RUNS = 16  # neighbours are read together, so that a mapped file is touched in few places
-TABLE_WIDTH = 64  # columns; wider arrays are not tables of several quantities
-TINY = 1 / 100  # of the mean size in a row
+_SAMPLED = 16_384
+_SAMPLED_ROWS = 64  # more, if they are short
+_RUNS = 16  # neighbours are read together, so that a mapped file is touched in few places
+_TABLE_WIDTH = 64  # columns; wider arrays are not tables of several quantities
+_TINY = 1 / 100  # of the mean size in a row
 MASK_MAGNITUDE = 9000  # masks are -1e4 or below, which BF16 holds as -9984
 
 
@@ -49,8 +49,8 @@ class Sample:
     @classmethod
     def of(cls, actual: Tensor, expected: Tensor) -> "Sample":
         height, width = expected.layout.height, expected.layout.width
-        columns = _spaced_indices(width, SAMPLED // min(height, SAMPLED_ROWS), RUNS)
-        rows = _spaced_indices(height, max(SAMPLED_ROWS, SAMPLED // len(columns)), SAMPLED_ROWS)
+        columns = _spaced_indices(width, _SAMPLED // min(height, _SAMPLED_ROWS), _RUNS)
+        rows = _spaced_indices(height, max(_SAMPLED_ROWS, _SAMPLED // len(columns)), _SAMPLED_ROWS)
         places = rows[:, None] * width + columns
         return cls(rows, columns, places, *as_real(actual.at(places), expected.at(places)))
 
@@ -82,7 +82,7 @@ def column_sizes(expected: Tensor, cap: float) -> Array | None:
     It is not what was left of its neighbours when they cancelled.
     """
     height, width = expected.layout.height, expected.layout.width
-    count = min(height, SAMPLED_ROWS, 16 * SAMPLED // width)
+    count = min(height, _SAMPLED_ROWS, 16 * _SAMPLED // width)
     if count < 8 or width == 1:
         return None
     leading = expected.shape[: len(expected.shape) - expected.shape[::-1].index(width) - 1]
@@ -92,7 +92,7 @@ def column_sizes(expected: Tensor, cap: float) -> Array | None:
     sizes = np.where(sizes < cap, sizes, 0.0)
     with np.errstate(all="ignore"):
         shares = (sizes / sizes.mean(axis=1, keepdims=True).clip(FP64.smallest_normal)).mean(axis=0)
-    is_tiny = (shares > 0) & (shares < TINY) & (width <= TABLE_WIDTH)
+    is_tiny = (shares > 0) & (shares < _TINY) & (width <= _TABLE_WIDTH)
     if shares.max() <= 2 and not is_tiny.any():
         return None
-    return np.where(is_tiny, shares / TINY, np.maximum(shares, 1.0))
+    return np.where(is_tiny, shares / _TINY, np.maximum(shares, 1.0))

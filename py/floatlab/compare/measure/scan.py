@@ -12,8 +12,8 @@ from floatlab.compare.measure.tolerance import Tolerance
 from floatlab.floats.arrays import Array, namespace_of, to_host
 from floatlab.floats.formats import FP16
 
-WORST = 5
-SPARSE, MAX_KEPT = 512, 4096  # where so few sampled values differ, the first of them are kept
+_WORST = 5
+_SPARSE, _MAX_KEPT = 512, 4096  # where so few sampled values differ, the first of them are kept
 
 
 @dataclass
@@ -73,14 +73,14 @@ class Scan:
         self.peak = self.squares = 0.0
 
         # The sample would see too few of the differences: their places, and the two sides' values.
-        self.is_sparse = np.count_nonzero(pair.sample.actual != pair.sample.expected) < SPARSE
+        self.is_sparse = np.count_nonzero(pair.sample.actual != pair.sample.expected) < _SPARSE
         self.differing = np.empty((3, 0))
 
     @property
     def worst(self) -> list[ElementError]:
         """The largest gaps among the mismatches, after the first few NaNs and infinities."""
         finite = self.failing_worst if self.mismatches.count else self.largest
-        return [*self.first_unmatched[: max(2, WORST - len(finite))], *finite][:WORST]
+        return [*self.first_unmatched[: max(2, _WORST - len(finite))], *finite][:_WORST]
 
     @property
     def inf_mismatches(self) -> int:
@@ -95,8 +95,8 @@ class Scan:
         """Gives back which values fail, and every value's scaled error."""
         failing = self.tolerance.failing(block)
         if self.mismatches.add(failing, block, pair.width):
-            keep_worst(self.failing_worst, block, failing)
-        keep_worst(self.largest, block, None)
+            _keep_worst(self.failing_worst, block, failing)
+        _keep_worst(self.largest, block, None)
         if self.thorough:
             self.errors.add_gaps(block.gaps, block.sizes)
         else:
@@ -109,7 +109,7 @@ class Scan:
             return failing, self.add_scaled(pair, block)
 
     def add_differing(self, pair: Pair, block: Block) -> None:
-        if room := MAX_KEPT - self.differing.shape[1]:
+        if room := _MAX_KEPT - self.differing.shape[1]:
             at = pair.xp.flatnonzero(block.gaps)[:room]
             places, a, b = map(to_host, (at, block.actual[at], block.expected[at]))
             found = [places + float(block.start), a, b]
@@ -134,7 +134,7 @@ class Scan:
             else:
                 beyond = xp.fmin(abs(a), abs(b)) > top
             self.overflows += count(unmatched & beyond)
-            for place in to_host(xp.flatnonzero(unmatched)[: WORST - len(self.first_unmatched)]):
+            for place in to_host(xp.flatnonzero(unmatched)[: _WORST - len(self.first_unmatched)]):
                 self.first_unmatched.append(_element_error(block, int(place), math.nan))
 
     def add_scaled(self, pair: Pair, block: Block) -> Array:
@@ -174,18 +174,18 @@ def _element_error(block: Block, place: int, gap: float) -> ElementError:
     return ElementError(gap, block.start + place, *values)
 
 
-def keep_worst(worst: list[ElementError], block: Block, among: Array | None) -> None:
+def _keep_worst(worst: list[ElementError], block: Block, among: Array | None) -> None:
     """Merges this block's largest gaps into the list. Of equal ones, the first stays."""
     xp = namespace_of(block.gaps)
-    bar = worst[-1].gap if len(worst) == WORST else 0.0
+    bar = worst[-1].gap if len(worst) == _WORST else 0.0
     if block.largest_gap <= bar:
         return
     beating = block.gaps > bar
     places = xp.flatnonzero(beating if among is None else beating & among)
     gaps = block.gaps[places]
-    for _turn in range(min(WORST, len(places))):
+    for _turn in range(min(_WORST, len(places))):
         top = int(scalar(gaps.argmax()))
         worst.append(_element_error(block, int(scalar(places[top])), scalar(gaps[top])))
         gaps[top] = -1.0
     worst.sort(key=lambda each: -each.gap)
-    del worst[WORST:]
+    del worst[_WORST:]

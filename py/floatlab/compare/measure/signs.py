@@ -9,7 +9,7 @@ from floatlab.compare.measure.sample import Sample
 from floatlab.floats.arrays import Array
 
 FEW_GROUPS = 8  # too few to measure how groups vary
-STRETCHES = 16  # of rows, such as heads or channels
+_STRETCHES = 16  # of rows, such as heads or channels
 
 
 def bias_score(signs: Array, sample: Sample) -> float:
@@ -26,7 +26,7 @@ def bias_score(signs: Array, sample: Sample) -> float:
     unrelated = float(repeats @ repeats) if repeats.max() > count / 16 else count
     excess = signs - (signs != 0) * surplus / count
     rows = excess.sum(axis=1)
-    stretches = np.bincount(np.arange(len(rows)) * STRETCHES // len(rows), rows)[: len(rows)]
+    stretches = np.bincount(np.arange(len(rows)) * _STRETCHES // len(rows), rows)[: len(rows)]
     by_row, by_stretch, by_column = (
         max(groups @ groups - count, 0) * (len(groups) >= FEW_GROUPS)
         for groups in (rows, stretches, excess.sum(axis=0))

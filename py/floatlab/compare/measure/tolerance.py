@@ -12,7 +12,7 @@ from floatlab.floats.formats import Format, format_named
 from floatlab.i18n import for_later
 from floatlab.readers.tensors import FORMAT_OF_DTYPE
 
-NARROW = (np.float16, np.float32)
+_NARROW = (np.float16, np.float32)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Settings:
             look_up(rule, RULES, for_later("rule")),
             None if rtol is None else checked_tolerance(rtol, "rtol"),
             None if atol is None else checked_tolerance(atol, "atol"),
-            None if format is None else format_of(format),
+            None if format is None else _format_of(format),
             equal_nan,
         )
 
@@ -47,7 +47,7 @@ class Settings:
         return Tolerance(self.rule, rtol, atol, equal_nan, self.rtol is None and not self.format)
 
 
-def format_of(name: str | Format) -> Format:
+def _format_of(name: str | Format) -> Format:
     """Also by the dtype's name, or by a PyTorch or NumPy dtype."""
     dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
     return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
@@ -72,7 +72,7 @@ class Tolerance:
     def clearly_passes(self, actual: Array, expected: Array) -> bool:
         """A quick look in FP32, with room for its rounding. False only means "look again"."""
         sides = actual, expected
-        if namespace_of(actual) is not np or any(x.dtype not in NARROW for x in sides):
+        if namespace_of(actual) is not np or any(x.dtype not in _NARROW for x in sides):
             return False
         a, b = (side.astype(np.float32, copy=False) for side in sides)
         rtol, atol = (x * 0.9999 if 1e-30 < x < 1e30 else 0.0 for x in (self.rtol, self.atol))

@@ -32,7 +32,7 @@ def figures(report: LogitsFigures) -> Iterator[Figure]:
         _("{same:,} of {rows:,} positions").format(same=same, rows=report.rows),
     )
     if perplexity := report.perplexity:
-        yield _("Perplexity"), *perplexities(perplexity)
+        yield _("Perplexity"), *_perplexities(perplexity)
     if report.compared:
         yield (
             _("Mean KL divergence"),
@@ -63,7 +63,7 @@ def figures(report: LogitsFigures) -> Iterator[Figure]:
         )
 
 
-def perplexities(perplexity: Perplexity) -> tuple[str, str]:
+def _perplexities(perplexity: Perplexity) -> tuple[str, str]:
     pair = _("{actual} actual, {expected} expected").format(
         actual=rough(perplexity.actual, 4), expected=rough(perplexity.expected, 4)
     )

@@ -16,8 +16,8 @@ from floatlab.i18n import _
 from floatlab.model.text import encode
 from floatlab.model.weights import CHOSEN_EXPERTS, CONTEXT, LAYERS, VOCABULARY
 
-CHUNK = 64  # tokens
-CANDIDATES = 3  # of each side
+_CHUNK = 64  # tokens
+_CANDIDATES = 3  # of each side
 
 
 class _ForcedPass:
@@ -31,7 +31,7 @@ class _ForcedPass:
     def up_to(self, end: int) -> tuple[Array, Array]:
         """The logits and the routes of the positions before `end`."""
         while (start := len(self.logits)) < min(end, len(self.tokens)):
-            output = self.engine.feed(self.tokens[start : start + CHUNK])
+            output = self.engine.feed(self.tokens[start : start + _CHUNK])
             self.logits = np.concatenate([self.logits, to_host(output.logits)])
             self.routes = np.concatenate([self.routes, to_host(output.routes)], axis=1)
         return self.logits[:end], self.routes[:, :end]
@@ -60,14 +60,14 @@ class ForcedRun:
         return self.report.rows / (len(self.tokens) - 1)
 
     def candidates(self, position: int) -> list[TokenProbabilities]:
-        return candidates(self.actual[position], self.expected[position])
+        return _candidates(self.actual[position], self.expected[position])
 
 
 @np.errstate(all="ignore")
-def candidates(actual: Array, expected: Array) -> list[TokenProbabilities]:
+def _candidates(actual: Array, expected: Array) -> list[TokenProbabilities]:
     """The likeliest tokens of either side, in expected's order."""
     rows = np.stack([expected, actual])
-    likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :CANDIDATES]
+    likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :_CANDIDATES]
     odds = np.exp(rows - rows.max(axis=1, keepdims=True))
     shares = odds / odds.sum(axis=1, keepdims=True)
     tokens = dict.fromkeys(likeliest.ravel().tolist())
@@ -82,9 +82,9 @@ def teacher_forced_steps(actual: Contender, expected: Contender, text: str) -> I
         raise InputError(message.format(most=CONTEXT + 1, count=len(tokens)))
     sides = _cached_pass(actual, tokens[:-1]), _cached_pass(expected, tokens[:-1])
     tally = LogitsTally(narrowest(actual, expected))
-    for start in range(0, len(tokens) - 1, CHUNK):
-        (a, a_routes), (b, b_routes) = (side.up_to(start + CHUNK) for side in sides)
-        tally.add(a[start:], b[start:], tokens[start + 1 : start + 1 + CHUNK])
+    for start in range(0, len(tokens) - 1, _CHUNK):
+        (a, a_routes), (b, b_routes) = (side.up_to(start + _CHUNK) for side in sides)
+        tally.add(a[start:], b[start:], tokens[start + 1 : start + 1 + _CHUNK])
         yield ForcedRun(tokens, a, b, tally.report(Routes.between(a_routes, b_routes)))
 
 

@@ -15,7 +15,7 @@ from floatlab.model.generation import generate
 from floatlab.model.text import decode, encode
 from floatlab.model.weights import VOCABULARY
 
-LONGEST_PROMPT = 40
+_LONGEST_PROMPT = 40
 _MAX_EQUAL_TOKENS = 160  # tokens: if the sides agree so far, give up
 _TOKENS_AFTER_DIFFERENCE = 40  # tokens written once they have parted
 TEMPERATURE = 0.6
@@ -86,8 +86,8 @@ class FreeRun:
 
 
 def checked_prompt(prompt: str) -> str:
-    if len(prompt) > LONGEST_PROMPT or not 0 < len(encode(prompt)) <= LONGEST_PROMPT:
-        raise InputError(_("a prompt has from 1 to {most} characters").format(most=LONGEST_PROMPT))
+    if len(prompt) > _LONGEST_PROMPT or not 0 < len(encode(prompt)) <= _LONGEST_PROMPT:
+        raise InputError(_("a prompt has from 1 to {most} characters").format(most=_LONGEST_PROMPT))
     return prompt
 
 

@@ -32,34 +32,34 @@ class Metric:
         return value > other if self.more_is_better else value < other
 
 
-def perplexity_gap(report: LogitsReport) -> float:
+def _perplexity_gap(report: LogitsReport) -> float:
     assert report.perplexity
     return round(abs(report.perplexity.difference), 9)  # below that is our own rounding
 
 
-def standard_errors(report: LogitsReport) -> float:
+def _standard_errors(report: LogitsReport) -> float:
     assert report.perplexity
     return abs(report.perplexity.loss_difference) / report.perplexity.loss_standard_error
 
 
-def changed_routes(report: LogitsReport) -> float:
+def _changed_routes(report: LogitsReport) -> float:
     assert report.routes
     return report.routes.changed
 
 
-AGREEMENT = Metric(
+_AGREEMENT = Metric(
     for_later("Same top token"), lambda r: r.top1_agreement, True, more_is_better=True
 )
-PERPLEXITY = Metric(for_later("Change of perplexity"), perplexity_gap)
-SIGNIFICANCE = Metric(for_later("Change of perplexity, in standard errors"), standard_errors)
-MEAN_KL = Metric(for_later("Mean KL divergence"), lambda r: round(r.kl.mean, 12))
-LARGEST_KL = Metric(for_later("Largest KL divergence"), lambda r: r.kl.max)
-ABSOLUTE = Metric(for_later("Largest absolute error"), lambda r: r.errors.max_abs)
-RELATIVE = Metric(for_later("Largest relative error"), lambda r: r.errors.max_rel)
-SQUARED = Metric(for_later("Mean squared error"), lambda r: r.errors.mean_squared)
-ROUTES = Metric(for_later("Changed expert routes"), changed_routes)
-MARGIN = Metric(for_later("Widest margin that flipped"), lambda r: r.widest_flip)
-STEPS = Metric(for_later("Usual error, in steps of the format"), lambda r: Noise(r).usual_steps)
+_PERPLEXITY = Metric(for_later("Change of perplexity"), _perplexity_gap)
+_SIGNIFICANCE = Metric(for_later("Change of perplexity, in standard errors"), _standard_errors)
+_MEAN_KL = Metric(for_later("Mean KL divergence"), lambda r: round(r.kl.mean, 12))
+_LARGEST_KL = Metric(for_later("Largest KL divergence"), lambda r: r.kl.max)
+_ABSOLUTE = Metric(for_later("Largest absolute error"), lambda r: r.errors.max_abs)
+_RELATIVE = Metric(for_later("Largest relative error"), lambda r: r.errors.max_rel)
+_SQUARED = Metric(for_later("Mean squared error"), lambda r: r.errors.mean_squared)
+_ROUTES = Metric(for_later("Changed expert routes"), _changed_routes)
+_MARGIN = Metric(for_later("Widest margin that flipped"), lambda r: r.widest_flip)
+_STEPS = Metric(for_later("Usual error, in steps of the format"), lambda r: Noise(r).usual_steps)
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Change:
     summary = Translated()
 
     def report(self) -> LogitsReport:
-        forced = against_fp32(self.contender)
+        forced = _against_fp32(self.contender)
         if not self.edit:
             return forced.report
         targets = np.array(forced.tokens[1:])
@@ -81,44 +81,44 @@ class Change:
 
 
 @cache
-def against_fp32(contender: Contender) -> ForcedRun:
+def _against_fp32(contender: Contender) -> ForcedRun:
     return teacher_forced(contender, Contender.of(), TEXT)
 
 
-def shuffled_rivals(logits: Array, targets: Array) -> Array:
+def _shuffled_rivals(logits: Array, targets: Array) -> Array:
     for row, target in zip(logits, targets, strict=True):
         rivals = np.arange(len(row)) != target
         row[rivals] = np.roll(row[rivals], 1)
     return logits
 
 
-def one_stale_row(logits: Array, targets: Array) -> Array:
+def _one_stale_row(logits: Array, targets: Array) -> Array:
     logits[128] = logits[127]
     return logits
 
 
-def lowered_tail(logits: Array, targets: Array) -> Array:
+def _lowered_tail(logits: Array, targets: Array) -> Array:
     return np.where(logits < logits.max(axis=1, keepdims=True) - 10, logits - 2, logits)
 
 
-def swapped_top(logits: Array, targets: Array) -> Array:
+def _swapped_top(logits: Array, targets: Array) -> Array:
     top = np.argsort(-logits, axis=1, kind="stable")[:, :2]
     rows = np.arange(len(logits))[:, None]
     logits[rows, top] = logits[rows, top[:, ::-1]]
     return logits
 
 
-IN_BF16 = Change(for_later("The same model, in BF16"), Contender.of(format="bf16"))
-IN_E5M2 = Change(for_later("The logits are stored in E5M2"), edit=lambda x, t: round_to(x, "e5m2"))
-WARMER = Change(for_later("Every logit is 0.1% larger"), edit=lambda x, t: x * 1.001)
-RAISED = Change(for_later("Every logit is 10 higher"), edit=lambda x, t: x + 10)
-LOWERED_TAIL = Change(for_later("Very unlikely tokens get a logit 2 lower"), edit=lowered_tail)
+_IN_BF16 = Change(for_later("The same model, in BF16"), Contender.of(format="bf16"))
+_IN_E5M2 = Change(for_later("The logits are stored in E5M2"), edit=lambda x, t: round_to(x, "e5m2"))
+_WARMER = Change(for_later("Every logit is 0.1% larger"), edit=lambda x, t: x * 1.001)
+_RAISED = Change(for_later("Every logit is 10 higher"), edit=lambda x, t: x + 10)
+_LOWERED_TAIL = Change(for_later("Very unlikely tokens get a logit 2 lower"), edit=_lowered_tail)
 
-DOUBLED = Change(for_later("Every logit is doubled"), edit=lambda x, t: 2 * x)
-SHUFFLED = Change(for_later("All tokens but the right one trade logits"), edit=shuffled_rivals)
-STALE = Change(for_later("One position repeats the logits of the one before"), edit=one_stale_row)
-SWAPPED = Change(for_later("The two likeliest tokens trade logits"), edit=swapped_top)
-SMALL_BUG = Change(
+_DOUBLED = Change(for_later("Every logit is doubled"), edit=lambda x, t: 2 * x)
+_SHUFFLED = Change(for_later("All tokens but the right one trade logits"), edit=_shuffled_rivals)
+_STALE = Change(for_later("One position repeats the logits of the one before"), edit=_one_stale_row)
+_SWAPPED = Change(for_later("The two likeliest tokens trade logits"), edit=_swapped_top)
+_SMALL_BUG = Change(
     for_later("The mutant activation-format, in FP32"), Contender.of("activation-format")
 )
 
@@ -144,19 +144,19 @@ class Trap:
 TRAPS = {
     "agreement": Trap(
         for_later("Top-1"),
-        *(AGREEMENT, MEAN_KL, IN_BF16, DOUBLED),
+        *(_AGREEMENT, _MEAN_KL, _IN_BF16, _DOUBLED),
         for_later(
             "Agreement counts every near-tie as an error, and is blind to all but the winner."
         ),
     ),
     "perplexity": Trap(
         for_later("Perplexity"),
-        *(PERPLEXITY, AGREEMENT, IN_BF16, SHUFFLED),
+        *(_PERPLEXITY, _AGREEMENT, _IN_BF16, _SHUFFLED),
         for_later("Perplexity looks at one token in each row, the right one, and at no other."),
     ),
     "standard-error": Trap(
         for_later("Standard error"),
-        *(SIGNIFICANCE, LARGEST_KL, WARMER, STALE),
+        *(_SIGNIFICANCE, _LARGEST_KL, _WARMER, _STALE),
         for_later(
             "Standard errors say how steady a change is, not how large. Damage to a single "
             "position is always one standard error, however bad it is."
@@ -164,40 +164,40 @@ TRAPS = {
     ),
     "kl": Trap(
         for_later("Mean KL"),
-        *(MEAN_KL, LARGEST_KL, IN_E5M2, STALE),
+        *(_MEAN_KL, _LARGEST_KL, _IN_E5M2, _STALE),
         for_later(
             "A mean spreads one ruined position over all the sound ones. Look at the maximum too."
         ),
     ),
     "absolute": Trap(
         for_later("Absolute error"),
-        *(ABSOLUTE, MEAN_KL, RAISED, SWAPPED),
+        *(_ABSOLUTE, _MEAN_KL, _RAISED, _SWAPPED),
         for_later(
             "Probabilities depend only on the gaps between logits, so a shared shift costs nothing."
         ),
     ),
     "relative": Trap(
         for_later("Relative error"),
-        *(RELATIVE, MEAN_KL, IN_BF16, DOUBLED),
+        *(_RELATIVE, _MEAN_KL, _IN_BF16, _DOUBLED),
         for_later("Some logit always lies near 0, and dividing by it makes any error look huge."),
     ),
     "squared": Trap(
         for_later("Squared error"),
-        *(SQUARED, AGREEMENT, LOWERED_TAIL, SWAPPED),
+        *(_SQUARED, _AGREEMENT, _LOWERED_TAIL, _SWAPPED),
         for_later(
             "Squared error weighs all tokens alike, and nearly all of them are never chosen."
         ),
     ),
     "routes": Trap(
         for_later("Routes"),
-        *(ROUTES, STEPS, IN_BF16, SMALL_BUG),
+        *(_ROUTES, _STEPS, _IN_BF16, _SMALL_BUG),
         for_later(
             "Routers have near-ties too. Changed routes measure an error's size, not its cause."
         ),
     ),
     "margin": Trap(
         for_later("Margin"),
-        *(MARGIN, STEPS, IN_BF16, SMALL_BUG),
+        *(_MARGIN, _STEPS, _IN_BF16, _SMALL_BUG),
         for_later("Any small error flips only near-ties, and so a small bug does too."),
     ),
 }
@@ -205,7 +205,7 @@ TRAPS = {
 
 def evaluate_traps() -> Generator[float, None, dict[str, list[list[float]]]]:
     """Yields its progress, and returns every trap's values."""
-    for done, change in enumerate((IN_BF16, SMALL_BUG)):
+    for done, change in enumerate((_IN_BF16, _SMALL_BUG)):
         for forced in teacher_forced_steps(change.contender, Contender.of(), TEXT):
             yield (done + forced.share_done) / 2
     return {name: trap.values() for name, trap in TRAPS.items()}

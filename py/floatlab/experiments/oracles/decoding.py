@@ -11,8 +11,8 @@ from floatlab.floats.arrays import Array
 from floatlab.i18n import for_later
 
 # Worked out from the format's definition, with no program: the bytes, and their weights over d.
-PACKED = bytes([0b11_10_01_00, 0b00_01_11_01, 0b01_11_00_10, 0b10_00_01_10])
-STEPS = np.array([-1, 0, 1, 2, 0, 2, 0, -1, 1, -1, 2, 0, 1, 0, -1, 1])
+_PACKED = bytes([0b11_10_01_00, 0b00_01_11_01, 0b01_11_00_10, 0b10_00_01_10])
+_STEPS = np.array([-1, 0, 1, 2, 0, 2, 0, -1, 1, -1, 2, 0, 1, 0, -1, 1])
 
 SANE_STEPS = 4
 GOOD_CORRELATION = 0.99
@@ -34,11 +34,11 @@ class Decoding:
 
     @cached_property
     def actual(self) -> Array:
-        return loaded(DECODERS[self.decoder]).decode(PACKED, self.d)
+        return loaded(DECODERS[self.decoder]).decode(_PACKED, self.d)
 
     @property
     def expected(self) -> Array:
-        return STEPS * self.d
+        return _STEPS * self.d
 
     @property
     def steps_off(self) -> list[int]:

@@ -35,7 +35,7 @@ def unpack(packed: bytes) -> dict[str, Array]:
     return {name: records[name] for name, _type, _shape in fields}
 
 
-def weights_of(planes: dict[str, Array]) -> Array:
+def _weights_of(planes: dict[str, Array]) -> Array:
     return planes["codes"] * planes["scales"].astype(np.float64) + planes.get("offsets", 0)
 
 
@@ -52,7 +52,7 @@ class Packing:
     @property
     def error(self) -> float:
         """The largest, in any weight from either packer."""
-        errors = [weights_of(unpack(packed)) - weights_of(PLANES) for packed in self.outputs]
+        errors = [_weights_of(unpack(packed)) - _weights_of(PLANES) for packed in self.outputs]
         return float(np.abs(errors).max())
 
     @property

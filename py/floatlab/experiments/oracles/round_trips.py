@@ -9,12 +9,12 @@ from floatlab.i18n import for_later
 
 CODES = range(-128, 128)  # the real format, as a table: byte b stands for CODES[b]
 
-WRITES_SIGNED = ("(codes + 128).astype(np.uint8)", "codes.astype(np.int8)")
-READS_SIGNED = ("np.uint8).astype(np.int16) - 128", "np.int8).astype(np.int16)")
+_WRITES_SIGNED = ("(codes + 128).astype(np.uint8)", "codes.astype(np.int8)")
+_READS_SIGNED = ("np.uint8).astype(np.int16) - 128", "np.int8).astype(np.int16)")
 CODECS = {  # by the halves that take the bytes for signed
-    "both": patched("eight_bit", for_later("Both halves"), WRITES_SIGNED, READS_SIGNED),
-    "encoder": patched("eight_bit", for_later("Encoder"), WRITES_SIGNED),
-    "decoder": patched("eight_bit", for_later("Decoder"), READS_SIGNED),
+    "both": patched("eight_bit", for_later("Both halves"), _WRITES_SIGNED, _READS_SIGNED),
+    "encoder": patched("eight_bit", for_later("Encoder"), _WRITES_SIGNED),
+    "decoder": patched("eight_bit", for_later("Decoder"), _READS_SIGNED),
     "neither": patched("eight_bit", for_later("Neither")),
 }
 

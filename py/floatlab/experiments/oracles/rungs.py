@@ -19,71 +19,71 @@ from floatlab.translated import Translated
 
 
 @cache
-def weights() -> Weights:
+def _weights() -> Weights:
     return {name: values.astype(np.float64) for name, values in trained_weights(FP32).items()}
 
 
-def inputs(setup: Setup, width: int = WIDTH) -> ActualAndExpected:
+def _inputs(setup: Setup, width: int = WIDTH) -> ActualAndExpected:
     """The same vectors, as the engine takes them and as the textbook does."""
     x = seeded.bell(width * PROMPT_LENGTH, setup.seed).astype(np.float32).reshape(width, -1)
     return x, x.T.astype(np.float64)
 
 
-def sigmoid(subject: Subject, setup: Setup) -> ActualAndExpected:
-    x, plain = inputs(setup)
+def _sigmoid(subject: Subject, setup: Setup) -> ActualAndExpected:
+    x, plain = _inputs(setup)
     return subject.module.sigmoid(setup.arithmetic(subject), x).T, textbook.logistic(plain)
 
 
-def softmax(subject: Subject, setup: Setup) -> ActualAndExpected:
-    ops, (x, plain) = setup.arithmetic(subject), inputs(setup)
+def _softmax(subject: Subject, setup: Setup) -> ActualAndExpected:
+    ops, (x, plain) = setup.arithmetic(subject), _inputs(setup)
     return subject.module.softmax(ops, x, ops.sum).T, np.array([*map(textbook.softmax, plain)])
 
 
-def norm(subject: Subject, setup: Setup) -> ActualAndExpected:
-    x, plain = inputs(setup)
+def _norm(subject: Subject, setup: Setup) -> ActualAndExpected:
+    x, plain = _inputs(setup)
     return subject.module.rms_norm(setup.arithmetic(subject), x).T, textbook.rms_norm(plain)
 
 
-def rotation(subject: Subject, setup: Setup) -> ActualAndExpected:
-    (x, plain), positions = inputs(setup, HEAD_SIZE), np.arange(PROMPT_LENGTH)
+def _rotation(subject: Subject, setup: Setup) -> ActualAndExpected:
+    (x, plain), positions = _inputs(setup, HEAD_SIZE), np.arange(PROMPT_LENGTH)
     turned = subject.module.rotate(setup.arithmetic(subject), x[:, None], positions)
     return turned[:, 0].T, np.array([*map(textbook.turned, plain, positions.tolist())])
 
 
-def lookup(subject: Subject, setup: Setup) -> ActualAndExpected:
+def _lookup(subject: Subject, setup: Setup) -> ActualAndExpected:
     actual = setup.engine(subject).look_up_ngrams(setup.prompt)
-    return actual, textbook.ngram_vectors(weights(), setup.prompt)
+    return actual, textbook.ngram_vectors(_weights(), setup.prompt)
 
 
-def recurrence(subject: Subject, setup: Setup, heads: list[int] | slice) -> ActualAndExpected:
-    x, plain = inputs(setup)
-    expected = textbook.delta_rule(weights()["recurrent_in"][0], plain)
+def _recurrence(subject: Subject, setup: Setup, heads: list[int] | slice) -> ActualAndExpected:
+    x, plain = _inputs(setup)
+    expected = textbook.delta_rule(_weights()["recurrent_in"][0], plain)
     actual = setup.engine(subject).recur(0, x).T.reshape(expected.shape)
     return actual[:, heads], expected[:, heads]
 
 
-def attention(subject: Subject, setup: Setup) -> ActualAndExpected:
-    x, plain = inputs(setup)
-    expected = textbook.attention(weights()["attention_in"][0], plain)
+def _attention(subject: Subject, setup: Setup) -> ActualAndExpected:
+    x, plain = _inputs(setup)
+    expected = textbook.attention(_weights()["attention_in"][0], plain)
     return setup.engine(subject).attend(ATTENTION_EVERY - 1, x).T.reshape(expected.shape), expected
 
 
-def experts(subject: Subject, setup: Setup) -> ActualAndExpected:
-    (x, plain), every = inputs(setup), np.arange(len(weights()["expert_in"][0]))
+def _experts(subject: Subject, setup: Setup) -> ActualAndExpected:
+    (x, plain), every = _inputs(setup), np.arange(len(_weights()["expert_in"][0]))
     run = setup.engine(subject).experts(0, every[:, None].repeat(PROMPT_LENGTH, axis=1))
-    expected = [textbook.expert(weights(), 0, number, plain) for number in every.tolist()]
+    expected = [textbook.expert(_weights(), 0, number, plain) for number in every.tolist()]
     return run(x).swapaxes(1, 2), np.array(expected)
 
 
-def embedding(subject: Subject, setup: Setup) -> ActualAndExpected:
-    return setup.engine(subject).embed(setup.prompt).T, textbook.embedding(weights(), setup.prompt)
+def _embedding(subject: Subject, setup: Setup) -> ActualAndExpected:
+    return setup.engine(subject).embed(setup.prompt).T, textbook.embedding(_weights(), setup.prompt)
 
 
-def first_layer(subject: Subject, setup: Setup) -> ActualAndExpected:
-    return setup.output(subject).hidden[0], textbook.first_layer(weights(), setup.prompt)
+def _first_layer(subject: Subject, setup: Setup) -> ActualAndExpected:
+    return setup.output(subject).hidden[0], textbook.first_layer(_weights(), setup.prompt)
 
 
-def by_formula(
+def _by_formula(
     name: str, summary: str, both: Callable[[Subject, Setup], ActualAndExpected]
 ) -> Style:
     def run(subject: Subject, setup: Setup) -> Evidence:
@@ -103,15 +103,15 @@ class Rung:
 
 
 HEAD_TESTS = {  # a ladder counts one of the two
-    "ends": by_formula(
+    "ends": _by_formula(
         "end-heads",
         for_later("the delta rule, in the first and last head"),
-        partial(recurrence, heads=[0, -1]),
+        partial(_recurrence, heads=[0, -1]),
     ),
-    "all": by_formula(
+    "all": _by_formula(
         "all-heads",
         for_later("the delta rule, in every head"),
-        partial(recurrence, heads=slice(None)),
+        partial(_recurrence, heads=slice(None)),
     ),
 }
 
@@ -120,10 +120,10 @@ RUNGS = (
         "function",
         for_later("Pure function"),
         (
-            by_formula("sigmoid", for_later("equals its form in tanh"), sigmoid),
-            by_formula("softmax", for_later("equals its form in logarithms"), softmax),
-            by_formula("norm", for_later("divides by the root mean square"), norm),
-            by_formula("rotation", for_later("equals a complex product"), rotation),
+            _by_formula("sigmoid", for_later("equals its form in tanh"), _sigmoid),
+            _by_formula("softmax", for_later("equals its form in logarithms"), _softmax),
+            _by_formula("norm", for_later("divides by the root mean square"), _norm),
+            _by_formula("rotation", for_later("equals a complex product"), _rotation),
             STYLES["strong-unit"],
         ),
     ),
@@ -131,19 +131,19 @@ RUNGS = (
         "operator",
         for_later("Single operator"),
         (
-            by_formula("lookup", for_later("finds each n-gram's row"), lookup),
+            _by_formula("lookup", for_later("finds each n-gram's row"), _lookup),
             *HEAD_TESTS.values(),
-            by_formula("attention", for_later("equals a loop over tokens and heads"), attention),
-            by_formula("experts", for_later("each equals two matrix products"), experts),
+            _by_formula("attention", for_later("equals a loop over tokens and heads"), _attention),
+            _by_formula("experts", for_later("each equals two matrix products"), _experts),
         ),
     ),
     Rung(
         "composition",
         for_later("Composition"),
         (
-            by_formula("embedding", for_later("a token's vector plus its n-gram's"), embedding),
-            by_formula(
-                "first-layer", for_later("norms, recurrence, router and experts"), first_layer
+            _by_formula("embedding", for_later("a token's vector plus its n-gram's"), _embedding),
+            _by_formula(
+                "first-layer", for_later("norms, recurrence, router and experts"), _first_layer
             ),
         ),
     ),

@@ -11,7 +11,7 @@ from floatlab.floats.arrays import Array
 from floatlab.floats.rounding import round_to
 
 QUERIES, KEYS, SIZE = 60, 2048, 16
-NEIGHBOURS = 2  # keys shown on each side of the cut
+_NEIGHBOURS = 2  # keys shown on each side of the cut
 
 
 class RankedKey(TypedDict):
@@ -34,7 +34,7 @@ def vectors() -> tuple[Array, Array]:
 
 
 @cache
-def scored(format: str) -> tuple[Array, Array]:
+def _scored(format: str) -> tuple[Array, Array]:
     """Scores and ranks, each (queries, keys). Sums are float64, so only the keys' format counts."""
     queries, keys = vectors()
     scores = np.zeros((QUERIES, KEYS))
@@ -45,14 +45,14 @@ def scored(format: str) -> tuple[Array, Array]:
     return scores, ranks
 
 
-def root_mean_square(x: Array) -> float:
+def _root_mean_square(x: Array) -> float:
     return math.sqrt((x * x).cumsum()[-1] / x.size)  # cumsum has one order everywhere
 
 
 def select(format: str, k: int) -> Selections:
-    (wide, wide_ranks), (narrow, narrow_ranks) = scored("fp32"), scored(format)
+    (wide, wide_ranks), (narrow, narrow_ranks) = _scored("fp32"), _scored(format)
     crossed = (wide_ranks <= k) != (narrow_ranks <= k)
-    shown = crossed | (abs(wide_ranks - (k + 0.5)) < NEIGHBOURS)
+    shown = crossed | (abs(wide_ranks - (k + 0.5)) < _NEIGHBOURS)
 
     def cut(query: int) -> list[RankedKey]:
         return [
@@ -64,10 +64,10 @@ def select(format: str, k: int) -> Selections:
             for key in sorted(np.flatnonzero(shown[query]).tolist(), key=wide_ranks[query].item)
         ]
 
-    typical = root_mean_square(wide)
+    typical = _root_mean_square(wide)
     return Selections(
         swapped=(crossed.sum(axis=1) // 2).tolist(),
         cuts=[cut(query) for query in range(QUERIES)],
-        typical_move=root_mean_square(narrow - wide) / typical,
+        typical_move=_root_mean_square(narrow - wide) / typical,
         largest_move=float(abs(narrow - wide).max()) / typical,
     )

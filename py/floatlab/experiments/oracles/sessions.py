@@ -16,7 +16,7 @@ from floatlab.mutation.versions import SESSION_BUGS, UNCHANGED, VERSIONS, Versio
 ENGINE_BUGS = {
     name: version for name, version in (SESSION_BUGS | VERSIONS).items() if version.is_bug
 }
-ENGINES = {UNCHANGED.name: UNCHANGED} | ENGINE_BUGS
+_ENGINES = {UNCHANGED.name: UNCHANGED} | ENGINE_BUGS
 TARGETS = {  # the bug that each relation exists to catch
     "pages": "pages-ignored",
     "chunks": "memory-dropped",
@@ -41,7 +41,7 @@ class Drafted(Gaps):
     greedy: str
 
 
-def gaps(actual: Array, expected: Array, setup: Setup) -> Gaps:
+def _gaps(actual: Array, expected: Array, setup: Setup) -> Gaps:
     return Gaps(
         gaps=abs(actual.astype(np.float64) - expected).max(axis=1).tolist(),
         close=bool(close(actual, expected, *setup.tolerances).all()),
@@ -50,7 +50,7 @@ def gaps(actual: Array, expected: Array, setup: Setup) -> Gaps:
 
 def paged(engine: str, seed: int, size: int) -> Gaps:
     setup = Setup.of(seed=seed)
-    return gaps(*relations.pages(ENGINES[engine], setup, (size,)), setup)
+    return _gaps(*relations.pages(_ENGINES[engine], setup, (size,)), setup)
 
 
 def page_places(seed: int, size: int) -> list[int]:
@@ -63,7 +63,7 @@ def chunked(engine: str, seed: int, cuts: tuple[int, ...], order: str = "forward
     """The pieces add in `order`, as a second kernel might. The whole prompt adds forward."""
     setup = Setup.of(seed=seed)
     pieces, _whole = relations.chunks(_with_order(engine, order), setup, cuts)
-    return gaps(pieces, setup.output(ENGINES[engine]).logits, setup)
+    return _gaps(pieces, setup.output(_ENGINES[engine]).logits, setup)
 
 
 def chunk_numbers(cuts: tuple[int, ...]) -> list[int]:
@@ -73,20 +73,20 @@ def chunk_numbers(cuts: tuple[int, ...]) -> list[int]:
 
 @cache
 def _with_order(engine: str, order: str) -> Version:
-    return ENGINES[engine] if order == "forward" else replace(ENGINES[engine], order=order)
+    return _ENGINES[engine] if order == "forward" else replace(_ENGINES[engine], order=order)
 
 
 def restored(engine: str, seed: int, at: int) -> Gaps:
     setup = Setup.of(seed=seed)
-    return gaps(*relations.restore(ENGINES[engine], setup, at), setup)
+    return _gaps(*relations.restore(_ENGINES[engine], setup, at), setup)
 
 
 def drafted(engine: str, seed: int, wrong: int | None) -> Drafted:
     setup, count = Setup.of(seed=seed), GUESSES + 1
-    actual, expected = relations.drafts(ENGINES[engine], setup, count, wrong)
+    actual, expected = relations.drafts(_ENGINES[engine], setup, count, wrong)
     verified, greedy = (way[:count].astype(int).tolist() for way in (actual, expected))
     return Drafted(
-        **gaps(actual[None, count:], expected[None, count:], setup),
+        **_gaps(actual[None, count:], expected[None, count:], setup),
         draft=decode(relations.draft_of(greedy, wrong)),
         verified=decode(token for token in verified if token >= 0),
         greedy=decode(greedy),

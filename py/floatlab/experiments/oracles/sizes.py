@@ -9,15 +9,15 @@ from floatlab.errors import InputError
 from floatlab.floats.arrays import Array
 from floatlab.model.weights import HEAD_SIZE, SHAPES, check_shapes
 
-TENSOR = "attention_in"
+_TENSOR = "attention_in"
 
 
-def shape_for(heads: int) -> tuple[int, ...]:
+def _shape_for(heads: int) -> tuple[int, ...]:
     """A query, a key and a value for each head."""
-    return (*SHAPES[TENSOR][:-1], 3 * heads * HEAD_SIZE)
+    return (*SHAPES[_TENSOR][:-1], 3 * heads * HEAD_SIZE)
 
 
-def load(tensor: Array, room: int) -> Array:
+def _load(tensor: Array, room: int) -> Array:
     """Copy it to a buffer that was reserved in advance, as engines do for a device."""
     buffer = np.zeros(room, tensor.dtype)
     buffer[: tensor.size] = tensor.ravel()
@@ -31,12 +31,12 @@ class Loading:
 
     @property
     def tensor(self) -> Array:
-        shape = shape_for(self.heads)
+        shape = _shape_for(self.heads)
         return np.arange(math.prod(shape), dtype=np.float32).reshape(shape)
 
     @property
     def room(self) -> int:
-        return math.prod(shape_for(self.assumed))
+        return math.prod(_shape_for(self.assumed))
 
     @property
     def spare(self) -> int:
@@ -46,7 +46,7 @@ class Loading:
     def intact(self) -> bool:
         """Whether the loader gives the file's values, as a test of the output would ask."""
         try:
-            return np.array_equal(load(self.tensor, self.room), self.tensor)
+            return np.array_equal(_load(self.tensor, self.room), self.tensor)
         except ValueError:  # NumPy will not write past the buffer
             return False
 
@@ -54,7 +54,7 @@ class Loading:
     def complaint(self) -> str | None:
         """Of the check that the model's own weights pass at every load."""
         try:
-            check_shapes({TENSOR: self.tensor}, {TENSOR: shape_for(self.assumed)})
+            check_shapes({_TENSOR: self.tensor}, {_TENSOR: _shape_for(self.assumed)})
         except InputError as error:
             return str(error)
         return None

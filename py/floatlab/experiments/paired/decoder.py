@@ -13,8 +13,8 @@ from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, to_host
 from floatlab.timing import DECODE_STEPS
 
-LAYERS, WIDTH, HEADS, FEED_FORWARD, VOCABULARY, WINDOW, SEED = 2, 32, 4, 128, 31, 64, 17
-PROMPT = 12  # tokens
+_LAYERS, _WIDTH, _HEADS, _FEED_FORWARD, _VOCABULARY, _WINDOW, _SEED = 2, 32, 4, 128, 31, 64, 17
+_PROMPT = 12  # tokens
 
 Cache = dict[int, tuple[Array, Array]]  # by layer: the keys and values of the tokens so far
 
@@ -35,17 +35,17 @@ class Decoder:
         streams = itertools.count(1)
 
         def matrix(rows: int, columns: int) -> Array:
-            drawn = seeded.bell(rows * columns, SEED, next(streams)) / math.sqrt(rows)
+            drawn = seeded.bell(rows * columns, _SEED, next(streams)) / math.sqrt(rows)
             return xp.asarray(drawn.reshape(rows, columns))
 
-        shapes = [*[(WIDTH, WIDTH)] * 4, (WIDTH, FEED_FORWARD), (FEED_FORWARD, WIDTH)]
+        shapes = [*[(_WIDTH, _WIDTH)] * 4, (_WIDTH, _FEED_FORWARD), (_FEED_FORWARD, _WIDTH)]
         self.xp = xp
-        self.embedding, self.places = matrix(VOCABULARY, WIDTH), matrix(WINDOW, WIDTH)
-        self.layers = [Layer(*itertools.starmap(matrix, shapes)) for _layer in range(LAYERS)]
-        self.head = matrix(WIDTH, VOCABULARY)
-        self.future = xp.asarray(np.triu(np.full((WINDOW, WINDOW), -np.inf), 1))
+        self.embedding, self.places = matrix(_VOCABULARY, _WIDTH), matrix(_WINDOW, _WIDTH)
+        self.layers = [Layer(*itertools.starmap(matrix, shapes)) for _layer in range(_LAYERS)]
+        self.head = matrix(_WIDTH, _VOCABULARY)
+        self.future = xp.asarray(np.triu(np.full((_WINDOW, _WINDOW), -np.inf), 1))
         # The tokens are given, not chosen, so that both rivals do the same job.
-        self.tokens = xp.asarray(seeded.integers(PROMPT + DECODE_STEPS, VOCABULARY, SEED))
+        self.tokens = xp.asarray(seeded.integers(_PROMPT + DECODE_STEPS, _VOCABULARY, _SEED))
 
     def digest(self) -> str:
         arrays = (
@@ -59,14 +59,14 @@ class Decoder:
 
     def uncached(self) -> Iterator[Array]:
         """Logits after the prompt, and after each further token. Every step starts from nothing."""
-        for end in range(PROMPT, PROMPT + DECODE_STEPS + 1):
+        for end in range(_PROMPT, _PROMPT + DECODE_STEPS + 1):
             yield self.logits(0, end, {})
 
     def cached(self, stale: bool = False) -> Iterator[Array]:
         """The same logits, with one new token's work a step."""
         cache: Cache = {}
-        yield self.logits(0, PROMPT, cache)
-        for place in range(PROMPT, PROMPT + DECODE_STEPS):
+        yield self.logits(0, _PROMPT, cache)
+        for place in range(_PROMPT, _PROMPT + DECODE_STEPS):
             yield self.logits(place, place + 1, cache, stale)
 
     def logits(self, start: int, end: int, cache: Cache, stale: bool = False) -> Array:
@@ -76,26 +76,26 @@ class Decoder:
         for index, layer in enumerate(self.layers):
             seen = self.normalised(x)
             if not stale:
-                keys, values = by_head(seen @ layer.key), by_head(seen @ layer.value)
+                keys, values = _by_head(seen @ layer.key), _by_head(seen @ layer.value)
                 if index in cache:
                     keys = xp.concatenate([cache[index][0], keys], axis=1)
                     values = xp.concatenate([cache[index][1], values], axis=1)
                 cache[index] = keys, values
             keys, values = cache[index]  # heads, tokens so far, width of a head
-            scores = by_head(seen @ layer.query) @ keys.swapaxes(1, 2) / math.sqrt(WIDTH / HEADS)
+            scores = _by_head(seen @ layer.query) @ keys.swapaxes(1, 2) / math.sqrt(_WIDTH / _HEADS)
             scores = scores + self.future[start:end, : keys.shape[1]]
             odds = xp.exp(scores - scores.max(axis=-1, keepdims=True))
             gathered = odds / odds.sum(axis=-1, keepdims=True) @ values
-            x = x + gathered.swapaxes(0, 1).reshape(-1, WIDTH) @ layer.mix
+            x = x + gathered.swapaxes(0, 1).reshape(-1, _WIDTH) @ layer.mix
             x = x + xp.maximum(self.normalised(x) @ layer.up, 0) @ layer.down
         return self.normalised(x[-1]) @ self.head
 
     def normalised(self, x: Array) -> Array:
-        return x / self.xp.sqrt((x * x).sum(axis=-1, keepdims=True) / WIDTH + 1e-6)
+        return x / self.xp.sqrt((x * x).sum(axis=-1, keepdims=True) / _WIDTH + 1e-6)
 
 
-def by_head(x: Array) -> Array:
-    return x.reshape(-1, HEADS, WIDTH // HEADS).swapaxes(0, 1)
+def _by_head(x: Array) -> Array:
+    return x.reshape(-1, _HEADS, _WIDTH // _HEADS).swapaxes(0, 1)
 
 
 @functools.cache

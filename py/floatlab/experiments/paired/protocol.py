@@ -20,9 +20,9 @@ from floatlab.timing.conclusion import PairedRun
 from floatlab.timing.record import MAX_PAIRS, TimingRecord
 from floatlab.timing.sins import IN_THE_RUN, in_order
 
-FINE_TICK = 25e-6  # seconds; runs are repeated until a tick, shared among them, is about this
-MAX_REPEATS = 10
-COARSEST_TICK = 0.0025
+_FINE_TICK = 25e-6  # seconds; runs are repeated until a tick, shared among them, is about this
+_MAX_REPEATS = 10
+_COARSEST_TICK = 0.0025
 
 
 def measure(
@@ -44,7 +44,7 @@ def measure_steps(
     if not 2 <= pairs <= MAX_PAIRS:
         raise InputError(_("a run has from 2 to {most} pairs").format(most=MAX_PAIRS))
     decoder, tick = Decoder(xp), clock_tick()
-    repeats = repeats_for(tick)
+    repeats = _repeats_for(tick)
     jobs: dict[str, Callable[[], Iterator[Array]]] = {
         "uncached": (lambda: Decoder(xp).uncached()) if "loading" in sins else decoder.uncached,
         "cached": partial(decoder.cached, stale="wrong-cache" in sins),
@@ -58,17 +58,17 @@ def measure_steps(
         yield len(done) / (WARM_UPS + pairs)
     date = datetime.now(UTC).isoformat(timespec="seconds")
     committed = in_order(sins & IN_THE_RUN)
-    return TimingRecord(date, *machine(xp), decoder.digest(), tick, repeats, committed, done)
+    return TimingRecord(date, *_machine(xp), decoder.digest(), tick, repeats, committed, done)
 
 
-def repeats_for(tick: float) -> int:
-    if tick > COARSEST_TICK:
+def _repeats_for(tick: float) -> int:
+    if tick > _COARSEST_TICK:
         message = _(
             "This clock ticks only every {tick} ms, which is too coarse to time the decoder. "
             "Try another browser, or run 'floatlab timing'."
         )
         raise InputError(message.format(tick=brief(1000 * tick)))
-    return min(max(round(tick / FINE_TICK), 1), MAX_REPEATS)
+    return min(max(round(tick / _FINE_TICK), 1), _MAX_REPEATS)
 
 
 def timed(
@@ -82,7 +82,7 @@ def timed(
     return np.reshape(times, (repeats, -1)).mean(axis=0).tolist(), np.array(logits)
 
 
-def machine(xp: Namespace) -> tuple[str, dict[str, str]]:
+def _machine(xp: Namespace) -> tuple[str, dict[str, str]]:
     versions = {
         "floatlab": __version__,
         "Python": platform.python_version(),

@@ -15,7 +15,7 @@ from floatlab.timing.conclusion import SIDES, Conclusion, PairedRun
 from floatlab.translated import Messages
 
 TRUE_SECONDS = 0.010
-STALLED_PAIR = 6
+_STALLED_PAIR = 6
 # Each sin does harm only under some hazard. This is the machine that shows it.
 HAZARDS = Messages(
     {
@@ -44,7 +44,7 @@ def simulate(hazard: str, sinning: bool, seed: int = 0) -> Conclusion:
             "fixed-order": 0.9 if call % 2 else 1,
             "minimum": 1 + 0.15 * noise[call] * cached,
             "loading": 1.4 if sinning and not cached else 1,
-            "drop-slow": 4 if cached and call // 2 == STALLED_PAIR else 1,
+            "drop-slow": 4 if cached and call // 2 == _STALLED_PAIR else 1,
             "wrong-cache": 0.7 if sinning and cached else 1,
         }[hazard]
         return float(TRUE_SECONDS * (factor + 0.01 * noise[call]))

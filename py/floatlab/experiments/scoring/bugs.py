@@ -53,7 +53,7 @@ class Disagreement(NamedTuple):
     decision: Decision | None
 
 
-def disagreements(reader: ModuleType, *topics: str) -> Iterator[Disagreement]:
+def _disagreements(reader: ModuleType, *topics: str) -> Iterator[Disagreement]:
     """With greedy decoding, which in these recordings writes a label whenever one is listed."""
     for reply in recording().about(*topics):
         wrote = reply.greedy[0].strip()
@@ -65,30 +65,30 @@ def disagreements(reader: ModuleType, *topics: str) -> Iterator[Disagreement]:
             yield Disagreement(reply, decision)
 
 
-def smoke(reader: ModuleType) -> None:
+def _smoke(reader: ModuleType) -> None:
     for reply in recording().about("classifying"):
         decision = reader.decide(reply.top, reply.labels)
         assert decision.label in reply.labels
         assert math.isclose(sum(decision.probabilities.values()), 1)
 
 
-def example(reader: ModuleType) -> None:
+def _example(reader: ModuleType) -> None:
     decision = reader.decide({"B": math.log(0.6), "A": math.log(0.2)}, ["A", "B"])
     assert decision.label == "B"
     assert math.isclose(decision.confidence, 0.75)
 
 
-def identity(topics: tuple[str, ...], reader: ModuleType) -> None:
-    wrong, total = len(list(disagreements(reader, *topics))), len(recording().about(*topics))
+def _identity(topics: tuple[str, ...], reader: ModuleType) -> None:
+    wrong, total = len(list(_disagreements(reader, *topics))), len(recording().about(*topics))
     assert not wrong, _("{wrong} of {total}").format(wrong=wrong, total=total)
 
 
 TESTS: dict[str, Test] = {
-    "smoke": smoke,
-    "example": example,
-    "letters": partial(identity, TOPICS),
-    "ratings": partial(identity, ("ratings",)),
-    "no-label": partial(identity, ("forgotten",)),
+    "smoke": _smoke,
+    "example": _example,
+    "letters": partial(_identity, TOPICS),
+    "ratings": partial(_identity, ("ratings",)),
+    "no-label": partial(_identity, ("forgotten",)),
 }
 
 
@@ -101,4 +101,4 @@ def witness(bug: Mutant) -> Disagreement:
     """The first recorded reply that exposes the bug."""
     reader = ModuleType(bug.name)
     exec(bug.source, vars(reader))
-    return next(disagreements(reader, *TOPICS, "ratings", "forgotten"))
+    return next(_disagreements(reader, *TOPICS, "ratings", "forgotten"))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _
 
-MAX_LABELS = 1000
+_MAX_LABELS = 1000
 
 # Part of a character, as servers write it: U+FFFD, \xe6 or <0xE6>. Some write nothing.
 _PARTIAL = re.compile(r"[\ufffd\udc80-\udcff]|\\x[89a-f][\da-f]|<0x[89A-F][\dA-F]>")
@@ -54,9 +54,9 @@ def checked_labels(given: Iterable[str]) -> list[str]:
     if isinstance(given, str):
         raise InputError(_('give the labels as a list, such as ["yes", "no"]'))
     labels, spellings = list(given), set()
-    if not 2 <= len(labels) <= MAX_LABELS:
+    if not 2 <= len(labels) <= _MAX_LABELS:
         message = _("a decision needs from 2 to {most:,} labels, not {n:,}")
-        raise InputError(message.format(most=MAX_LABELS, n=len(labels)))
+        raise InputError(message.format(most=_MAX_LABELS, n=len(labels)))
     for label in labels:
         if not (isinstance(label, str) and plain(label)):
             raise InputError(

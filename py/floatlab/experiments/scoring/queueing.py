@@ -11,7 +11,7 @@ from floatlab.i18n import _
 from floatlab.stats.percentiles import percentile
 
 REQUESTS = 2048  # timed in each run, at the least
-MAX_CLIENTS = 128  # with more, each sends too few of them for a steady state
+_MAX_CLIENTS = 128  # with more, each sends too few of them for a steady state
 
 # By concurrency: decisions a second, and P50 in ms. Others measured these, on another system.
 REPORTED = {1: (13.5, 64), 4: (34, 112), 16: (51, 311), 32: (51, 500), 64: (51, 1100)}
@@ -54,9 +54,9 @@ def lengths() -> list[float]:
 def simulate(clients: int, server: Server) -> Load:
     """Latencies come from each request's own two times, so Little's law is a check on them."""
     costly = server.pass_ms >= 0 and server.request_ms > 0
-    if not (1 <= clients <= MAX_CLIENTS and server.batch >= 1 and costly):
+    if not (1 <= clients <= _MAX_CLIENTS and server.batch >= 1 and costly):
         message = _("a queue needs 1 to {most:,} clients, room in a pass, and work that takes time")
-        raise InputError(message.format(most=MAX_CLIENTS))
+        raise InputError(message.format(most=_MAX_CLIENTS))
     batch, length = min(clients, server.batch), lengths()
     sent = deque([0.0] * clients)
     now = start = 0.0

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 RECORDINGS_FILE = Path(__file__).with_name("recordings.json")
 RECORDINGS_VERSION = 1
 
-LETTERS = ("A", "B", "C", "D")
-SCALE = tuple(str(mark) for mark in range(1, 11))
+_LETTERS = ("A", "B", "C", "D")
+_SCALE = tuple(str(mark) for mark in range(1, 11))
 RESPONSE_SHAPES = ("chat", "legacy")
 TOPICS = ("classifying", "words", "facts", "arithmetic")  # of the questions with an answer
 
@@ -29,8 +29,8 @@ class Question(NamedTuple):
         """Each label and what it stands for, in the prompt's order."""
         step = -1 if reverse else 1
         if self.topic == "ratings":
-            return {mark: mark for mark in SCALE[::step]}
-        return dict(zip(LETTERS, self.options[::step] or LETTERS, strict=True))
+            return {mark: mark for mark in _SCALE[::step]}
+        return dict(zip(_LETTERS, self.options[::step] or _LETTERS, strict=True))
 
     def prompt(self, reverse: bool) -> str:
         choices = self.choices(reverse)

@@ -9,12 +9,12 @@ from floatlab.floats.cuda.tracing import Trace
 from floatlab.floats.formats import Format
 
 
-def kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Any:
+def _kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Any:
     cupy = sys.modules["cupy"]  # loaded, since the caller holds one of its arrays
     return cupy.ElementwiseKernel(", ".join(inputs), ", ".join(outputs), body, f"floatlab_{name}")
 
 
-def doubles(prefix: str, count: int) -> list[str]:
+def _doubles(prefix: str, count: int) -> list[str]:
     return [f"float64 {prefix}{index}" for index in range(count)]
 
 
@@ -24,7 +24,7 @@ def formula_kernel(formula: Callable[..., Any], format: Format, operands: int) -
     trace = Trace()
     result = formula(trace, format, *(trace.read(f"in{index}") for index in range(operands)))
     body = f"{trace}\nout0 = {result.name};"
-    return kernel(doubles("in", operands), doubles("out", 1), body, format.name)
+    return _kernel(_doubles("in", operands), _doubles("out", 1), body, format.name)
 
 
 @cache
@@ -43,5 +43,5 @@ def fold_kernel(
         "}",
         *(f"out{part} = state{part};" for part in range(parts)),
     ]
-    inputs = [*doubles("in", parts), "raw float64 terms", "int64 count", "int64 width"]
-    return kernel(inputs, doubles("out", parts), "\n".join(lines), f"fold_{format.name}")
+    inputs = [*_doubles("in", parts), "raw float64 terms", "int64 count", "int64 width"]
+    return _kernel(inputs, _doubles("out", parts), "\n".join(lines), f"fold_{format.name}")

@@ -11,7 +11,7 @@ import numpy as np
 
 from floatlab.floats.formats import FP64
 
-DOUBLE, INTEGER, BOOL = "double", "long long", "bool"
+_DOUBLE, _INTEGER, _BOOL = "double", "long long", "bool"
 
 
 class Trace:
@@ -25,11 +25,11 @@ class Trace:
 
     def emit(self, kind: str, template: str, *operands: object) -> "Symbol":
         name = f"v{len(self.lines)}"
-        self.lines.append(f"const {kind} {name} = {template.format(*map(source_of, operands))};")
+        self.lines.append(f"const {kind} {name} = {template.format(*map(_source_of, operands))};")
         return Symbol(self, name, kind)
 
     def read(self, expression: str) -> "Symbol":
-        return self.emit(DOUBLE, expression)
+        return self.emit(_DOUBLE, expression)
 
     # A kernel's values live in registers, so `out` means nothing here.
 
@@ -38,20 +38,20 @@ class Trace:
 
     def divide(self, a: "Symbol", step: "Symbol", out: object) -> "Symbol":
         """Formulas divide only by powers of two, whose reciprocal is the exponent negated."""
-        negated = self.emit(INTEGER, "{} - {}", 2 * FP64.bias << 52, step.view(np.int64))
+        negated = self.emit(_INTEGER, "{} - {}", 2 * FP64.bias << 52, step.view(np.int64))
         return a * negated.view(np.float64)
 
     def absolute(self, x: "Symbol", out: object) -> "Symbol":
         return abs(x)
 
     def rint(self, x: "Symbol", out: object) -> "Symbol":
-        return self.emit(DOUBLE, "rint({})", x)
+        return self.emit(_DOUBLE, "rint({})", x)
 
     def where(self, condition: "Symbol", yes: object, no: object) -> "Symbol":
-        return self.emit(DOUBLE, "{} ? {} : {}", condition, yes, no)
+        return self.emit(_DOUBLE, "{} ? {} : {}", condition, yes, no)
 
 
-def operation(kind: str, template: str) -> Callable[..., "Symbol"]:
+def _operation(kind: str, template: str) -> Callable[..., "Symbol"]:
     return lambda self, *others: self.trace.emit(kind, template, self, *others)
 
 
@@ -61,27 +61,27 @@ class Symbol:
     def __init__(self, trace: Trace, name: str, kind: str) -> None:
         self.trace, self.name, self.kind = trace, name, kind
 
-    __add__ = operation(DOUBLE, "__dadd_rn({}, {})")
-    __mul__ = operation(DOUBLE, "__dmul_rn({}, {})")
-    __neg__ = operation(DOUBLE, "-{}")
-    __abs__ = operation(DOUBLE, "fabs({})")
-    __and__ = operation(INTEGER, "{} & {}")
-    __or__ = operation(INTEGER, "{} | {}")
-    __lt__ = operation(BOOL, "{} < {}")
-    __gt__ = operation(BOOL, "{} > {}")
-    __ne__ = operation(BOOL, "{} != {}")  # type: ignore[assignment]
+    __add__ = _operation(_DOUBLE, "__dadd_rn({}, {})")
+    __mul__ = _operation(_DOUBLE, "__dmul_rn({}, {})")
+    __neg__ = _operation(_DOUBLE, "-{}")
+    __abs__ = _operation(_DOUBLE, "fabs({})")
+    __and__ = _operation(_INTEGER, "{} & {}")
+    __or__ = _operation(_INTEGER, "{} | {}")
+    __lt__ = _operation(_BOOL, "{} < {}")
+    __gt__ = _operation(_BOOL, "{} > {}")
+    __ne__ = _operation(_BOOL, "{} != {}")  # type: ignore[assignment]
 
     def clip(self, low: float, high: float, out: object) -> "Symbol":
-        return self.trace.emit(DOUBLE, "fmin(fmax({}, {}), {})", self, low, high)
+        return self.trace.emit(_DOUBLE, "fmin(fmax({}, {}), {})", self, low, high)
 
     def __sub__(self, other: object) -> "Symbol":
-        template = "__dsub_rn({}, {})" if self.kind == DOUBLE else "{} - {}"
+        template = "__dsub_rn({}, {})" if self.kind == _DOUBLE else "{} - {}"
         return self.trace.emit(self.kind, template, self, other)
 
     def view(self, dtype: type) -> "Symbol":
         if dtype is np.int64:
-            return self.trace.emit(INTEGER, "__double_as_longlong({})", self)
-        return self.trace.emit(DOUBLE, "__longlong_as_double({})", self)
+            return self.trace.emit(_INTEGER, "__double_as_longlong({})", self)
+        return self.trace.emit(_DOUBLE, "__longlong_as_double({})", self)
 
     def __setitem__(self, mask: "Symbol", value: float) -> None:
         self.name = self.trace.where(mask, value, self).name
@@ -90,7 +90,7 @@ class Symbol:
         raise TypeError("a formula must not branch on its values")
 
 
-def source_of(operand: object) -> str:
+def _source_of(operand: object) -> str:
     if isinstance(operand, Symbol):
         return operand.name
     if isinstance(operand, np.ndarray):

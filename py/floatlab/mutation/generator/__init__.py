@@ -20,13 +20,13 @@ OPERATORS: dict[str, Operator] = {
     "constant": usual.other_constant,
     "statement": usual.dropped_statement,
 }
-PRAGMA = "pragma: no mutate"
+_PRAGMA = "pragma: no mutate"
 
 
 def generate_mutants(source: str, operators: Mapping[str, Operator] = OPERATORS) -> list[Mutant]:
     """In the order of the source. A mutant's name is its line, and a count within that line."""
     text = SourceText(source)
-    nodes = list(mutable_nodes(text.tree))
+    nodes = list(_mutable_nodes(text.tree))
     found: dict[tuple[int, int, str], tuple[str, str]] = {}
     for kind, operator in operators.items():  # the first to propose a change names it
         for node in nodes:
@@ -35,13 +35,13 @@ def generate_mutants(source: str, operators: Mapping[str, Operator] = OPERATORS)
     mutants, counts = [], Counter[int]()
     for edit, (summary, kind) in sorted(found.items()):
         line = text.line_at(edit[0])
-        if PRAGMA not in text.lines[line - 1]:
+        if _PRAGMA not in text.lines[line - 1]:
             counts[line] += 1
             mutants.append(Mutant(f"{line}.{counts[line]}", summary, source, (edit,), kind))
     return mutants
 
 
-def mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
+def _mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """Leaves out what computes nothing, or what no test of the results could notice."""
     if isinstance(node, ast.JoinedStr | ast.Assert | ast.pattern):
         return
@@ -56,4 +56,4 @@ def mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
         if field not in ("annotation", "returns", "exc", "decorator_list"):
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST):
-                    yield from mutable_nodes(child)
+                    yield from _mutable_nodes(child)

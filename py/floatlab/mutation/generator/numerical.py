@@ -12,13 +12,13 @@ from floatlab.mutation.generator.source_text import Changes, SourceText, name_of
 from floatlab.mutation.patches import Mutant, apply_edits
 from floatlab.mutation.runner import ERROR, Outcome
 
-EPSILON_NAME = re.compile(r"(^|_)(eps|epsilon|tiny)($|_)", re.IGNORECASE)
-REDUCTIONS = ("sum", "nansum", "cumsum", "mean", "var", "std", "prod", "trace")
-NARROWER = {"longdouble": "float64", "float64": "float32", "float32": "float16"}
+_EPSILON_NAME = re.compile(r"(^|_)(eps|epsilon|tiny)($|_)", re.IGNORECASE)
+_REDUCTIONS = ("sum", "nansum", "cumsum", "mean", "var", "std", "prod", "trace")
+_NARROWER = {"longdouble": "float64", "float64": "float32", "float32": "float16"}
 # A plain function, a layer, an in-place method, or a draw of random numbers.
-MAY_HAVE_EFFECTS = re.compile(r"^\w+$|^self\.\w+$|_$|\.(rand\w*|dropout\w*|normal|\w*sample|pop)$")
-WRONG_TYPE = ("TypeError", "AttributeError", "RuntimeError", "NotImplementedError", "UFunc")
-Update = ast.Assign | ast.AugAssign
+_MAY_HAVE_EFFECTS = re.compile(r"^\w+$|^self\.\w+$|_$|\.(rand\w*|dropout\w*|normal|\w*sample|pop)$")
+_WRONG_TYPE = ("TypeError", "AttributeError", "RuntimeError", "NotImplementedError", "UFunc")
+_Update = ast.Assign | ast.AugAssign
 
 
 def wrong_axis(node: Any, text: SourceText) -> Changes:
@@ -56,7 +56,7 @@ def dropped_guard(node: Any, text: SourceText) -> Changes:
     def is_epsilon(node: ast.AST) -> bool:
         if isinstance(node, ast.Constant):
             return isinstance(node.value, float) and 0 < node.value <= 1e-3
-        return bool(EPSILON_NAME.search(name_of(node)))
+        return bool(_EPSILON_NAME.search(name_of(node)))
 
     pair = []
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
@@ -77,8 +77,8 @@ def _is_maximum(node: ast.AST) -> bool:
 
 
 def narrower_accumulator(node: Any, text: SourceText) -> Changes:
-    if isinstance(node, ast.Attribute) and node.attr in NARROWER:
-        end, new = text.span(node)[1], NARROWER[node.attr]
+    if isinstance(node, ast.Attribute) and node.attr in _NARROWER:
+        end, new = text.span(node)[1], _NARROWER[node.attr]
         yield (end - len(node.attr), end, new), f"{node.attr} → {new}"
     elif _is_product(node) or _is_reduction(node):
         narrow = _narrow_torch if text.library_of(node) == "torch" else _narrow_numpy
@@ -106,7 +106,7 @@ def _narrow_torch(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
     else:
         inputs = [] if text.is_from_another_module(node.func) else [node.func.value]
     calls = (text.of(each.func) for each in ast.walk(node) if isinstance(each, ast.Call))
-    if not inputs or any(map(MAY_HAVE_EFFECTS.search, calls)):
+    if not inputs or any(map(_MAY_HAVE_EFFECTS.search, calls)):
         return
     start, original = text.span(node)[0], text.of(node)
     for dtype, method in {"float32": "float", "float16": "half"}.items():
@@ -122,7 +122,7 @@ def does_not_apply(mutant: Mutant, outcomes: Iterable[Outcome]) -> bool:
         return False
     last_line = mutant.line + mutant.edits[0][2].count("\n")
     return any(
-        outcome.message.startswith(WRONG_TYPE)
+        outcome.message.startswith(_WRONG_TYPE)
         or (outcome.message.startswith("ValueError") and mutant.line <= outcome.line <= last_line)
         for outcome in outcomes
         if outcome.kind == ERROR
@@ -137,7 +137,7 @@ def _is_reduction(node: ast.AST) -> bool:
     return (
         isinstance(node, ast.Call)
         and isinstance(node.func, ast.Attribute)
-        and node.func.attr in REDUCTIONS
+        and node.func.attr in _REDUCTIONS
         and not any(keyword.arg in ("dtype", None) for keyword in node.keywords)
         and not any(isinstance(each, ast.GeneratorExp | ast.Starred) for each in node.args)
     )
@@ -153,23 +153,23 @@ def swapped_update(node: Any, text: SourceText) -> Changes:
             first_set[each.id] = min(each.lineno, first_set.get(each.id, each.lineno))
     blocks = [getattr(each, "body", []) for each in [node, *statements(node)]]
     for one, other in (pair for block in blocks for pair in pairwise(block)):
-        if not (isinstance(one, Update) and isinstance(other, Update)):
+        if not (isinstance(one, _Update) and isinstance(other, _Update)):
             continue
-        passed_on = written(one) & read(other)
+        passed_on = _written(one) & _read(other)
         runs_swapped = all(first_set.get(name, 0) < one.lineno for name in passed_on)
-        if runs_swapped and (passed_on or written(other) & read(one)):
+        if runs_swapped and (passed_on or _written(other) & _read(one)):
             (start, gap), (resume, end) = text.span(one), text.span(other)
             swapped = text.of(other) + text.source[gap:resume] + text.of(one)
             yield (start, end, swapped), _("two updates change places")
 
 
-def written(update: Update) -> set[str]:
+def _written(update: _Update) -> set[str]:
     targets = update.targets if isinstance(update, ast.Assign) else [update.target]
     parts = (part for target in targets for part in getattr(target, "elts", [target]))
     return {ast.unparse(part).partition("[")[0] for part in parts}
 
 
-def read(update: Update) -> set[str]:
+def _read(update: _Update) -> set[str]:
     whole = update if isinstance(update, ast.AugAssign) else update.value
     names = (each for each in ast.walk(whole) if isinstance(each, ast.Name | ast.Attribute))
     return set(map(ast.unparse, names))

@@ -12,7 +12,7 @@ from floatlab.mutation.patches import Edit
 Changes = Iterator[tuple[Edit, str]]  # each with its summary
 Operator = Callable[[Any, "SourceText"], Changes]
 
-SYMBOL = re.compile(r"(?:[\s()\\]|#.*)*([^\s()#\\\w'\"\[{.~]+|\w+)")
+_SYMBOL = re.compile(r"(?:[\s()\\]|#.*)*([^\s()#\\\w'\"\[{.~]+|\w+)")
 
 
 class SourceText:
@@ -74,7 +74,7 @@ class SourceText:
 
     def replace_symbol(self, left: ast.AST, old: str, new: str) -> tuple[Edit, str]:
         """The operator that follows `left`, past any brackets and comments."""
-        symbol = SYMBOL.match(self.source, self.span(left)[1])
+        symbol = _SYMBOL.match(self.source, self.span(left)[1])
         assert symbol
         return (symbol.start(1), symbol.start(1) + len(old), new), f"{old} → {new}"
 

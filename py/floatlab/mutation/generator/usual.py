@@ -6,7 +6,7 @@ from typing import Any
 from floatlab.i18n import _
 from floatlab.mutation.generator.source_text import Changes, SourceText, name_of
 
-SYMBOLS: dict[type, tuple[str, str]] = {
+_SYMBOLS: dict[type, tuple[str, str]] = {
     ast.Add: ("+", "-"),
     ast.Sub: ("-", "+"),
     ast.Mult: ("*", "/"),
@@ -29,7 +29,7 @@ SYMBOLS: dict[type, tuple[str, str]] = {
     ast.And: ("and", "or"),
     ast.Or: ("or", "and"),
 }
-OPPOSITES = [
+_OPPOSITES = [
     ("max", "min"),
     ("maximum", "minimum"),
     ("argmax", "argmin"),
@@ -39,15 +39,15 @@ OPPOSITES = [
     ("zeros", "ones"),
     ("zeros_like", "ones_like"),
 ]
-OTHER_FUNCTION = dict(OPPOSITES) | {b: a for a, b in OPPOSITES} | {"mean": "sum"}
-DROPPABLE = ("abs", "sqrt", "copy", "deepcopy")  # the argument can stand in for the result
+_OTHER_FUNCTION = dict(_OPPOSITES) | {b: a for a, b in _OPPOSITES} | {"mean": "sum"}
+_DROPPABLE = ("abs", "sqrt", "copy", "deepcopy")  # the argument can stand in for the result
 
 
 def other_operator(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.BinOp):
-        yield text.replace_symbol(node.left, *SYMBOLS[type(node.op)])
+        yield text.replace_symbol(node.left, *_SYMBOLS[type(node.op)])
     elif isinstance(node, ast.AugAssign):
-        yield text.replace_symbol(node.target, *SYMBOLS[type(node.op)])
+        yield text.replace_symbol(node.target, *_SYMBOLS[type(node.op)])
     elif isinstance(node, ast.UnaryOp) and not isinstance(node.operand, ast.Constant):
         yield text.replace(node, text.operand(node.operand)), _("a negation is dropped")
 
@@ -55,10 +55,10 @@ def other_operator(node: Any, text: SourceText) -> Changes:
 def other_condition(node: Any, text: SourceText) -> Changes:
     if isinstance(node, ast.Compare):
         for left, operator in zip([node.left, *node.comparators], node.ops, strict=False):
-            if type(operator) in SYMBOLS:
-                yield text.replace_symbol(left, *SYMBOLS[type(operator)])
+            if type(operator) in _SYMBOLS:
+                yield text.replace_symbol(left, *_SYMBOLS[type(operator)])
     elif isinstance(node, ast.BoolOp):
-        yield text.replace_symbol(node.values[0], *SYMBOLS[type(node.op)])
+        yield text.replace_symbol(node.values[0], *_SYMBOLS[type(node.op)])
     elif isinstance(node, ast.If | ast.IfExp | ast.While):
         yield text.replace(node.test, f"(not {text.operand(node.test)})"), _("a test is negated")
 
@@ -68,9 +68,9 @@ def other_function(node: Any, text: SourceText) -> Changes:
         name, end = name_of(node.func), text.span(node.func)[1]
         if name == "mean" and text.is_from_another_module(node.func):
             return
-        if other := OTHER_FUNCTION.get(name):
+        if other := _OTHER_FUNCTION.get(name):
             yield (end - len(name), end, other), f"{name} → {other}"
-        elif name in DROPPABLE and len(node.args) == 1 and text.of(node.args[0])[0] != "*":
+        elif name in _DROPPABLE and len(node.args) == 1 and text.of(node.args[0])[0] != "*":
             edit = text.replace(node, text.operand(node.args[0]))
             yield edit, _("{name} is dropped").format(name=name)
 

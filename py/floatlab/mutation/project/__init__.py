@@ -21,8 +21,8 @@ from floatlab.mutation.project.messages import Job
 from floatlab.mutation.project.pool import Pool
 from floatlab.mutation.runner import Matrix
 
-LARGEST_MODULE = 2**20  # bytes
-MUTANTS_PER_PROCESS = 16  # at least, by default: each process imports the tests for itself
+_LARGEST_MODULE = 2**20  # bytes
+_MUTANTS_PER_PROCESS = 16  # at least, by default: each process imports the tests for itself
 AnyPath = str | os.PathLike[str]
 
 
@@ -56,7 +56,7 @@ def mutate(
     test_paths = (Path(argument.partition("::")[0]) for argument in arguments)
     layout = scan(Path(module), filter(os.path.exists, test_paths), map(Path, _as_strings(no_copy)))
     job = Job(Path(module).resolve(), Module(source), encoding, newline, arguments, layout, timeout)
-    size = processes or min(os.cpu_count() or 1, math.ceil(len(mutants) / MUTANTS_PER_PROCESS))
+    size = processes or min(os.cpu_count() or 1, math.ceil(len(mutants) / _MUTANTS_PER_PROCESS))
     with Pool(job, min(size, len(mutants))) as pool:
         pool.start()
         campaign = Campaign(
@@ -74,7 +74,7 @@ def _read_module(path: Path) -> tuple[str, str, str]:
     """Its text, encoding and line ending."""
     if not path.is_file():
         raise InputError(_("{path} is not a file: name one Python module").format(path=path))
-    if path.stat().st_size > LARGEST_MODULE:
+    if path.stat().st_size > _LARGEST_MODULE:
         raise InputError(_("{path} is over the limit of 1 MiB").format(path=path))
     try:
         with tokenize.open(path) as file:

@@ -23,7 +23,7 @@ from floatlab.mutation.project.messages import (
 from floatlab.mutation.project.pool import Pool
 from floatlab.mutation.runner import Matrix, Outcome, Row, baseline_error
 
-UNKNOWN = Usage(everything=True)
+_UNKNOWN = Usage(everything=True)
 
 
 class Campaign:
@@ -73,7 +73,7 @@ class Campaign:
 
     def _note_usage(self, results: Results) -> None:
         for name, result in results.items():
-            usage = result.usage or UNKNOWN
+            usage = result.usage or _UNKNOWN
             functions = set(filter(None, map(self.job.module.function_at, usage.lines)))
             for function in [None] if usage.everything else functions:
                 self.users[function].add(name)

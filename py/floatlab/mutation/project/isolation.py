@@ -11,7 +11,7 @@ from floatlab.mutation.project import guard, redirect
 from floatlab.mutation.project.layout import import_root
 from floatlab.mutation.project.workspace import Workspace
 
-SITECUSTOMIZE = """\
+_SITECUSTOMIZE = """\
 import importlib.util, sys
 import _floatlab_guard, _floatlab_redirect
 
@@ -41,7 +41,9 @@ class Isolation:
         for name, module in {"guard": guard, "redirect": redirect}.items():
             shutil.copy(str(module.__file__), startup / f"_floatlab_{name}.py")
         (startup / "sitecustomize.py").write_text(
-            SITECUSTOMIZE.format(guard=self.guard_settings, redirect=settings, startup=str(startup))
+            _SITECUSTOMIZE.format(
+                guard=self.guard_settings, redirect=settings, startup=str(startup)
+            )
         )
 
     def undo(self) -> list[str]:

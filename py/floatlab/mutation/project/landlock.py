@@ -12,11 +12,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-CREATE_RULESET, ADD_RULE, RESTRICT_SELF = 444, 445, 446
-PR_SET_NO_NEW_PRIVS, PATH_BENEATH = 38, 1
-WRITE_FILE, REMOVE_DIR, REMOVE_FILE, REFER, TRUNCATE = 1 << 1, 1 << 4, 1 << 5, 1 << 13, 1 << 14
-MAKE = sum(1 << bit for bit in range(6, 13))  # a right for each type of file
-DESTROY = REMOVE_DIR | REMOVE_FILE | REFER | TRUNCATE
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_PR_SET_NO_NEW_PRIVS, _PATH_BENEATH = 38, 1
+_WRITE_FILE, _REMOVE_DIR, _REMOVE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 4, 1 << 5, 1 << 13, 1 << 14
+_MAKE = sum(1 << bit for bit in range(6, 13))  # a right for each type of file
+_DESTROY = _REMOVE_DIR | _REMOVE_FILE | _REFER | _TRUNCATE
 
 
 class Protection(enum.Enum):
@@ -36,8 +36,8 @@ def protect(level: Protection, free: Iterable[str], writes: Sequence[str]) -> No
     if sys.platform != "linux" or level is Protection.NONE:
         return
     libc = ctypes.CDLL(None)
-    rights = DESTROY | (WRITE_FILE | MAKE if level is Protection.STRICT else 0)
-    ruleset = libc.syscall(CREATE_RULESET, struct.pack("=Q", rights), ctypes.c_size_t(8), 0)
+    rights = _DESTROY | (_WRITE_FILE | _MAKE if level is Protection.STRICT else 0)
+    ruleset = libc.syscall(_CREATE_RULESET, struct.pack("=Q", rights), ctypes.c_size_t(8), 0)
     if ruleset < 0:
         return
     if level is Protection.OPEN_FOLDERS:
@@ -45,10 +45,10 @@ def protect(level: Protection, free: Iterable[str], writes: Sequence[str]) -> No
     for path in map(Path, {*free, *writes}):
         with suppress(OSError):  # it does not exist
             descriptor = os.open(path, os.O_PATH)
-            allowed = rights if path.is_dir() else rights & (WRITE_FILE | TRUNCATE)
+            allowed = rights if path.is_dir() else rights & (_WRITE_FILE | _TRUNCATE)
             rule = struct.pack("=Qi", allowed, descriptor)
-            libc.syscall(ADD_RULE, ruleset, PATH_BENEATH, rule, 0)
+            libc.syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
             os.close(descriptor)
-    libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    libc.syscall(RESTRICT_SELF, ruleset, 0)
+    libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    libc.syscall(_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

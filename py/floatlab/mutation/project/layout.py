@@ -14,12 +14,12 @@ from pathlib import Path
 from floatlab.errors import InputError
 from floatlab.i18n import _
 
-MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py")
-CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-PACKAGE_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
-SYSTEM_FOLDERS = ("/usr/bin", "/usr/lib", "/nix", "/dev", "/proc", "/sys")
-MAX_FILES = 1_000_000
-MAX_CORE_FILES, LARGEST_CORE_FILE = 500, 2**18
+_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py")
+_CACHES = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+_PACKAGE_FOLDERS = {"site-packages", "dist-packages", "node_modules"}
+_SYSTEM_FOLDERS = ("/usr/bin", "/usr/lib", "/nix", "/dev", "/proc", "/sys")
+_MAX_FILES = 1_000_000
+_MAX_CORE_FILES, _LARGEST_CORE_FILE = 500, 2**18
 
 
 @dataclass
@@ -33,9 +33,9 @@ class ProjectLayout:
 
     def core_files(self) -> list[Path]:
         """The code and small files, which are worth copying for each process. The rest is bulk."""
-        small = [path for path, size in self.files.items() if size <= LARGEST_CORE_FILE]
+        small = [path for path, size in self.files.items() if size <= _LARGEST_CORE_FILE]
         small.sort(key=lambda path: (".git" in path.parts, path.suffix != ".py", len(path.parts)))
-        return small[:MAX_CORE_FILES]
+        return small[:_MAX_CORE_FILES]
 
     def changed_since(self, nanoseconds: int) -> Iterator[str]:
         """The user's own files, new ones too, that have changed since that time."""
@@ -71,7 +71,7 @@ def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Projec
     pending, seen = deque((root, True) for root in sorted(layout.roots)), set[Path]()
     while pending:
         path, wanted = pending.popleft()
-        if path in seen or path.name in CACHES:
+        if path in seen or path.name in _CACHES:
             continue
         seen.add(path)
         wanted = wanted and path not in uncopied
@@ -98,7 +98,7 @@ def scan(module: Path, tests: Iterable[Path], no_copy: Iterable[Path]) -> Projec
         else:
             continue  # a socket or a pipe
         layout.enter(path)
-        if size > room or len(seen) + len(pending) > MAX_FILES:
+        if size > room or len(seen) + len(pending) > _MAX_FILES:
             raise _too_large(layout, path, size > room)
     for link in {each.parent.resolve() / each.name for each in links} - seen:  # in the arguments
         layout.links[link] = link.resolve()
@@ -112,7 +112,7 @@ def import_root(module: Path) -> Path:
 
 
 def _roots(named: list[Path]) -> set[Path]:
-    installed = [path for path in named if PACKAGE_FOLDERS & set(path.parts)]
+    installed = [path for path in named if _PACKAGE_FOLDERS & set(path.parts)]
     roots = {_top_package(path) for path in installed}
     folders = [path if path.is_dir() else import_root(path) for path in {*named} - {*installed}]
     projects = {folder: _project_of(folder) for folder in [Path.cwd(), *folders]}
@@ -142,7 +142,7 @@ def _project_of(folder: Path) -> Path | None:
     """The repository that holds a folder, or else the outermost project that does."""
     found = None
     for each in [folder, *folder.parents]:
-        marked = any((each / name).exists() for name in MARKERS)
+        marked = any((each / name).exists() for name in _MARKERS)
         if _is_broad(each):  # in a container, the home folder may be the project
             return found or (each if marked and each == Path.home() == Path.cwd() else None)
         if (each / ".git").exists():
@@ -159,12 +159,12 @@ def _is_broad(path: Path) -> bool:
 
 def _is_environment(folder: Path) -> bool:
     signs = ("pyvenv.cfg", "conda-meta")
-    return folder.name in PACKAGE_FOLDERS or any(os.path.lexists(folder / each) for each in signs)
+    return folder.name in _PACKAGE_FOLDERS or any(os.path.lexists(folder / each) for each in signs)
 
 
 def _is_users(path: Path, uncopied: set[Path]) -> bool:
     installed = (Path(sys.base_prefix, name) for name in ("bin", "lib"))
-    if is_under(path, {*uncopied, *installed, *map(Path, SYSTEM_FOLDERS)}) or _is_broad(path):
+    if is_under(path, {*uncopied, *installed, *map(Path, _SYSTEM_FOLDERS)}) or _is_broad(path):
         return False
     return not any(map(_is_environment, [path, *path.parents]))
 

@@ -97,17 +97,17 @@ class TrialReply:
 
 
 # Pickle would look these up by name, and so import the project's copy if floatlab is part of it.
-CLASSES = (Baseline, Outcome, Protection, TrialReply, TrialRequest, Result, Trial, Usage)
+_CLASSES = (Baseline, Outcome, Protection, TrialReply, TrialRequest, Result, Trial, Usage)
 
 
 class _Pickler(pickle.Pickler):
     def persistent_id(self, obj: Any) -> int | None:
-        return CLASSES.index(obj) if isinstance(obj, type) and obj in CLASSES else None
+        return _CLASSES.index(obj) if isinstance(obj, type) and obj in _CLASSES else None
 
 
 class _Unpickler(pickle.Unpickler):
     def persistent_load(self, pid: int) -> type:
-        return CLASSES[pid]
+        return _CLASSES[pid]
 
 
 def dump_message(message: object, file: IO[bytes]) -> None:

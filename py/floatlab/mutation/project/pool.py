@@ -17,10 +17,10 @@ from floatlab.mutation.project.guard import remove
 from floatlab.mutation.project.messages import Job, Results, Route, Trial
 
 # The processes use the cores, and thread pools do not survive a fork.
-DEFAULTS = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
-DEFAULTS["PYTHONHASHSEED"] = "0"  # so that every process collects the tests in one order
-BATCH = 16  # trials that a worker takes at once, and after which it checks the bulk files
-PATHS_PER_RUN = 200  # a batch has one more trial for so many files, to spread that cost
+_DEFAULTS = {f"{pool}_NUM_THREADS": "1" for pool in ("OMP", "OPENBLAS", "MKL")}
+_DEFAULTS["PYTHONHASHSEED"] = "0"  # so that every process collects the tests in one order
+_BATCH = 16  # trials that a worker takes at once, and after which it checks the bulk files
+_PATHS_PER_RUN = 200  # a batch has one more trial for so many files, to spread that cost
 
 
 class Pool:
@@ -44,7 +44,7 @@ class Pool:
                         stdout=subprocess.DEVNULL,
                         stderr=subprocess.DEVNULL,
                         pass_fds=[other_end.fileno()],
-                        env=DEFAULTS | os.environ,
+                        env=_DEFAULTS | os.environ,
                         start_new_session=True,  # Ctrl-C is for the caller, who then ends them
                     )
                 )
@@ -90,7 +90,7 @@ class Pool:
     ) -> Iterator[tuple[int, Results | None]]:
         """Each trial's index and answer, as they come."""
         usable = self.workers[: self.size]
-        longest = BATCH + len(self.job.layout.files) // PATHS_PER_RUN
+        longest = _BATCH + len(self.job.layout.files) // _PATHS_PER_RUN
         busy: dict[Connection, int] = {}
         start = 0
         while start < len(trials) or busy:

@@ -19,7 +19,7 @@ import psutil
 from floatlab.mutation.project.messages import dump_message, load_message
 
 Send = Callable[[Any], None]
-PR_SET_CHILD_SUBREAPER = 36
+_PR_SET_CHILD_SUBREAPER = 36
 TICK = 0.1  # seconds between looks at the clock
 
 
@@ -42,7 +42,7 @@ class Supervisor:
 
             def check(*_arguments: object) -> None:
                 if now() > self.deadline[0]:
-                    end_group(child)
+                    _end_group(child)
 
             previous = signal.signal(signal.SIGALRM, check)
             signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
@@ -50,7 +50,7 @@ class Supervisor:
             signal.setitimer(signal.ITIMER_REAL, 0)
             signal.signal(signal.SIGALRM, previous)
             late = status == -signal.SIGKILL and now() > self.deadline[0]
-            end_group(child)
+            _end_group(child)
             end_descendants()
             file.seek(0)
             told = []
@@ -80,10 +80,10 @@ def fork(work: Callable[[], object]) -> int:
 def adopt_orphans() -> None:
     """On Linux, even a daemon that a test starts stays among this process's descendants."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def end_group(leader: int) -> None:
+def _end_group(leader: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
 

@@ -38,11 +38,11 @@ from floatlab.mutation.project.suite import Suite, import_plugins
 from floatlab.mutation.project.usage import Tracer
 from floatlab.mutation.runner import ERROR, HANG, Outcome
 
-SLOWDOWN = 10  # a mutant's test may take this many times as long as usual, plus:
-SPARE_CPU_SECONDS, SPARE_SECONDS = 1.0, 3.0
-SPARE_AFTER_A_HANG = 0.1  # of those, since the mutant's fate is settled
-SPARE_MEMORY = 4 * 2**30
-FINISHED, NOT_SWAPPED = "finished", "not swapped"
+_SLOWDOWN = 10  # a mutant's test may take this many times as long as usual, plus:
+_SPARE_CPU_SECONDS, _SPARE_SECONDS = 1.0, 3.0
+_SPARE_AFTER_A_HANG = 0.1  # of those, since the mutant's fate is settled
+_SPARE_MEMORY = 4 * 2**30
+_FINISHED, _NOT_SWAPPED = "finished", "not swapped"
 
 
 class ForkServer:
@@ -102,10 +102,10 @@ class ForkServer:
             for running, result in (message for message in told if isinstance(message, tuple)):
                 if result and not results.get(running, Result()).outcome.failed:
                     results[running] = result
-            finished = FINISHED in told
+            finished = _FINISHED in told
             if not finished and not results.get(running, Result()).outcome.failed:
                 results[running] = Result(_crash_outcome(status))
-            send(self.connection, TrialReply(None if NOT_SWAPPED in told else results, finished))
+            send(self.connection, TrialReply(None if _NOT_SWAPPED in told else results, finished))
 
     # In the fork
 
@@ -125,7 +125,7 @@ class ForkServer:
         free = [str(self.isolation.folder), *guard.DEVICE_FOLDERS]
         landlock.protect(request.trial.protection, free, self.baseline.writes)
         work(request, tell_once)
-        tell_once(FINISHED)
+        tell_once(_FINISHED)
 
     def _swap_and_run(self, suite: Suite, request: TrialRequest, tell: Send) -> None:
         linecache.checkcache(self.path)
@@ -133,7 +133,7 @@ class ForkServer:
             for edit in request.trial.edits:
                 self.job.module.swap_in(edit)
         except (ValueError, SyntaxError):
-            return tell(NOT_SWAPPED)
+            return tell(_NOT_SWAPPED)
         self._run(suite, request, tell)
 
     def _collect_and_run(self, request: TrialRequest, tell: Send) -> None:
@@ -146,7 +146,7 @@ class ForkServer:
             tell((IMPORT, finish()))
             suite.name_items(self.baseline.tests, self.base)
             self._run(suite, request, tell)
-            tell(FINISHED)
+            tell(_FINISHED)
             os._exit(0)
 
         broken = self._start_pytest(use) or Outcome(ERROR, _("see what pytest alone says"))
@@ -189,12 +189,12 @@ class ForkServer:
             os._exit(1)
 
         usual = request.usual.get(name, Result(seconds=1, cpu_seconds=1))
-        share = SPARE_AFTER_A_HANG if request.hung else 1
-        self.supervisor.allow(SLOWDOWN * usual.seconds + SPARE_SECONDS)
+        share = _SPARE_AFTER_A_HANG if request.hung else 1
+        self.supervisor.allow(_SLOWDOWN * usual.seconds + _SPARE_SECONDS)
         # CPU time does not depend on how busy the machine is, so its limit can be tighter.
         signal.signal(signal.SIGPROF, out_of_time)
         signal.setitimer(
-            signal.ITIMER_PROF, SLOWDOWN * usual.cpu_seconds + share * SPARE_CPU_SECONDS
+            signal.ITIMER_PROF, _SLOWDOWN * usual.cpu_seconds + share * _SPARE_CPU_SECONDS
         )
 
     # In either
@@ -219,7 +219,7 @@ class ForkServer:
             loaded = [name for name in list(sys.modules) if name not in self.known_modules]
             self.known_modules.update(loaded)
             memory = psutil.Process().memory_info().vms + max(
-                SPARE_MEMORY, 4 * processes.peak_memory()
+                _SPARE_MEMORY, 4 * processes.peak_memory()
             )
             imports = [name for name in loaded if not self._is_users(name)]
             return replace(result, imports=imports, memory_limit=memory)

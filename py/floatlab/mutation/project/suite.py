@@ -13,11 +13,11 @@ import pytest
 from floatlab.mutation.runner import ASSERTION, Outcome
 
 # A plugin that is loaded beforehand, for speed, would draw that warning.
-OPTIONS = ("-s", "--tb=no", "-W", "ignore::pytest.PytestAssertRewriteWarning")
+_OPTIONS = ("-s", "--tb=no", "-W", "ignore::pytest.PytestAssertRewriteWarning")
 # No other workers, no debugger, no reports, and the same seed in every process.
-UNWANTED = {"numprocesses": 0, "dist": "no", "tx": [], "no_cov": True, "xmlpath": None}
-UNWANTED |= {"log_file": os.devnull, "usepdb": False, "randomly_seed": 0}
-UNWANTED |= {"benchmark_disable": True, "benchmark_storage": "file://."}
+_UNWANTED = {"numprocesses": 0, "dist": "no", "tx": [], "no_cov": True, "xmlpath": None}
+_UNWANTED |= {"log_file": os.devnull, "usepdb": False, "randomly_seed": 0}
+_UNWANTED |= {"benchmark_disable": True, "benchmark_storage": "file://."}
 
 
 class Suite:
@@ -34,7 +34,7 @@ class Suite:
 
     def start(self, arguments: Sequence[str]) -> None:
         try:
-            pytest.main([*arguments, *OPTIONS], plugins=[self])
+            pytest.main([*arguments, *_OPTIONS], plugins=[self])
         except BaseException as error:  # a mutant exited in a conftest
             self.broken = Outcome.of(error, [self.path])
 
@@ -48,7 +48,7 @@ class Suite:
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, object, object]:
-        vars(config.option).update({k: v for k, v in UNWANTED.items() if k in config.option})
+        vars(config.option).update({k: v for k, v in _UNWANTED.items() if k in config.option})
         try:
             return (yield)
         except pytest.UsageError as error:

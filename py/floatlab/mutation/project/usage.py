@@ -10,8 +10,8 @@ from typing import Any
 
 from floatlab.mutation.project.messages import Usage
 
-SPAWNING = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
-WATCHED = {"object.__getattr__", "exec", "open", *SPAWNING}
+_SPAWNING = {"subprocess.Popen", "os.system", "os.fork", "os.forkpty", "os.posix_spawn", "os.exec"}
+_WATCHED = {"object.__getattr__", "exec", "open", *_SPAWNING}
 # They read source to import it, to quote it, or for ideas for random inputs. None of them runs it.
 _SOURCE_READERS = {"importlib", "doctest", "_pytest", "traceback", "warnings", "hypothesis"}
 
@@ -59,7 +59,7 @@ class Tracer:
                 self.usage.lines.add(code.co_firstlineno)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in WATCHED or not (usage := self.usage):
+        if event not in _WATCHED or not (usage := self.usage):
             return
         self.usage = None  # what follows raises events too
         try:
@@ -72,7 +72,7 @@ class Tracer:
                 sys.settrace(self.trace)
             elif event == "open" and isinstance(arguments[0], str | os.PathLike):
                 usage.everything |= self._is_module(str(arguments[0])) and bool(_caller())
-            elif event in SPAWNING:  # libraries start programs on import, but not the user's
+            elif event in _SPAWNING:  # libraries start programs on import, but not the user's
                 by_user = str(_caller().get("__file__")).startswith(self.base)
                 usage.everything |= by_user or not self.collecting
         finally:

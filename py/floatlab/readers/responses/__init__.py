@@ -18,11 +18,11 @@ from floatlab.errors import InputError, quoted
 from floatlab.i18n import _, ngettext
 from floatlab.readers.responses.parsing import parse
 
-IMPOSSIBLE = -9999.0  # JSON has no -inf, so servers write this, something lower, or null
-NUMBER = (float, Real)  # Real covers NumPy's scalars, but is slow to check
-ROUNDED_ZERO = 1e-3  # rounding can leave the logprob of a certain token a little over 0
-AHEAD = 32  # tokens: enough to spell any label
-STOPPED = {"finish_reason": "stop", "done_reason": "stop", "status": "completed"}
+_IMPOSSIBLE = -9999.0  # JSON has no -inf, so servers write this, something lower, or null
+_NUMBER = (float, Real)  # Real covers NumPy's scalars, but is slow to check
+_ROUNDED_ZERO = 1e-3  # rounding can leave the logprob of a certain token a little over 0
+_AHEAD = 32  # tokens: enough to spell any label
+_STOPPED = {"finish_reason": "stop", "done_reason": "stop", "status": "completed"}
 
 
 class Candidate(NamedTuple):
@@ -42,7 +42,7 @@ class GeneratedToken(NamedTuple):
     top: Any
 
 
-END = GeneratedToken(
+_END = GeneratedToken(
     None, None, None
 )  # follows the last token, if the model stopped of its own accord
 
@@ -66,12 +66,14 @@ class Response(NamedTuple):
                 "echoed, give the position of the answer"
             )
             raise InputError(message.format(position=position))
-        return candidates_of(self.steps[position])
+        return _candidates_of(self.steps[position])
 
     def written(self, position: int) -> list[str]:
         """The tokens from that position on, and then a line break if the model stopped there."""
         steps = self.steps[position:]
-        tokens = list(takewhile(lambda token: isinstance(token, str), map(token_of, steps[:AHEAD])))
+        tokens = list(
+            takewhile(lambda token: isinstance(token, str), map(_token_of, steps[:_AHEAD]))
+        )
         return tokens + ["\n"] * (self.finished and len(tokens) == len(steps))
 
 
@@ -80,17 +82,17 @@ def read_response(response: object) -> Response:
     if isinstance(response, str | bytes):
         response = parse(response)
     elif isinstance(response, list | Iterator):
-        response = list(map(dumped, response))
+        response = list(map(_dumped, response))
     else:
-        response = dumped(response)
-    if is_bare_list(response):
+        response = _dumped(response)
+    if _is_bare_list(response):
         return Response([GeneratedToken(None, None, response)])
-    if isinstance(response, list) and response and all(map(is_bare_list, response)):
+    if isinstance(response, list) and response and all(map(_is_bare_list, response)):
         return Response([GeneratedToken(None, None, top) for top in response])
     repeats = [list(_find_tokens(events)) for events in _split_by_event_type(response)]
     fullest = max(repeats, key=lambda steps: sum(bool(step.top) for step in steps))
-    if steps := [step for step in fullest if step is not END]:
-        return Response(steps, finished=any(each[-1:] == [END] for each in repeats))
+    if steps := [step for step in fullest if step is not _END]:
+        return Response(steps, finished=any(each[-1:] == [_END] for each in repeats))
     raise InputError(
         _(
             "the response holds no top_logprobs: ask for them with logprobs=true and "
@@ -108,14 +110,14 @@ def _split_by_event_type(data: object) -> list[object]:
     return list(by_type.values()) or [data]
 
 
-def dumped(item: Any) -> Any:
+def _dumped(item: Any) -> Any:
     return item.model_dump() if hasattr(item, "model_dump") else item
 
 
-def is_bare_list(data: object) -> bool:
+def _is_bare_list(data: object) -> bool:
     """Is it the value of one `top_logprobs`, with nothing around it?"""
     if isinstance(data, dict):
-        numbers = [isinstance(value, NUMBER) for value in data.values() if value is not None]
+        numbers = [isinstance(value, _NUMBER) for value in data.values() if value is not None]
         return bool(numbers) and all(numbers)
     return (
         isinstance(data, list)
@@ -130,22 +132,22 @@ def _find_tokens(data: object) -> Iterator[GeneratedToken]:
         _check_readable(data)
         top = data.get("top_logprobs")
         if "token" in data and "logprob" in data:
-            yield GeneratedToken(text_of(data), data["logprob"], top)
+            yield GeneratedToken(_text_of(data), data["logprob"], top)
             return
         if isinstance(top, list | dict):
-            yield from steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
+            yield from _steps_of_lists(top, data.get("tokens"), data.get("token_logprobs"))
             return
         yield from _find_tokens(list(data.values()))
-        if any(mark in data.items() for mark in STOPPED.items()):
-            yield END
+        if any(mark in data.items() for mark in _STOPPED.items()):
+            yield _END
     elif isinstance(data, list):
         for item in data:
             if isinstance(item, dict | list):
                 yield from _find_tokens(item)
 
 
-def steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[GeneratedToken]:
-    if is_bare_list(top) and not isinstance(tokens, list):
+def _steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[GeneratedToken]:
+    if _is_bare_list(top) and not isinstance(tokens, list):
         return [GeneratedToken(None, None, top)]
     lists = [each if isinstance(each, list) else [] for each in (tokens, logprobs, top)]
     return [GeneratedToken(*step) for step in zip_longest(*lists)]
@@ -163,34 +165,34 @@ def _check_readable(data: dict[str, Any]) -> None:
             raise InputError(_('the response has several "choices": give one of them alone'))
 
 
-def candidates_of(step: GeneratedToken) -> list[Candidate]:
+def _candidates_of(step: GeneratedToken) -> list[Candidate]:
     token, logprob, top = step
     # Some servers leave the generated token out of its own list. It goes first, to win a tie.
     generated = [] if token is None else [(token, logprob)]
-    listed = dict.fromkeys(checked(*pair) for pair in (*generated, *pairs_in(top)))
-    return sorted((c for c in listed if c.logprob > IMPOSSIBLE), key=lambda c: -c.logprob)
+    listed = dict.fromkeys(_checked(*pair) for pair in (*generated, *_pairs_in(top)))
+    return sorted((c for c in listed if c.logprob > _IMPOSSIBLE), key=lambda c: -c.logprob)
 
 
-def token_of(step: GeneratedToken) -> Any:
+def _token_of(step: GeneratedToken) -> Any:
     """Where the response does not say what was generated, greedy decoding's choice."""
     if step.token is None and isinstance(step.top, dict | list):
         with suppress(TypeError, ValueError):
-            return max(pairs_in(step.top), key=lambda pair: pair[1])[0]
+            return max(_pairs_in(step.top), key=lambda pair: pair[1])[0]
     return step.token
 
 
-def pairs_in(top: Any) -> Iterable[tuple[Any, Any]]:
-    return top.items() if isinstance(top, dict) else map(pair_of, top)
+def _pairs_in(top: Any) -> Iterable[tuple[Any, Any]]:
+    return top.items() if isinstance(top, dict) else map(_pair_of, top)
 
 
-def pair_of(entry: object) -> tuple[Any, Any]:
+def _pair_of(entry: object) -> tuple[Any, Any]:
     if not (isinstance(entry, dict) and "token" in entry and "logprob" in entry):
         message = _('the entry {entry} of top_logprobs needs a "token" and a "logprob"')
         raise InputError(message.format(entry=quoted(entry)))
-    return text_of(entry), entry["logprob"]
+    return _text_of(entry), entry["logprob"]
 
 
-def text_of(entry: dict[str, Any]) -> Any:
+def _text_of(entry: dict[str, Any]) -> Any:
     """llama.cpp leaves part of a character out of a token's text, but not out of its bytes."""
     token, encoded = entry["token"], entry.get("bytes")
     if isinstance(encoded, list):
@@ -200,12 +202,12 @@ def text_of(entry: dict[str, Any]) -> Any:
     return token
 
 
-def checked(token: object, logprob: Any) -> Candidate:
+def _checked(token: object, logprob: Any) -> Candidate:
     if not isinstance(token, str):
         raise InputError(_("the token {token} is not text").format(token=quoted(token)))
     if logprob is None:
-        return Candidate(token, IMPOSSIBLE)
-    if isinstance(logprob, bool) or not (isinstance(logprob, NUMBER) and logprob <= ROUNDED_ZERO):
+        return Candidate(token, _IMPOSSIBLE)
+    if isinstance(logprob, bool) or not (isinstance(logprob, _NUMBER) and logprob <= _ROUNDED_ZERO):
         message = _("the token {token} has {value}, but a logprob is a number, 0 or less")
         raise InputError(message.format(token=quoted(token), value=quoted(logprob)))
-    return Candidate(token, float(min(max(logprob, IMPOSSIBLE), 0.0)))
+    return Candidate(token, float(min(max(logprob, _IMPOSSIBLE), 0.0)))

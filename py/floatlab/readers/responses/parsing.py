@@ -12,38 +12,38 @@ from floatlab.jsontext import STRING, load_json
 from floatlab.readers.encoding import decode_text
 from floatlab.readers.jsonlines import load_json_values
 
-MAX_RESPONSE_CHARACTERS = 2**24
+_MAX_RESPONSE_CHARACTERS = 2**24
 
-FENCE = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)  # a Markdown code block
-STREAMED = re.compile(r"(?<![^\r\n])data: *(\{[^\r\n]*)")
-PRINTED = re.compile(r"[\[{\s]*+('|[\w.]++\()")  # opens with a single quote, or a class's name
-FIELDS = re.compile(r"(?m)^\w++=.*")  # `print` of a pydantic object: a=1 b=2
+_FENCE = re.compile(r"\s*+```\w*+(.*)```\s*+", re.DOTALL)  # a Markdown code block
+_STREAMED = re.compile(r"(?<![^\r\n])data: *(\{[^\r\n]*)")
+_PRINTED = re.compile(r"[\[{\s]*+('|[\w.]++\()")  # opens with a single quote, or a class's name
+_FIELDS = re.compile(r"(?m)^\w++=.*")  # `print` of a pydantic object: a=1 b=2
 
-NUMPY_NUMBER = r"\bnp\.\w++\(([-+.\w]++)\)"
-NAME, FIELD_GAP = r"\b[A-Za-z_][\w.]*+[(=]?", r"(?<![\s,(]) (?=\w++=)"
-PYTHON = re.compile(
-    "|".join([STRING, STRING.replace('"', "'"), NUMPY_NUMBER, NAME, FIELD_GAP, r"\)"])
+_NUMPY_NUMBER = r"\bnp\.\w++\(([-+.\w]++)\)"
+_NAME, _FIELD_GAP = r"\b[A-Za-z_][\w.]*+[(=]?", r"(?<![\s,(]) (?=\w++=)"
+_PYTHON = re.compile(
+    "|".join([STRING, STRING.replace('"', "'"), _NUMPY_NUMBER, _NAME, _FIELD_GAP, r"\)"])
 )
-JSON_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
-JSON_WORDS |= {"inf": "Infinity", "-inf": "-Infinity"}
+_JSON_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "NaN"}
+_JSON_WORDS |= {"inf": "Infinity", "-inf": "-Infinity"}
 
 
 def parse(text: str | bytes) -> Any:
     """JSON, or what Python prints for a response. A stream's chunks come as a list."""
     try:
         text = (decode_text(text) if isinstance(text, bytes) else text).removeprefix("\ufeff")
-        if len(text) > MAX_RESPONSE_CHARACTERS:
+        if len(text) > _MAX_RESPONSE_CHARACTERS:
             message = _("the response is over {limit:,} characters: keep only the answer's token")
-            raise InputError(message.format(limit=MAX_RESPONSE_CHARACTERS))
-        if fenced := FENCE.fullmatch(text):
+            raise InputError(message.format(limit=_MAX_RESPONSE_CHARACTERS))
+        if fenced := _FENCE.fullmatch(text):
             text = fenced[1]
         if not text.strip():
             raise InputError(_("the response is empty"))
-        if FIELDS.match(text.lstrip()):
-            text = FIELDS.sub(r"Fields(\g<0>)", text.lstrip())
-        if PRINTED.match(text):
-            text = PYTHON.sub(lambda piece: as_json(piece[1] or piece[0]), text)
-        elif not text.lstrip().startswith(("{", "[")) and (chunks := STREAMED.findall(text)):
+        if _FIELDS.match(text.lstrip()):
+            text = _FIELDS.sub(r"Fields(\g<0>)", text.lstrip())
+        if _PRINTED.match(text):
+            text = _PYTHON.sub(lambda piece: _as_json(piece[1] or piece[0]), text)
+        elif not text.lstrip().startswith(("{", "[")) and (chunks := _STREAMED.findall(text)):
             return list(map(load_json, chunks))
         return load_json_values(text)
     except InputError:
@@ -58,10 +58,10 @@ def parse(text: str | bytes) -> Any:
 
 
 @lru_cache(maxsize=256)
-def as_json(piece: str) -> str:
+def _as_json(piece: str) -> str:
     """One piece of printed Python. Nothing is run: `Choice(index=0)` becomes `{"index":0}`."""
     if piece[0] in "'\"":
         return json.dumps(ast.literal_eval(piece))
     if piece.endswith("="):
         return f'"{piece[:-1]}":'
-    return {"(": "{", ")": "}", " ": ","}.get(piece[-1]) or JSON_WORDS.get(piece, piece)
+    return {"(": "{", ")": "}", " ": ","}.get(piece[-1]) or _JSON_WORDS.get(piece, piece)

@@ -10,7 +10,7 @@ from floatlab.floats.arrays import Array
 
 SECONDS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0}
 TOKEN_RATE = "tok/s"
-TIMES = {
+_TIMES = {
     "ns": "ns|nsecs?|nanos(?:econds?)?",
     "µs": "[uµμ]s(?:ecs?)?|micros(?:econds?)?",
     "ms": "ms|msecs?|millis(?:econds?)?",
@@ -18,23 +18,23 @@ TIMES = {
     "min": "mins?|minutes?",
     "h": "h|hrs?|hours?",
 }
-TIME = "|".join(TIMES.values())
+TIME = "|".join(_TIMES.values())
 PER = "(?: ?/ ?|[ _-]per[ _-])"
-SPELLINGS = TIMES | {
-    TOKEN_RATE: f"(?:t|toks?|tokens?){PER}(?:{TIMES['s']})|tps",
-    "tok/min": f"(?:t|toks?|tokens?){PER}(?:{TIMES['min']})|tpm",
+_SPELLINGS = _TIMES | {
+    TOKEN_RATE: f"(?:t|toks?|tokens?){PER}(?:{_TIMES['s']})|tps",
+    "tok/min": f"(?:t|toks?|tokens?){PER}(?:{_TIMES['min']})|tpm",
     "req/min": "rpm",
 }
 UNIT = f"[a-z]*{PER}(?:{TIME})|[fqrt]ps|[rt]pm|[gt]?flops|{TIME}"
 
-HAN = "[\u4e00-\u9fff]"
-CHINESE = {  # in this order; 秒 is also part of other words, such as 秒杀, a flash sale
+_HAN = "[\u4e00-\u9fff]"
+_CHINESE = {  # in this order; 秒 is also part of other words, such as 秒杀, a flash sale
     "(?:(?<=[耗用延]时)|(?<=时[间延长])|(?<=延迟)) ?/": "(",  # 耗时/秒 is a time, in seconds
     "[纳納]秒": "ns",
     "微秒": "µs",
     "毫秒": "ms",
-    rf"(?<=每)秒[钟鐘]?|秒[钟鐘]?(?=[数为计内每]|(?!{HAN}))": "s",
-    rf"分[钟鐘]|(?<=[(/每])分(?!{HAN})": "minutes",
+    rf"(?<=每)秒[钟鐘]?|秒[钟鐘]?(?=[数为计内每]|(?!{_HAN}))": "s",
+    rf"分[钟鐘]|(?<=[(/每])分(?!{_HAN})": "minutes",
     "小[时時]": "hours",
     "个?词元": "tok",
     "个?请求(?=数? ?[/每])|(?<=/)请求": "req",
@@ -58,7 +58,7 @@ def in_english(text: str) -> str:
     """Chinese units, such as 毫秒 and 每秒词元数, respelled for the patterns above."""
     if text.isascii():
         return text
-    for chinese, english in CHINESE.items():
+    for chinese, english in _CHINESE.items():
         text = re.sub(chinese, f"\0{english}", text)
     text = re.sub(f"每\0({TIME})(?:生成|处理)?的? ?\0?(tok)(?:ens?)?", "\0\\2/\\1", text)
     text = re.sub(f"数? ?每(?=\0(?:{TIME}))", "/", text).replace("数/", "/")
@@ -66,7 +66,7 @@ def in_english(text: str) -> str:
 
 
 def unit_named(text: str) -> str:
-    known = (unit for unit, names in SPELLINGS.items() if re.fullmatch(names, text, re.IGNORECASE))
+    known = (unit for unit, names in _SPELLINGS.items() if re.fullmatch(names, text, re.IGNORECASE))
     return next(known, text.lower())
 
 
