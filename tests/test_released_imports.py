@@ -1,4 +1,4 @@
-"""What a released manual or a page's "The code" imports must stay where it is."""
+"""What a released manual, a page's "The code" or a saved engine imports stays where it is."""
 
 from importlib import import_module
 
@@ -42,14 +42,19 @@ RELEASED = {
     "floatlab.experiments.sums": "relative_error",
     "floatlab.experiments.sweep": "sample sweep",
     "floatlab.floats.arithmetic": "Arithmetic",
+    "floatlab.floats.arrays": "Array to_host",
     "floatlab.floats.formats": "BF16 FORMATS FP16",
     "floatlab.floats.spacing": "step_near",
     "floatlab.floats.summation": "Summation",
     "floatlab.floats.text": "parse_numbers",
     "floatlab.model.engine": "Engine",
     "floatlab.model.generation": "greedy sample",
+    "floatlab.model.session": "Session",
     "floatlab.model.text": "decode encode",
-    "floatlab.model.weights": "check_shapes seeded_weights trained_weights",
+    "floatlab.model.weights": (
+        "check_shapes seeded_weights trained_weights Weights ATTENTION_EVERY CHOSEN_EXPERTS "
+        "HEAD_SIZE KEY_HEADS LAYERS NGRAM NGRAM_ROWS VALUE_HEADS VOCABULARY WIDTH"
+    ),
     "floatlab.mutation.analysis": "atol_window",
     "floatlab.mutation.project": "mutate",
     "floatlab.mutation.relations": "chunks drafts pages restore",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -160,7 +159,7 @@ class Calibration:
         said.append(_("Actual passes it.") if self.actual <= self.rtol else _("Actual fails it."))
         return [*said, *self.notes]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         if self.refusal:
             return {"rtol": None, "atol": None, "sentences": self.sentences}
         above, below = self.margins

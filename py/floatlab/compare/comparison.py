@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from floatlab.compare.calibration import Calibration
 from floatlab.compare.findings import Finding
@@ -62,7 +61,7 @@ class Comparison:
     def is_identical(self) -> bool:
         return not self.scan.errors.max_abs and self.verdict.answer == ROUNDING
 
-    def element_json(self, element: ElementError) -> dict[str, Any]:
+    def element_json(self, element: ElementError) -> dict[str, object]:
         return {
             "index": self.scan.layout.index(element.place),
             "actual": _json_number(element.actual),
@@ -70,7 +69,7 @@ class Comparison:
             "gap": element.gap,
         }
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         scan, tolerance, mismatches = self.scan, self.scan.tolerance, self.scan.mismatches
         first, last = (
             scan.layout.index(place) if mismatches.count else None

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from floatlab.compare.findings import Finding
 from floatlab.compare.findings.logits import logits_findings
@@ -40,7 +40,7 @@ class LogitsReport(LogitsFigures):
     def verdict(self) -> Verdict:
         return judge([*self.value_findings, *logits_findings(self)])
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         """Its floats may be infinite or NaN, as those of `Errors.to_json` may."""
         return {
             "positions": self.rows,
@@ -79,12 +79,12 @@ class LogitsTally:
         suspects = [self.stated] if self.stated else [BF16, FP16, FP32]
         self.fitting = [suspects, suspects]  # the formats that hold each side's logits, so far
         self.parts: list[Array] = []
-        self.buffers: Array = None
+        self.buffers: Array | None = None
         self.errors = Errors()
         self.rows = self.vocabulary = 0
 
     @np.errstate(invalid="ignore")  # a signalling NaN
-    def add(self, actual: Array, expected: Array, targets: Array = None) -> None:
+    def add(self, actual: ArrayLike, expected: ArrayLike, targets: ArrayLike | None = None) -> None:
         """The last axis is the vocabulary, and `targets` has the right next token for each row."""
         actual, expected = self.as_rows(as_numbers(actual), as_numbers(expected))
         xp = namespace_of(actual, expected)
@@ -145,7 +145,7 @@ def _formats_holding(formats: list[Format], logits: Array) -> list[Format]:
     return [format for format in formats if (round_to(sample, format) == sample).all()]
 
 
-def _as_targets(targets: Array, rows: int, vocabulary: int) -> Array:
+def _as_targets(targets: ArrayLike | None, rows: int, vocabulary: int) -> Array:
     if targets is None:
         return np.full(rows, NO_TOKEN)
     tokens = to_host(as_float64(targets)).ravel()
@@ -163,7 +163,11 @@ def _as_targets(targets: Array, rows: int, vocabulary: int) -> Array:
 
 
 def compare_logits(
-    actual: Array, expected: Array, targets: Array = None, *, format: str | Format | None = None
+    actual: ArrayLike,
+    expected: ArrayLike,
+    targets: ArrayLike | None = None,
+    *,
+    format: str | Format | None = None,
 ) -> LogitsReport:
     """The report on two whole arrays, whose last axis is the vocabulary."""
     tally = LogitsTally(format)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from floatlab.compare.calibration import Calibration, calibrate
 from floatlab.compare.comparison import Comparison, compare_pair
@@ -142,7 +141,7 @@ class Report:
     def calibration(self) -> Calibration | None:
         return self.calibrated.calibration
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         scans = [tensor.scan for tensor in self.tensors]
         lengths = [(scan.errors.error_length, scan.errors.expected_length) for scan in scans]
         failing, beyond = self.first_failing, self.first_beyond_rounding

@@ -28,7 +28,7 @@ class Request:
     tensor: str | None = None  # compare this one alone
     logits: bool = False
     targets: Source | None = None  # for logits, each position's true token
-    xp: Namespace = None
+    xp: Namespace | None = None
     fail_on: FailOn = "any"
 
     @property

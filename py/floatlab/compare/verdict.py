@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from floatlab.compare.findings import Finding, Weight
 from floatlab.compare.words.evidence import answer_label, evidence
@@ -33,7 +33,7 @@ class Verdict:
         """The findings as whole sentences."""
         return evidence(self.findings, self.answer == BUG)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"answer": self.answer, "evidence": list(self.evidence)}
 
     def __repr__(self) -> str:

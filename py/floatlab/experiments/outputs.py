@@ -25,11 +25,11 @@ class Outputs:
     story: str
     good: dict[str, Array] = field(default_factory=dict)
     bad: dict[str, Array] = field(default_factory=dict)
-    reference: Array = None
-    targets: Array = None  # if the outputs are logits
+    reference: Array | None = None
+    targets: Array | None = None  # if the outputs are logits
 
-    def request(self, settings: Settings | None = None, xp: Namespace = None) -> Request:
-        def given(name: str, values: Array) -> Source | None:
+    def request(self, settings: Settings | None = None, xp: Namespace | None = None) -> Request:
+        def given(name: str, values: Array | None) -> Source | None:
             return None if values is None else Source.from_object(name, values)
 
         return Request(

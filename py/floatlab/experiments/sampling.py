@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from floatlab.floats import seeded
-from floatlab.floats.arrays import Array
+from floatlab.floats.arrays import Array, FloatOrArray
 from floatlab.stats.percentiles import as_fraction, percentile
 from floatlab.stats.ranks import median_ratio_bounds
 
@@ -42,7 +43,7 @@ class Server:
 
     stop: float
 
-    def length_at(self, fraction: Array) -> Array:
+    def length_at(self, fraction: Array | float) -> Array:
         """The length that this fraction of all answers do not exceed."""
         return np.maximum(np.ceil(np.log1p(-fraction) / math.log1p(-self.stop)), 1)
 
@@ -65,7 +66,7 @@ class Server:
         }
 
 
-def latency(length: Array) -> Array:
+def latency(length: FloatOrArray) -> FloatOrArray:
     return FIRST_TOKEN + EACH_TOKEN * length
 
 
@@ -73,7 +74,7 @@ def worst_error(estimates: Array, truth: float) -> float:
     return float(np.abs(estimates / truth - 1).max())
 
 
-def meets_tail(calls: Array, percent: float) -> Array:
+def meets_tail(calls: ArrayLike, percent: float) -> Array:
     """The chance that at least one of so many independent calls lies beyond the percentile."""
     return 1 - (percent / 100) ** np.asarray(calls)
 

@@ -48,10 +48,10 @@ class NativeAdder(Adder):
             return super().chain(terms)
         return np.add.accumulate(terms)[-1]
 
-    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Array:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         if terms.shape[1] > 1:
             return super().fold(step, state, terms)
-        return np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None]
+        return list(np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None])
 
 
 class _RoundingAdder(Adder):
@@ -69,11 +69,12 @@ class _RoundingAdder(Adder):
         self.accumulator, self.add_floats = accumulator, scalar_addition(format, accumulator)
         self.in_range = formula is add_in_range
 
-    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Array:
+    def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         if not _is_narrow(terms):
             return super().fold(step, state, terms)
         columns = zip(np.transpose(state).tolist(), terms.T, strict=True)
-        return np.array([fold(self.add_floats, step, start, c.data) for start, c in columns]).T
+        states = [fold(self.add_floats, step, start, column.data) for start, column in columns]
+        return list(np.array(states).T)
 
     def chain(self, terms: Array) -> Array:
         if not _is_narrow(terms):

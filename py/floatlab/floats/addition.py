@@ -6,20 +6,22 @@ from functools import cache
 
 import numpy as np
 
-from floatlab.floats.arrays import Array, Namespace
+from floatlab.floats.arrays import Array, FloatOrArray, Namespace
 from floatlab.floats.elementwise import Formula
 from floatlab.floats.formats import FP64, Format
 from floatlab.floats.rounding import nearest
 
 
-def add_members(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+def add_members(
+    xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None
+) -> Array:
     """a + b for values of the format. float64 has over twice its digits, so rounding first to
     float64 never changes the outcome."""
     total = xp.add(a, b, out)
     return total if format is FP64 else nearest(xp, format, total, total)
 
 
-def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None) -> Array:
     """a + b for any float64 values. An inexact float64 sum could pass for a tie, so it is moved
     to its odd neighbour, which never is one."""
     if format is FP64:
@@ -31,7 +33,9 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None
     return nearest(xp, format, xp.where(abs(error) > 0, odd, total), out)
 
 
-def add_in_range(xp: Namespace, format: Format, a: Array, b: Array, out: Array = None) -> Array:
+def add_in_range(
+    xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None
+) -> Array:
     """`add_members` in four operations (Veltkamp's split), where overflow is out of reach.
     A subnormal sum of members is exact, so that end needs no care."""
     total = xp.add(a, b, out)
@@ -49,7 +53,7 @@ def chain_in_range(format: Format, terms: Iterable[float], total: float) -> floa
     return total
 
 
-def _addition_error(a: Array, b: Array, total: Array) -> Array:
+def _addition_error(a: FloatOrArray, b: FloatOrArray, total: FloatOrArray) -> FloatOrArray:
     """Exactly what float64's `total = a + b` lost (Knuth's two-sum)."""
     b_kept = total - a
     return (a - (total - b_kept)) + (b - b_kept)

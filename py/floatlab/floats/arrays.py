@@ -2,16 +2,21 @@
 
 import importlib
 import sys
-from typing import Any, TypeAlias
+from types import EllipsisType, ModuleType
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from floatlab.errors import InputError, SetupError
 from floatlab.floats.formats import FP32
 from floatlab.i18n import _
 
-Array: TypeAlias = Any  # numpy.ndarray or cupy.ndarray
-Namespace: TypeAlias = Any  # the module of either
+# CuPy has no type stubs, and mirrors NumPy, so its arrays are checked as NumPy's.
+Array: TypeAlias = NDArray[Any]
+Namespace: TypeAlias = ModuleType  # numpy or cupy
+Index: TypeAlias = EllipsisType | slice | Array | tuple[int | slice | Array, ...]
+FloatOrArray = TypeVar("FloatOrArray", float, Array)
 
 DEVICES = ("cpu", "gpu")
 # The dtypes that NumPy lacks, and the integers that hold their bit patterns.
@@ -46,7 +51,7 @@ def namespace_of(*values: object) -> Namespace:
     return np
 
 
-def to_host(values: Array) -> Array:
+def to_host(values: ArrayLike) -> Array:
     xp = namespace_of(values)
     return np.asarray(values) if xp is np else xp.asnumpy(values)
 
@@ -80,7 +85,7 @@ def as_numbers(values: object, or_complex: bool = False) -> Array:
     if is_torch(values):
         values = from_torch(values)
     try:
-        array: Array = values if namespace_of(values) is not np else np.asarray(values)
+        array = cast(Array, values) if namespace_of(values) is not np else np.asarray(values)
         if array.dtype == object:  # integers beyond 64 bits, fractions, decimals
             array = np.vectorize(float, otypes=[np.float64])(array)
     except (TypeError, ValueError, OverflowError) as error:
@@ -95,7 +100,7 @@ def as_numbers(values: object, or_complex: bool = False) -> Array:
     return array
 
 
-def as_float64(values: object, xp: Namespace = None) -> Array:
+def as_float64(values: object, xp: Namespace | None = None) -> Array:
     """The same numbers as float64, on the device of `xp` (by default, where they are)."""
     array = as_numbers(values)
     source = namespace_of(array)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 
 from floatlab.errors import InputError, look_up, quoted
 from floatlab.floats.arrays import (
     Array,
-    Namespace,
+    FloatOrArray,
     as_float64,
     as_numbers,
     dtype_name,
@@ -48,7 +49,7 @@ class Rule:
 
     name: str
     function: str  # the real one
-    allowed: Callable[[Namespace, Array, Array, float, float], Array]  # of |a|, |b|, rtol, atol
+    allowed: Callable[..., Array]  # of xp, |a|, |b|, rtol and atol
     formula: str  # `allowed`, for readers
     assertion: str
     defaults: Tolerances
@@ -74,9 +75,13 @@ class Rule:
         passed = bool(isclose(actual, expected, rtol=rtol, atol=atol, rule=self.name))
         return Judgement(rtol, atol, size, abs(actual - expected), allowed, passed)
 
-    def allowance(self, actual: Array, expected: Array, rtol: float, atol: float) -> Array:
+    def allowance(
+        self, actual: FloatOrArray, expected: FloatOrArray, rtol: float, atol: float
+    ) -> FloatOrArray:
         with np.errstate(all="ignore"):
-            return self.allowed(namespace_of(expected), abs(actual), abs(expected), rtol, atol)
+            xp = namespace_of(expected)
+            bound: object = self.allowed(xp, abs(actual), abs(expected), rtol, atol)
+        return cast(FloatOrArray, bound)
 
     @property
     def adds(self) -> bool:
@@ -184,7 +189,7 @@ def least_atol(actual: Array, expected: Array, rtol: float) -> float:
     return np.inf if np.isnan(gap) else gap
 
 
-def _narrower_format(*arrays: Array) -> Format:
+def _narrower_format(*arrays: object) -> Format:
     dtypes = set(map(dtype_name, arrays))
     formats = [format for format in FORMATS.values() if format.dtype in dtypes]
     return min(formats, key=lambda format: format.fraction_bits, default=FP64)

@@ -1,8 +1,8 @@
 """The adder of the GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from floatlab.floats.cuda.kernels import fold_kernel, formula_kernel
 from floatlab.floats.cuda.tracing import Symbol, Trace
 from floatlab.floats.elementwise import Formula, apply
 from floatlab.floats.formats import FP64, Format
-from floatlab.floats.orders import Add, Adder, FoldStep, pairwise
+from floatlab.floats.orders import Adder, FoldStep, pairwise
 from floatlab.floats.rounding import nearest
 
 GROUP = 8  # terms a thread: three levels of the tree for one pass over memory
+_T = TypeVar("_T")
 
 
 class GpuAdder(Adder):
@@ -33,7 +34,7 @@ class GpuAdder(Adder):
             return state
         run = fold_kernel(step, self.addition, self.accumulator, len(state))
         after = run(*state, namespace_of(terms).ascontiguousarray(terms), *terms.shape)
-        return after if len(state) > 1 else [after]
+        return list(after) if len(state) > 1 else [after]
 
     def round_and_pair_up(self, rows: Array) -> Array:
         """The pairwise sum of each row of unrounded values.
@@ -57,7 +58,7 @@ class GpuAdder(Adder):
             rounding = FP64
 
 
-def plain_step(add: Add, state: Sequence[Any], term: Any) -> Sequence[Any]:
+def plain_step(add: Callable[[_T, _T], _T], state: Sequence[_T], term: _T) -> Sequence[_T]:
     return [add(state[0], term)]
 
 
@@ -65,8 +66,12 @@ def plain_step(add: Add, state: Sequence[Any], term: Any) -> Sequence[Any]:
 def group_sum(addition: Formula, rounding: Format) -> Formula:
     """A formula: round the operands, then add them with the shared `pairwise`."""
 
-    def formula(trace: Trace, accumulator: Format, *values: Symbol) -> Any:
-        terms = [value if rounding is FP64 else nearest(trace, rounding, value) for value in values]
+    round_symbol: Formula = nearest  # symbols stand in for its arrays
+
+    def formula(trace: Trace, accumulator: Format, *values: Symbol) -> Array:
+        terms = [
+            value if rounding is FP64 else round_symbol(trace, rounding, value) for value in values
+        ]
         add = np.frompyfunc(partial(addition, trace, accumulator), 2, 1)
         return pairwise(Adder(add), np.array(terms, dtype=object))
 

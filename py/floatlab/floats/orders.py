@@ -4,23 +4,22 @@ An order says only which numbers meet. The `Adder` does the adding, so the same 
 sum on either device, or draws its tree.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
 from floatlab.errors import look_up
 from floatlab.floats import seeded
-from floatlab.floats.arrays import Array, namespace_of
+from floatlab.floats.arrays import Array, FloatOrArray, Index, namespace_of
 from floatlab.i18n import for_later
 from floatlab.translated import Translated
 
-Add = Callable[[Any, Any], Any]
-FoldStep = Callable[
-    [Add, Sequence[Any], Any], Sequence[Any]
-]  # (add, state, term) to the next state
+_T = TypeVar("_T")  # what is added: an array, a float, a symbol of a kernel or a node of a tree
+Add = Callable[[Array, Array], Array]
+FoldStep = Callable[..., Sequence[Array]]  # from (add, state, term) to the next state
 
 
 class Adder:
@@ -38,7 +37,12 @@ class Adder:
         return fold(self.add, step, state, terms)
 
 
-def fold(add: Add, step: FoldStep, state: Sequence[Any], terms: Any) -> Sequence[Any]:
+def fold(
+    add: Callable[[_T, _T], _T],
+    step: Callable[..., Sequence[_T]],
+    state: Sequence[_T],
+    terms: Iterable[_T],
+) -> Sequence[_T]:
     for term in terms:
         state = step(add, state, term)
     return state
@@ -72,7 +76,11 @@ def kahan(adder: Adder, terms: Array, lanes: int = 1) -> Array:
     return total
 
 
-def kahan_step(add: Add, state: Sequence[Any], term: Any) -> Sequence[Any]:
+def kahan_step(
+    add: Callable[[FloatOrArray, FloatOrArray], FloatOrArray],
+    state: Sequence[FloatOrArray],
+    term: FloatOrArray,
+) -> Sequence[FloatOrArray]:
     """Take what the last addition got wrong out of the next term."""
     total, excess = state
     corrected = add(term, -excess)
@@ -113,28 +121,28 @@ def _numpy_run(adder: Adder, terms: Array) -> Array:
     return reduce(adder.add, terms[whole:], _strided(adder, terms[:whole], 8))
 
 
-def _as_given(terms: Array, seed: int) -> Any:
+def _as_given(terms: Array, seed: int) -> Index:
     return slice(None)
 
 
-def _last_first(terms: Array, seed: int) -> Any:
+def _last_first(terms: Array, seed: int) -> Index:
     return slice(None, None, -1)
 
 
-def _smallest_first(terms: Array, seed: int) -> Any:
+def _smallest_first(terms: Array, seed: int) -> Index:
     return _sorted_by(abs(terms))
 
 
-def _largest_first(terms: Array, seed: int) -> Any:
+def _largest_first(terms: Array, seed: int) -> Index:
     return _sorted_by(-abs(terms))
 
 
-def _sorted_by(keys: Array) -> Any:
+def _sorted_by(keys: Array) -> Index:
     xp = namespace_of(keys)
     return xp.argsort(keys, axis=0, kind="stable"), xp.arange(keys.shape[1])
 
 
-def _at_random(terms: Array, seed: int) -> Any:
+def _at_random(terms: Array, seed: int) -> Index:
     return namespace_of(terms).asarray(seeded.permutations(len(terms), [seed])[0])
 
 
@@ -143,7 +151,7 @@ class Order:
     name: str
     _summary: str
     combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round
-    arrange: Callable[[Array, int], Any] = _as_given  # an index into the terms
+    arrange: Callable[[Array, int], Index] = _as_given
     ignores_padding: bool = True  # whether zeros after the last term leave the sum as it is
 
     summary = Translated()

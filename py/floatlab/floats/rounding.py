@@ -41,7 +41,7 @@ def step_at(format: Format, x: Array) -> Array:
     return step
 
 
-def nearest(xp: Namespace, format: Format, x: Array, out: Array = None) -> Array:
+def nearest(xp: Namespace, format: Format, x: Array, out: Array | None = None) -> Array:
     """Count x in steps and round the count. Steps are powers of two, so nothing else rounds."""
     step = step_at(format, x)
     rounded = xp.divide(x, step, out)

@@ -27,7 +27,7 @@ def random_uint64(count: int, seed: int, stream: int = 0) -> Array:
     return _splitmix(count, np.uint64(checked_seed(seed)), stream)
 
 
-def _splitmix(count: int, seeds: Array, stream: int) -> Array:
+def _splitmix(count: int, seeds: Array | np.uint64, stream: int) -> Array:
     z = np.arange(1, count + 1, dtype=np.uint64) + np.uint64(stream << 40)
     z = z * np.uint64(0x9E3779B97F4A7C15) + seeds
     z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)

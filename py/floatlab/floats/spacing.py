@@ -37,7 +37,7 @@ def check_broadcastable(a: Array, b: Array) -> None:
         raise InputError(message.format(a=a.shape, b=b.shape)) from None
 
 
-def ulp_index(format: Format, x: Array) -> Array:
+def ulp_index(format: Format, x: Array | np.float64) -> Array:
     """The signed count of steps from zero to x, a value of the format."""
     xp = namespace_of(x)
     size = xp.minimum(abs(x), format.largest)

@@ -96,7 +96,9 @@ def seeded_weights(format: Format, xp: Namespace = np) -> Weights:
 
 def _placed(weights: Weights, format: Format, xp: Namespace) -> Weights:
     dtype = working_dtype(format, xp)
-    rounded = {name: round_to(values, format).astype(dtype) for name, values in weights.items()}
+    rounded: Weights = {
+        name: round_to(values, format).astype(dtype) for name, values in weights.items()
+    }
     for values in rounded.values():
         values.flags.writeable = False  # every version shares them, the broken ones too
     return {name: xp.asarray(values) for name, values in rounded.items()}

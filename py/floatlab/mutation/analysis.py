@@ -25,7 +25,8 @@ def largest_error(version: Version, setup: Setup) -> float:
 
 def layer_errors(version: Version, setup: Setup) -> Array:
     """The largest difference from the reference after each layer."""
-    return abs(setup.output(version).hidden - setup.output(None).hidden).max(axis=(1, 2))
+    errors: Array = abs(setup.output(version).hidden - setup.output(None).hidden).max(axis=(1, 2))
+    return errors
 
 
 def first_broken_layer(version: Version, setup: Setup, tolerances: Tolerances) -> int | None:

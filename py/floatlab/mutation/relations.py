@@ -22,7 +22,9 @@ def pages(
     """KV pages of each size, in shuffled places."""
 
     def logits(size: int) -> Array:
-        engine = setup.engine(subject, page_size=size, page_table=page_table(size, setup.seed))
+        engine = setup.engine(
+            subject, page_size=size, page_table=page_table(size, setup.seed).tolist()
+        )
         return to_host(engine.feed(setup.prompt).logits)
 
     plain = setup.output(subject).logits
@@ -30,7 +32,7 @@ def pages(
 
 
 def page_table(size: int, seed: int) -> Array:
-    return seeded.permutations(-(-CONTEXT // size), [seed])[0]
+    return seeded.permutations(-(-CONTEXT // size), [seed]).ravel()
 
 
 def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> ActualAndExpected:

@@ -1,8 +1,8 @@
 """The conditions of a run of the model. Runs are remembered, so a new tolerance costs little."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from floatlab.floats.closeness import RULES, Tolerances
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
 from floatlab.i18n import _, listing
-from floatlab.model.engine import Output
+from floatlab.model.engine import Engine, Output
 from floatlab.model.reference import Reference
 from floatlab.model.session import Session
 from floatlab.model.text import HELD_OUT, encode
@@ -80,11 +80,14 @@ class Setup:
         order = ORDERS[name] if name else self.summation.order
         return Arithmetic(replace(self.summation, order=order), self.xp)
 
-    def engine(self, subject: Subject, **pages: Any) -> Any:
-        """A fresh one. `pages` are the options of its `Session`."""
+    def engine(
+        self, subject: Subject, page_size: int = 4, page_table: Sequence[int] | None = None
+    ) -> Engine:
+        """A new engine of the subject's module, whose KV cache has those pages."""
         ops = self.arithmetic(subject)
         weights = trained_weights(ops.format, self.xp)
-        return subject.module.Engine(weights, ops, Session(ops, **pages))
+        engine: Engine = subject.module.Engine(weights, ops, Session(ops, page_size, page_table))
+        return engine
 
     def output(self, subject: Subject | None) -> Output:
         """What an engine gives for the prompt; None is the reference."""

@@ -23,7 +23,7 @@ UNIT_ULPS = 2  # the weights, the products and the sum each round
 @dataclass(frozen=True)
 class Evidence:
     actual: Array
-    expected: Array  # None if the test expects no particular value
+    expected: Array  # empty if the test expects no particular value
     agrees: Array
     experts: tuple[tuple[float, float], ...] = ()  # a unit test's (output, weight) pairs
     tolerances: Tolerances | None = None  # a differential test's
@@ -36,7 +36,7 @@ class Evidence:
         """As an assertion that says why."""
         if self.passed:
             return
-        if self.expected is None:
+        if not self.expected.size:
             message, worst = _("{wrong} of {n} logits are not sane, such as {worst}"), self.actual
         elif np.shape(self.actual) != np.shape(self.expected):
             message = _("the shape is {actual}, not {expected}")
@@ -57,7 +57,7 @@ Run = Callable[[Subject, Setup], Evidence]
 
 def _smoke(subject: Subject, setup: Setup) -> Evidence:
     logits = setup.output(subject).logits
-    return Evidence(logits, None, abs(logits) < SANE_LOGIT)
+    return Evidence(logits, np.empty(0), abs(logits) < SANE_LOGIT)
 
 
 def _weak_unit(subject: Subject, setup: Setup) -> Evidence:
@@ -80,7 +80,7 @@ def _unit(
     actual = to_host(merged)[0, 0]
     coarsest = max(ops.format, ops.summation.accumulator, key=lambda format: format.epsilon)
     return Evidence(
-        actual, expected, ulp_distance(actual, expected, coarsest) <= UNIT_ULPS, experts
+        actual, np.array(expected), ulp_distance(actual, expected, coarsest) <= UNIT_ULPS, experts
     )
 
 
@@ -111,7 +111,7 @@ def _metamorphic(relation: Callable[[Subject, Setup], relations.ActualAndExpecte
 
 def close(actual: Array, expected: Array, rtol: float, atol: float) -> Array:
     if actual.shape != expected.shape:  # broadcasting would let a wrong shape pass
-        return np.False_
+        return np.array(False)
     return isclose(actual, expected, rtol=rtol, atol=atol)
 
 

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from types import ModuleType
-from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.generator import OPERATORS, generate_mutants
@@ -17,10 +16,10 @@ from floatlab.mutation.versions import ENGINE, ENGINE_FILE, Subject
 from floatlab.translated import cache_per_language
 
 
-def _narrower_arithmetic(node: Any, text: SourceText) -> Changes:
+def _narrower_arithmetic(node: ast.AST, text: SourceText) -> Changes:
     """The engine's sums go through `ops`, and not through NumPy's."""
-    summing = isinstance(node, ast.Attribute) and node.attr in ("sum", "dot", "causal_sum")
-    if summing and name_of(node.value) == "ops":
+    sums = ("sum", "dot", "causal_sum")
+    if isinstance(node, ast.Attribute) and node.attr in sums and name_of(node.value) == "ops":
         yield text.replace(node.value, "ops.narrower()"), _("it adds in a narrower format")
 
 

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
 
@@ -52,7 +51,7 @@ def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
         stored = stored.reshape(len(rows), -1)[rows].reshape(actual.shape)
     if columns:
         stored = stored.reshape(-1, len(columns))[:, columns].reshape(actual.shape)
-    if integers.ndim and (order := columns or (stored.ndim == 1 and rows)):
+    if isinstance(integers, np.ndarray) and (order := columns or (stored.ndim == 1 and rows)):
         integers = integers[order]
     if rows or columns:
         actual = replace(actual, stored=stored, integers=integers, labels=e, other_readings=())
@@ -157,12 +156,12 @@ def _check_texts(actual: Labels, expected: Labels) -> None:
 
 
 def _order(
-    names: Sequence[Any], wanted: Sequence[Any], keeps_spaces: bool, any_case: bool
+    labels: Sequence[object], others: Sequence[object], keeps_spaces: bool, any_case: bool
 ) -> list[int] | None:
-    """The place in `names` of each wanted one. None if they are in order, or a side has none."""
-    if not (names and wanted) or names == wanted:
+    """The position in `labels` of each of `others`. None if in order, or a side has none."""
+    if not (labels and others) or labels == others:
         return None
-    names, wanted = ([_spelled(name, keeps_spaces) for name in side] for side in (names, wanted))
+    names, wanted = ([_spelled(name, keeps_spaces) for name in side] for side in (labels, others))
     if any_case and set(names) != set(wanted):
         names, wanted = ([name.casefold() for name in side] for side in (names, wanted))
     if names == wanted:
@@ -213,7 +212,7 @@ def _shown_by_both(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def _shown_as(part: Tensor, whole: Tensor, error: ShapeError) -> Tensor:
-    stored, shape = whole.stored, part.full_shape
+    stored, integers, shape = whole.stored, whole.integers, part.full_shape
     if (
         shape
         and whole.shapeless
@@ -237,7 +236,7 @@ def _shown_as(part: Tensor, whole: Tensor, error: ShapeError) -> Tensor:
         whole,
         stored=stored[tuple(map(namespace_of(stored).asarray, np.ix_(*places)))],
         labels=replace(whole.labels, rows=rows, columns=columns),
-        integers=whole.integers[places[-1]] if whole.integers.ndim else whole.integers,
+        integers=integers[places[-1]] if isinstance(integers, np.ndarray) else integers,
         is_partial=True,
         gaps=part.gaps,
         other_readings=(),

@@ -8,7 +8,7 @@ import re
 import zipfile
 import zlib
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -58,11 +58,11 @@ def pickle_error() -> InputError:
     )
 
 
-def _storage_for(dtype: str) -> np.dtype[Any]:
+def _storage_for(dtype: str) -> np.dtype[np.generic]:
     return np.dtype(AS_BITS.get(dtype, dtype)).newbyteorder("<")
 
 
-def _checked_shape(shape: Any) -> tuple[int, ...]:
+def _checked_shape(shape: object) -> tuple[int, ...]:
     if not (
         isinstance(shape, list | tuple)
         and len(shape) <= MAX_AXES
@@ -83,7 +83,13 @@ def _check_extent(end: int, data: Data) -> None:
         raise InputError(message.format(size=len(data), claimed=end))
 
 
-def _view(data: Data, start: int, storage: Any, shape: tuple[int, ...], order: Any = "C") -> Array:
+def _view(
+    data: Data,
+    start: int,
+    storage: np.dtype[np.generic],
+    shape: tuple[int, ...],
+    order: Literal["C", "F"] = "C",
+) -> Array:
     check_not_empty(shape)
     return np.frombuffer(data, storage, math.prod(shape), start).reshape(shape, order=order)
 
@@ -119,7 +125,7 @@ def _npy_tensor(data: Data, hints: Hints) -> Tensor:
     return Tensor(_view(data, start, storage, shape, "F" if fortran else "C"), dtype)
 
 
-def _npy_types(code: object, hints: Hints) -> tuple[np.dtype[Any], str]:
+def _npy_types(code: object, hints: Hints) -> tuple[np.dtype[np.generic], str]:
     """The dtype to read it as, and the name of the one that it stands for."""
     if code == "|O":
         raise pickle_error()

@@ -183,7 +183,7 @@ class Body:
             keeps_spaces=self.quotes_spaces or any(map(spaces_matter, (*self.names, columns))),
         )
 
-    def integers(self, values: Array, kept: Array, is_named: bool) -> Array:
+    def integers(self, values: Array, kept: Array, is_named: bool) -> Array | np.bool_:
         """Whether all is written as integers, or else each column. A bare list has no columns."""
         height, width = values.shape
         if self.cells.is_integer or width == 1 or not self.used or (height == 1 and not is_named):

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from typing import Any
 
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}|\d\d?:\d\d(:\d\d(\.\d+)?)?")
 _NUMBER = re.compile(
@@ -15,8 +14,8 @@ _NUMBER = re.compile(
 
 @dataclass(frozen=True)
 class Labels:
-    rows: Sequence[Any] = ()  # a name for each row, or for each value of a vector
-    columns: Sequence[Any] = ()
+    rows: Sequence[object] = ()  # a name for each row, or for each value of a vector
+    columns: Sequence[object] = ()
     corner: str = ""  # the heading of the row names
     titles: Sequence[str] = ()  # and comments. Their words may differ, but not their numbers.
     # Empty rows and columns, by axis and place; and those of them that may be missing values.

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -84,7 +83,7 @@ def _without_long_arrays(text: str) -> tuple[str, dict[str, Tensor]]:
     return _LONG_ARRAY.sub(key_for, text), arrays
 
 
-def _refuse_shard_index(tree: Any) -> None:
+def _refuse_shard_index(tree: object) -> None:
     files = tree.get("weight_map") if isinstance(tree, dict) else None
     if isinstance(files, dict) and set(map(type, files.values())) == {str}:
         error = ShardIndexError(

@@ -77,7 +77,10 @@ def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
 
 
 def text_as(
-    dtype: str | None, values: Array, printing: Printing | None, integers: Array = np.False_
+    dtype: str | None,
+    values: Array,
+    printing: Printing | None,
+    integers: Array | np.bool_ = np.False_,
 ) -> Tensor:
     """Values that were read from text. With a dtype, the digits stand for its nearest values."""
     if dtype is None:

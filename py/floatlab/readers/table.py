@@ -29,7 +29,7 @@ class Table:
     blanks: Places = ((), ())  # that are wholly empty
     holes: Places = ((), ())  # those blanks that may be missing values as well as layout
     ellipses: Places = ((), ())
-    integers: Array = np.False_  # as in `Tensor`
+    integers: Array | np.bool_ = np.False_  # as in `Tensor`
     long_integers: Sequence[int] = ()  # as in `Labels`
     keeps_spaces: bool = False  # as in `Labels`
     doubts: dict[str, bool] = field(default_factory=dict)  # as in `Outline`

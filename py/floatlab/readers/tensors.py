@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from floatlab.errors import InputError
 from floatlab.floats.arrays import (
     AS_BITS,
     Array,
+    Index,
     Namespace,
     as_float64,
     as_numbers,
@@ -70,7 +70,8 @@ class Printing:
         xp = namespace_of(sizes)
         with np.errstate(all="ignore"):
             place = xp.maximum(xp.floor(xp.log10(sizes)) + (1 - self.digits), -self.decimals)
-            return 0.5 * xp.power(10.0, place)
+            error: Array = 0.5 * xp.power(10.0, place)
+        return error
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,8 @@ class Tensor:
     dtype: str  # as array libraries name it
     printing: Printing | None = None
     untyped_text: bool = False  # it is float64 only because nothing said otherwise
-    integers: Array = np.False_  # whether such text is written as integers: all, or each column
+    # Whether such text is written as integers: all, or each column.
+    integers: Array | np.bool_ = np.False_
     nans_are_empty: bool = False  # it has NaN, and only where a cell was empty
     shapeless: bool = False  # a plain run of values, whose file could not record a shape
     labels: Labels = field(default_factory=Labels)
@@ -126,7 +128,7 @@ class Tensor:
         """None for integers and booleans."""
         return _FORMATS.get(self.dtype)
 
-    def native(self, index: Any, xp: Namespace = np) -> Array:
+    def native(self, index: Index, xp: Namespace = np) -> Array:
         """Those values, flat and on that device, in a dtype that NumPy can compute with."""
         values = self.stored[index].ravel()
         if namespace_of(values) is not np:
@@ -136,7 +138,8 @@ class Tensor:
             values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         elif self.dtype in AS_BITS and values.dtype == np.uint8:
             values = _every_value(self.dtype).take(values)
-        return xp.asarray(values)
+        on_device: Array = xp.asarray(values)
+        return on_device
 
     def at(self, places: Array) -> Array:
         """The float64 or complex128 values at these flat positions, on the host."""
@@ -249,7 +252,7 @@ def known_dtype(dtype: str) -> str:
     raise InputError(_("the type {dtype} is not supported").format(dtype=dtype[:40]))
 
 
-def blocks(shape: tuple[int, ...], most: int) -> Iterator[tuple[int, Any]]:
+def blocks(shape: tuple[int, ...], most: int) -> Iterator[tuple[int, Index]]:
     """Each block's first flat position and its index. One holds whole rows, or part of one."""
     axis = next(axis for axis in range(len(shape) + 1) if math.prod(shape[axis + 1 :]) <= most)
     if not shape:

@@ -55,9 +55,8 @@ def ranks_to_compare(m: int, n: int, level: float) -> tuple[Ranks, Ranks]:
             level
         )
 
-    z = -NormalDist().inv_cdf(
-        tail_probability(level)
-    )  # the radius that is right for very many samples
+    # The radius that is right for very many samples.
+    z = -NormalDist().inv_cdf(tail_probability(level))
     ample = next(2**power for power in count() if keeps_level(2**power))
     quick, slow = circle(m, n, z + bisect_left(range(ample), True, key=keeps_level) / 100)
     # For sides of unlike spread, also compare the ends of each median's own interval.

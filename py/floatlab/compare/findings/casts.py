@@ -43,12 +43,12 @@ class _Cast:
     format: Format | None
     limits: tuple[float, float] = (-np.inf, np.inf)  # where it saturates
 
-    def made_by(self, rule: _RoundingRule, inputs: Array = None) -> Array:
+    def made_by(self, rule: _RoundingRule, inputs: Array | None = None) -> Array:
         inputs = self.inputs if inputs is None else inputs
         step = step_at(self.format, inputs) if self.format else 1.0
         return (rule(inputs / step) * step).clip(*self.limits)
 
-    def follows(self, rule: _RoundingRule, inputs: Array = None) -> bool:
+    def follows(self, rule: _RoundingRule, inputs: Array | None = None) -> bool:
         return bool((self.made_by(rule, inputs) == self.outputs).all())
 
     def nearly_follows(self, rule: _RoundingRule, slack: Array) -> bool:

@@ -18,10 +18,8 @@ _GROSS = 0.4  # of the spread of the logits: 4-bit weights can make an error of 
 _BEYOND_STORAGE = 2  # steps: an error under this may be all that the format allows
 _OUTLIER_RATIO = 6  # times the usual limit: a position beyond that stands out
 _SPIKE = 8  # times the later errors: a changed expert hits its own position hardest
-_WORSE_LOSS, _CONFIDENCE = (
-    0.05,
-    0.999,
-)  # nats, which is 5% of perplexity, and how sure of that to be
+_WORSE_LOSS = 0.05  # nats, which is 5% of perplexity
+_CONFIDENCE = 0.999  # that the loss has moved by more than that
 
 
 def is_wide(format: Format) -> bool:

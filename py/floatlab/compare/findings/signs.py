@@ -14,10 +14,8 @@ from floatlab.compare.measure.signs import FEW_GROUPS, RowFits, bias_score
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, TF32, Format
 
-_Z_ONE_TEST, _Z_SEVERAL_TESTS = (
-    3.0,
-    4.5,
-)  # standard errors: for one test, and for the best of several
+# In standard errors: for one test, and for the best of several.
+_Z_ONE_TEST, _Z_SEVERAL_TESTS = 3.0, 4.5
 _SLIGHT = 0.15  # of the signs: rounding twice can tip that many
 _BANDS = 8  # of values, by rank
 _DRIFT = 8  # epsilons by which a long sum of like signs can lean, in a wide format

@@ -14,10 +14,8 @@ from floatlab.floats.formats import BF16, E4M3, FP16, FP32
 from floatlab.floats.rounding import round_to
 
 _GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
-_FEW_VALUES, _VERY_FEW_VALUES = (
-    8,
-    4,
-)  # values: so few cancelling sums could be far off, or all be grossly so
+# With so few values, cancellation alone could make most errors large, or all of them gross.
+_FEW_VALUES, _VERY_FEW_VALUES = 8, 4
 _LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
 
 

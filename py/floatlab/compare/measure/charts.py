@@ -103,7 +103,7 @@ class Frontier:
         self.tolerance, self.rule = tolerance, tolerance.rule
         self.atols = np.zeros(len(_RTOLS))
         self.rtol_alone = 0.0  # the least that passes with no atol
-        self.harmless: Array = None  # by size, a gap that moves no point of the frontier
+        self.harmless: Array | None = None  # by size, a gap that moves no point of the frontier
 
     def add(self, block: Block, xp: Namespace) -> None:
         gaps, sizes = block.gaps, self.tolerance.sizes(block)

@@ -8,7 +8,7 @@ import numpy as np
 from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
 
 
-def scalar(value: Array) -> float:
+def scalar(value: Array | np.generic | int) -> float:
     """The result of a reduction, from either device."""
     return float(value if isinstance(value, np.generic | int) else to_host(value))
 

@@ -56,7 +56,11 @@ class ShownLayout(Layout):
 
 class Pair:
     def __init__(
-        self, actual: Tensor, expected: Tensor, format: Format | None = None, xp: Namespace = None
+        self,
+        actual: Tensor,
+        expected: Tensor,
+        format: Format | None = None,
+        xp: Namespace | None = None,
     ) -> None:
         """`format` is the narrowest one that the computation uses, if the user knows it."""
         self.actual, self.expected = aligned(actual, expected)
@@ -117,7 +121,7 @@ class Pair:
         return self.actual.format is None and self.expected.format is None
 
     @cached_property
-    def integers(self) -> Array:
+    def integers(self) -> Array | np.bool_:
         """Whether both sides hold integers, or a text's whole numbers: all, or in each column."""
         a, e = (side.integers | (side.format is None) for side in (self.actual, self.expected))
         return a & e if (a & e).any() else np.False_
@@ -168,7 +172,8 @@ class Pair:
     def blur(self, sizes: Array) -> Array:
         """How far apart printing alone can put two equal numbers of these sizes."""
         printings = (self.actual.printing, self.expected.printing)
-        return sum(printing.blur(sizes) for printing in printings if printing)
+        errors = (printing.blur(sizes) for printing in printings if printing)
+        return sum(errors, namespace_of(sizes).zeros(()))
 
     @cached_property
     def printing_error_share(self) -> float:

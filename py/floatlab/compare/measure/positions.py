@@ -145,7 +145,7 @@ def _dot(a: Array, b: Array) -> Array:
     return (a[:, None] @ b[:, :, None]).ravel()
 
 
-def _moments(values: Array, kept: Array, spare: Array) -> tuple[Array, Array]:
+def _moments(values: Array, kept: Array | None, spare: Array) -> tuple[Array, Array]:
     """Each row's mean and standard deviation. Those that are not kept are 0; None keeps all."""
     xp = namespace_of(values)
     count = values.shape[1] if kept is None else kept.sum(axis=1)

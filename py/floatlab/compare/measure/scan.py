@@ -102,7 +102,7 @@ class Scan:
         else:
             self.errors.add_lengths(block.gaps, block.sizes, block.largest_gap, block.largest_size)
         if block.special is not None:
-            self.add_special(pair, block)
+            self.add_special(pair, block, block.special)
         if self.is_sparse and block.largest_gap:
             self.add_differing(pair, block)
         with np.errstate(all="ignore"):
@@ -115,15 +115,15 @@ class Scan:
             found = [places + float(block.start), a, b]
             self.differing = np.concatenate([self.differing, found], axis=1)
 
-    def add_special(self, pair: Pair, block: Block) -> None:
+    def add_special(self, pair: Pair, block: Block, special: Array) -> None:
         xp, a, b = pair.xp, block.actual, block.expected
 
         def count(found: Array) -> int:
             return int(scalar(xp.count_nonzero(found)))
 
         both_nan = (a != a) & (b != b)
-        unmatched = block.special & (a != b) & ~both_nan
-        self.errors.count -= count(block.special)
+        unmatched = special & (a != b) & ~both_nan
+        self.errors.count -= count(special)
         self.both_nan += count(both_nan)
         if self.unmatched.add(unmatched, block, pair.width):
             self.nan_mismatches += count(unmatched & ((a != a) | (b != b)))

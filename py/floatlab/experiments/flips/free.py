@@ -23,9 +23,10 @@ TEMPERATURE = 0.6
 
 def _gumbel_noise(seed: int) -> Array:
     """Gumbel noise. The highest of the logits plus this is a sample of their softmax."""
+    # Never 0, whose logarithm is infinite.
     draws = (
         seeded.uniform((_MAX_EQUAL_TOKENS + _TOKENS_AFTER_DIFFERENCE) * VOCABULARY, seed) + 2.0**-54
-    )  # never 0
+    )
     return -TEMPERATURE * np.log(-np.log(draws)).reshape(-1, VOCABULARY)
 
 

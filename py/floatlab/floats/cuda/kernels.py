@@ -1,15 +1,15 @@
 """The two shapes of kernel: a formula on each element, and a loop down each column."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import Any
 
-from floatlab.floats.cuda.tracing import Trace
+from floatlab.floats.arrays import Array
+from floatlab.floats.cuda.tracing import Trace, source_of
 from floatlab.floats.formats import Format
 
 
-def _kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Any:
+def _kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Callable[..., Array]:
     cupy = sys.modules["cupy"]  # loaded, since the caller holds one of its arrays
     return cupy.ElementwiseKernel(", ".join(inputs), ", ".join(outputs), body, f"floatlab_{name}")
 
@@ -19,18 +19,23 @@ def _doubles(prefix: str, count: int) -> list[str]:
 
 
 @cache
-def formula_kernel(formula: Callable[..., Any], format: Format, operands: int) -> Any:
+def formula_kernel(
+    formula: Callable[..., object], format: Format, operands: int
+) -> Callable[..., Array]:
     """Call it with the operands."""
     trace = Trace()
     result = formula(trace, format, *(trace.read(f"in{index}") for index in range(operands)))
-    body = f"{trace}\nout0 = {result.name};"
+    body = f"{trace}\nout0 = {source_of(result)};"
     return _kernel(_doubles("in", operands), _doubles("out", 1), body, format.name)
 
 
 @cache
 def fold_kernel(
-    step: Callable[..., Any], addition: Callable[..., Any], format: Format, parts: int
-) -> Any:
+    step: Callable[..., Sequence[object]],
+    addition: Callable[..., object],
+    format: Format,
+    parts: int,
+) -> Callable[..., Array]:
     """Call it with the state's parts, the C-contiguous terms, their count and their width."""
     trace = Trace()
     state = [trace.read(f"state{part}") for part in range(parts)]
@@ -39,7 +44,7 @@ def fold_kernel(
         *(f"double state{part} = in{part};" for part in range(parts)),
         "for (long long row = 0; row < count; row++) {",
         str(trace),
-        *(f"state{part} = {symbol.name};" for part, symbol in enumerate(after)),
+        *(f"state{part} = {source_of(symbol)};" for part, symbol in enumerate(after)),
         "}",
         *(f"out{part} = state{part};" for part in range(parts)),
     ]

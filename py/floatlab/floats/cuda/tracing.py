@@ -25,7 +25,7 @@ class Trace:
 
     def emit(self, kind: str, template: str, *operands: object) -> "Symbol":
         name = f"v{len(self.lines)}"
-        self.lines.append(f"const {kind} {name} = {template.format(*map(_source_of, operands))};")
+        self.lines.append(f"const {kind} {name} = {template.format(*map(source_of, operands))};")
         return Symbol(self, name, kind)
 
     def read(self, expression: str) -> "Symbol":
@@ -90,7 +90,7 @@ class Symbol:
         raise TypeError("a formula must not branch on its values")
 
 
-def _source_of(operand: object) -> str:
+def source_of(operand: object) -> str:
     if isinstance(operand, Symbol):
         return operand.name
     if isinstance(operand, np.ndarray):

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeGuard
 
 from floatlab.i18n import _
 from floatlab.mutation.budget import statements
@@ -21,14 +21,14 @@ _WRONG_TYPE = ("TypeError", "AttributeError", "RuntimeError", "NotImplementedErr
 _Update = ast.Assign | ast.AugAssign
 
 
-def wrong_axis(node: Any, text: SourceText) -> Changes:
+def wrong_axis(node: ast.AST, text: SourceText) -> Changes:
     if is_axis(node):
         old = text.of(node.value)
         new = "1" if old == "0" else "0"
         yield text.replace(node.value, new), f"{node.arg}={old} → {node.arg}={new}"
 
 
-def is_axis(node: ast.AST) -> bool:
+def is_axis(node: ast.AST) -> TypeGuard[ast.keyword]:
     """PyTorch calls it `dim`, but so do many models their width."""
     if not isinstance(node, ast.keyword):
         return False
@@ -36,7 +36,7 @@ def is_axis(node: ast.AST) -> bool:
     return node.arg == "axis" or bool(small)
 
 
-def slice_off_by_one(node: Any, text: SourceText) -> Changes:
+def slice_off_by_one(node: ast.AST, text: SourceText) -> Changes:
     if not isinstance(node, ast.Slice) or not (node.lower or node.upper):
         return
     for bound, by, summary in [
@@ -50,7 +50,7 @@ def slice_off_by_one(node: Any, text: SourceText) -> Changes:
             yield text.replace(bound, new), summary
 
 
-def dropped_guard(node: Any, text: SourceText) -> Changes:
+def dropped_guard(node: ast.AST, text: SourceText) -> Changes:
     """An epsilon, or the maximum that is subtracted to keep an exponential finite."""
 
     def is_epsilon(node: ast.AST) -> bool:
@@ -76,7 +76,7 @@ def _is_maximum(node: ast.AST) -> bool:
     return isinstance(node, ast.Call) and name_of(node.func) in ("max", "amax")
 
 
-def narrower_accumulator(node: Any, text: SourceText) -> Changes:
+def narrower_accumulator(node: ast.AST, text: SourceText) -> Changes:
     if isinstance(node, ast.Attribute) and node.attr in _NARROWER:
         end, new = text.span(node)[1], _NARROWER[node.attr]
         yield (end - len(node.attr), end, new), f"{node.attr} → {new}"
@@ -143,7 +143,7 @@ def _is_reduction(node: ast.AST) -> bool:
     )
 
 
-def swapped_update(node: Any, text: SourceText) -> Changes:
+def swapped_update(node: ast.AST, text: SourceText) -> Changes:
     """Two neighbouring assignments of which one changes what the other reads."""
     if not isinstance(node, ast.FunctionDef):
         return

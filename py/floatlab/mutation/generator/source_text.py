@@ -10,7 +10,7 @@ from typing import Any
 from floatlab.mutation.patches import Edit
 
 Changes = Iterator[tuple[Edit, str]]  # each with its summary
-Operator = Callable[[Any, "SourceText"], Changes]
+Operator = Callable[[ast.AST, "SourceText"], Changes]
 
 _SYMBOL = re.compile(r"(?:[\s()\\]|#.*)*([^\s()#\\\w'\"\[{.~]+|\w+)")
 

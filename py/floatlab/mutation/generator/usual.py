@@ -1,7 +1,6 @@
 """The changes that every mutation tool makes."""
 
 import ast
-from typing import Any
 
 from floatlab.i18n import _
 from floatlab.mutation.generator.source_text import Changes, SourceText, name_of
@@ -43,7 +42,7 @@ _OTHER_FUNCTION = dict(_OPPOSITES) | {b: a for a, b in _OPPOSITES} | {"mean": "s
 _DROPPABLE = ("abs", "sqrt", "copy", "deepcopy")  # the argument can stand in for the result
 
 
-def other_operator(node: Any, text: SourceText) -> Changes:
+def other_operator(node: ast.AST, text: SourceText) -> Changes:
     if isinstance(node, ast.BinOp):
         yield text.replace_symbol(node.left, *_SYMBOLS[type(node.op)])
     elif isinstance(node, ast.AugAssign):
@@ -52,7 +51,7 @@ def other_operator(node: Any, text: SourceText) -> Changes:
         yield text.replace(node, text.operand(node.operand)), _("a negation is dropped")
 
 
-def other_condition(node: Any, text: SourceText) -> Changes:
+def other_condition(node: ast.AST, text: SourceText) -> Changes:
     if isinstance(node, ast.Compare):
         for left, operator in zip([node.left, *node.comparators], node.ops, strict=False):
             if type(operator) in _SYMBOLS:
@@ -63,7 +62,7 @@ def other_condition(node: Any, text: SourceText) -> Changes:
         yield text.replace(node.test, f"(not {text.operand(node.test)})"), _("a test is negated")
 
 
-def other_function(node: Any, text: SourceText) -> Changes:
+def other_function(node: ast.AST, text: SourceText) -> Changes:
     if isinstance(node, ast.Call):
         name, end = name_of(node.func), text.span(node.func)[1]
         if name == "mean" and text.is_from_another_module(node.func):
@@ -75,7 +74,7 @@ def other_function(node: Any, text: SourceText) -> Changes:
             yield edit, _("{name} is dropped").format(name=name)
 
 
-def other_constant(node: Any, text: SourceText) -> Changes:
+def other_constant(node: ast.AST, text: SourceText) -> Changes:
     if isinstance(node, ast.Constant) and isinstance(value := node.value, int | float):
         if isinstance(value, bool):
             other: float = not value
@@ -85,7 +84,7 @@ def other_constant(node: Any, text: SourceText) -> Changes:
             yield text.replace(node, repr(other)), f"{text.of(node)} → {other!r}"
 
 
-def dropped_statement(node: Any, text: SourceText) -> Changes:
+def dropped_statement(node: ast.AST, text: SourceText) -> Changes:
     """Only where the rest can still run: a name's first assignment stays."""
     if isinstance(node, ast.Assign):
         read = {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}

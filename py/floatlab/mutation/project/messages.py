@@ -101,7 +101,7 @@ _CLASSES = (Baseline, Outcome, Protection, TrialReply, TrialRequest, Result, Tri
 
 
 class _Pickler(pickle.Pickler):
-    def persistent_id(self, obj: Any) -> int | None:
+    def persistent_id(self, obj: object) -> int | None:
         return _CLASSES.index(obj) if isinstance(obj, type) and obj in _CLASSES else None
 
 

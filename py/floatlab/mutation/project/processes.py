@@ -12,13 +12,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
 import psutil
 
 from floatlab.mutation.project.messages import dump_message, load_message
 
-Send = Callable[[Any], None]
+Send = Callable[[object], None]
 _PR_SET_CHILD_SUBREAPER = 36
 TICK = 0.1  # seconds between looks at the clock
 
@@ -33,7 +32,7 @@ class Supervisor:
         """For the fork to call."""
         self.deadline[0] = now() + seconds
 
-    def run(self, work: Callable[[Send], object]) -> tuple[list[Any], int | None]:
+    def run(self, work: Callable[[Send], object]) -> tuple[list[object], int | None]:
         """What the work told, and its exit code: minus a signal, or None if it was out of time."""
         self.allow(math.inf)
         # A file, since a pipe would stay open in whatever the work started and left running.

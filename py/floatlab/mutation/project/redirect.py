@@ -50,7 +50,9 @@ class Redirect:
                 return self._spec_from_file(name, spec.origin, submodule_search_locations=folders)
         return None
 
-    def _spec_from_file(self, name: str, location: Any = None, **options: Any) -> ModuleSpec | None:
+    def _spec_from_file(
+        self, name: str, location: str | os.PathLike[str] | None = None, **options: Any
+    ) -> ModuleSpec | None:
         return _spec_from_file(name, location and self.move(os.fspath(location)), **options)
 
     def _pass_on(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -79,7 +79,7 @@ class Tracer:
             self.usage = usage
 
 
-def _caller() -> dict[str, Any]:
+def _caller() -> dict[str, object]:
     """The globals of the code that asked the standard library, unless that is a bystander."""
     frame: FrameType | None = sys._getframe(2)
     while frame:

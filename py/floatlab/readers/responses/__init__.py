@@ -37,14 +37,13 @@ class Candidate(NamedTuple):
 class GeneratedToken(NamedTuple):
     """One generated token and its rivals, not yet checked."""
 
-    token: Any
-    logprob: Any
-    top: Any
+    token: object
+    logprob: object
+    top: object
 
 
-_END = GeneratedToken(
-    None, None, None
-)  # follows the last token, if the model stopped of its own accord
+# Follows the last token, if the model stopped of its own accord.
+_END = GeneratedToken(None, None, None)
 
 
 class Response(NamedTuple):
@@ -71,9 +70,8 @@ class Response(NamedTuple):
     def written(self, position: int) -> list[str]:
         """The tokens from that position on, and then a line break if the model stopped there."""
         steps = self.steps[position:]
-        tokens = list(
-            takewhile(lambda token: isinstance(token, str), map(_token_of, steps[:_AHEAD]))
-        )
+        known = takewhile(lambda token: isinstance(token, str), map(_token_of, steps[:_AHEAD]))
+        tokens = list(map(str, known))
         return tokens + ["\n"] * (self.finished and len(tokens) == len(steps))
 
 
@@ -110,7 +108,7 @@ def _split_by_event_type(data: object) -> list[object]:
     return list(by_type.values()) or [data]
 
 
-def _dumped(item: Any) -> Any:
+def _dumped(item: object) -> object:
     return item.model_dump() if hasattr(item, "model_dump") else item
 
 
@@ -146,7 +144,7 @@ def _find_tokens(data: object) -> Iterator[GeneratedToken]:
                 yield from _find_tokens(item)
 
 
-def _steps_of_lists(top: Any, tokens: Any, logprobs: Any) -> list[GeneratedToken]:
+def _steps_of_lists(top: object, tokens: object, logprobs: object) -> list[GeneratedToken]:
     if _is_bare_list(top) and not isinstance(tokens, list):
         return [GeneratedToken(None, None, top)]
     lists = [each if isinstance(each, list) else [] for each in (tokens, logprobs, top)]
@@ -173,7 +171,7 @@ def _candidates_of(step: GeneratedToken) -> list[Candidate]:
     return sorted((c for c in listed if c.logprob > _IMPOSSIBLE), key=lambda c: -c.logprob)
 
 
-def _token_of(step: GeneratedToken) -> Any:
+def _token_of(step: GeneratedToken) -> object:
     """Where the response does not say what was generated, greedy decoding's choice."""
     if step.token is None and isinstance(step.top, dict | list):
         with suppress(TypeError, ValueError):
@@ -181,18 +179,18 @@ def _token_of(step: GeneratedToken) -> Any:
     return step.token
 
 
-def _pairs_in(top: Any) -> Iterable[tuple[Any, Any]]:
+def _pairs_in(top: Any) -> Iterable[tuple[object, Any]]:
     return top.items() if isinstance(top, dict) else map(_pair_of, top)
 
 
-def _pair_of(entry: object) -> tuple[Any, Any]:
+def _pair_of(entry: object) -> tuple[object, object]:
     if not (isinstance(entry, dict) and "token" in entry and "logprob" in entry):
         message = _('the entry {entry} of top_logprobs needs a "token" and a "logprob"')
         raise InputError(message.format(entry=quoted(entry)))
     return _text_of(entry), entry["logprob"]
 
 
-def _text_of(entry: dict[str, Any]) -> Any:
+def _text_of(entry: dict[str, Any]) -> object:
     """llama.cpp leaves part of a character out of a token's text, but not out of its bytes."""
     token, encoded = entry["token"], entry.get("bytes")
     if isinstance(encoded, list):
@@ -202,7 +200,7 @@ def _text_of(entry: dict[str, Any]) -> Any:
     return token
 
 
-def _checked(token: object, logprob: Any) -> Candidate:
+def _checked(token: object, logprob: object) -> Candidate:
     if not isinstance(token, str):
         raise InputError(_("the token {token} is not text").format(token=quoted(token)))
     if logprob is None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from floatlab.floats.arrays import Array
 
@@ -76,10 +77,10 @@ def period(unit: str) -> str:
     return last if last in SECONDS else "s"
 
 
-def in_seconds(values: Array, sizes: Array) -> Array:
+def in_seconds(values: Array, sizes: ArrayLike) -> Array:
     """To the picosecond, so that 8.4 ms ties with 0.0084 s: 8.4 * 0.001 is a hair more."""
     with np.errstate(over="ignore"):
-        return np.round(values * sizes, 12)
+        return np.round(np.multiply(values, sizes), 12)
 
 
 def is_rate(unit: str) -> bool:

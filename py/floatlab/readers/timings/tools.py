@@ -1,7 +1,7 @@
 """The JSON that hyperfine, pytest-benchmark and llama-bench write."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,7 @@ def _from_llama_bench(results: list[dict[str, Any]]) -> Iterator[Series]:
         yield Series(_samples(result["samples_ts"], name), TOKEN_RATE, name, job)
 
 
-def _samples(data: Any, name: str) -> Array:
+def _samples(data: Sequence[object], name: str) -> Array:
     try:
         if not 0 < len(data) <= MAX_TERMS or not set(map(type, data)) <= {int, float}:
             raise TypeError
