@@ -48,7 +48,7 @@ def names():
         kind=".*", name=".*", names="(.*)"
     )
     for page in PAGES:
-        for field in page_class(page)().fields.values():
+        for field in page_class(page)().state.fields.values():
             try:
                 field.read("?")
             except InputError as error:
@@ -103,16 +103,18 @@ def markup_of(name):
     links = {unescape(link) for link in re.findall(r'href="(#[^"]*)"', prose.html)}
     links |= {demo.link for demo in prose.demos}
     visits = [[("link", link)] for link in sorted({"", *links})]
-    visits += [[("link", ""), *((key, bad) for key in page.fields)] for bad in ("数", "-1e300")]
+    visits += [
+        [("link", ""), *((key, bad) for key in page.state.fields)] for bad in ("数", "-1e300")
+    ]
     for events in visits:
         page.receive(events)
         if name in MODEL_PAGES and not IN_FULL:
-            for figure in list(page.jobs):
-                page.advance(figure)
-            page.jobs.clear()
+            for figure in list(page.scheduler.jobs):
+                page.scheduler.advance(figure)
+            page.scheduler.jobs.clear()
         yield from page.render().values()
-        yield from page.notices
-        yield from (message for _text, message in page.refused.values())
+        yield from page.state.notices
+        yield from (message for _text, message in page.state.refused.values())
 
 
 if __name__ == "__main__":

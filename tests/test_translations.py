@@ -107,7 +107,7 @@ from floatlab import recover_tree
 from floatlab.apps import PAGES, page_class
 from floatlab.apps.mutants.draft import Draft
 from floatlab.gpu.bit_checks import GROUPS
-print([page_class(name)().texts for name in PAGES], Draft(), list(GROUPS))
+print([page_class(name)().state.texts for name in PAGES], Draft(), list(GROUPS))
 print([recover_tree(box, 8).in_english for box in (sum, lambda x: sum(sorted(x)))])
 """
     exec(code, {})

@@ -1,5 +1,6 @@
 """A seeded random reader: it finds a page's controls in its markup, and uses them in any order."""
 
+import json
 import random
 import re
 import time
@@ -9,12 +10,16 @@ from functools import cache
 from html import unescape
 from html.parser import HTMLParser
 
+import numpy as np
+
 from floatlab.apps import page_class
-from floatlab.apps.kit.page import fields_of
+from floatlab.apps.kit.links import fields_of
+from floatlab.apps.kit.views import names_in
 from floatlab.bundle.prose import Prose
 
 TYPED = ["", "0", "1", "2", "3", "7", "50", "0.5", "-1", "1e-7", "1e308", "nan", "inf", "two", "数"]
 LISTS = ["1, 2, 3", "1 2.5 3", "[[1, 2], [3, 4.1]]", "9 ms, 8 ms, 9.5 ms, 10 ms", "5, 4, 6, 5"]
+PLACES = [f"{x},{y}" for x in (0, 1e-9, 3e-5, 0.5, 7, 1e4) for y in (0, 1e-7, 0.02, 3)]
 PATIENCE = 120  # seconds of CPU time, after which a page is stuck
 
 
@@ -61,10 +66,8 @@ class Controls(HTMLParser):
             self.add(
                 "move", "move", *[f"{place},{place - 1}", f"{place - 1},{place}"] * (place > 0)
             )
-        elif "data-pick" in given:
-            self.add(
-                "pick", given["data-pick"], *(f"{n / 10},{n * 7 % 11 / 10}" for n in range(11))
-            )
+        elif "data-on-click" in given:
+            self.add("click", given["data-on-click"], *PLACES)
         elif kind == "a" and given.get("href", "").startswith("#"):
             self.add("link", "set" if "data-adds" in given else "link", given["href"])
         elif name:
@@ -74,7 +77,7 @@ class Controls(HTMLParser):
 @cache
 def examples_of(name):
     """For each field, the texts that the chapter itself gives it."""
-    examples = {key: [field.text] for key, field in page_class(name)().fields.items()}
+    examples = {key: [field.text] for key, field in page_class(name)().state.fields.items()}
     for link in re.findall(r'href="(#[^"]*)"', Prose.of(name).html):
         for key, text in fields_of(unescape(link)).items():
             examples[key].append(text)
@@ -106,9 +109,25 @@ class Chooser:
         return control, self.random.choice(control.texts)
 
 
+def drawn(page):
+    """Each figure's markup, followed by the limits and the data of its plots."""
+
+    def content(figure):
+        ranges = [(each.start, each.end) for each in (figure.x_range, figure.y_range)]
+        sources = [layer.data_source.data for layer in figure.renderers]
+        return json.dumps([ranges, sources], default=np.ndarray.tolist).replace("<", "")
+
+    return {
+        name: markup + "".join(content(page.views.by_name[view]) for view in names_in(markup))
+        for name, markup in page.figures.items()
+    }
+
+
 @cache
 def prerendered(name):
-    return page_class(name)().render()
+    page = page_class(name)()
+    page.render()
+    return drawn(page)
 
 
 class Visit:
@@ -116,40 +135,35 @@ class Visit:
 
     def __init__(self, name, link=""):
         self.name, self.page = name, page_class(name)()
-        self.page.jobs.clear()
-        for pane in self.page.panes.values():
-            pane.object = None
+        self.scheduler = self.page.scheduler
+        self.scheduler.assume_prerendered()
         self.send("link", link)
 
     @property
     def figures(self):
-        drawn = {
-            key: pane.object for key, pane in self.page.panes.items() if pane.object is not None
-        }
-        return prerendered(self.name) | drawn
+        return prerendered(self.name) | drawn(self.page)
 
     def send(self, name, text):
         self.page.receive([(name, text)])
 
     def work(self, steps):
         """As `Page.work`, but counted in steps, so that a seed always gives the same walk."""
-        jobs = self.page.jobs
-        for figure in [key for key in self.page.panes if jobs.get(key, True) is None]:
-            self.page.advance(figure)
+        self.scheduler.work(seconds=0)
         for _ in range(steps):
-            if jobs:
-                self.page.advance(next(key for key in self.page.panes if key in jobs))
+            if jobs := self.scheduler.jobs:
+                self.scheduler.advance(next(key for key in self.scheduler.figures if key in jobs))
 
     def settle(self):
-        if getattr(self.page, "sweeping", False):  # these take minutes, and have their own tests
+        # Sweeps take minutes, and have their own tests.
+        if any(getattr(part, "sweeping", False) for part in (self.page.state, *self.page.sections)):
             self.send("sweep", "")
         deadline = time.process_time() + PATIENCE
-        while self.page.jobs:
-            assert time.process_time() < deadline, f"stuck in {list(self.page.jobs)}"
+        while self.scheduler.jobs:
+            assert time.process_time() < deadline, f"stuck in {list(self.scheduler.jobs)}"
             self.work(100)
         return self.figures
 
     def redrawn(self):
-        for figure in self.page.panes:
-            self.page.mark_stale(figure)
+        for figure in self.scheduler.figures:
+            self.scheduler.mark_stale(figure)
         return self.settle()

@@ -36,7 +36,7 @@ function listen() {
 }
 
 function onInput({ type, target }) {
-  const control = target.closest("input, select, textarea, button, a, [data-pick]");
+  const control = target.closest("input, select, textarea, button, a, [data-on-click], [data-on-point]");
   if (!control || (type === "keydown" && !control.matches("[data-move]"))) return;
   if (type === "click" && control.dataset.copy) return say([control.dataset.copy]);
   heard ??= results();

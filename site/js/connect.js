@@ -1,5 +1,8 @@
 // One Python, in a worker, serves every chapter. This module starts it as early as it can.
-import { asset } from "./download.js";
+import { asset, loadScript } from "./download.js";
+
+const SCRIPTS = ["bokeh.js", "bokeh-widgets.js", "bokeh-tables.js", "panel.js"];
+const documentFrom = (json) => Bokeh.require("document").Document.from_json(json);
 
 export const configOf = (page) => JSON.parse(page.getElementById("config").textContent);
 
@@ -20,36 +23,39 @@ function start() {
   worker.postMessage(configOf(document));
 }
 
-// Gives a way to write to the app's inbox, and to hand it a file. Its panes arrive by `onPane`.
-export async function connect(config, { drawn, onPane, onProgress, onFailure }) {
-  if (config.scripts) return (await import("./server.js")).connect(config, onPane, onFailure);
+// Gives BokehJS's copy of the page's document, kept in step with Python's, and a way to send a file.
+export async function connect(config, { drawn, onProgress, onFailure }) {
+  if (config.scripts) return (await import("./server.js")).connect(config, onFailure);
   if (!worker) start();
-  worker.postMessage({ ...config, visit: ++visit, drawn });
+  const [python, thisVisit] = [worker, ++visit];
+  python.postMessage({ ...config, visit: thisVisit, drawn });
 
-  // Of Bokeh's document the page needs only the tagged models, and the changes to their text.
-  const tagged = new Map();
-  const collect = (part) => {
-    if (part?.attributes?.tags) tagged.set(part.id, part.attributes.tags);
-    if (part && typeof part === "object") Object.values(part).forEach(collect);
-  };
-  await new Promise((connected) => {
+  let mirror, patched;
+  await new Promise((resolve, reject) => {
+    // A patch may have to wait for a script, and the later ones wait behind it.
+    const apply = async ({ document, patch, widgets }) => {
+      await Promise.all((widgets ? SCRIPTS : SCRIPTS.slice(0, 1)).map(loadScript));
+      if (thisVisit !== visit) return;
+      if (patch) mirror.apply_json_patch(patch);
+      else resolve((mirror = documentFrom(document)));
+    };
     const receive = (message) => {
       if (message.progress) onProgress(message.progress);
-      if (message.visit === visit) connected(collect(message.document));
-      for (const { model, attr, new: text } of message.patch?.events ?? []) {
-        if (attr === "text" && tagged.has(model.id)) onPane(tagged.get(model.id), text);
-      }
+      if (message.visit !== thisVisit) return;
+      patched = Promise.resolve(patched).then(() => apply(message));
+      patched.catch(mirror ? onFailure : reject);
     };
     listener = { receive, onFailure };
   });
 
-  const id = [...tagged.keys()].find((each) => tagged.get(each)[0] === "inbox");
-  const post = (text) => worker.postMessage(JSON.stringify({ events: [{ kind: "ModelChanged", model: { id }, attr: "value", new: text }] }));
+  mirror.on_change((event) => {
+    if (event.sync) python.postMessage(JSON.stringify({ visit: thisVisit, patch: mirror.create_json_patch([event]) }));
+  });
   const upload = async (id, file) => {
     const bytes = await file.arrayBuffer();
-    worker.postMessage({ id, bytes }, [bytes]);
+    python.postMessage({ id, bytes }, [bytes]);
   };
-  return { post, upload };
+  return { document: mirror, upload };
 }
 
 if (!configOf(document).scripts) start();

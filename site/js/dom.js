@@ -48,9 +48,10 @@ export function watchInput(send, follow, sendBytes) {
     });
   }
   addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("action", ({ detail }) => send(...detail)); // from a plot
 
   addEventListener("click", async (event) => {
-    const target = event.target.closest("button[name], [data-copy], [data-pick], [data-goto], [data-skip], a[href^='#']");
+    const target = event.target.closest("button[name], [data-copy], [data-goto], [data-skip], a[href^='#']");
     if (target?.matches("a")) {
       event.preventDefault();
       if ("adds" in target.dataset) send("set", target.hash);
@@ -58,9 +59,6 @@ export function watchInput(send, follow, sendBytes) {
       show(document.getElementById(target.dataset.shows));
     } else if (target?.matches("[data-skip]")) {
       show(document.querySelector("main"));
-    } else if (target?.dataset.pick) {
-      const { left, bottom, width, height } = target.getBoundingClientRect();
-      send(target.dataset.pick, `${(event.x - left) / width},${(bottom - event.y) / height}`);
     } else if (target?.dataset.copy) {
       getSelection().selectAllChildren(target.previousElementSibling);
       // Unlike navigator.clipboard, this works over plain HTTP and in an embed.
@@ -130,7 +128,10 @@ function selectLine(name, number) {
   box.parentElement.scrollIntoView({ block: "nearest" });
 }
 
+const isSameKind = (one, other) => one.nodeName === other.nodeName && one.type === other.type && ["own", "bokeh"].every((key) => one.dataset?.[key] === other.dataset?.[key]);
+
 // Elements are kept and updated, so focus, carets, drags and open folds survive a repaint.
+// The children of an element marked data-own belong to a script, such as a plot's.
 export function morph(slot, markup, hasUnsentInput) {
   const template = document.createElement("template");
   template.innerHTML = markup;
@@ -155,8 +156,8 @@ export function morph(slot, markup, hasUnsentInput) {
     want.forEach((node, index) => {
       const old = have[index];
       if (!old) parent.append(node);
-      else if (old.nodeName !== node.nodeName || old.type !== node.type) old.replaceWith(node);
-      else if (old.nodeType === Node.TEXT_NODE) old.data = node.data;
+      else if (!isSameKind(old, node)) old.replaceWith(node);
+      else if (old.nodeType === Node.TEXT_NODE) old.data === node.data || (old.data = node.data);
       else morphElement(old, node);
     });
     have.slice(want.length).forEach((node) => node.remove());
@@ -173,7 +174,7 @@ export function morph(slot, markup, hasUnsentInput) {
     for (const { name, value } of node.attributes) {
       if (old.getAttribute(name) !== value) old.setAttribute(name, value);
     }
-    morphChildren(old, node);
+    if (!("own" in node.dataset)) morphChildren(old, node);
     if (isControl && old.value !== value && old.type !== "radio") old.value = value;
     if (isControl && checked !== undefined) old.checked = checked;
   }

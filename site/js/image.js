@@ -1,5 +1,7 @@
 // Saves a card as a PNG. The browser draws it, from a copy of the page and its own style sheets.
 import { configOf } from "./connect.js";
+import { pictureOf } from "./plots.js";
+import { showViews } from "./views.js";
 
 const SCALE = 2;
 const NOT_XML = /[^\t\n\r\u{20}-\u{d7ff}\u{e000}-\u{fffd}\u{10000}-\u{10ffff}]/gu; // a reader may have pasted these
@@ -11,6 +13,7 @@ const IN_A_PICTURE = `
   ::-moz-range-progress, ::-moz-range-thumb { border: 0; background: var(--a); }`;
 
 export async function saveImage(card) {
+  await showViews(card);
   const sheets = [...document.styleSheets].map(async ({ href, ownerNode }) => {
     if (!href) return ownerNode.textContent;
     const response = await fetch(href, { cache: "force-cache" });
@@ -38,11 +41,12 @@ function drawing(card, styles, width, height) {
   const twins = [...copy.querySelectorAll("*")];
   root.querySelectorAll("*").forEach((node, index) => {
     copyState(node, twins[index]);
+    if (card.contains(node) && node.matches("[data-bokeh]")) twins[index].replaceChildren(pictureOf(node));
     if (node === card) twins[index].style.cssText = `position: fixed; inset: 0 auto auto 0; width: ${width}px; margin: 0`;
     else if (!card.contains(node) && !node.contains(card)) twins[index].setAttribute("hidden", "");
   });
   copy.querySelector("head").replaceChildren(Object.assign(document.createElement("style"), { textContent: styles + IN_A_PICTURE }));
-  copy.querySelectorAll(".card-tools, template, noscript").forEach((node) => node.remove());
+  copy.querySelectorAll(".card-tools, .zoom, template, noscript").forEach((node) => node.remove());
 
   // The picture is as wide as the window, so that the same rules apply, and it stands in for :root.
   const svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");

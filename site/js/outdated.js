@@ -1,7 +1,7 @@
 // A result never outlives its input unmarked. A figure that is out of date gets `data-outdated`,
 // whose text says why; `figures.css` shows it. This is the one place that decides.
 
-const RESULT = ".says, .verdict, .result, .told, .plot, table";
+const RESULT = ".says, .verdict, .result, .told, .plot, .number-line, table";
 const TYPING_GRACE = 1200; // ms after a keystroke, before a half-typed value counts as a mistake
 const root = document.documentElement;
 const element = (id) => document.getElementById(id);

@@ -13,7 +13,7 @@ const cardOf = (demo) => document.querySelector(`[data-figure="${demo.dataset.sh
 const STAGE = { width: 800, height: 430 }; // in the page's pixels, which are zoomed to fill the window
 const LEAST_SHARE = 0.87; // any smaller would not read from the back, so what is still too long scrolls
 const COVERED = `
-  visibility: hidden; position: relative;
+  visibility: hidden; position: relative; --covered: all;
   &::after { content: "?" / ""; visibility: visible; position: absolute; inset: 1px; display: grid; place-content: center;
     border: 1.5px dashed var(--edge); border-radius: 0.4rem; color: var(--muted); font: 700 1rem / 1 var(--sans); }`;
 
@@ -68,11 +68,11 @@ function stage(card, slide = 0, answered = true) {
 
 const isBefore = (one, other) => one.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING;
 
-function rules({ show, hide, omit }, answered) {
+function rules({ show, hide, omit, cover }, answered) {
   const figures = show.split(" ").map((name) => `[data-figure="${name}"]`);
   return `
     main figure [data-figure]:not(${figures}), main figure :is(details, .onward, ${omit}) { display: none !important; }
-    ${answered ? "" : `:where(main figure :is(.says, ${hide})) { ${COVERED} }`}`;
+    ${answered ? "" : `:where(main figure :is(.says, ${hide})) { ${COVERED} } main figure { --covered: ${cover || "none"}; }`}`;
 }
 
 let zoom, leastZoom;

@@ -1,17 +1,11 @@
 // Connects a page to its app on the native Panel server, through Bokeh's own client.
 import { loadScript } from "./download.js";
 
-export async function connect({ page, scripts }, onPane, onFailure) {
+export async function connect({ page, scripts }, onFailure) {
   await Promise.all(scripts.map(loadScript));
   const token = await (await fetch("/token")).text();
   const address = `ws://${location.host}/live/${page}/ws`;
   const { document: app } = await Bokeh.require("client/connection").pull_session(address, token);
   app.on_event("connection_lost", () => onFailure(new Error("", { cause: "server" })));
-
-  let inbox;
-  for (const model of app.all_models) {
-    if (model.tags?.[0] === "inbox") inbox = model;
-    else if (model.tags?.length) model.properties.text?.change.connect(() => onPane(model.tags, model.text));
-  }
-  return { post: (text) => (inbox.value = text), upload: (id, body) => fetch(`/upload/${id}`, { method: "PUT", body }) };
+  return { document: app, upload: (id, body) => fetch(`/upload/${id}`, { method: "PUT", body }) };
 }

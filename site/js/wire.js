@@ -1,4 +1,4 @@
-// Wires the pre-rendered page to its Panel app: input goes to Python, and panes come back.
+// Wires the pre-rendered page to its Panel app: input goes to Python, and figures come back.
 import { configOf, connect } from "./connect.js";
 import { morph, watchInput } from "./dom.js";
 import { drafts } from "./drafts.js";
@@ -6,11 +6,11 @@ import { markAgain, markOutdated } from "./outdated.js";
 import { previews } from "./previews.js";
 import { sandbox } from "./sandbox.js";
 import { isElsewhere, isInBook, stay, turnTo } from "./turning.js";
+import { showLiveViews } from "./views.js";
 
 const root = document.documentElement;
 const element = (id) => document.getElementById(id);
 const TYPING_PAUSE = 250;
-const ESCAPES = { "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'", "&amp;": "&" };
 
 const keepRunning = sandbox(send);
 let config, kept, preview; // of the page on show
@@ -52,13 +52,13 @@ function sendBytes(name, files, { limit, total }) {
 function flush() {
   if (!python) return showPreview();
   if (queue.length && !typing && status.serial === sent) {
-    python.post(JSON.stringify({ serial: ++sent, events: queue }));
+    python.channel.request = { serial: ++sent, events: queue };
     [posted, queue, previewed] = [queue.slice(previewed), [], 0];
   }
   markOutdated(status, answered, [...posted, ...(typing ? queue.slice(0, -1) : queue), ...uploading]);
   const caughtUp = !queue.length && !uploading.length && status.serial === sent;
   if (caughtUp) onCaughtUp?.();
-  if (status.serial) root.dataset.lab = caughtUp && !status.errand && !Object.keys(status.progress).length ? "live" : "busy";
+  if (status.serial) root.dataset.lab = caughtUp && !status.sandbox_job && !Object.keys(status.progress).length ? "live" : "busy";
 }
 
 function showPreview() {
@@ -79,17 +79,16 @@ function paint(name, markup, waiting) {
   morph(document.querySelector(`[data-figure="${name}"]`), markup, (control) => waiting.some(([target]) => target === control.name));
 }
 
-function onPane([role, name], escaped) {
-  const text = escaped.replace(/&(lt|gt|quot|#x27|amp);/g, (escape) => ESCAPES[escape]);
-  if (role === "figure") paint(name, text, queue);
-  if (role === "status") onStatus(JSON.parse(text));
+function onReply({ figures, ...news }) {
+  for (const [name, markup] of Object.entries(figures)) paint(name, markup, queue);
+  onStatus(news);
 }
 
 function onStatus(news) {
   if (news.serial > status.serial) [answered, posted] = [posted, []];
   status = news;
   kept.save();
-  keepRunning(status.errand);
+  keepRunning(status.sandbox_job);
   for (const slot of document.querySelectorAll("[data-figure]")) {
     const done = status.progress[slot.dataset.figure];
     slot.ariaBusy = done === undefined ? null : "true";
@@ -135,8 +134,14 @@ async function start({ drawn }) {
   root.dataset.lab = "loading";
   flush();
   const onProgress = (fraction) => (element("loaded").value = fraction);
-  python = await connect(config, { drawn, onPane, onProgress, onFailure }).catch(onFailure);
-  if (python) (preview = null), onConnected?.(python);
+  const connection = await connect(config, { drawn, onProgress, onFailure }).catch(onFailure);
+  if (connection) {
+    const channel = connection.document.get_model_by_name("channel");
+    channel.properties.reply.change.connect(() => onReply(channel.reply));
+    await showLiveViews(connection.document);
+    [python, preview] = [{ ...connection, channel }, null];
+    onConnected?.(python);
+  }
   flush();
 }
 

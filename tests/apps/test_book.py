@@ -40,7 +40,7 @@ def test_a_run_of_presets_is_previewed_as_the_page_would_draw_it(name):
         page.receive([tuple(click.split("=", 1))])
         link = clicks[click]
         places = answers["states"][link]["figures"]
-        assert page.link == link
+        assert page.state.link == link
         assert page.render() == default | {
             f: answers["markup"][place] for f, place in places.items()
         }
@@ -52,7 +52,7 @@ def returned(page, link=None):
     """A new page, as after a change of language."""
     again = type(page)()
     again.earlier = pickle.loads(pickle.dumps(page.leave()))
-    again.receive([("link", page.link if link is None else link)])
+    again.receive([("link", page.state.link if link is None else link)])
     return again
 
 
@@ -69,7 +69,7 @@ def test_a_page_comes_back_as_it_was_left(name, events):
     page = page_class(name)()
     page.receive([("link", ""), *events])
     before, again = page.render(), returned(page)
-    assert (again.texts, again.render()) == (page.texts, before)
+    assert (again.texts, again.render()) == (page.state.texts, before)
 
 
 def test_another_link_sets_the_fields_and_keeps_what_no_link_could_bring_back():
@@ -84,9 +84,9 @@ def test_another_link_sets_the_fields_and_keeps_what_no_link_could_bring_back():
 def test_a_sweep_of_mutants_goes_on_where_it_was_left():
     def swept(page, count):
         page.receive([("sweep", "1")])
-        page.jobs = {"kill_matrix": None}
+        page.scheduler.jobs = {"kill_matrix": None}
         while len(page.matrix.rows) < count:
-            page.advance("kill_matrix")
+            page.scheduler.advance("kill_matrix")
         return [row.mutant.name for row in page.matrix.rows]
 
     page = page_class("mutants")()

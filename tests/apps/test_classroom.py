@@ -13,7 +13,7 @@ from markupsafe import Markup
 from PIL import Image
 
 from floatlab.apps import CONTENTS, PAGES, page_class
-from floatlab.apps.kit.qr import LONGEST_ADDRESS
+from floatlab.apps.kit.sharing import LONGEST_ADDRESS
 from floatlab.bundle.prose import FIGURE, Prose, demos_of
 
 LESSON = (Path(__file__).parents[2] / "docs/lesson.md").read_text(encoding="utf-8")
@@ -29,7 +29,7 @@ def opened(name, *events):
 
 def drawn(page, figures):
     """Only these, since a chapter's other figures can take seconds."""
-    page.jobs = dict.fromkeys(figures)
+    page.scheduler.jobs = dict.fromkeys(figures)
     markup = page.render()
     return " ".join(markup[name] for name in figures)
 
@@ -39,7 +39,7 @@ def answer(name, slide):
     page = opened(name, ("link", demo.link))
     if chosen := re.fullmatch(r"\[name=(\w+)\]\[value=(\w+)\]", demo.press):
         page.receive([chosen.groups()])
-    assert (page.notices, page.refused) == ([], {})
+    assert (page.state.notices, page.state.refused) == ([], {})
     markup = drawn(page, demo.show.split())
     assert "problem fault" not in markup
     return Markup(markup).striptags()
@@ -53,7 +53,7 @@ def test_each_demonstration_shows_figures_of_one_card_and_its_link_is_good(name)
     for demo in prose.demos:
         assert any(set(demo.show.split()) <= card for card in cards), demo.question
         page = opened(name, ("link", demo.link))
-        assert (page.notices, page.refused) == ([], {}), demo.question
+        assert (page.state.notices, page.state.refused) == ([], {}), demo.question
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -94,7 +94,7 @@ def test_the_code_holds_the_present_state_and_goes_when_it_is_closed():
     link = scanned(drawn(page, ["qr_code"]))
     assert link.startswith(ADDRESS + "#")
     phone = opened("order", ("link", urlsplit(link).fragment))
-    assert phone.texts == page.texts
+    assert phone.texts == page.state.texts
     page.receive([("share", "")])
     assert drawn(page, ["qr_code"]) == ""
 

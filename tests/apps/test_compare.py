@@ -14,7 +14,7 @@ from markupsafe import Markup
 
 from floatlab.apps import page_class
 from floatlab.apps.kit import uploads
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.cli import main
 from floatlab.experiments.outputs import SAMPLES
 
@@ -82,7 +82,7 @@ def drop(tmp_path, monkeypatch):
 def test_a_link_leads_to_the_right_words(link, figure, words):
     page = opened(link)
     assert re.search(words, text_of(page, figure))
-    assert page.notices == []
+    assert page.state.notices == []
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
@@ -106,7 +106,7 @@ def test_text_that_cannot_be_read_stays_in_its_box_and_marks_the_verdict():
     assert re.search(r"\[1, two\].*'two' is not a number", text_of(page, "inputs"))
     assert "verdict" in json.loads(page.status.object)["refused"]["actual"]
     page.receive([("sample", "bf16")])
-    assert ("Rounding" in text_of(page, "verdict"), page.link) == (True, "sample=bf16")
+    assert ("Rounding" in text_of(page, "verdict"), page.state.link) == (True, "sample=bf16")
     page.receive([("sample", "own")])
     assert "No difference" in text_of(page, "verdict")
 
@@ -116,10 +116,10 @@ def test_pasted_text_follows_the_decimal_setting():
     assert re.search("one number or several.*Decimal mark", text_of(page, "inputs"))
     page.receive([("decimal", "comma")])
     assert "No difference" in text_of(page, "verdict")
-    assert "No difference" in text_of(again := opened(page.link), "verdict")
+    assert "No difference" in text_of(again := opened(page.state.link), "verdict")
     assert again.notices == []
     page.receive([("decimal", "")])
-    assert list(page.refused) == ["actual"]
+    assert list(page.state.refused) == ["actual"]
 
 
 def test_a_lone_zero_on_one_side_is_asked_about():
@@ -130,7 +130,7 @@ def test_a_lone_zero_on_one_side_is_asked_about():
     assert "(3,) against (2,)" in text_of(page, "verdict")
     assert page.command().endswith(" --no-header")
     page.receive([("header", "yes")])
-    assert "No difference" in text_of(opened(page.link), "verdict")
+    assert "No difference" in text_of(opened(page.state.link), "verdict")
     assert page.command().endswith(" --header")
 
 
@@ -208,11 +208,11 @@ def test_the_saved_json_is_what_the_command_on_the_page_prints(drop, capsys):
 def test_files_that_are_too_large_are_pointed_to_the_command(drop, monkeypatch):
     page = opened()
     drop(page, "actual", "big.npy", b"", size=2**30)
-    assert "floatlab compare" in page.notices[0]
+    assert "floatlab compare" in page.state.notices[0]
     monkeypatch.setattr(uploads, "MOST_HELD", 3000)
     for name in ("a.npy", "b.npy"):
         drop(page, "good", name, EXPECTED)
-    assert ("Together" in page.notices[0], len(page.files["good"])) == (True, 1)
+    assert ("Together" in page.state.notices[0], len(page.files["good"])) == (True, 1)
 
 
 def test_names_stay_text(drop):
@@ -228,7 +228,7 @@ def test_a_change_during_a_long_comparison_starts_it_again(drop):
     drop(page, "actual", "a.npy", np.full(2**19, 1.5))
     drop(page, "expected", "b.npy", np.ones(2**19))
     for _step in range(4):
-        page.advance("verdict")
+        page.scheduler.advance("verdict")
     assert 0 < page.progress["verdict"] < 1
     page.receive([("atol", "1")])
     assert "All 524,288 values pass" in text_of(page, "mismatches")

@@ -7,7 +7,7 @@ import pytest
 from markupsafe import Markup
 
 from floatlab.apps.flips.page import FlipsPage
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.experiments.flips import free
 from floatlab.experiments.flips.forced import teacher_forced
 from floatlab.model.text import HELD_OUT
@@ -56,7 +56,7 @@ def text_of(page, figure):
 def test_a_link_leads_to_the_right_words(link, figure, expected):
     page = opened(link)
     assert expected in text_of(page, figure)
-    assert page.notices == []
+    assert page.state.notices == []
 
 
 def test_each_flip_marks_the_character_that_was_being_guessed():
@@ -87,9 +87,9 @@ def test_a_text_that_the_model_cannot_read_is_kept_and_the_cause_is_named():
 
 def test_own_text_survives_a_look_at_another_and_stays_out_of_its_link():
     page = opened(QUICK, ("typed", "private"), ("text", "code"))
-    assert "own" not in page.link
+    assert "own" not in page.state.link
     page.receive([("text", "own")])
-    assert (page.passage, "own=cHJpdmF0ZQ" in page.link) == ("private", True)
+    assert (page.passage, "own=cHJpdmF0ZQ" in page.state.link) == ("private", True)
 
 
 def test_own_text_outlasts_a_thing_to_try_but_not_reset():
@@ -106,7 +106,7 @@ def test_writing_waits_to_be_asked_and_then_streams(monkeypatch):
     page.receive([("write", "1")])
     pictures = [step[1] for step in page.free()]
     assert len(set(pictures)) == 6
-    assert "They wrote the same 6 characters" in text_of(opened(page.link), "free")
+    assert "They wrote the same 6 characters" in text_of(opened(page.state.link), "free")
     page.receive([("actual_order", "pairwise")])
     assert "Let them write" in text_of(page, "free")
 

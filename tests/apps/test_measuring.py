@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from floatlab.apps import page_class
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.experiments.paired import protocol
 from floatlab.timing.record import read_timing_record
 from timing_samples import RECORD, hyperfine, llama_test
@@ -39,7 +39,7 @@ def test_the_manual_runs_as_shown():
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
-    defaults = {name: page_class(name)().texts for name in ("sampling", "timing")}
+    defaults = {name: page_class(name)().state.texts for name in ("sampling", "timing")}
     assert {
         name: fragment_of(**dict(sorted(texts.items()))) for name, texts in defaults.items()
     } == {
@@ -90,7 +90,7 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
 )
 def test_a_link_leads_to_the_right_words(name, link, figure, expected):
     page = opened(name, link)
-    assert page.notices == []
+    assert page.state.notices == []
     assert expected in shown(page, figure)
 
 
@@ -98,7 +98,7 @@ def test_a_bar_dragged_to_the_end_and_back_restores_the_others():
     page = opened("sampling", "", ("drag:2", "100"))
     assert page.odds == [0, 0, 100, 0]
     page.receive([("drag:2", "8")])
-    assert page.link == ""
+    assert page.state.link == ""
 
 
 def test_bad_timings_stay_in_their_box_and_put_the_verdict_out_of_date():
@@ -114,7 +114,7 @@ def test_a_file_of_several_benchmarks_offers_them_by_name():
     page = opened("sampling", "", ("before", json.dumps(before)), ("after", json.dumps(after)))
     assert "ratio of medians is 1.00" in shown(page, "speedup")
     assert "ratio of medians is 3.00" in shown(page, "speedup", ("old", "2"))
-    assert "ratio of medians is 3.00" in shown(opened("sampling", page.link), "speedup")
+    assert "ratio of medians is 3.00" in shown(opened("sampling", page.state.link), "speedup")
     assert "different jobs" in shown(page, "speedup", ("new", "2"))
     swept = json.dumps([llama_test([6] * 4), llama_test([18] * 4, 512, 0, n_threads=16)])
     assert "ratio of medians is 2.00" in shown(page, "speedup", ("after", swept))
@@ -164,7 +164,7 @@ def test_a_sin_runs_beside_the_protocol_and_no_run_replaces_another():
     assert re.search("Void.*By the protocol.*A fast, wrong cache", shown(page, "race"))
     first, second = page.runs
     assert "Measured here" in shown(page, "race", ("sin:wrong-cache", ""), ("sin:minimum", "on"))
-    assert (page.runs, page.shown, page.link) == ((first, second), first, "sins=minimum")
+    assert (page.runs, page.shown, page.state.link) == ((first, second), first, "sins=minimum")
     assert "The prefill takes" in shown(page, "steps", ("run", ""))
     assert (page.runs[:2], page.shown) == ((first, second), page.runs[2])
     assert "Download run 2" in shown(page, "records", ("link", ""), ("show", "1"))
@@ -198,4 +198,4 @@ def test_an_opened_record_is_recomputed_and_is_not_called_the_readers_machine():
     assert re.search("<b>A made-up machine</b>.*does not follow", shown(page, "records"))
     assert "<b>A made-up" not in page.render()["records"]
     page.receive([("open", "{")])
-    assert ("not JSON" in page.notices[0], len(page.runs)) == (True, 1)
+    assert ("not JSON" in page.state.notices[0], len(page.runs)) == (True, 1)

@@ -32,8 +32,8 @@ def finish(figure):
 
 def after_running(**files):
     page = opened(*files.items(), ("run", ""))
-    run_job(page.errand["request"], lambda report: page.receive([("report:1", report)]))
-    assert (page.errand, page.notices) == (None, [])
+    run_job(page.state.sandbox_job["request"], lambda report: page.receive([("report:1", report)]))
+    assert (page.state.sandbox_job, page.state.notices) == (None, [])
     return page
 
 
@@ -83,7 +83,7 @@ def test_whatever_the_code_says_stays_text():
 
 def test_a_stored_link_opens_and_runs_nothing():
     page = opened(("link", STORED_LINK))
-    assert (page.draft, page.errand) == (Draft("é = 1\n", "# none\n"), None)
+    assert (page.draft, page.state.sandbox_job) == (Draft("é = 1\n", "# none\n"), None)
     assert "has not run" in page.editor()
 
 
@@ -91,21 +91,21 @@ def test_a_stored_link_opens_and_runs_nothing():
 def test_a_damaged_link_leaves_the_readers_text(damage):
     page = opened(("tests", "# mine"), ("link", "code=" + Draft("x = 1\n" * 9).packed()[damage]))
     assert page.draft.tests == "# mine"
-    assert "damaged, or was cut short" in page.notices[0]
+    assert "damaged, or was cut short" in page.state.notices[0]
 
 
 def test_no_link_or_button_loses_the_readers_text():
     others = [("link", f"code={Draft(tests=text).packed()}") for text in "ab"]
     page = opened(("tests", "# mine"), ("link", ""), *others, ("take_out", ""))
-    assert (page.draft, page.link) == (Draft(), "")
+    assert (page.draft, page.state.link) == (Draft(), "")
     assert [unpack(each).tests for each in page.shelf] == ["b", "a", "# mine"]
 
 
 def test_code_over_the_limit_is_kept_but_not_run_or_linked():
     text = " ".join(str(n * n) for n in range(20_000))
     page = opened(("tests", text), ("run", ""))
-    assert (page.draft.tests, page.errand, page.link) == (text, None, "")
-    assert "100,000 characters" in page.notices[0]
+    assert (page.draft.tests, page.state.sandbox_job, page.state.link) == (text, None, "")
+    assert "100,000 characters" in page.state.notices[0]
 
 
 @pytest.mark.parametrize("body", ["assert 1 == 2", "assert nmp.pi"])
@@ -163,9 +163,9 @@ def test_a_stopped_sweep_offers_to_go_on_only_with_the_settings_that_it_began_wi
 
 def test_rows_and_tests_added_after_the_prediction_are_not_scored():
     page = opened(("guess:reordered:diff-exact", "1"), ("ran", "1"))
-    before = finish(page.results())
+    before = finish(page.state.results())
     page.receive([("more", "1"), ("add:restore", "1")])
-    after = finish(page.results())
+    after = finish(page.state.results())
     score = re.search(r"You predicted \d+ of the 20 cells", before)[0]
     assert (score in after, after.count("surprise")) == (True, before.count("surprise"))
 

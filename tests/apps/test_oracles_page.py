@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markupsafe import Markup
 
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.oracles.page import OraclesPage
 from floatlab.experiments.oracles.decoding import DECODERS
 from floatlab.experiments.oracles.sessions import ENGINE_BUGS
@@ -15,7 +15,7 @@ from floatlab.experiments.oracles.sessions import ENGINE_BUGS
 def opened(link="", *events):
     page = OraclesPage()
     page.receive([("link", link), *events])
-    assert page.notices == []
+    assert page.state.notices == []
     return page
 
 

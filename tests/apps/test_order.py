@@ -19,7 +19,10 @@ def shown(page):
 
 def test_labels_are_left_out_and_named():
     page = pasted(",0\n0,0.1\n1,0.2\n")
-    assert (page.terms.values.tolist(), page.terms.total) == ([0.1, 0.2], Fraction(3, 10))
+    assert (page.state.terms.values.tolist(), page.state.terms.total) == (
+        [0.1, 0.2],
+        Fraction(3, 10),
+    )
     assert "'0, 1' for row names" in shown(page)
 
 
@@ -29,5 +32,8 @@ def test_each_question_about_a_text_has_its_buttons():
     page.receive([("answer:decimal", "comma")])
     assert "Row names" in shown(page)
     page.receive([("answer:index", "True")])
-    assert (page.terms.values.tolist(), page.link) == ([0.5, 2.25], "values=0.5,%202.25")
+    assert (page.state.terms.values.tolist(), page.state.link) == (
+        [0.5, 2.25],
+        "values=0.5,%202.25",
+    )
     assert "Row names" not in shown(page)

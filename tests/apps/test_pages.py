@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 import oracle
 from floatlab.apps import PAGES, page_class
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.bundle.prose import Prose
 from samples import RECORD
 
@@ -109,13 +109,13 @@ def try_links(name):
 def test_a_link_leads_to_the_right_words(name, link, figure, expected):
     page = opened(name, link)
     assert expected in text_of(page, figure)
-    assert page.notices == []
+    assert page.state.notices == []
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_the_prose_places_every_figure_once(name):
     placed = " ".join(re.findall(r"\{\{ (.*) \}\}", Prose.of(name).html)).split()
-    assert sorted([*placed, "qr_code"]) == sorted(page_class(name)().panes)
+    assert sorted([*placed, "qr_code"]) == sorted(page_class(name)().scheduler.figures)
 
 
 @pytest.mark.parametrize(
@@ -123,8 +123,8 @@ def test_the_prose_places_every_figure_once(name):
 )
 def test_every_thing_to_try_opens_and_its_own_link_opens_the_same(name, link):
     page = opened(name, link)
-    assert page.notices == []
-    assert text_of(opened(name, page.link)) == text_of(page)
+    assert page.state.notices == []
+    assert text_of(opened(name, page.state.link)) == text_of(page)
 
 
 @pytest.mark.parametrize(
@@ -155,9 +155,10 @@ def test_the_code_prints_what_the_figure_shows(capsys):
     page = opened("order", "preset=dot&format=fp16&b=strided&lanes=4")
     exec(html.unescape(re.search("<code>(.*?)</code>", page.render()["story"], re.S)[1]), {})
     expected = [
-        oracle.total(page.terms.values, "fp16", order, lanes=4) for order in ("forward", "strided")
+        oracle.total(page.state.terms.values, "fp16", order, lanes=4)
+        for order in ("forward", "strided")
     ]
-    assert list(map(float, capsys.readouterr().out.split())) == expected == page.results
+    assert list(map(float, capsys.readouterr().out.split())) == expected == page.state.results
 
 
 @pytest.mark.parametrize("rule", ["math", "numpy", "assert_allclose", "pytest"])
@@ -165,16 +166,16 @@ def test_the_copied_assertion_accepts_noise_and_rejects_a_bug(rule):
     page = opened("tolerance", f"rule={rule}")
     line = html.unescape(re.search('"assertion"><code>(.*?)</code>', page.render()["assertion"])[1])
     names = {name: sys.modules[name] for name in ("math", "numpy", "pytest")} | {"expected": 0.0}
-    exec(line, names | {"actual": page.clouds.noise.max()})
+    exec(line, names | {"actual": page.state.clouds.noise.max()})
     with pytest.raises(AssertionError):
-        exec(line, names | {"actual": page.clouds.bugs.min()})
+        exec(line, names | {"actual": page.state.clouds.bugs.min()})
 
 
 def test_a_damaged_link_names_its_bad_fields_and_uses_the_rest():
     page = opened("order", "format=fp33&b=reverse&colour=red&values=1,two")
-    notices = " ".join(page.notices)
+    notices = " ".join(page.state.notices)
     assert all(word in notices for word in ("'format'", "'fp33'", "'colour'", "'two'"))
-    assert (page.format.name, page.b.name) == ("fp32", "reverse")
+    assert (page.state.format.name, page.state.b.name) == ("fp32", "reverse")
 
 
 @pytest.mark.parametrize("text", ["-1e-9", "nan"])
@@ -182,31 +183,31 @@ def test_a_bad_tolerance_is_refused_and_stays_in_its_box(text):
     page = opened("tolerance", "", ("rtol", text))
     assert "rtol must be a number, 0 or more" in text_of(page, "settings")
     assert f'value="{text}"' in page.render()["settings"]
-    assert page.rtol == 1e-6
+    assert page.state.rtol == 1e-6
 
 
 @pytest.mark.parametrize("name", PAGES)
 def test_markup_in_any_field_stays_text(name):
     attack = '"></textarea><img src=x onerror=alert(1)>'
-    page = opened(name, fragment_of(**dict.fromkeys(page_class(name)().fields, attack)))
+    page = opened(name, fragment_of(**dict.fromkeys(page_class(name)().state.fields, attack)))
     free_text = {"mutants": {"opening"}, "scoring": {"labels"}}
-    assert set(page.refused) == set(page.fields) - free_text.get(name, set())
+    assert set(page.state.refused) == set(page.state.fields) - free_text.get(name, set())
     assert "<img" not in "".join(page.render().values())
 
 
 def test_own_numbers_survive_a_visit_to_a_preset():
     page = opened("order", "", ("values", "3 4"), ("set", "preset=dot"), ("set", "preset=own"))
-    assert (page.results, page.link) == ([7, 7], "values=3%204")
+    assert (page.state.results, page.state.link) == ([7, 7], "values=3%204")
 
 
 def test_numbers_too_long_for_a_link_stay_on_the_page():
     page = opened("order", "", ("values", "0.5 " * 5000))
     assert "too long for a link" in text_of(page, "numbers")
-    assert (page.results, page.link) == ([2500, 2500], "preset=own")
+    assert (page.state.results, page.state.link) == ([2500, 2500], "preset=own")
     page.receive([("link", "longest=100000")])
-    assert (page.results, page.link) == ([1, 0], "longest=100000")
+    assert (page.state.results, page.state.link) == ([1, 0], "longest=100000")
     page.receive([("link", "preset=own")])
-    assert page.results == [2500, 2500]
+    assert page.state.results == [2500, 2500]
 
 
 numbers = st.floats().map(repr) | st.sampled_from(
@@ -280,7 +281,7 @@ def test_a_fault_in_one_figure_leaves_the_rest_working_and_clears(monkeypatch):
 
 def test_a_sweep_can_be_stopped_and_keeps_what_it_found():
     page = opened("bits", "", ("sweep", "1"))
-    while not any(len(tally.wrong) == 2 for tally in page.tallies.values()):
+    while not any(len(tally.wrong) == 2 for tally in page.state.tallies.values()):
         page.work()
     page.receive([("sweep", ""), ("link", "value=65519")])
     assert re.search("Stopped after.*NaN became infinite.*0x7F80", text_of(page, "exhaustive"))
@@ -296,7 +297,7 @@ def test_only_the_committed_record_is_called_measured():
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
     """A link names only what differs from these, so changing one changes what old links show."""
-    defaults = {n: {k: v for k, v in page_class(n)().texts.items() if v} for n in PAGES[:6]}
+    defaults = {n: {k: v for k, v in page_class(n)().state.texts.items() if v} for n in PAGES[:6]}
     assert {name: fragment_of(**texts) for name, texts in defaults.items()} == {
         "home": "values=1e8,%201,%20-1e8,%201",
         "order": "preset=lost-one&size=100&spread=3&seed=0&format=fp32&lanes=32&a=forward"

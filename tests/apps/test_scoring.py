@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from floatlab.apps.kit import uploads
-from floatlab.apps.kit.page import fragment_of
+from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.scoring.drawing import percent
 from floatlab.apps.scoring.page import PAGE
 
@@ -77,7 +77,7 @@ def run_snippet(page, figure, capsys):
 def test_a_link_leads_to_the_right_words(link, figure, expected):
     page = opened(link)
     assert expected in text_of(page, figure)
-    assert page.notices == []
+    assert page.state.notices == []
 
 
 @pytest.mark.parametrize(
@@ -111,21 +111,21 @@ def test_a_bad_file_is_named_beside_the_box(tmp_path, monkeypatch):
 def test_a_pasted_response_survives_a_visit_to_a_recorded_one_and_so_does_the_link():
     page = opened("", ("response", WORDY), ("set", "question=20&order=written"))
     assert "negative" in text_of(page, "reading")
-    assert text_of(opened(page.link), "reading") == text_of(page, "reading")
+    assert text_of(opened(page.state.link), "reading") == text_of(page, "reading")
     page.receive([("source", "own")])
     assert "something else" in text_of(page, "reading")
-    assert text_of(opened(page.link), "reading") == text_of(page, "reading")
+    assert text_of(opened(page.state.link), "reading") == text_of(page, "reading")
 
 
 @pytest.mark.parametrize("pasted", [WORDY + " " * 9000, '{"choices": ['])
 def test_after_a_reload_the_example_does_not_stand_in_for_a_response_that_is_gone(pasted):
     page = opened("", ("source", "own"), ("response", pasted))
-    assert text_of(opened(page.link), "reading").startswith("Paste a response")
+    assert text_of(opened(page.state.link), "reading").startswith("Paste a response")
 
 
 def test_going_back_keeps_a_response_that_is_too_long_for_a_link():
     page = opened("", ("response", WORDY + " " * 9000))
-    page.receive([("link", "question=20"), ("link", page.link)])
+    page.receive([("link", "question=20"), ("link", page.state.link)])
     assert "something else" in text_of(page, "reading")
 
 
@@ -173,7 +173,7 @@ STATE = {
 @given(st.fixed_dictionaries({}, optional=STATE))
 def test_no_state_breaks_a_figure(state):
     page = opened(fragment_of(**state))
-    assert page.notices == []
+    assert page.state.notices == []
     assert text_of(page, "queue")
     assert not re.search(r'[ "ML]-?(nan|inf)[ %]', "".join(page.render().values()))
 

@@ -19,7 +19,7 @@ READING_SINS = ["no-warm-up", "minimum", "drop-slow"]
 def opened(*events):
     page = page_class("timing")()
     page.receive(events)
-    assert page.notices == []
+    assert page.state.notices == []
     return page
 
 

@@ -35,11 +35,11 @@ def differing(figures, others):
 def check(visit):
     figures, page = visit.settle(), visit.page
     assert differing(figures, visit.redrawn()) == set(), "stale"
-    if not (page.refused or any(getattr(page, "files", {}).values())):
-        reopened = Visit(visit.name, page.link)
-        assert reopened.page.notices == []
+    if not (page.state.refused or any(getattr(page.state, "files", {}).values())):
+        reopened = Visit(visit.name, page.state.link)
+        assert reopened.page.state.notices == []
         assert differing(figures, reopened.settle()) <= OFF_THE_LINK.get(visit.name, set()), (
-            page.link
+            page.state.link
         )
 
 
@@ -50,16 +50,15 @@ def test_a_walk_meets_no_fault_stuck_page_or_stale_figure(
 ):
     monkeypatch.setattr(uploads, "folder", tmp_path)
     visit, chooser = Visit(name), Chooser(seed)
-    visit.page.jobs.clear()
     length = 128 if seed else 12 if name in MODEL_PAGES else 64
     for step in range(1, 1 + length):
         control, text = chooser.next(controls_of(name, visit.figures))
         print(control.name, repr(text[:200]))  # the way to a failure
         visit.send(control.name, event_for(control, text))
         visit.work(steps=chooser.random.choice([0, 1, 3, 20]))
-        if visit.page.refused and chooser.random.random() < 0.7:
-            for field in list(visit.page.refused):
-                visit.send(field, visit.page.texts.get(field, ""))
+        if visit.page.state.refused and chooser.random.random() < 0.7:
+            for field in list(visit.page.state.refused):
+                visit.send(field, visit.page.state.texts.get(field, ""))
         if step % 16 == 0 or step == length or (seed and chooser.random.random() < 0.3):
             check(visit)
         assert caplog.records == []

@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 import chromium
 
 expect.set_options(timeout=30_000)
+FIND_VIEW = """(name) => Bokeh.index.roots.find(
+    ({ el }) => el.isConnected && el.parentElement.dataset.bokeh === name)"""
 
 
 class Tab:
@@ -36,6 +38,39 @@ class Tab:
             "#reason"
         )
         assert self.page.locator(".fault").count() == 0
+
+    def plot(self, name):
+        """The slot of a plot, by its class's name, once it shows Python's own figure."""
+        self.settle()
+        slot = self.page.locator(f"[data-bokeh='{name}']:not([data-snapshot])")
+        slot.scroll_into_view_if_needed()
+        self.page.wait_for_function(f"({FIND_VIEW})('{name}')?.is_idle")
+        expect(slot.locator("> *")).to_have_count(1)
+        return slot
+
+    def layer(self, plot, name):
+        """The columns of a plot's layer, as the browser has them."""
+        self.plot(plot)
+        code = f"""Object.fromEntries(Object.entries(({FIND_VIEW})('{plot}').model.renderers
+            .find((layer) => layer.name === '{name}').data_source.data)
+            .map(([column, values]) => [column, [...values].map((x) => x?.buffer ? [...x] : x)]))"""
+        return self.page.evaluate(code)
+
+    def point_at(self, plot, x, y):
+        """Moves the mouse to data coordinates, and returns that place on the screen."""
+        self.plot(plot)
+        place = self.page.evaluate(
+            f"""([x, y]) => {{
+                const {{ el, frame }} = ({FIND_VIEW})('{plot}'), box = el.getBoundingClientRect();
+                return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)];
+            }}""",
+            [x, y],
+        )
+        self.page.mouse.move(*place)
+        return place
+
+    def tooltip(self):
+        return self.page.locator(".bk-Tooltip .bk-tooltip-content")
 
     def do_without_python(self):
         """For the pre-rendered page alone: its worker then does nothing."""

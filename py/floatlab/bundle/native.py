@@ -7,12 +7,16 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from bokeh.application import Application
+from bokeh.application.handlers import FunctionHandler
+from bokeh.document import Document
 from bokeh.util.token import generate_jwt_token, generate_session_id
 from panel.io.server import get_server
 from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 
 from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import assets, uploads
+from floatlab.apps.kit.session import Session
 from floatlab.bundle.browser import gzipped
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK
@@ -47,15 +51,21 @@ def serve(port: int, xp: Namespace, device: str) -> None:
         port = probe.server_port
     scripts = gzipped({name: assets.read(name).encode() for name in assets.SCRIPTS})
 
-    def app(name: str) -> Any:
-        return lambda: page_class(name)(xp)
+    def app(name: str) -> Application:
+        def open_session(document: Document) -> None:
+            page = page_class(name)(xp)
+            page.scheduler.assume_prerendered()
+            Session(page, document, document.add_next_tick_callback)
+            document.on_session_destroyed(lambda context: page.close())
+
+        return Application(FunctionHandler(open_session))
 
     class PageHandler(RequestHandler):
         """A page is rendered when it is asked for, so the server starts at once."""
 
         def get(self, name: str = "home") -> None:
             files = site_files(
-                {current_language(): {name: page_class(name)(xp).render()}}, scripts, device
+                {current_language(): {name: page_class(name)(xp).prerender()}}, scripts, device
             )
             self.write(next(files[path] for path in files if path.endswith("index.html")))
 

@@ -23,6 +23,7 @@ class Demo:
     link: str = ""  # the state
     hide: str = ""  # a selector of what gives the answer away, besides the computed sentences
     omit: str = ""  # a selector of what the slide can do without
+    cover: str = ""  # the names of the plots' layers that give it away
     press: str = ""  # a selector of the control that the reveal clicks
 
     @classmethod

@@ -28,7 +28,9 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.inspector import flipped, read_typed, store
 from floatlab.experiments.sweep import KINDS, PATTERNS, SAMPLE_SIZE, SweepCounts, sample, sweep
@@ -47,7 +49,7 @@ EXAMPLES = {
 REPAINT_SECONDS = 0.25
 
 
-class BitsPage(Page):
+class BitsPage(State):
     value = field("0.1", read_typed)
     seed = seed_field()
     converter = field("no-nan-guard", one_of(list(CONVERTERS)))
@@ -254,4 +256,9 @@ class BitsPage(Page):
         )
 
 
-PAGE = BitsPage
+class Chapter(Page):
+    state_class = BitsPage
+    previewed = ("set",)
+
+
+PAGE = Chapter

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from floatlab.apps.compare.state import OWN, ROLES, SEVERAL, SIDES, TYPE_FIELDS, Bench
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import fold, join, note, tag
-from floatlab.apps.kit.page import figure
+from floatlab.apps.kit.section import figure
 from floatlab.apps.kit.uploads import file_input
 from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments.outputs import SAMPLES, sample

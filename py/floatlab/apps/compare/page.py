@@ -1,5 +1,12 @@
 """compare/: the workbench for the reader's own outputs."""
 
 from floatlab.apps.compare.results import ComparePage
+from floatlab.apps.kit.page import Page
 
-PAGE = ComparePage
+
+class Chapter(Page):
+    state_class = ComparePage
+    previewed = ("sample",)
+
+
+PAGE = Chapter

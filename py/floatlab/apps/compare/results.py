@@ -14,7 +14,7 @@ from floatlab.apps.compare.state import INPUTS, SIDES
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.logits import logits_figures
 from floatlab.apps.kit.markup import copyable, download, join, literal, note, sentence, snippet, tag
-from floatlab.apps.kit.page import Slow, figure
+from floatlab.apps.kit.section import Slow, figure
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
 from floatlab.errors import InputError

@@ -10,7 +10,8 @@ import param
 
 from floatlab.apps.kit import fields, uploads
 from floatlab.apps.kit.fields import one_of, optional, tolerance_field, whole_number
-from floatlab.apps.kit.page import Page, fields_of
+from floatlab.apps.kit.links import fields_of
+from floatlab.apps.kit.state import State
 from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import Report, compare
 from floatlab.compare.request import Request
@@ -92,7 +93,7 @@ def switch() -> Any:
     return fields.field("", optional(one_of({"1": True})))
 
 
-class Bench(Page):
+class Bench(State):
     sample = fields.field("tail", one_of([*SAMPLES, OWN]))
     decimal = fields.field("", optional(one_of(DECIMALS)))  # a link sets it before the texts
     header = fields.field("", optional(one_of({"yes": True, "no": False})))  # likewise

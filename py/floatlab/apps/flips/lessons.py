@@ -8,8 +8,9 @@ from floatlab.apps.flips import drawing as draw
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, format_field, one_of
 from floatlab.apps.kit.markup import badge, join, literal, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.flips.near_tie import SMALL_RTOL, NearTie
 from floatlab.experiments.flips.traps import TRAPS, evaluate_traps
@@ -27,7 +28,7 @@ def between(low: float, high: float) -> Callable[[str], float]:
     return read
 
 
-class Lessons(Page):
+class Lessons(State):
     cat = field("20.05", between(*draw.LOGIT_RANGE))
     dog = field("20.01", between(*draw.LOGIT_RANGE))
     error = field("0.025", between(0, 0.125), [brief(n / 200) for n in range(26)])

@@ -2,10 +2,15 @@
 
 from floatlab.apps.flips.lessons import Lessons
 from floatlab.apps.flips.results import Results
+from floatlab.apps.kit.page import Page
 
 
 class FlipsPage(Results, Lessons):
     pass
 
 
-PAGE = FlipsPage
+class Chapter(Page):
+    state_class = FlipsPage
+
+
+PAGE = Chapter

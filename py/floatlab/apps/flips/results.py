@@ -9,8 +9,8 @@ from floatlab.apps.flips.versions import FORCED, FREE, SIDES, Versions
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit import logits as draw_logits
 from floatlab.apps.kit.markup import join, note, sentence, snippet, tag
-from floatlab.apps.kit.page import Slow, figure
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
 from floatlab.compare.logits_verdict import needs_rerun, second_opinion
 from floatlab.experiments.flips.forced import teacher_forced_steps
 from floatlab.experiments.flips.free import FreeRun, free_running_steps

@@ -15,8 +15,10 @@ from floatlab.apps.kit.fields import (
     optional,
     whole_number,
 )
+from floatlab.apps.kit.links import fields_of, fragment_of
 from floatlab.apps.kit.markup import fold, join, note, tag
-from floatlab.apps.kit.page import Page, fields_of, figure, fragment_of
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.errors import InputError
 from floatlab.experiments.flips.contenders import CHOICES, Contender
 from floatlab.experiments.flips.free import checked_prompt
@@ -67,7 +69,7 @@ def read_own(letters: str) -> str:
     return decode(encode(fitting)[: CONTEXT + 1])
 
 
-class Versions(Page):
+class Versions(State):
     expected = field("unchanged", one_of(list(CHOICES)))
     expected_format = field("fp32", one_of(list(FORMATS)))
     expected_order = field("forward", one_of(list(ORDERS)))

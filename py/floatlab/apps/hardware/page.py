@@ -24,7 +24,9 @@ from floatlab.apps.kit.markup import (
     tinted,
     unseen,
 )
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.kit.trees import MOST_NUMBERED, shape_tree
 from floatlab.experiments import kernels
 from floatlab.floats.arrays import Namespace
@@ -54,7 +56,7 @@ def investigate(name: str, count: int, lanes: int, xp: Namespace) -> RecoveredTr
     return recover_tree(kernels.black_box(name, lanes, xp), count)
 
 
-class HardwarePage(Page):
+class HardwarePage(State):
     format = format_field(ui.MAIN_FORMATS)
     seed = seed_field()
     lanes = counter("32", 1, kernels.THREADS, kernels.POWERS_OF_TWO)
@@ -315,4 +317,8 @@ class HardwarePage(Page):
         )
 
 
-PAGE = HardwarePage
+class Chapter(Page):
+    state_class = HardwarePage
+
+
+PAGE = Chapter

@@ -5,7 +5,9 @@ from markupsafe import Markup
 from floatlab.apps.kit.controls import row
 from floatlab.apps.kit.fields import field
 from floatlab.apps.kit.markup import join, number, say, sentence, tag, tinted
-from floatlab.apps.kit.page import Page, figure
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.section import Section, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.kit.trees import sum_tree
 from floatlab.apps.order.sums import explain_tree, movable, moved, result_line
 from floatlab.errors import InputError
@@ -24,16 +26,20 @@ def four_terms(text: str) -> Terms:
     return terms
 
 
-class HomePage(Page):
+class HomeState(State):
     values = field("1e8, 1, -1e8, 1", four_terms)
 
     def do_move(self, move: str) -> None:
         self.enter("values", moved(self.values.values.tolist(), move))
 
+
+class Puzzle(Section):
+    state: HomeState
+
     @figure("values")
     def puzzle(self) -> Markup:
-        terms = self.values
-        a, b = (result_of(terms, way, self.xp) for way in WAYS.values())
+        terms = self.state.values
+        a, b = (result_of(terms, way, self.state.xp) for way in WAYS.values())
         sides = (
             tag(
                 "div",
@@ -58,6 +64,11 @@ class HomePage(Page):
                 explain_tree(tree_of(terms, WAYS["b"]), WAYS["b"], "b", said=first),
             ),
         )
+
+
+class HomePage(Page):
+    state_class = HomeState
+    section_classes = (Puzzle,)
 
 
 PAGE = HomePage

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from markupsafe import Markup
 
 from floatlab.apps.kit.fields import nearest_stop
+from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.kit.markup import join, tag
-from floatlab.apps.kit.page import Page, fragment_of
+from floatlab.apps.kit.state import State
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.text import brief
@@ -40,26 +41,25 @@ def radios(
     return tag("div", tag("span", label, class_="label"), group, class_="control")
 
 
-def current(page: Page, name: str) -> str:
-    return page.texts[name].strip().lower()
+def current(state: State, name: str) -> str:
+    return state.texts[name].strip().lower()
 
 
-def choice(page: Page, name: str, label: str, options: Mapping[str, object]) -> Markup:
-    return radios(name, label, options, current(page, name), "segments")
+def choice(state: State, name: str, label: str, options: Mapping[str, object]) -> Markup:
+    return radios(name, label, options, current(state, name), "segments")
 
 
-def format_choice(
-    page: Page, names: Iterable[str] = MAIN_FORMATS, label: str = _("Format")
-) -> Markup:
-    return choice(page, "format", label, {name: FORMATS[name].label for name in names})
+def format_choice(state: State, names: Iterable[str] = MAIN_FORMATS, label: str = "") -> Markup:
+    options = {name: FORMATS[name].label for name in names}
+    return choice(state, "format", label or _("Format"), options)
 
 
-def presets(page: Page, label: str, settings: Mapping[str, Mapping[str, str]]) -> Markup:
+def presets(state: State, label: str, settings: Mapping[str, Mapping[str, str]]) -> Markup:
     """Each sets several fields at once, and is lit while they all hold."""
     holding = (
         fragment_of(**texts)
         for texts in settings.values()
-        if all(page.texts[name] == text for name, text in texts.items())
+        if all(state.texts[name] == text for name, text in texts.items())
     )
     options = {fragment_of(**texts): text for text, texts in settings.items()}
     return radios("set", label, options, next(holding, None), "chips")
@@ -79,42 +79,42 @@ def switches(label: str, options: Mapping[str, tuple[str, bool]]) -> Markup:
     return tag("div", tag("span", label, class_="label"), group, class_="control")
 
 
-def menu(page: Page, name: str, label: object, options: Mapping[str, str]) -> Markup:
+def menu(state: State, name: str, label: object, options: Mapping[str, str]) -> Markup:
     items = (
-        tag("option", text, value=value, selected=value == current(page, name))
+        tag("option", text, value=value, selected=value == current(state, name))
         for value, text in options.items()
     )
     return labelled(label, tag("select", items, name=name))
 
 
-def accumulator_menu(page: Page) -> Markup:
+def accumulator_menu(state: State) -> Markup:
     options = {"": _("as the format")} | {name: format.label for name, format in FORMATS.items()}
-    return menu(page, "accumulator", _("Accumulator"), options)
+    return menu(state, "accumulator", _("Accumulator"), options)
 
 
-def problem(page: Page, name: str) -> Markup:
+def problem(state: State, name: str) -> Markup:
     """Always there, if empty, so that what follows keeps its place."""
-    message = page.refused[name][1] if name in page.refused else None
+    message = state.refused[name][1] if name in state.refused else None
     return tag("span", message, class_="problem", role="alert")
 
 
-def text_box(page: Page, name: str, text: str | None = None, **attributes: object) -> Markup:
-    typed = page.refused[name][0] if name in page.refused else text
+def text_box(state: State, name: str, text: str | None = None, **attributes: object) -> Markup:
+    typed = state.refused[name][0] if name in state.refused else text
     return tag(
         "input",
         type="text",
         name=name,
-        value=page.texts[name] if typed is None else typed,
-        aria_invalid=name in page.refused and "true",
+        value=state.texts[name] if typed is None else typed,
+        aria_invalid=name in state.refused and "true",
         spellcheck="false",
         autocapitalize="off",
         **attributes,
     )
 
 
-def text_area(page: Page, name: str, text: str, hint: str = "", **attributes: object) -> Markup:
+def text_area(state: State, name: str, text: str, hint: str = "", **attributes: object) -> Markup:
     """A text too long for a browser to lay out quickly is kept, but not shown."""
-    text = page.refused[name][0] if name in page.refused else text
+    text = state.refused[name][0] if name in state.refused else text
     withheld = len(text) > LONGEST_SHOWN
     return tag(
         "textarea",
@@ -125,21 +125,21 @@ def text_area(page: Page, name: str, text: str, hint: str = "", **attributes: ob
         placeholder=_("Too long to show here") if withheld else hint,
         data_longest=LONGEST_SHOWN,
         data_withheld=withheld,
-        aria_invalid=name in page.refused and "true",
+        aria_invalid=name in state.refused and "true",
         **attributes,
     )
 
 
 def entry(
-    page: Page, name: str, label: str, text: str | None = None, kind: str = "short"
+    state: State, name: str, label: str, text: str | None = None, kind: str = "short"
 ) -> Markup:
-    return labelled(label, text_box(page, name, text), problem(page, name), kind=kind)
+    return labelled(label, text_box(state, name, text), problem(state, name), kind=kind)
 
 
-def slider(page: Page, name: str, label: str, default: float | None = None) -> Markup:
+def slider(state: State, name: str, label: str, default: float | None = None) -> Markup:
     """A slider over the field's stops, and a box for any other value."""
-    value = default if getattr(page, name) is None else getattr(page, name)
-    stops = page.fields[name].stops
+    value = default if getattr(state, name) is None else getattr(state, name)
+    stops = state.fields[name].stops
     track = tag(
         "input",
         type="range",
@@ -151,9 +151,9 @@ def slider(page: Page, name: str, label: str, default: float | None = None) -> M
         aria_valuetext=brief(value or 0, 7),
     )
     box = text_box(
-        page, name, aria_label=label, placeholder=default is not None and brief(default, 6)
+        state, name, aria_label=label, placeholder=default is not None and brief(default, 6)
     )
-    parts = join(tag("span", label, class_="label"), tag("div", track, box), problem(page, name))
+    parts = join(tag("span", label, class_="label"), tag("div", track, box), problem(state, name))
     return tag("div", parts, class_="control slider")
 
 

@@ -77,8 +77,9 @@ def note(*parts: object) -> Markup:
     return tag("p", in_a_row(*parts), class_="note")
 
 
-def tinted(text: object, colour: str) -> Markup:
-    return tag("b", text, class_=f"tint {colour}")
+def tinted(text: object, colour: str, series: str | None = None) -> Markup:
+    """The pointer on it lights up `series` in the plots of its card."""
+    return tag("b", text, class_=f"tint {colour}", data_series=series)
 
 
 def badge(good: bool, text: str) -> Markup:

@@ -1,19 +1,20 @@
 """Plots as SVG. Positions are percentages, so a plot fits any width and its text keeps its size."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 from markupsafe import Markup
 
 from floatlab.apps.kit.markup import minus, tag, unseen
+from floatlab.apps.kit.svg import DOT, canvas, text_at
 from floatlab.floats.arrays import Array
 from floatlab.floats.text import brief
 from floatlab.i18n import _, clauses, titled
 
 ZERO_STRIP = 7  # percent of a log axis that is set aside for 0
-DOT = "h.001"  # not "h0": on a zoomed page, Firefox draws a stroke of no length as a long one
+#   # not "h0": on a zoomed page, Firefox draws a stroke of no length as a long one
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class Plot:
             tag("div", picture, class_="area", data_pick=pick),
             self.x.label and tag("div", self.x.label, " →", class_="x-label"),
             unseen(self.told),
-            class_=f"plot {kind}",
+            class_=f"plot svg {kind}",
         )
 
 
@@ -154,18 +155,3 @@ def in_words(value: float | str) -> str:
 
 def inwards(across: float) -> str:
     return "start" if across < 18 else "end" if across > 82 else "middle"
-
-
-def canvas(shapes: Sequence[str], marks: Sequence[Markup], description: str) -> Markup:
-    stretched = tag(
-        "svg", Markup("".join(shapes)), viewBox="0 0 100 100", preserveAspectRatio="none"
-    )
-    return tag("svg", stretched, marks, role="img", aria_label=description)
-
-
-def text_at(
-    x: float, y: float, text: str, kind: str, side: str, dx: int = 0, dy: int = 0
-) -> Markup:
-    return tag(
-        "text", text, x=f"{x:.2f}%", y=f"{y:.2f}%", dx=dx, dy=dy, class_=kind, text_anchor=side
-    )

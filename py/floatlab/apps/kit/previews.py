@@ -16,18 +16,20 @@ def answers(page_class: type[Page]) -> dict[str, Any]:
 
     if not page_class.previewed:
         return {"markup": [], "states": {}}
-    default = opened("").render()
+    default = opened("").prerender()
     clicks, links = radio_buttons("".join(default.values())), [""]
     for name in page_class.previewed:
         links += [
-            opened(link, click).link for link in links for click in clicks if click[0] == name
+            opened(link, click).state.link for link in links for click in clicks if click[0] == name
         ]
-    drawn = {link: opened(link).render() for link in dict.fromkeys(links)}
+    drawn = {link: opened(link).prerender() for link in dict.fromkeys(links)}
     changing = [name for name in default if any(default[name] != f[name] for f in drawn.values())]
     markup = list(dict.fromkeys(figures[name] for name in changing for figures in drawn.values()))
 
     def state(link: str) -> dict[str, Any]:
-        leads = {"=".join(c): opened(link, c).link for c in clicks if c[0] in page_class.previewed}
+        leads = {
+            "=".join(c): opened(link, c).state.link for c in clicks if c[0] in page_class.previewed
+        }
         return {
             "figures": {name: markup.index(drawn[link][name]) for name in changing},
             "clicks": {click: target for click, target in leads.items() if target in drawn},

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Generator
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,25 +11,35 @@ from floatlab.i18n import current_language
 Progress = TypeVar("Progress")
 Result = TypeVar("Result")
 
-FILE = Path(__file__).with_suffix(f".{current_language()}.json")  # only a built site has it
 MOST_KEPT = 256
 
-shipped: dict[str, Any] = json.loads(FILE.read_bytes()) if FILE.exists() else {}
-recent: dict[str, Any] = {}
+recent: dict[tuple[str, str], Any] = {}  # by language and key
+
+
+def shipped_file() -> Path:
+    """Only a built site has it."""
+    return Path(__file__).with_suffix(f".{current_language()}.json")
+
+
+@cache
+def _read(file: Path) -> dict[str, Any]:
+    return json.loads(file.read_bytes()) if file.exists() else {}
 
 
 def remembered(
     key: str, work: Generator[Progress, None, Result]
 ) -> Generator[Progress, None, Result]:
     """`key` names all that the result depends on. The result must be what JSON gives back."""
-    known = shipped if key in shipped else recent
-    if key not in known:
-        recent[key] = yield from work
+    shipped, place = _read(shipped_file()), (current_language(), key)
+    if key not in shipped and place not in recent:
+        recent[place] = yield from work
         if len(recent) > MOST_KEPT:
             del recent[next(iter(recent))]
-    result: Result = known[key]
+    result: Result = shipped[key] if key in shipped else recent[place]
     return result
 
 
 def so_far() -> bytes:
-    return json.dumps(recent).encode()
+    """The content for `shipped_file`."""
+    language = current_language()
+    return json.dumps({key: x for (each, key), x in recent.items() if each == language}).encode()

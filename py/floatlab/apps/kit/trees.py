@@ -6,7 +6,7 @@ from functools import lru_cache
 from markupsafe import Markup
 
 from floatlab.apps.kit.markup import about, join, tag, unseen
-from floatlab.apps.kit.plot import DOT, canvas, text_at
+from floatlab.apps.kit.svg import DOT, canvas, text_at
 from floatlab.floats.tree import Node
 from floatlab.i18n import _
 

@@ -1,86 +1,77 @@
 """Runs the book in Pyodide's web worker, a page at a time.
 
-The changes to the page's Bokeh document go out and come in as JSON.
+The page's Bokeh document goes out as JSON, and patches to it go both ways.
 """
 
 import asyncio
-import importlib
 import json
-import os
-import pickle
-import sys
 from collections.abc import Callable
-from types import ModuleType
-from typing import Any
+from typing import cast
 
-import panel as pn
 from bokeh.core.serialization import Serializer
 from bokeh.document import Document
-from bokeh.document.events import ModelChangedEvent
+from bokeh.document.events import DocumentChangedEvent, DocumentPatchedEvent
 
-from floatlab.apps.kit.page import Page
-from floatlab.i18n import current_language
+from floatlab.apps import page_class
+from floatlab.apps.kit.page import Page, SavedPage
+from floatlab.apps.kit.session import Session
 
-THE_PAGE: Any = object()  # marks the changes that came from it, so that they are not sent back
-QUIET_SECONDS = 0.05
+_BROWSER = cast(None, object())  # marks the changes that came from it, which are not sent back
 
 
 class Book:
     def __init__(self, send: Callable[[str], object]) -> None:
-        self.send, self.language = send, current_language()
         self.page: Page | None = None
-        self.document = Document()  # one for all: Panel holds on to a document's styles
-        self.document.on_change(self.forward)
-        self.left_behind: dict[str, dict[str, Any]] = {}  # by page: what no link can bring back
-        self.shelved: dict[str, dict[str, ModuleType]] = {}  # floatlab in the other languages
+        self.document = Document()  # one for all pages: Panel holds on to a document's styles
+        self._send, self._name, self._visit = send, "", 0
+        self._saved: dict[str, SavedPage] = {}
+        self._changes: list[DocumentPatchedEvent] = []
+        self.document.on_change(self._collect)
 
     def open(self, name: str, language: str, visit: int, drawn: bool) -> None:
-        """If the default figures are `drawn` already, only those that change will be sent."""
+        """`drawn` says that the browser has the default figures already."""
         self.close()
-        if language != self.language:
-            self.speak(language)
-        page_class = importlib.import_module("floatlab.apps").page_class(name)
-        page = page_class()
+        self.page, self._name, self._visit = page_class(name)(language=language), name, visit
+        self.page.saved = self._saved.pop(name, None)
         if drawn:
-            page.jobs.clear()
-            self.warming = asyncio.ensure_future(self.warm_up(page, page_class))
-        page.earlier = self.left_behind.pop(name, {})
-        self.name, self.page, self.layout = name, page, page.__panel__()
-        self.document.add_root(self.layout.get_root(self.document))
-        self.send(json.dumps({"document": self.document.to_json(deferred=False), "visit": visit}))
+            self.page.scheduler.assume_prerendered()
+        Session(self.page, self.document, self._call_soon)
+        self._changes.clear()
+        self._post(document=self.document.to_json(deferred=False))
 
     def close(self) -> None:
         if self.page:
-            self.left_behind[self.name] = self.page.leave()
-            (root,) = self.document.roots
-            self.layout._cleanup(root)  # as Panel's server does when a session ends
-            del pn.state._views[root.ref["id"]]
-            self.document.remove_root(root)
+            self._saved[self._name] = self.page.close()
+            self.document.clear()
             self.page = None
 
-    def receive(self, patch: str) -> None:
-        self.document.apply_json_patch(json.loads(patch), setter=THE_PAGE)
+    def receive(self, text: str) -> None:
+        message = json.loads(text)
+        if self.page and message["visit"] == self._visit:
+            self.document.apply_json_patch(message["patch"], setter=_BROWSER)
+            self._flush()
 
-    def forward(self, event: Any) -> None:
-        if isinstance(event, ModelChangedEvent) and event.setter is not THE_PAGE:
-            references = self.document.models.synced_references
-            encoded = Serializer(references=references, deferred=False).encode(event)
-            self.send(json.dumps({"patch": {"events": [encoded]}}))
+    def _call_soon(self, function: Callable[[], None]) -> None:
+        def call() -> None:
+            function()
+            self._flush()
 
-    async def warm_up(self, page: Page, page_class: type[Page]) -> None:
-        """While the reader reads, an unseen copy draws, to make the first click a quick one."""
-        await asyncio.sleep(4 * QUIET_SECONDS)
-        copy = page_class()
-        while self.page is page and copy.jobs:
-            if not page.jobs:
-                copy.advance(next(iter(copy.jobs)))
-            await asyncio.sleep(QUIET_SECONDS if page.jobs else 0.001)
+        asyncio.get_event_loop().call_later(0.001, call)  # the delay lets the next message in
 
-    def speak(self, language: str) -> None:
-        """Labels are translated as a module is imported, so each language has its own modules."""
-        left_behind = pickle.dumps(self.left_behind)
-        ours = [name for name in sys.modules if name.partition(".")[0] == "floatlab"]
-        self.shelved[self.language] = {n: sys.modules.pop(n) for n in ours}
-        sys.modules.update(self.shelved.pop(language, {}))
-        self.language = os.environ["FLOATLAB_LANGUAGE"] = language
-        self.left_behind = pickle.loads(left_behind)
+    def _collect(self, event: DocumentChangedEvent) -> None:
+        if isinstance(event, DocumentPatchedEvent) and event.setter is not _BROWSER:
+            self._changes.append(event)
+
+    def _flush(self) -> None:
+        """Send the changes as one patch, so that a plot and its words change in the same frame."""
+        changes, self._changes = self._changes, []
+        if changes and self.page:
+            serializer = Serializer(
+                references=self.document.models.synced_references, deferred=False
+            )
+            events = serializer.encode(changes)
+            self.document.models.flush_synced(lambda model: not serializer.has_ref(model))
+            self._post(patch={"events": events}, widgets=self.page.views.has_widgets)
+
+    def _post(self, **message: object) -> None:
+        self._send(json.dumps({"visit": self._visit, **message}))

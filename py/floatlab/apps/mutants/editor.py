@@ -10,9 +10,11 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.editor import code_editor, line_link
 from floatlab.apps.kit.fields import field
+from floatlab.apps.kit.links import fields_of, fits_link, fragment_of
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
-from floatlab.apps.kit.page import fields_of, figure, fits_link, fragment_of
 from floatlab.apps.kit.patches import diff_lines
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import SavedInput
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
 from floatlab.apps.mutants.sweep import Sweep
 from floatlab.apps.mutants.trial import Trial
@@ -99,7 +101,7 @@ class Editor(Sweep):
             self.shelf = tuple(each for each in self.shelf if each != draft.packed())
             if draft.tests != self.draft.tests or _is_own(self.draft.engine):
                 self.shelve(self.draft)
-            self.from_link, self.trial, self.errand = from_link, None, None
+            self.from_link, self.trial, self.sandbox_job = from_link, None, None
         self.hold(draft)
 
     def enter(self, name: str, text: str, implying: bool = True) -> None:
@@ -113,17 +115,16 @@ class Editor(Sweep):
         texts = super().linked_texts()  # long code is kept by the browser, not sent again
         return {name: text for name, text in texts.items() if name != "code" or fits_link(text)}
 
-    @property
-    def shared_link(self) -> str:
+    def shared_link(self, address: str) -> str:
         """Code is too long for most QR codes, and goes only with the editor's card."""
         fields = fields_of(self.link)
-        if not self.address.endswith("=editor"):
+        if not address.endswith("=editor"):
             fields.pop("code", None)
         return fragment_of(**fields)
 
-    def leave(self) -> dict[str, Any]:
+    def save(self) -> SavedInput:
         self.do_halt("")
-        return super().leave()
+        return super().save()
 
     # Running it
 
@@ -147,14 +148,14 @@ class Editor(Sweep):
         self.ran_with = self.run_inputs
         request = self.ran_with | {"survivors": [row.mutant.name for row in self.matrix.survivors]}
         self.runs, self.from_link = self.runs + 1, False
-        self.errand = {"id": self.runs, "request": json.dumps(request), "seconds": SECONDS}
+        self.sandbox_job = {"id": self.runs, "request": json.dumps(request), "seconds": SECONDS}
         self.trial = Trial({ENGINE_FILE: self.draft.engine, TESTS_FILE: self.draft.tests}, SECONDS)
 
     def do_report(self, text: str, run: str) -> None:
-        if self.errand and run == str(self.runs):
+        if self.sandbox_job and run == str(self.runs):
             self.trial.take(json.loads(text))
             if self.trial.over:
-                self.errand = None
+                self.sandbox_job = None
             self.param.trigger("trial")
 
     def do_halt(self, _value: str) -> None:
@@ -202,7 +203,7 @@ class Editor(Sweep):
     def own_results(self) -> Markup:
         action = (
             ui.button(_("Stop"), "halt")
-            if self.errand
+            if self.sandbox_job
             else ui.button(_("Run"), "run", class_="primary")
         )
         earlier = (

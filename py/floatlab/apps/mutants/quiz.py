@@ -7,8 +7,9 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of, optional, seed_field
 from floatlab.apps.kit.markup import badge, join, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.errors import InputError
 from floatlab.floats import seeded
 from floatlab.i18n import _
@@ -28,7 +29,7 @@ def read_opening(text: str) -> list[int]:
     return tokens
 
 
-class Quiz(Page):
+class Quiz(State):
     opening = field(OPENINGS[_("Prose")], read_opening)
     draw = seed_field()
     pick = field("", optional(one_of(LETTERS)))

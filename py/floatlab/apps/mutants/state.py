@@ -15,7 +15,7 @@ from floatlab.apps.kit.fields import (
     tolerance_field,
 )
 from floatlab.apps.kit.markup import literal, snippet
-from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.state import State
 from floatlab.errors import InputError, quoted
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.text import brief, parse_number
@@ -39,7 +39,7 @@ def some_of(names: Iterable[str]) -> Callable[[str], set[str]]:
     return lambda text: {read_one(name) for name in text.split(",") if name}
 
 
-class State(Page):
+class MutantsState(State):
     format = format_field(DEFAULT_TOLERANCES)
     accumulator = accumulator_field()
     order = field("pairwise", one_of(list(ORDERS)))

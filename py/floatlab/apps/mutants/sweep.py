@@ -9,9 +9,9 @@ from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import join, sentence, tag
-from floatlab.apps.kit.page import Slow, figure
+from floatlab.apps.kit.section import Slow, figure
 from floatlab.apps.mutants import kills
-from floatlab.apps.mutants.state import State
+from floatlab.apps.mutants.state import MutantsState
 from floatlab.errors import InputError
 from floatlab.i18n import _, stopped
 from floatlab.mutation.runner import Matrix, Row
@@ -20,7 +20,7 @@ from floatlab.mutation.sweep import engine_mutants, sweep_engine
 REDRAW_SECONDS = 0.4
 
 
-class Sweep(State):
+class Sweep(MutantsState):
     sweeping: Any = param.Boolean(False)
     inspected: Any = param.String("", doc="The name of the mutant on show.")
 

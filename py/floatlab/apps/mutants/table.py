@@ -9,12 +9,13 @@ from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of
+from floatlab.apps.kit.links import fields_of
 from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, tag
-from floatlab.apps.kit.page import Slow, fields_of, figure
 from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
 from floatlab.apps.mutants import drawing as draw
-from floatlab.apps.mutants.state import SETUP, SWITCH, State, some_of
+from floatlab.apps.mutants.state import SETUP, SWITCH, MutantsState, some_of
 from floatlab.floats.text import brief
 from floatlab.i18n import _, listing, ngettext, stopped, titled
 from floatlab.mutation.analysis import atol_window, changed_routes
@@ -31,7 +32,7 @@ SHOW_RESULTS = {*SETUP, "cell", "more", "added"}
 Passed = dict[str, bool]  # by cell
 
 
-class Table(State):
+class Table(MutantsState):
     guesses = field("", some_of(CELLS))
     cell = field("reordered:diff-exact", one_of(CELLS))
     ran = field("", one_of(SWITCH))

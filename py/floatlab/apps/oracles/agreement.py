@@ -15,8 +15,9 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import Page, figure
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.oracles.parts import checks, colour, program
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.oracles import packing
@@ -85,7 +86,7 @@ def block_row(label: str, packed: bytes) -> Markup:
     )
 
 
-class Agreement(Page):
+class Agreement(State):
     decoder = field("no-minus-one", one_of(list(DECODERS)))
     d = field("0.5", read_step, ["0.01", "0.02", "0.05", "0.1", "0.25", "0.5", "1", "2"])
     signed = field("both", one_of(list(CODECS)))

@@ -7,9 +7,10 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, seed_field
 from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, tag, tinted
-from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.oracles.parts import colour, program
 from floatlab.experiments.oracles.heads import blind_heads, pairings
 from floatlab.experiments.oracles.ladder import (
@@ -97,7 +98,7 @@ def explanation(climb: LadderResult) -> Markup:
     )
 
 
-class Ladder(Page):
+class Ladder(State):
     tested = field("ends", one_of(list(HEAD_TESTS)))
     version = field("module-not-called", one_of(list(LADDER_VERSIONS)))
     ladder_seed = seed_field()

@@ -1,5 +1,7 @@
 """oracles/: a reference must be independent, and what to do when there is none."""
 
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.state import State
 from floatlab.apps.oracles.agreement import Agreement
 from floatlab.apps.oracles.ladder import Ladder
 from floatlab.apps.oracles.relations import Relations
@@ -10,4 +12,12 @@ class OraclesPage(Ladder, Selection, Relations, Agreement):
     pass
 
 
-PAGE = OraclesPage
+class Chapter(State):
+    state_class = OraclesPage
+
+
+class Chapter(Page):
+    state_class = Chapter
+
+
+PAGE = Chapter

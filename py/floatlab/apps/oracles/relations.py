@@ -8,7 +8,8 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional, seed_field, whole_number
 from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.oracles.parts import checks, colour, once, program, verdict
 from floatlab.experiments.oracles import sessions
 from floatlab.experiments.oracles.sessions import ENGINE_BUGS, GUESSES, TARGETS, Drafted, Gaps
@@ -91,7 +92,7 @@ def holds(result: Gaps) -> bool:
     return not any(result["gaps"]) and result.get("verified") == result.get("greedy")
 
 
-class Relations(Page):
+class Relations(State):
     seed = seed_field()
     bug = field("", optional(one_of(list(ENGINE_BUGS))))
     page_size = counter("4", 1, CONTEXT, [1, 2, 3, 4, 8, 16, 64, CONTEXT])

@@ -7,7 +7,8 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional, whole_number
 from floatlab.apps.kit.markup import join, say, sentence, snippet, table, tag
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.oracles.parts import colour, once
 from floatlab.experiments.oracles.selection import KEYS, QUERIES, RankedKey, select
 from floatlab.floats.formats import FORMATS
@@ -38,7 +39,7 @@ def cut_table(candidates: list[RankedKey], k: int, label: str) -> Markup:
     return table(head, map(row, candidates), "cut")
 
 
-class Selection(Page):
+class Selection(State):
     key_format = field("fp16", one_of({name: FORMATS[name] for name in ui.MAIN_FORMATS}))
     k = counter("64", 1, KEYS - 1, [2**power for power in range(11)])
     query = field("", optional(whole_number(1, QUERIES)))

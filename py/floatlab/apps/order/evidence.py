@@ -6,6 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
+from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.kit.markup import (
     about,
     badge,
@@ -19,9 +20,10 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import Slow, figure, fragment_of
+from floatlab.apps.kit.section import Section, Slow, figure
+from floatlab.apps.order import choices, code
 from floatlab.apps.order.number_line import number_line
-from floatlab.apps.order.spread import growth, histogram
+from floatlab.apps.order.spread import GrowthPlot, ShufflesPlot
 from floatlab.apps.order.state import SUMS, OrderState
 from floatlab.experiments import sums
 from floatlab.floats.closeness import isclose
@@ -31,10 +33,16 @@ from floatlab.floats.text import show
 from floatlab.i18n import _, ngettext
 
 
-class Evidence(OrderState):
+class Evidence(Section):
+    state: OrderState
+
     @figure(*SUMS)
     def ledger(self) -> Markup:
-        written, stored = self.terms.total, sums.rounded_total(self.terms, self.format)
+        state = self.state
+        written, stored = (
+            state.terms.total,
+            sums.rounded_total(state.terms, state.format),
+        )
 
         def lost(before: sums.Exact, after: sums.Exact) -> Markup:
             amount = sums.loss(before, after)
@@ -42,17 +50,18 @@ class Evidence(OrderState):
                 return say(_("no finite amount"))
             return tinted(about(amount, 6), "loss") if amount else number(amount)
 
-        (a, b), inputs = self.results, _("lost by rounding the inputs to {format}")
+        (a, b), inputs = state.results, _("lost by rounding the inputs to {format}")
         rows = [
             (_("The sum as written"), *[number(written)] * 2),
-            ("− " + inputs.format(format=self.format.label), *[lost(written, stored)] * 2),
+            ("− " + inputs.format(format=state.format.label), *[lost(written, stored)] * 2),
             ("− " + _("lost by the additions"), lost(stored, a), lost(stored, b)),
             ("= " + _("The result"), number(a, b), number(b, a)),
         ]
         return join(
-            table(["", tinted(self.a.name, "a"), tinted(self.b.name, "b")], rows, "ledger"),
-            self.code(
-                f'stored = round_to(values, "{self.format.name}")',
+            table(["", tinted(state.a.name, "a"), tinted(state.b.name, "b")], rows, "ledger"),
+            code.sums_snippet(
+                state,
+                f'stored = round_to(values, "{state.format.name}")',
                 'print(ordered_sum(stored, "fp64", "exact") - [a, b])  # lost by the additions',
                 imports=", round_to",
             ),
@@ -60,14 +69,15 @@ class Evidence(OrderState):
 
     @figure(*SUMS)
     def line(self) -> Markup:
+        state = self.state
         (a, b), truth, format = (
-            self.results,
-            sums.rounded_total(self.terms, self.format),
-            self.format,
+            state.results,
+            sums.rounded_total(state.terms, state.format),
+            state.format,
         )
         marks = [
-            (a, f"{self.a.name} {grouped(a)}", "a"),
-            (b, f"{self.b.name} {grouped(b)}", "b"),
+            (a, f"{state.a.name} {grouped(a)}", "a"),
+            (b, f"{state.b.name} {grouped(b)}", "b"),
             (truth, _("exact {sum}").format(sum=number(truth).striptags()), "truth"),
         ]
         if show(a) == show(b):
@@ -97,35 +107,40 @@ class Evidence(OrderState):
             )
             below, above = number(place.below, place.above), number(place.above, place.below)
             where = say(message, exact=exact, below=below, above=above, format=format.label)
-        code = self.code(f'print(ulp_distance(a, b, "{format.name}"))', imports=", ulp_distance")
+        shown_code = code.sums_snippet(
+            state, f'print(ulp_distance(a, b, "{format.name}"))', imports=", ulp_distance"
+        )
         ticks = [
             (
                 tinted(order.name, colour),
                 *(number(neighbour(x, by, format), x) for by in (-1, 0, 1)),
             )
-            for x, order, colour in ((a, self.a, "a"), (b, self.b, "b"))
+            for x, order, colour in ((a, state.a, "a"), (b, state.b, "b"))
             if math.isfinite(x)
         ]
         neighbours = table(["", _("Tick below"), _("Result"), _("Tick above")], ticks, "cards")
-        return join(number_line(marks, format), sentence(apart, where), ticks and neighbours, code)
+        return join(
+            number_line(marks, format), sentence(apart, where), ticks and neighbours, shown_code
+        )
 
     @figure("entries")
     def shuffle_settings(self) -> Markup:
-        return ui.row(self.preset_choice(), self.format_choice())
+        return ui.row(choices.preset_choice(self.state), choices.format_choice(self.state))
 
     @figure(*SUMS)
     def shuffles(self) -> Slow:
-        terms, count = self.terms, sums.shuffle_count(self.terms)
+        state = self.state
+        terms, count = state.terms, sums.shuffle_count(state.terms)
         results = np.empty(0)
-        for batch in sums.shuffled_sums(terms, self.ways["a"], self.xp):
+        for batch in sums.shuffled_sums(terms, state.ways["a"], state.xp):
             results = np.concatenate([results, batch])
             yield len(results) / count
-        truth = sums.rounded_total(terms, self.format)
+        truth = sums.rounded_total(terms, state.format)
         marks = [
             (x, order.name, colour)
-            for x, order, colour in zip(self.results, (self.a, self.b), "ab", strict=True)
+            for x, order, colour in zip(state.results, (state.a, state.b), "ab", strict=True)
         ]
-        if sums.place_of(truth, self.format):
+        if sums.place_of(truth, state.format):
             marks.append((float(truth), _("exact"), "truth"))
         distinct, spoiled = len(np.unique(results)), int((~np.isfinite(results)).sum())
         message = ngettext(
@@ -133,15 +148,16 @@ class Evidence(OrderState):
             "{count} random orders gave {distinct} different results.",
             distinct,
         )
-        shuffled = f"ordered_sum(values, {self.arguments('shuffled')}, seed=seed)"
+        shuffled = f"ordered_sum(values, {code.arguments(state, 'shuffled')}, seed=seed)"
         return join(
-            histogram(results, marks),
+            self.views.plot(ShufflesPlot).update(results, marks),
             sentence(
                 say(message, count=count, distinct=tag("b", distinct)),
                 spoiled
                 and say(_("{n} of the sums are infinite or NaN, and are not drawn."), n=spoiled),
             ),
-            self.code(
+            code.sums_snippet(
+                state,
                 f"results = [{shuffled} for seed in range({count})]",
                 "print(set(map(str, results)))",
             ),
@@ -151,44 +167,48 @@ class Evidence(OrderState):
     def growth_settings(self) -> Markup:
         lengths = {"10000": "10,000", "100000": "100,000", "1000000": _("a million")}
         return ui.row(
-            ui.choice(self, "longest", _("Up to this many terms"), lengths), self.format_choice()
+            ui.choice(self.state, "longest", _("Up to this many terms"), lengths),
+            choices.format_choice(self.state),
         )
 
     @figure("format", "accumulator", "lanes", "a", "b", "longest")
     def error_growth(self) -> Slow:
-        lengths = sums.lengths_up_to(self.longest)
+        state = self.state
+        lengths = sums.lengths_up_to(state.longest)
         errors: dict[str, list[float]] = {order: [] for order in ORDERS}
         done = 0
         for length in lengths:
             for order, curve in errors.items():
-                curve.append(sums.relative_error(self.way(order), length, self.xp))
+                curve.append(sums.relative_error(state.way(order), length, state.xp))
                 done += length
                 yield done / (len(ORDERS) * sum(lengths))
 
         def ending(order: str, colour: str) -> Markup:
-            error, name = errors[order][-1], tinted(order, colour)
+            error, name = errors[order][-1], tinted(order, colour, series=order)
             if math.isnan(error):
                 return say(_("{order} has overflowed"), order=name)
             return say(
                 _("{order} has a relative error of {error}"), order=name, error=about(error, 2)
             )
 
-        a, b = ending(self.a.name, "a"), ending(self.b.name, "b")
+        tints = {state.b.name: "b", state.a.name: "a"}
+        a, b = ending(state.a.name, "a"), ending(state.b.name, "b")
         return join(
-            growth(errors, lengths, self.format, {self.b.name: "b", self.a.name: "a"}),
-            sentence(say(_("At {n:,} terms, {a}, and {b}."), n=self.longest, a=a, b=b)),
+            self.views.plot(GrowthPlot).update(errors, lengths, state.format, tints),
+            sentence(say(_("At {n:,} terms, {a}, and {b}."), n=state.longest, a=a, b=b)),
             snippet(
                 "from floatlab.experiments.sums import relative_error",
                 "from floatlab.floats.summation import Summation",
                 "",
-                f"print(relative_error(Summation.of({self.arguments(self.a.name)}), "
-                f"{self.longest}))",
+                f"print(relative_error(Summation.of({code.arguments(state, state.a.name)}), "
+                f"{state.longest}))",
             ),
         )
 
     @figure(*SUMS)
     def equal(self) -> Markup:
-        (a, b), format = self.results, self.format
+        state = self.state
+        (a, b), format = state.results, state.format
         rtol = atol = sums.two_ulp_tolerance(format)
         tests = {
             "a == b": (0.0, 0.0),
@@ -225,7 +245,8 @@ class Evidence(OrderState):
                 href=f"../tolerance/#{link}",
                 class_="onward",
             ),
-            self.code(
+            code.sums_snippet(
+                state,
                 f"print(a == b, isclose(a, b, rtol={show(rtol)}, atol={show(atol)}))",
                 imports=", isclose",
             ),

@@ -4,9 +4,6 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from markupsafe import Markup
-
-from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import (
     accumulator_field,
     counter,
@@ -17,11 +14,8 @@ from floatlab.apps.kit.fields import (
     seed_field,
     whole_number,
 )
-from floatlab.apps.kit.markup import (
-    literal,
-    snippet,
-)
-from floatlab.apps.kit.page import Page, fits_link, fragment_of
+from floatlab.apps.kit.links import fits_link
+from floatlab.apps.kit.state import State
 from floatlab.apps.order import sums as words
 from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments import sums
@@ -29,24 +23,24 @@ from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_te
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.summation import Summation
 from floatlab.floats.text import MAX_TERMS, show
-from floatlab.i18n import _
+from floatlab.i18n import for_later
 from floatlab.readers.hints import Hints
 from floatlab.readers.lists import read_numbers
 
 DATA = ("preset", "values", "size", "spread", "seed", "format")
 SUMS = (*DATA, "accumulator", "lanes", "a", "b")
-_READINGS: dict[str, dict[Any, str]] = {  # by the field of Hints, and its value
+READINGS: dict[str, dict[str | bool, str]] = {  # by the field of Hints, and its value
     "decimal": {
-        "comma": _("Decimal commas"),
-        "point": _("Separate numbers"),
-        "thousands": _("Thousands"),
+        "comma": for_later("Decimal commas"),
+        "point": for_later("Separate numbers"),
+        "thousands": for_later("Thousands"),
     },
-    "header": {True: _("Headings"), False: _("Values")},
-    "index": {True: _("Row names"), False: _("Values")},
+    "header": {True: for_later("Headings"), False: for_later("Values")},
+    "index": {True: for_later("Row names"), False: for_later("Values")},
 }
 
 
-class OrderState(Page):
+class OrderState(State):
     preset = field("lost-one", one_of([*PRESETS, "random", "own"]))
     values = field("", Terms.typed)
     size = counter("100", 1, MAX_TERMS, [2, 4, 8, 16, *sums.lengths_up_to(MAX_TERMS)[1:]])
@@ -59,7 +53,6 @@ class OrderState(Page):
     b = field("pairwise", one_of(ORDERS))
     step = field("", optional(whole_number(0, sums.MAX_DRAWN)))
     longest = field("10000", one_of({str(10**power): 10**power for power in (4, 5, 6)}))
-    previewed = ("set", "format")
 
     answers: Mapping[str, Any] = MappingProxyType({})  # to what the refused text leaves open
 
@@ -93,24 +86,12 @@ class OrderState(Page):
             self.answers = {}
         super().enter(name, text, implying)
 
-    def question(self) -> Markup:
-        """A button for each reading of a text that has several."""
-        try:
-            if "values" in self.refused:
-                read_numbers(self.refused["values"][0], Hints(**self.answers))
-        except AmbiguousError as error:
-            readings = _READINGS[error.hint].items()
-            return ui.row(*(ui.button(x, f"answer:{error.hint}", str(key)) for key, x in readings))
-        except InputError:
-            pass
-        return Markup()
-
     def do_answer(self, answer: str, hint: str) -> None:
         """The text is written out as a plain list, so that a link needs no setting."""
         if "values" not in self.refused:
             return
         text = self.refused["values"][0]
-        self.answers = {**self.answers, hint: {str(key): key for key in _READINGS[hint]}[answer]}
+        self.answers = {**self.answers, hint: {str(key): key for key in READINGS[hint]}[answer]}
         try:
             values = read_numbers(text, Hints(**self.answers)).numbers
         except InputError as error:
@@ -148,41 +129,3 @@ class OrderState(Page):
         now = self.last_step if self.step is None else min(self.step, self.last_step)
         wraps = int(by) > 0 and now == self.last_step
         self.enter("step", str(min(1, self.last_step) if wraps else max(now + int(by), 0)))
-
-    def preset_choice(self) -> Markup:
-        options = {
-            fragment_of(preset=name, a="forward", b=preset.rival): preset.label
-            for name, preset in PRESETS.items()
-        } | {fragment_of(preset="random"): _("Random"), fragment_of(preset="own"): _("Yours")}
-        lit = next(key for key in options if key.split("&")[0] == f"preset={self.preset}")
-        return ui.radios("set", _("Numbers to add"), options, lit, "chips")
-
-    def format_choice(self) -> Markup:
-        return ui.format_choice(self, dict.fromkeys([*ui.MAIN_FORMATS, self.format.name]))
-
-    def code(self, *lines: str, imports: str = "") -> Markup:
-        """`values`, and `total(order)` with the page's settings, then the lines."""
-        source, values = "", self.terms.values
-        if len(values) <= 64:
-            data = f"[{', '.join(map(literal, values.tolist()))}]"
-        elif self.preset == "own":
-            source = "from floatlab.floats.text import parse_numbers"
-            request = _("Paste the numbers, on one line: ")
-            data = f'parse_numbers(input("{request}"))'
-        elif self.preset == "random":
-            source = "from floatlab.experiments.presets import random_terms"
-            data = f"random_terms({self.size}, spread={self.spread}, seed={self.seed}).values"
-        else:
-            source = (
-                "from floatlab.experiments.presets import preset_terms\nfrom "
-                "floatlab.floats.formats import FORMATS"
-            )
-            data = f'preset_terms("{self.preset}", FORMATS["{self.format.name}"]).values'
-        a, b = (f"ordered_sum(values, {self.arguments(order.name)})" for order in (self.a, self.b))
-        heading = filter(None, [f"from floatlab import ordered_sum{imports}", source])
-        return snippet(*heading, "", f"values = {data}", f"a = {a}", f"b = {b}", *lines)
-
-    def arguments(self, order: str) -> str:
-        accumulator = f', accumulator="{self.accumulator.name}"' if self.accumulator else ""
-        lanes = f", lanes={self.lanes}" if order == "strided" else ""
-        return f'"{self.format.name}", "{order}"{accumulator}{lanes}'

@@ -8,9 +8,9 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional
 from floatlab.apps.kit.markup import badge, fold, join, note, say, sentence, snippet, table, tag
-from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.kit.scales import around
+from floatlab.apps.kit.section import figure
 from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.sampling.state import Seeded, between, simulated
 from floatlab.errors import InputError

@@ -7,7 +7,7 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import seed_field
 from floatlab.apps.kit.markup import note, tag
-from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.state import State
 from floatlab.errors import InputError, quoted
 from floatlab.floats.text import brief, parse_number
 from floatlab.i18n import _
@@ -27,7 +27,7 @@ def simulated(*words: object) -> Markup:
     return note(tag("b", _("Simulated.")), *words)
 
 
-class Seeded(Page):
+class Seeded(State):
     seed = seed_field()
 
     def do_redraw(self, _value: str) -> None:

@@ -8,9 +8,9 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field
 from floatlab.apps.kit.markup import in_a_row, join, say, sentence, snippet, table, tag, tinted
-from floatlab.apps.kit.page import figure
 from floatlab.apps.kit.plot import Axis, Plot
 from floatlab.apps.kit.scales import linear
+from floatlab.apps.kit.section import figure
 from floatlab.apps.sampling.state import Seeded, between, simulated
 from floatlab.experiments import sampling
 from floatlab.experiments.sampling import PERCENTS, Server, latency

@@ -7,8 +7,8 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field
 from floatlab.apps.kit.markup import join, say, sentence, snippet, tag, tinted
-from floatlab.apps.kit.page import figure
-from floatlab.apps.kit.plot import DOT
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.svg import DOT
 from floatlab.apps.sampling.state import Seeded, simulated
 from floatlab.errors import InputError
 from floatlab.experiments import sampling

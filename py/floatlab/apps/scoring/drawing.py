@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
+from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.kit.markup import join, minus, note, table, tag
-from floatlab.apps.kit.page import fragment_of
 from floatlab.errors import quoted
 from floatlab.experiments.scoring.judging import Tally
 from floatlab.experiments.scoring.label_tokens import plain

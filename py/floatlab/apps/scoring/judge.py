@@ -19,8 +19,9 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import Page, figure
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError, quoted
 from floatlab.experiments.scoring import judging
@@ -54,7 +55,7 @@ def percent_axis(low: int, every: int, label: str) -> Axis:
     return Axis(low / 100, 1, label, ticks=ticks)
 
 
-class Judge(Page):
+class Judge(State):
     sure = counter("80", 25, 100, [*range(25, 100, 5), 99])
     own = field("80 of 85", read_tally)
     public = field("230 of 300", read_tally)

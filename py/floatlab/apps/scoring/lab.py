@@ -7,8 +7,10 @@ from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of, optional
+from floatlab.apps.kit.links import fields_of, fits_link, fragment_of
 from floatlab.apps.kit.markup import badge, copyable, fold, join, note, say, sentence, snippet, tag
-from floatlab.apps.kit.page import Page, fields_of, figure, fits_link, fragment_of
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.scoring import drawing as draw
 from floatlab.errors import InputError
@@ -24,7 +26,7 @@ EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, 
 OWN = ("response", "labels", "position")
 
 
-class Lab(Page):
+class Lab(State):
     response = field(EXAMPLE, optional(read_response))
     labels = field("A, B, C, D", lambda text: checked_labels(parse_labels(text)))
     position = counter("0", 0, 10**6)

@@ -8,8 +8,9 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, snippet, table, tag, tinted
-from floatlab.apps.kit.page import Page, figure
 from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.experiments.scoring.queueing import (
     REPORTED,
     REQUESTS,
@@ -33,7 +34,7 @@ def simulated(clients: int, server: Server) -> Load:
     return remembering(clients, server._replace(batch=min(clients, server.batch)))
 
 
-class Queue(Page):
+class Queue(State):
     clients = counter("16", 1, LEVELS[-1], STOPS)
     batch = counter("16", 1, LEVELS[-1], LEVELS)
     pass_ms = counter("58", 0, 1000, [0, 5, 10, 20, 40, 58, 80, 120, 200, 400])

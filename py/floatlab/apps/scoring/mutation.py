@@ -7,9 +7,10 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import field, one_of
 from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, table, tag
-from floatlab.apps.kit.page import Page, Slow, figure
 from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.scoring import drawing as draw
 from floatlab.experiments.scoring import bugs
 from floatlab.experiments.scoring.bugs import BUGS, TESTS
@@ -49,7 +50,7 @@ def kills() -> Generator[float, None, dict[str, dict[str, str]]]:
     return found
 
 
-class Mutation(Page):
+class Mutation(State):
     bug = field("overwrite", one_of(BUGS))
 
     @figure()

@@ -1,5 +1,7 @@
 """scoring/: reading a decision from logprobs, and how that reader goes wrong."""
 
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.state import State
 from floatlab.apps.scoring.judge import Judge
 from floatlab.apps.scoring.lab import Lab
 from floatlab.apps.scoring.load import Queue
@@ -10,4 +12,14 @@ class ScoringPage(Queue, Judge, Mutation, Lab):
     previewed = ("set",)
 
 
-PAGE = ScoringPage
+class Chapter(State):
+    state_class = ScoringPage
+    previewed = ("set",)
+
+
+class Chapter(Page):
+    state_class = Chapter
+    previewed = ("set",)
+
+
+PAGE = Chapter

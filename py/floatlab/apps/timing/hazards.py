@@ -5,7 +5,8 @@ from markupsafe import Markup
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.fields import counter, field, one_of
 from floatlab.apps.kit.markup import join, note, say, sentence, snippet, table, tag
-from floatlab.apps.kit.page import Page, figure
+from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.timing import plots
 from floatlab.experiments.paired.simulated import HAZARDS, TRUE_SECONDS, RunSummary, simulate
 from floatlab.floats.text import brief
@@ -15,7 +16,7 @@ from floatlab.timing.sins import SINS
 STEADY, QUICK, GOAL = [8, 8, 8], [4, 4], 10  # ms
 
 
-class Hazards(Page):
+class Hazards(State):
     hazard = field("fixed-order", one_of(list(SINS)))
     slow = counter("20", 4, 1000, range(4, 41))
 

@@ -16,7 +16,8 @@ from floatlab.apps.kit.markup import (
     table,
     tag,
 )
-from floatlab.apps.kit.page import SLICE_SECONDS, Slow, figure
+from floatlab.apps.kit.scheduler import SLICE_SECONDS
+from floatlab.apps.kit.section import Slow, figure
 from floatlab.apps.timing import plots
 from floatlab.apps.timing.state import Run, TimingState
 from floatlab.errors import InputError

@@ -1,5 +1,6 @@
 """timing/: how to time two implementations so that the ratio can be audited."""
 
+from floatlab.apps.kit.page import Page
 from floatlab.apps.timing.hazards import Hazards
 from floatlab.apps.timing.lab import Lab
 
@@ -8,4 +9,8 @@ class TimingPage(Hazards, Lab):
     pass
 
 
-PAGE = TimingPage
+class Chapter(Page):
+    state_class = TimingPage
+
+
+PAGE = Chapter

@@ -7,7 +7,7 @@ from typing import Any
 import param
 
 from floatlab.apps.kit.fields import field
-from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.state import State
 from floatlab.experiments.paired.protocol import measure_steps
 from floatlab.timing.conclusion import Conclusion
 from floatlab.timing.record import TimingRecord, read_timing_record
@@ -23,7 +23,7 @@ class Run:
     summary_is_true: bool = True
 
 
-class TimingState(Page):
+class TimingState(State):
     sins = field("", lambda text: sins_named(text.split(",")))
     runs: Any = param.Parameter((), doc="Only ever added to.")
     chosen: Any = param.Parameter(doc="The run that the reader last made or picked.")

@@ -29,7 +29,9 @@ from floatlab.apps.kit.markup import (
     tag,
     tinted,
 )
-from floatlab.apps.kit.page import Page, Slow, figure
+from floatlab.apps.kit.page import Page
+from floatlab.apps.kit.section import Slow, figure
+from floatlab.apps.kit.state import State
 from floatlab.apps.tolerance.allowance import allowance_plot, cloud_axis, cloud_plot, inequality
 from floatlab.compare.calibration import ErrorSamples
 from floatlab.experiments.calibration import measure, measure_steps
@@ -54,7 +56,7 @@ DISPUTES = {
 }
 
 
-class TolerancePage(Page):
+class TolerancePage(State):
     previewed = ("set",)
     actual = field("99.9990463256836", parse_number)
     expected = field("100", parse_number)
@@ -302,4 +304,9 @@ class TolerancePage(Page):
         )
 
 
-PAGE = TolerancePage
+class Chapter(Page):
+    state_class = TolerancePage
+    previewed = ("set",)
+
+
+PAGE = Chapter

@@ -3,7 +3,6 @@
 It also lists the modules that this imported, which become the first download.
 """
 
-import asyncio
 import importlib
 import json
 import logging
@@ -24,7 +23,7 @@ async def main() -> None:
     from floatlab.apps.kit import assets, previews, remembered
 
     _write_json("figures.json", {name: await run_page(name) for name in PAGES})
-    _write(f"site-packages/{remembered.FILE.relative_to(_PACKAGES)}", remembered.so_far())
+    _write(f"site-packages/{remembered.shipped_file().relative_to(_PACKAGES)}", remembered.so_far())
     _write_json("previews.json", {name: previews.answers(page_class(name)) for name in PAGES})
 
     logging.Formatter().formatException((ValueError, ValueError(), None))
@@ -35,20 +34,23 @@ async def main() -> None:
 
 
 async def run_page(name: str) -> dict[str, str]:
-    """As the worker would: connect, take a message, and answer it."""
+    """Pre-render a page. It also answers a message as the worker would, for what that imports."""
+    from floatlab.apps import page_class
     from floatlab.apps.kit.worker import Book
+    from floatlab.i18n import current_language
 
+    figures = page_class(name)().prerender()
     book = Book(lambda message: None)
-    book.open(name, book.language, visit=0, drawn=False)
-    assert book.page
-    ((model, _parent),) = book.page.inbox._models.values()
-    message = json.dumps({"serial": 1, "events": [["link", ""]]})
-    change = {"kind": "ModelChanged", "model": {"id": model.id}, "attr": "value", "new": message}
-    book.receive(json.dumps({"events": [change]}))
-    async with asyncio.timeout(300):
-        while book.page.serial == 0 or book.page.jobs:
-            await asyncio.sleep(0.01)
-    figures = book.page.render()
+    book.open(name, current_language(), visit=0, drawn=False)
+    (channel,) = book.document.roots
+    request = {"type": "map", "entries": [["serial", 1], ["events", [["link", ""]]]]}
+    change = {
+        "kind": "ModelChanged",
+        "model": {"id": channel.id},
+        "attr": "request",
+        "new": request,
+    }
+    book.receive(json.dumps({"visit": 0, "patch": {"events": [change]}}))
     book.close()
     return figures
 
