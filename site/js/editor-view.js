@@ -40,18 +40,24 @@ export function createView(element, replaced) {
   footer.onmousedown = (event) => event.preventDefault(); // the focus stays, and so a phone's keyboard
   footer.onclick = ({ target }) => COMMANDS[target.dataset.command]?.(view);
 
-  const scrollTo = (position) => (view.scrollDOM.scrollTop = (view.lineBlockAt(position).top - LINES_ABOVE * view.defaultLineHeight) / view.scaleY);
-  let lastAnnotations = null;
+  // The editor scrolls, and not the page.
+  function scrollTo(position) {
+    const top = view.documentPadding.top + view.lineBlockAt(position).top;
+    view.scrollDOM.scrollTop = (top - LINES_ABOVE * view.defaultLineHeight) / view.scaleY;
+  }
 
   // Takes up the text and the annotations that Python has drawn.
+  let shown = "[]";
   function update() {
-    if (textarea.value !== view.state.doc.toString()) view.dispatch(replacement(view.state, textarea.value));
-    const isCurrent = textarea.value === textarea.defaultValue; // if not, they are about an older text
-    const annotations = isCurrent ? JSON.parse(element.dataset.annotations).filter(({ line }) => line >= 1 && line <= view.state.doc.lines) : [];
+    const isReplaced = textarea.value !== view.state.doc.toString();
+    if (isReplaced) view.dispatch(replacement(view.state, textarea.value));
+    const drawn = textarea.value === textarea.defaultValue ? element.dataset.annotations : "[]"; // not those of an older text
+    if (drawn === shown && !isReplaced) return;
+    shown = drawn;
+    const annotations = JSON.parse(drawn).filter(({ line }) => line >= 1 && line <= view.state.doc.lines);
     view.dispatch({ effects: setAnnotations.of(annotations) });
     const error = annotations.find(({ kind }) => kind === "error");
-    if (error && element.dataset.annotations !== lastAnnotations && !view.hasFocus) scrollTo(view.state.doc.line(error.line).from);
-    lastAnnotations = element.dataset.annotations;
+    if (error && !view.hasFocus) scrollTo(view.state.doc.line(error.line).from);
   }
 
   function select(from, to) {

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from editing import Editor
 from floatlab.apps import PAGES
 from floatlab.bundle.prose import Prose
 from rendered_words import english_in
@@ -24,7 +25,7 @@ def test_no_english_is_left_around_the_prose_or_in_the_default_figures(tab):
 
 def test_the_sandbox_and_the_saved_report_speak_chinese(tab):
     tab.open("zh/mutants/")
-    tab.get_by_label("tests.py", exact=True).fill("def test_it(nothing):\n    pass\n")
+    Editor(tab, "tests.py").fill("def test_it(nothing):\n    pass\n")
     tab.get_by_role("button", name="运行", exact=True).click()
     assert re.search(r"test_it [\u4e00-\u9fff]+ nothing", tab.text("own_results"))
 

@@ -7,6 +7,7 @@ from functools import cache
 import pytest
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps import MODEL_PAGES, PAGES
 from floatlab.bundle.runtime import Pin, fetch
 from floatlab.i18n import LANGUAGES
@@ -65,6 +66,7 @@ UNLIKE_PYTHON = """() => [...document.querySelectorAll("[data-figure]")].filter(
   const [shown, sent] = [slot.cloneNode(true), slot.cloneNode()];
   sent.innerHTML = slot.sent;
   for (const fold of shown.querySelectorAll("details")) fold.open = false;
+  for (const own of shown.querySelectorAll("[data-own]")) own.replaceChildren();
   const states = (form) => [...form.elements].map(({ value, checked }) => [value, checked]).join();
   return !shown.isEqualNode(sent) || states(slot) !== states(sent);
 }).map((slot) => slot.dataset.figure)"""
@@ -100,6 +102,19 @@ def test_axe_finds_nothing_serious_on_any_page_in_either_theme_or_language(new_t
             tab.goto(tab.site + path)
             found[path] = audit(tab, translated=language != "en")
     assert not any(found.values()), str(found)
+
+
+def test_axe_finds_nothing_serious_in_an_editor_with_marks_and_its_search_open(new_tab):
+    tab = new_tab(**PHONE)
+    tab.open("mutants/")
+    Editor(tab, "engine.py").show()
+    editor = Editor(tab, "tests.py")
+    editor.fill("def test_a(): assert 0, 'no' # a\ndef test_b(): assert 1 / 0, 'no' # b")
+    tab.get_by_role("button", name="Run", exact=True).click()
+    tab.settle()
+    editor.content.press("ControlOrMeta+f")
+    expect(editor.content.locator(".annotation")).to_have_count(2)
+    assert audit(tab) == []
 
 
 def test_a_random_walk_leaves_every_page_as_python_drew_it_and_accessible(new_tab):
@@ -165,7 +180,7 @@ def test_the_keyboard_reaches_everything_and_results_are_announced_once(tab):
     tab.turn_to("mutants")
     tab.get_by_label("Run the tests").press("Space")  # it shows results that were hidden
     expect(voice).to_contain_text("Every bug caught and no false alarm")
-    tab.get_by_label("tests.py").focus()
+    Editor(tab, "tests.py").show().content.focus()
     press("Tab")
     expect(tab.get_by_role("button", name="Run", exact=True)).to_be_focused()
 

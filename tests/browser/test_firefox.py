@@ -1,5 +1,7 @@
 """The book in Firefox: numbers, controls, files, a turn of the page, and the editor's sandbox."""
 
+import sys
+
 import pytest
 from marionette_driver import By, Wait
 from marionette_driver.keys import Keys
@@ -75,7 +77,11 @@ def test_the_book_works_in_firefox(window, site, tmp_path):
     assert "The medians are" in window.texts("[data-figure=race] .says")[0]
 
     window.turn_to("mutants")
-    window.type("[name=tests]", "def test_sum():\n    print(6 * 7)\n    import os\n")
+    window.reach(".editor:has([name=tests])")
+    window.until(code := ".editor:has([name=tests]) .cm-content")
+    window.find(code).click()
+    window.find(code).send_keys(Keys.META if sys.platform == "darwin" else Keys.CONTROL, "a")
+    window.find(code).send_keys(f"def test_sum():{Keys.ENTER}print(6 * 7){Keys.ENTER}import os")
     window.reach("button[name=run]").click()
     (said,) = window.texts("[data-figure=own_results]")
     assert "line 3 ImportError: os cannot be imported here" in said

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps.mutants.draft import Draft
 from floatlab.mutation.versions import ENGINE
 
@@ -17,7 +18,7 @@ MERGE_LINE = ENGINE.split("\n").index(MERGE) + 1
 def run(tab, engine=None, tests=None):
     for name, text in {"engine.py": engine, "tests.py": tests}.items():
         if text is not None:
-            tab.get_by_label(name, exact=True).fill(text)
+            Editor(tab, name).fill(text)
     tab.get_by_role("button", name="Run", exact=True).click()
     return tab.text("own_results")
 
@@ -71,9 +72,9 @@ def test_own_code_gets_a_row_and_a_column_and_errors_get_their_line(tab):
     assert f"engine.py, line {MERGE_LINE} SyntaxError" in run(
         tab, ENGINE.replace(MERGE, MERGE[:-1])
     )
-    expect(tab.locator(".plain mark")).to_have_text(str(MERGE_LINE))
+    expect(Editor(tab, "engine.py").show().content.locator(".has-error")).to_have_text(MERGE[:-1])
     tab.get_by_role("button", name="engine.py, line").click()
-    assert tab.evaluate("getSelection().toString()") == MERGE[4:-1]
+    tab.wait_for_function("text => getSelection().toString() === text", arg=MERGE[4:-1])
 
     said = run(
         tab,
@@ -90,7 +91,7 @@ def test_own_code_gets_a_row_and_a_column_and_errors_get_their_line(tab):
 def test_an_endless_loop_is_stopped_and_the_text_outlives_everything(tab):
     endless = "def test_for_ever():\n    while True:\n        pass\n"
     tab.open("mutants/")
-    tab.get_by_label("tests.py").fill(endless)
+    Editor(tab, "tests.py").fill(endless)
     for ending in ("You stopped it", "Stopped after 10 seconds"):
         tab.get_by_role("button", name="Run", exact=True).click()
         expect(tab.figure("own_results")).to_contain_text("Running: reordered: test_for_ever")
@@ -103,23 +104,23 @@ def test_an_endless_loop_is_stopped_and_the_text_outlives_everything(tab):
     tab.settle()
     tab.goto(tab.site)
     tab.open("mutants/")
-    expect(tab.get_by_label("tests.py")).to_have_value(endless)
+    Editor(tab, "tests.py").expect_text(endless)
     assert tab.link == f"#code={Draft(tests=endless).packed()}"
 
 
 def test_code_in_a_link_is_shown_and_waits_and_the_readers_own_is_kept(tab):
     theirs = "print('it ran')\n"
     tab.open("mutants/")
-    tab.get_by_label("tests.py").fill("# mine\n")
+    Editor(tab, "tests.py").fill("# mine\n")
     tab.goto(tab.site)
     tab.open(f"mutants/#code={Draft(tests=theirs).packed()}")
-    expect(tab.get_by_label("tests.py")).to_have_value(theirs)
+    Editor(tab, "tests.py").expect_text(theirs)
     assert "has not run" in tab.text("editor")
     assert (len(tab.workers), "it ran" in tab.text("own_results")) == (1, False)
     assert "it ran" in run(tab)
     tab.reload()
     tab.get_by_role("button", name="Bring back earlier text 1").click()
-    expect(tab.get_by_label("tests.py")).to_have_value("# mine\n")
+    Editor(tab, "tests.py").expect_text("# mine\n")
 
 
 def test_the_sweep_streams_stops_goes_on_and_meets_the_readers_tests(tab):
@@ -158,32 +159,35 @@ def test_only_the_models_pages_fetch_its_weights(tab):
 
 def test_neither_a_hasty_reload_nor_a_second_tab_loses_text(tab):
     tab.open("mutants/")
-    box = tab.get_by_label("tests.py")
+    box = Editor(tab, "tests.py")
     box.fill("# one")
     tab.settle()
     box.fill("# two")
     tab.reload()
     assert "has not run" not in tab.text("editor")
-    expect(box).to_have_value("# two")
+    box.expect_text("# two")
     tab.evaluate("localStorage.setItem('floatlab/mutants/tests', '# from another tab')")
     box.fill("# three")
     tab.get_by_role("button", name="Bring back earlier text 1").click()
-    expect(box).to_have_value("# from another tab")
+    box.expect_text("# from another tab")
 
 
 def test_back_and_forward_change_the_settings_and_leave_the_newest_code(tab):
     tab.open(f"mutants/#code={Draft(tests='# sent').packed()}")
-    box = tab.get_by_label("tests.py")
+    box = Editor(tab, "tests.py")
     tab.locator("li a[data-shows]").first.click()
     tab.settle()
     box.fill("# newer")
     link = tab.link
     tab.go_back()
     tab.wait_for_function("link => location.hash !== link", arg=link)
-    assert (tab.link, box.input_value()) == (f"#code={Draft(tests='# newer').packed()}", "# newer")
+    assert (tab.link, box.textarea.input_value()) == (
+        f"#code={Draft(tests='# newer').packed()}",
+        "# newer",
+    )
     box.fill("# newest")
     tab.settle()
     tab.go_forward()
     expect(tab.get_by_label("Back to predicting")).to_be_checked()
     tab.settle()
-    expect(box).to_have_value("# newest")
+    box.expect_text("# newest")

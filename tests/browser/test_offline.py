@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps.kit.assets import SITE
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.offline import with_service_worker
@@ -95,6 +96,7 @@ def test_after_one_visit_the_whole_book_works_with_the_network_off(reader, host)
     reader.locator("#chapters").get_by_role("link", name="mutants").click()
     expect(reader.figure("editor")).to_be_visible()
     expect(reader.locator("#editor").get_by_role("button", name="Save image")).to_be_visible()
+    expect(Editor(reader, "tests.py").show().content).to_contain_text("import numpy")
     assert "caught" not in reader.text("own_results")
     reader.get_by_role("button", name="Run", exact=True).click()
     assert "caught" in reader.text("own_results")

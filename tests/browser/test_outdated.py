@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps import PAGES, page_class
 
 pytestmark = pytest.mark.browser
@@ -138,10 +139,10 @@ def test_a_result_is_marked_before_python_arrives_and_while_it_computes(tab):
 
 def test_the_editors_results_are_marked_while_the_code_or_the_format_differs(tab):
     tab.open("mutants/#ran=1")
-    results, tests = tab.figure("own_results"), tab.get_by_label("tests.py")
+    results, tests = tab.figure("own_results"), Editor(tab, "tests.py")
     tab.get_by_role("button", name="Run", exact=True).click()
     tab.settle()
-    original = tests.input_value()
+    original = tests.textarea.input_value()
     for change, undo in [
         (lambda: tests.fill("# other"), lambda: tests.fill(original)),
         (lambda: tab.choose("BF16"), lambda: tab.choose("FP32")),

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps import PAGES
 from floatlab.bundle.static import file_server
 
@@ -65,6 +66,19 @@ def test_a_figure_is_saved_as_it_is_on_screen(new_tab, site):
         tab.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         tab.set_viewport_size({"width": width, "height": 1000})
         assert unlikeness(tab, tab.locator(f"#{name}")) < 32  # text may sit half a pixel lower
+
+
+def test_an_editor_is_saved_as_it_is_on_screen(new_tab):
+    tab = new_tab(
+        viewport={"width": 1280, "height": 1000}, device_scale_factor=2, reduced_motion="reduce"
+    )
+    tab.open("mutants/")
+    Editor(tab, "engine.py").show()
+    Editor(tab, "tests.py").fill("def test_it():\n    assert '<b>二</b>'")
+    tab.get_by_role("button", name="mix_experts", exact=True).click()  # far down the engine
+    tab.keyboard.press("ArrowRight")  # a picture shows no selection
+    tab.settle()
+    assert unlikeness(tab, tab.locator("#editor")) < 32
 
 
 @pytest.fixture
