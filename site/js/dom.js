@@ -51,7 +51,7 @@ export function watchInput(send, follow, sendBytes) {
   addEventListener("action", ({ detail }) => send(...detail)); // from a plot
 
   addEventListener("click", async (event) => {
-    const target = event.target.closest("button[name], [data-copy], [data-goto], [data-skip], a[href^='#']");
+    const target = event.target.closest("button[name], [data-copy], [data-skip], a[href^='#']");
     if (target?.matches("a")) {
       event.preventDefault();
       if ("adds" in target.dataset) send("set", target.hash);
@@ -64,8 +64,6 @@ export function watchInput(send, follow, sendBytes) {
       // Unlike navigator.clipboard, this works over plain HTTP and in an embed.
       target.classList.toggle("copied", document.execCommand("copy"));
       setTimeout(() => target.classList.remove("copied"), 1500);
-    } else if (target?.dataset.goto) {
-      selectLine(...target.dataset.goto.split(":"));
     } else if (target) {
       send(target.name, target.value);
       show(document.getElementById(target.dataset.shows));
@@ -116,16 +114,6 @@ function focus(element) {
   element.tabIndex = -1;
   element.focus({ preventScroll: true });
   element.addEventListener("blur", () => element.removeAttribute("tabindex"), { once: true });
-}
-
-function selectLine(name, number) {
-  const box = document.querySelector(`textarea[name="${name}"]`);
-  const lines = box.value.split("\n").slice(0, number);
-  const end = lines.join("\n").length;
-  box.focus({ preventScroll: true });
-  box.setSelectionRange(end - lines.at(-1).trimStart().length, end);
-  box.parentElement.scrollTop = (number - 3) * parseFloat(getComputedStyle(box).lineHeight);
-  box.parentElement.scrollIntoView({ block: "nearest" });
 }
 
 const isSameKind = (one, other) => one.nodeName === other.nodeName && one.type === other.type && ["own", "bokeh"].every((key) => one.dataset?.[key] === other.dataset?.[key]);

@@ -2,6 +2,7 @@
 import { configOf, connect } from "./connect.js";
 import { morph, watchInput } from "./dom.js";
 import { drafts } from "./drafts.js";
+import { watchEditors } from "./editor.js";
 import { markAgain, markOutdated } from "./outdated.js";
 import { previews } from "./previews.js";
 import { sandbox } from "./sandbox.js";
@@ -177,6 +178,7 @@ export async function visit(address, push = true) {
 }
 
 open();
+document.addEventListener("pagechange", watchEditors(document));
 watchInput(send, follow, sendBytes);
 addEventListener("input", () => kept.save());
 addEventListener("popstate", () => {

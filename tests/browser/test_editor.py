@@ -1,5 +1,11 @@
 """The code editor: loading, typing, undo, the keyboard, annotations, phones and the projector."""
 
+import os
+import re
+import subprocess
+import sys
+from subprocess import PIPE
+
 import pytest
 from playwright.sync_api import expect
 
@@ -76,17 +82,23 @@ def test_it_waits_for_python_and_keeps_what_was_typed_and_where(tab):
     editor.expect_text("# abc")
 
 
-def test_the_plain_box_stays_if_codemirror_cannot_be_fetched(tab):
-    tab.context.route("**/codemirror.js", lambda route: route.abort())
-    tab.open("mutants/")
-    editor = Editor(tab, "tests.py")
-    with tab.expect_event("requestfailed"):
-        editor.frame.scroll_into_view_if_needed()
-    editor.textarea.fill("\n1 / 0")
-    run_button(tab).click()
-    expect(editor.frame.locator("mark")).to_have_text("2")
-    assert [fault for fault in tab.faults if "Failed to load resource" not in fault] == []
-    tab.faults.clear()
+def test_a_native_server_without_node_says_so_and_keeps_the_plain_box(new_tab, tmp_path):
+    command = [sys.executable, "-m", "floatlab", "serve", "--port", "0", "--device", "cpu"]
+    bare = os.environ | {"PATH": str(tmp_path), "FLOATLAB_CACHE": str(tmp_path)}
+    with subprocess.Popen(command, env=bare, stdout=PIPE, stderr=PIPE, text=True) as server:
+        try:
+            tab = new_tab(re.search(r"http://\S+/", server.stdout.readline())[0])
+            tab.open("mutants/")
+            editor = Editor(tab, "tests.py")
+            with tab.expect_response("**/codemirror.js") as response:
+                editor.frame.scroll_into_view_if_needed()
+            editor.textarea.fill("# typed")
+            assert (response.value.status, tab.link[:8]) == (404, "#code=1.")
+            tab.close()
+        finally:
+            server.terminate()
+        assert re.search("stays a plain box: .* needs Node", server.stderr.read())
+    tab.faults[:] = [fault for fault in tab.faults if "404" not in fault]
 
 
 def test_typing_indents_and_the_keyboard_can_always_leave(tab):

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from editing import Editor
 from floatlab.apps import PAGES, page_class
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.static import static_site
@@ -223,6 +224,7 @@ def test_the_native_server_runs_every_page_and_a_stop_is_noticed(new_tab, served
         tab.locator("[type=file]").nth(place).set_input_files(file)
     expect(tab.locator("main")).to_contain_text("1 of 3 values")
     tab.open("mutants/")
+    Editor(tab, "tests.py").fill("# typed in CodeMirror")
     tab.get_by_role("button", name="Run", exact=True).click()
     assert "This server runs no code" in tab.text("own_results")
     assert (tab.workers, tab.faults) == ([], [])

@@ -3,6 +3,8 @@
 A page sends this server the text of fields, and nothing that it sends is run as code.
 """
 
+import asyncio
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -18,13 +20,15 @@ from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import assets, uploads
 from floatlab.apps.kit.session import Session
 from floatlab.bundle.browser import gzipped
+from floatlab.bundle.codemirror import codemirror_script
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK
 from floatlab.bundle.pages import site_files
 from floatlab.bundle.static import announce, file_server
+from floatlab.errors import SetupError
 from floatlab.floats.arrays import Namespace
 from floatlab.floats.text import MAX_CHARACTERS
-from floatlab.i18n import current_language
+from floatlab.i18n import _, current_language
 
 CHAPTER = "|".join(CONTENTS)
 
@@ -44,6 +48,20 @@ class UploadHandler(RequestHandler):
 
     def put(self, name: str) -> None:
         (uploads.folder / name).write_bytes(self.request.body)
+
+
+class CodeMirrorHandler(RequestHandler):
+    """Bundles CodeMirror when a page first needs it, so the server starts without Node."""
+
+    async def get(self) -> None:
+        try:
+            script = await asyncio.to_thread(codemirror_script)
+        except SetupError as error:
+            print(_("The editor stays a plain box: {reason}").format(reason=error), file=sys.stderr)
+            self.send_error(404)
+        else:
+            self.set_header("Content-Type", "text/javascript")
+            self.write(script)
 
 
 def serve(port: int, xp: Namespace, device: str) -> None:
@@ -86,6 +104,7 @@ def serve(port: int, xp: Namespace, device: str) -> None:
                 ("/", PageHandler),
                 (f"/({CHAPTER})/(?:index.html)?", PageHandler),
                 (f"/({CHAPTER})", RedirectHandler, {"url": "/{0}/"}),
+                (r"/static/\w+/codemirror\.js", CodeMirrorHandler),
                 ("/token", TokenHandler),
                 ("/upload/([0-9]{4,40})", UploadHandler),
                 ("/(?!live/)(.*)", StaticFileHandler, site),
