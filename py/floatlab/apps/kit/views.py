@@ -2,9 +2,8 @@
 
 import json
 import re
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
-import panel as pn
 from bokeh.document import Document
 from bokeh.embed import json_item
 from bokeh.model import Model
@@ -14,7 +13,10 @@ from markupsafe import Markup
 from floatlab.apps.kit.markup import tag
 from floatlab.apps.kit.plots import Plot
 
-View = BokehPlot | pn.viewable.Viewable
+if TYPE_CHECKING:
+    from panel.viewable import Viewable
+
+View: TypeAlias = "BokehPlot | Viewable"
 AnyPlot = TypeVar("AnyPlot", bound=Plot)
 
 _SLOT = re.compile(r'<div data-bokeh="([\w-]+)"')  # in a reader's text, "<" would be escaped
@@ -36,6 +38,8 @@ class Views:
 
     def place(self, name: str, content: object) -> Markup:
         """A slot for a Bokeh figure, or for anything else that Panel can show."""
+        import panel as pn  # a saved report has only Bokeh figures, and is made sooner without it
+
         if self._placed.get(name) is not content:
             self._placed[name] = content
             self.by_name[name] = content if isinstance(content, BokehPlot) else pn.Column(content)
