@@ -171,7 +171,7 @@ export function watchPlots(scope) {
     const figure = zoom && views.get(target.closest(".plot").querySelector("[data-bokeh]"))?.model;
     if (!figure) return;
     if (zoom === "reset") figure.reset.emit();
-    else figure.toolbar.tools.find(({ type }) => type === (zoom === "in" ? "ZoomInTool" : "ZoomOutTool")).do.emit();
+    else for (const tool of figure.toolbar.tools) if (tool.type === (zoom === "in" ? "ZoomInTool" : "ZoomOutTool")) tool.do.emit();
   });
   for (const type of ["pointerover", "pointerout"]) {
     scope.addEventListener(type, ({ target, pointerType }) => {

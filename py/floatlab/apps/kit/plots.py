@@ -57,8 +57,10 @@ class Plot:
         # The browser keeps its zoom to itself, and the page's scrolling keeps the plain wheel.
         x_range, y_range = (Range1d(bounds="auto", syncable=False) for _axis in "xy")
         wheel = WheelZoomTool(dimensions=zoom, modifiers="ctrl", maintain_focus=False)
+        sides = ("width", "height") if zoom == "both" else ("width",)
         steps = [
-            ZoomInTool(dimensions=zoom, factor=0.5),
+            # One tool for both would stop when either axis reached its `min_interval`.
+            *(ZoomInTool(dimensions=side, factor=0.5) for side in sides),
             ZoomOutTool(dimensions=zoom, factor=1, maintain_focus=False),
         ]
         self.figure = figure(
@@ -169,6 +171,15 @@ class Plot:
             unseen(filter(None, in_words)),
             class_=f"plot {kind}",
         )
+
+
+def legend(*entries: tuple[str, str, str]) -> Markup:
+    """Each entry is a symbol, its tint, and the name of the series that it lights up."""
+    items = (
+        tag("span", tag("span", symbol, class_=f"tint {tint}"), " ", name, data_series=name)
+        for symbol, tint, name in entries
+    )
+    return tag("p", items, class_="note key")
 
 
 def series_in_words(name: str, xs: ArrayLike | Sequence[str], ys: ArrayLike, most: int = 12) -> str:
