@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import special, stats
 
-from floatlab.apps.kit.logits import logits_figures, verdict
+from floatlab.apps.kit.logits import MarginsPlot, margins, metrics_table, verdict_sentence
+from floatlab.apps.kit.views import Views
 from floatlab.compare import logits as module
 from floatlab.compare.logits import LogitsTally, compare_logits
 from floatlab.compare.measure.logits import Routes
@@ -21,6 +22,7 @@ from floatlab.compare.words.logits import percent
 from floatlab.errors import InputError
 
 INF, NAN = math.inf, math.nan
+VIEWS = Views()
 
 
 def pair(rows=200, vocabulary=300, noise=0.1):
@@ -239,5 +241,22 @@ def test_no_logits_break_the_report_or_its_drawing(sides, format):
     report = compare_logits(*sides, np.zeros(sides.shape[1]), format=format)
     assert json.loads(json.dumps(report.to_json()))["logits_verdict"]["evidence"]
     assert (report.positions.kl[report.positions.compared] >= 0).all()
-    assert report.verdict.label in verdict(report.verdict) + logits_figures(report)
+    drawn = verdict_sentence(report.verdict) + metrics_table(report) + margins(report, VIEWS)
+    assert report.verdict.label in drawn
     assert report.verdict.answer in str(report)
+
+
+@pytest.mark.parametrize("rows", [200, 20_000])
+def test_a_dot_of_the_margins_plot_is_the_position_that_its_key_names(rows):
+    actual, expected, _targets = pair(rows, vocabulary=8)
+    markup = margins(compare_logits(actual, expected), VIEWS, on_point="position", chosen=7)
+    plot, best = VIEWS.plot(MarginsPlot), np.sort(expected)
+    margin, flipped = best[:, -1] - best[:, -2], actual.argmax(1) != expected.argmax(1)
+    dots = plot.targets.source.data
+    positions = dots["key"].astype(int)
+    assert dots["x"].tolist() == margin[positions].tolist()
+    assert dots["series"] == np.where(flipped[positions], "flip", "same token").tolist()
+    assert plot.flips.source.data["x"].tolist() == margin[flipped].tolist()
+    assert 200 <= len(positions) < 3000
+    assert plot.ring.source.data["x"].tolist() == [margin[7]]
+    assert 'data-on-point="position"' in markup

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from markupsafe import Markup
 
 from floatlab.apps.compare.differences import error_map, error_plot, frontier_plot, ulp_histogram
-from floatlab.apps.kit.logits import LOOKS
+from floatlab.apps.kit.logits import VERDICT_STYLES
 from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
 from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
@@ -19,13 +19,13 @@ MOST_LAYERS = 200
 
 def answer(tensor: Comparison) -> tuple[str, str]:
     """Its colour, and its words."""
-    colour, sign = LOOKS[tensor.verdict.answer]
+    colour, sign = VERDICT_STYLES[tensor.verdict.answer]
     return colour, f"{sign} {summary.headline(tensor)}"
 
 
 def whole_verdict(report: Report) -> Markup:
     is_bad = not report.is_matched or "less accurate" in report.failures
-    colour, sign = LOOKS[BUG if is_bad else report.verdict.answer]
+    colour, sign = VERDICT_STYLES[BUG if is_bad else report.verdict.answer]
     headline = f"{sign} {summary.report_headline(report)}"
     measures = {} if report.is_only_unmatched else summary.metrics(report.focus)
     return _card(colour, headline, summary.report_subject(report), report.verdict, measures)

@@ -12,7 +12,7 @@ from floatlab.apps.compare.inputs import Inputs
 from floatlab.apps.compare.saved_report import attachment
 from floatlab.apps.compare.state import INPUTS, SIDES
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.logits import logits_figures
+from floatlab.apps.kit.logits import metrics_table
 from floatlab.apps.kit.markup import copyable, download, join, literal, note, sentence, snippet, tag
 from floatlab.apps.kit.section import Slow, figure
 from floatlab.compare.comparison import Comparison
@@ -156,7 +156,7 @@ class ComparePage(Inputs):
     @figure(*INPUTS)
     def logits_results(self) -> Slow:
         return self.drawn(
-            lambda report, _tensor: join(report.logits and logits_figures(report.logits))
+            lambda report, _tensor: join(report.logits and metrics_table(report.logits))
         )
 
     def do_save(self, _text: str) -> None:

@@ -4,7 +4,7 @@ from markupsafe import Markup
 
 from floatlab import __version__
 from floatlab.apps.compare import findings
-from floatlab.apps.kit.logits import logits_figures
+from floatlab.apps.kit.logits import metrics_table
 from floatlab.apps.kit.markup import join, note, tag
 from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
@@ -59,7 +59,7 @@ def attachment(report: Report, picked: Comparison | None = None) -> str:
         _("Smallest tolerances that pass"): findings.frontier(tensor),
         _("Calibration"): calibrated.calibration
         and findings.calibration(report, calibrated, lambda line: tag("pre", line)),
-        _("Logits"): report.logits and logits_figures(report.logits),
+        _("Logits"): report.logits and metrics_table(report.logits),
     }
     head = join(
         Markup('<meta charset="utf-8"><meta name="viewport" content="width=device-width">'),

@@ -73,10 +73,10 @@ class Results(Versions):
         again = ui.button(_("Run both sides in FP32"), "rerun", 1, class_="primary")
         return {
             "marked": tag("div", marked),
-            "report": join(names, draw_logits.figures(report), draw.pairing(report)),
-            "margins": join(names, draw_logits.margins(report), draw.flips_by_margin(report)),
+            "report": join(names, draw_logits.metrics_table(report), draw.pairing(report)),
+            "margins": join(names, draw_logits.margins_table(report), draw.flips_by_margin(report)),
             "verdict": join(
-                names, draw_logits.verdict(report.verdict), needs_rerun(report) and again
+                names, draw_logits.verdict_sentence(report.verdict), needs_rerun(report) and again
             ),
         }
 
@@ -119,7 +119,7 @@ class Results(Versions):
         )
         return join(
             draw.pair_names(actual, expected),
-            draw_logits.verdict(second_opinion(forced.report, wide.report)),
+            draw_logits.verdict_sentence(second_opinion(forced.report, wide.report)),
             note(_("Before the run in FP32, the verdict was: cannot tell.")),
             self.code("forced", "teacher_forced", self.passage, *lines),
         )
