@@ -1,4 +1,4 @@
-"""The failures that a user can mend. Each message is one line that names the cause."""
+"""Errors that the user can fix. Each message is one line that names the cause."""
 
 import unicodedata
 from collections.abc import Mapping
@@ -26,13 +26,16 @@ class SetupError(RuntimeError):
 
 
 def quoted(text: object) -> str:
-    """A user's text, cut to fit in a one-line message."""
+    """The repr of a user's text, shortened to fit in a one-line message."""
     whole = str(text)
     return repr(whole if len(whole) <= 40 else whole[:40] + "…")
 
 
 def look_up(name: str, table: Mapping[str, _T], kind: str) -> _T:
-    """The entry of that name, in any letter case and width. `kind` is a `for_later` message."""
+    """Look `name` up, ignoring case and character width, or raise an error that lists the names.
+
+    `kind` is a `for_later` message that says what the table holds, such as "format".
+    """
     try:
         return table[unicodedata.normalize("NFKC", str(name)).strip().lower()]
     except KeyError:

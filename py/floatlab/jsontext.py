@@ -1,4 +1,4 @@
-"""Users' JSON in, and strict JSON out."""
+"""Parsing of untrusted JSON, and output of strict JSON."""
 
 import json
 import re
@@ -17,6 +17,7 @@ _NOT_NESTING = re.compile(rf'(?:{STRING}|[^"\[\]{{}}]++)++')
 
 
 def load_json(text: str, **parsers: Any) -> Any:
+    """Like `json.loads`, but refuses deep nesting and repeated keys."""
     depths = accumulate(1 if bracket in "[{" else -1 for bracket in _NOT_NESTING.sub("", text))
     if any(depth > _DEEPEST for depth in depths):
         raise InputError(_("it is nested more than {n} deep").format(n=_DEEPEST))
@@ -24,7 +25,7 @@ def load_json(text: str, **parsers: Any) -> Any:
 
 
 def without_repeats(pairs: Iterable[tuple[str, _T]]) -> dict[str, _T]:
-    """A plain `dict` would let the last of two overwrite the first."""
+    """Build a dict, raising InputError on a repeated key instead of overwriting it."""
     named: dict[str, _T] = {}
     for name, value in pairs:
         if name in named:
@@ -34,6 +35,6 @@ def without_repeats(pairs: Iterable[tuple[str, _T]]) -> dict[str, _T]:
 
 
 def json_text(data: object) -> str:
-    """JSON has no infinity or NaN, so they go as the strings "inf", "-inf" and "nan"."""
+    """Serialise as strict JSON, with non-finite floats as the strings "inf", "-inf" and "nan"."""
     names = {"Infinity": "inf", "-Infinity": "-inf", "NaN": "nan"}
     return json.dumps(json.loads(json.dumps(data), parse_constant=names.get), indent=2)

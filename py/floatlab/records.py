@@ -19,7 +19,7 @@ def unused_path(stem: str) -> Path:
 
 
 def load_versioned(text: str, command: str, version: int) -> dict[str, Any]:
-    """The JSON of a record that `floatlab COMMAND` saved, if it is of that version."""
+    """Parse a record saved by `floatlab COMMAND`, and check its format version."""
     if len(text.encode(errors="replace")) > MAX_RECORD_BYTES:
         raise InputError(_("a record is at most {n:,} bytes").format(n=MAX_RECORD_BYTES))
     try:
@@ -37,7 +37,7 @@ def load_versioned(text: str, command: str, version: int) -> dict[str, Any]:
 
 
 def from_json(kind: Any, data: Any, path: str) -> Any:
-    """JSON as the annotated type, or an error that names the field."""
+    """Convert parsed JSON to the annotated type `kind`, or raise an error that names the field."""
     if is_dataclass(kind) and isinstance(kind, type) and isinstance(data, dict):
         hints = get_type_hints(kind).items()
         return kind(

@@ -1,4 +1,4 @@
-"""Saving a command's output: a file appears whole or not at all, and replaces only its own kind."""
+"""Atomic saving of a command's output, which never overwrites a file of another kind."""
 
 import errno
 import os
@@ -73,7 +73,7 @@ def failures_named(path: Path) -> Iterator[None]:
 
 
 def _standard_stream(path: Path) -> int | None:
-    """1 or 2 if `path` is where stdout or stderr goes. A rename would cut that stream off."""
+    """1 or 2 if `path` is where stdout or stderr goes, which a rename would disconnect."""
     for descriptor in (1, 2):
         with suppress(OSError):
             if os.path.samestat(path.stat(), os.fstat(descriptor)):

@@ -28,7 +28,7 @@ SHAPES = [(1000,), (40, 25), (2, 500), (5, 2, 100), (250, 4), (10, 100, 1)]
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     """So that small arrays cross the edges of blocks, in the middle of rows too."""
-    monkeypatch.setattr(pair, "BLOCK", 64)
+    monkeypatch.setattr(pair, "PAIR_BLOCK", 64)
 
 
 def noisy(shape, seed=0):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from floatlab import __version__
-from floatlab.cli import compare, mutants, numbers, site, speedup, timing
+from floatlab.cli import compare, converter, gpu, mutants, mutate, site, speedup, summation, timing
 from floatlab.cli.common import DISAMBIGUATING_OPTIONS, Commands
 from floatlab.errors import AmbiguousError, InputError, SetupError
 from floatlab.i18n import _
@@ -52,6 +52,6 @@ def _parser() -> _Parser:
     top = _Parser(prog="floatlab", description=_("Is that difference rounding or a bug?"))
     top.add_argument("--version", action="version", version=__version__)
     commands = Commands(top)
-    for subject in (compare, mutants, speedup, timing, numbers, site):
-        subject.add_commands(commands)
+    for module in (compare, mutants, mutate, speedup, timing, summation, converter, gpu, site):
+        module.add_commands(commands)
     return top

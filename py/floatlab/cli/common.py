@@ -1,4 +1,4 @@
-"""What every command shares: how it is declared, and how it prints."""
+"""Helpers that the commands share, for declaring options and for printing."""
 
 import argparse
 import textwrap
@@ -36,7 +36,7 @@ class Commands:
         json: bool = False,
         device: bool = False,
     ) -> Callable[..., object]:
-        """Gives the function that adds the command's own options."""
+        """Declare a command. Returns the `add_argument` of its parser."""
         parser = self.parsers.add_parser(name, help=summary, description=summary)
         parser.set_defaults(run=run)
         if json:
@@ -47,7 +47,7 @@ class Commands:
 
 
 def add_text_options(option: Callable[..., object]) -> None:
-    """The options that say what a text leaves open."""
+    """Add the options that resolve ambiguous text."""
     option(
         "--decimal",
         type=str.lower,
@@ -72,7 +72,7 @@ def print_table(rows: list[list[str]]) -> None:
 
 
 def wrapped(text: str, indent: str = "") -> str:
-    """To 100 columns. Chinese has no spaces, and may break anywhere but before a stop."""
+    """Wrap to 100 columns. Chinese has no spaces, and may break anywhere but before punctuation."""
 
     def second_column(character: str, following: str) -> str:
         return "" if width(character) < 2 else "\0" if following in FULL_WIDTH_STOPS else "\v"

@@ -156,7 +156,7 @@ def _request_of(arguments: Arguments) -> "Request":
 
 
 def _with_progress(work: "Work[Report]") -> "Report":
-    """A terminal's line is rewritten; a log gets a line for every tenth."""
+    """Run the work, showing progress: on one line in a terminal, or a line per 10% in a log."""
     from floatlab.compare.work import finish
 
     began, shown, live = time.monotonic(), -1, sys.stderr.isatty()

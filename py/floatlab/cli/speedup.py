@@ -50,4 +50,4 @@ def add_commands(commands: Commands) -> None:
 def _speedup(arguments: Arguments) -> int:
     from floatlab.cli import speedup_run
 
-    return speedup_run.speedup(arguments)
+    return speedup_run.run_speedup(arguments)

@@ -22,7 +22,7 @@ from floatlab.timing.matching import (
 )
 
 
-def speedup(arguments: Arguments) -> int:
+def run_speedup(arguments: Arguments) -> int:
     before, after = (
         {path: _read(path, arguments) for path in paths} for paths in _paths_of(arguments)
     )

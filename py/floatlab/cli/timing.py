@@ -27,4 +27,4 @@ def add_commands(commands: Commands) -> None:
 def _timing(arguments: Arguments) -> int:
     from floatlab.cli import timing_run
 
-    return timing_run.timing(arguments)
+    return timing_run.run_timing(arguments)

@@ -17,7 +17,7 @@ from floatlab.timing.record import TimingRecord, read_timing_record
 from floatlab.timing.sins import IN_THE_RUN, in_order
 
 
-def timing(arguments: Arguments) -> int:
+def run_timing(arguments: Arguments) -> int:
     record = _load(arguments) if arguments.load else _run(arguments)
     sins = frozenset([*arguments.sin, *record.reading_sins])
     claim = record.conclusion(sins)

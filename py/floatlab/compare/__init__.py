@@ -1,5 +1,5 @@
-"""Two outputs, side by side: how far apart they are, why, and whether that is rounding.
+"""Compares two outputs: how far apart they are, why, and whether that is rounding.
 
-`measure/` gathers numbers, `findings/` turns them into data that bears on the question,
-`verdict.py` weighs that, and `words/` says it.
+`measure/` gathers numbers, `findings/` turns them into evidence, `verdict.py` weighs the evidence,
+and `words/` formats it as sentences.
 """

@@ -54,7 +54,7 @@ def assert_close(
 
 
 def _passes(request: Request) -> bool:
-    """Most assertions hold, and need no diagnosis. Named tensors take the long way."""
+    """A fast check that skips the diagnosis. It is False for named tensors, which need a report."""
     if {*request.actual.loaders, *request.expected.loaders} != {""}:
         return False
     pair = request.pair("")

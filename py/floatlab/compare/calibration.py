@@ -27,13 +27,13 @@ _AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist`
     "torch": r"torch.tensor(\1.tolist(), dtype=torch.float64)",
     "pytest": r"numpy.array(\1.tolist())",
 }
-_ROOM, _MAX_ROOM = 2, 10  # times the noise: with no bug to go by, and however far off the bugs are
+_ROOM, _MAX_ROOM = 2, 10  # rtol over the noise: with no bad output, and at most
 _USELESS = 0.5  # a tolerance that lets values be off by half
 
 
 @dataclass(frozen=True)
 class ErrorSamples:
-    """For each program, its largest error on each input."""
+    """For each correct and each buggy program, its largest error on each input."""
 
     correct: dict[str, Array]
     buggy: dict[str, Array]
@@ -51,7 +51,7 @@ class ErrorSamples:
         return bool(self.noise.max() < self.bugs.min(initial=np.inf))
 
     def mistakes(self, threshold: float) -> tuple[int, int]:
-        """False alarms, and misses."""
+        """The numbers of false alarms and of missed bugs at that threshold."""
         return int((self.noise > threshold).sum()), int((self.bugs <= threshold).sum())
 
     @property
@@ -67,7 +67,10 @@ class ErrorSamples:
 
 @dataclass(frozen=True)
 class Calibration:
-    """Errors are the least t at which an output passes with rtol = t and atol = t × `size`."""
+    """A recommended tolerance.
+
+    An output's error is the least t at which it passes with rtol = t and atol = t × `size`.
+    """
 
     clouds: ErrorSamples
     size: float
@@ -86,7 +89,7 @@ class Calibration:
 
     @property
     def refusal(self) -> str | None:
-        """Why no tolerance can be recommended."""
+        """The reason why no tolerance can be recommended, or None."""
         if not self.clouds.correct:
             return _("No tolerance is recommended: there is no other correct output to go by.")
         if not self.noise < _USELESS / _ROOM:
@@ -114,7 +117,7 @@ class Calibration:
 
     @property
     def atol(self) -> float:
-        """`size` is a power of ten, so this is as short as rtol."""
+        """rtol × `size`, which has no more digits than rtol, since `size` is a power of ten."""
         return float(brief(self.rtol * self.size, 15))
 
     @property
@@ -141,23 +144,27 @@ class Calibration:
             return [self.refusal, *self.notes]
         above, below = self.margins
         choice = _("Use rtol {rtol} and atol {atol}.")
-        said = [choice.format(rtol=compact(self.rtol), atol=compact(self.atol))]
+        sentences = [choice.format(rtol=compact(self.rtol), atol=compact(self.atol))]
         if self.noise:
             message = _("That is {margin} times the largest error of a correct output.")
-            said.append(message.format(margin=brief(above, 2)))
+            sentences.append(message.format(margin=brief(above, 2)))
         else:
-            said.append(_("The correct outputs equal expected, so no noise has been seen yet."))
+            sentences.append(
+                _("The correct outputs equal expected, so no noise has been seen yet.")
+            )
         if below is None:
-            said.append(_("No bad output was given, so nothing shows that it catches a bug."))
+            sentences.append(_("No bad output was given, so nothing shows that it catches a bug."))
         elif below < math.inf:
             message = _(
                 "The smallest error of a bad output is {margin} times as large as it allows."
             )
-            said.append(message.format(margin=brief(below, 2)))
+            sentences.append(message.format(margin=brief(below, 2)))
         else:
-            said.append(_("It catches every bad output."))
-        said.append(_("Actual passes it.") if self.actual <= self.rtol else _("Actual fails it."))
-        return [*said, *self.notes]
+            sentences.append(_("It catches every bad output."))
+        sentences.append(
+            _("Actual passes it.") if self.actual <= self.rtol else _("Actual fails it.")
+        )
+        return [*sentences, *self.notes]
 
     def to_json(self) -> dict[str, object]:
         if self.refusal:
@@ -190,7 +197,7 @@ def _least_tolerance(pair: Pair, rule: Rule, size: float, equal_nan: bool) -> Wo
 def calibrate(
     pair: Pair, good: Sequence[tuple[str, Pair]], bad: Sequence[tuple[str, Pair]], equal_nan: bool
 ) -> Work[Calibration]:
-    """Every pair has the same expected side.
+    """Calibrate a tolerance on good and bad outputs, all paired with the same expected side.
 
     Correct outputs are measured by the strictest rule and bad ones by the most lenient, so the
     margins hold for all three assertions.

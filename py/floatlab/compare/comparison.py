@@ -1,4 +1,4 @@
-"""All that is known about one pair of tensors."""
+"""The comparison of one pair of tensors."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,7 +23,7 @@ from floatlab.readers.tensors import Tensor
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """It keeps no tensor, so a dump of many layers needs the memory of one."""
+    """Measurements and findings. It keeps no tensor, so many layers need the memory of one."""
 
     name: str
     dtypes: tuple[str, str]
@@ -54,7 +54,7 @@ class Comparison:
 
     @property
     def is_less_accurate(self) -> bool:
-        """Whether a reference shows that one side is, by several times."""
+        """Whether a reference shows that one side is several times less accurate."""
         return any(each.name in LESS_ACCURATE for each in self.findings)
 
     @property
@@ -113,7 +113,7 @@ def compare_pair(
     reference: Tensor | None = None,
     thorough: bool = True,
 ) -> Work[Comparison]:
-    """Without `thorough` it finds only what the verdict needs, in a quarter of the time."""
+    """Compare one pair. With `thorough` false it skips the charts, and is four times faster."""
     tolerance, share = settings.tolerance_for(pair), 0.75 if reference else 1.0
     reference = reference and aligned_reference(pair, reference)
     accuracy = (

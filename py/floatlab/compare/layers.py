@@ -1,4 +1,4 @@
-"""A dump of many layers: where its error starts, and which layers only pass that error on."""
+"""Finds the layer of a dump at which the error starts, and those that only inherit it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,13 +27,13 @@ def largest_jump(tensors: Sequence[Comparison]) -> Jump | None:
 
 
 def with_inherited_errors(tensors: list[Comparison], is_in_order: bool) -> list[Comparison]:
-    """Errors that grow by degrees may all come from a small honest one, such as a quantiser's."""
+    """Excuse errors that grow gradually from a small legitimate one, such as a quantiser's."""
     excused, source = {}, None
     for tensor in tensors if is_in_order else sorted(tensors, key=lambda each: each.error):
         if tensor.verdict.answer == BUG:
             has_pattern = any(f.cause and f.weight is Weight.SIGN for f in tensor.findings)
             if has_pattern or not (source and tensor.error <= _JUMP * source.error):
-                break  # nothing from here on is the doing of an honest error
+                break  # nothing from here on is inherited from a legitimate error
             excused[tensor] = tensor.with_findings(
                 finding("inherited", Weight.EXCUSE, name=source.name)
             )

@@ -1,4 +1,4 @@
-"""Two models' logits for one text: the same tokens, the same quality, and is it rounding?"""
+"""Compares two models' logits for one text: top tokens, perplexity, KL and a verdict."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -34,6 +34,8 @@ _FEW_LOGITS = 16  # logits: so few may fit a narrow format by chance
 
 @dataclass(frozen=True, eq=False)
 class LogitsReport(LogitsFigures):
+    """The figures on two sides' logits, with a verdict, as text and as JSON."""
+
     value_findings: tuple[Finding, ...] = ()  # on the same two tensors, seen as plain numbers
 
     @cached_property
@@ -41,7 +43,7 @@ class LogitsReport(LogitsFigures):
         return judge([*self.value_findings, *logits_findings(self)])
 
     def to_json(self) -> dict[str, object]:
-        """Its floats may be infinite or NaN, as those of `Errors.to_json` may."""
+        """The report as a dict, whose floats may be infinite or NaN."""
         return {
             "positions": self.rows,
             "vocabulary": self.vocabulary,
@@ -69,7 +71,7 @@ class LogitsReport(LogitsFigures):
 
 
 class LogitsTally:
-    """Takes blocks of whole rows, in order, and keeps a few numbers for each row."""
+    """Accumulates a report from blocks of whole rows, keeping a few numbers for each row."""
 
     def __init__(self, format: str | Format | None = None) -> None:
         """`format` is the narrowest that either side computed in. Leave it out unless it is known:
@@ -85,7 +87,7 @@ class LogitsTally:
 
     @np.errstate(invalid="ignore")  # a signalling NaN
     def add(self, actual: ArrayLike, expected: ArrayLike, targets: ArrayLike | None = None) -> None:
-        """The last axis is the vocabulary, and `targets` has the right next token for each row."""
+        """Add rows. The last axis is the vocabulary, and `targets` has each row's next token."""
         actual, expected = self.as_rows(as_numbers(actual), as_numbers(expected))
         xp = namespace_of(actual, expected)
         tokens = xp.asarray(_as_targets(targets, len(actual), self.vocabulary))
@@ -125,7 +127,7 @@ class LogitsTally:
         return actual.reshape(-1, width), expected.reshape(-1, width)
 
     def report(self, routes: Routes | None = None) -> LogitsReport:
-        """On the rows so far. More may be added afterwards."""
+        """The report on the rows so far. More may be added afterwards."""
         if not self.rows:
             raise InputError(_("there are no logits to compare"))
         self.parts = [np.concatenate(self.parts, axis=1)]

@@ -1,4 +1,4 @@
-"""A second look at two models, in a wider format: rounding shrinks there, and a bug does not."""
+"""Revises a verdict by a rerun in a wider format, where rounding shrinks and a bug does not."""
 
 from floatlab.compare.findings import Weight, finding
 from floatlab.compare.findings.logits import is_wide, rerun_findings
@@ -13,7 +13,7 @@ def needs_rerun(report: LogitsReport) -> bool:
 
 
 def second_opinion(report: LogitsReport, rerun: LogitsReport) -> Verdict:
-    """`rerun` compares the same two programs on the same text, with both in a wider format."""
+    """The verdict after `rerun`, which compares the same programs and text in a wider format."""
     if not needs_rerun(report):
         return report.verdict
     if rerun.verdict.answer == BUG:

@@ -1,4 +1,4 @@
-"""Two whole files, compared tensor by tensor, with one verdict and one outcome."""
+"""The comparison of two whole files, tensor by tensor, with one verdict and one outcome."""
 
 import math
 from collections.abc import Iterator
@@ -32,6 +32,8 @@ _MAX_TOKENS = 2**21
 
 @dataclass
 class Report:
+    """The comparison of every tensor of two sides."""
+
     files: dict[str, str]  # by role
     notes: list[str]
     fail_on: FailOn
@@ -45,12 +47,12 @@ class Report:
 
     @property
     def is_matched(self) -> bool:
-        """Whether every tensor found its like on the other side."""
+        """Whether every tensor is on both sides, and could be compared."""
         return not (self.only_actual or self.only_expected or self.skipped)
 
     @property
     def is_only_unmatched(self) -> bool:
-        """Whether that is all that is wrong."""
+        """Whether some tensors are unmatched, and all the others differ only by rounding."""
         return not self.is_matched and not self.first_beyond_rounding
 
     @property
@@ -95,13 +97,13 @@ class Report:
 
     @cached_property
     def jump(self) -> Jump | None:
-        """No later than the first bug."""
+        """The layer at which the error jumps most, up to the first bug."""
         end = self.tensors.index(self.first_bug) + 1 if self.first_bug else None
         return largest_jump(self.tensors[:end]) if self.is_in_running_order else None
 
     @cached_property
     def focus(self) -> Comparison:
-        """The tensor to look at first: where the trouble starts, as far as can be told."""
+        """The tensor to show first: the one where the error most likely starts."""
         return (
             (self.jump and self.jump.tensor)
             or self.first_bug
@@ -129,7 +131,7 @@ class Report:
 
     @property
     def calibrated(self) -> Comparison:
-        """The focus, unless only another tensor tells the bad outputs from the good."""
+        """The tensor whose calibration is shown: the focus, or else the best separated one."""
 
         def margin(tensor: Comparison) -> float:
             found = tensor.calibration
@@ -174,7 +176,7 @@ class Report:
 
 
 def compare(request: Request, thorough: bool = True) -> Work[Report]:
-    """One tensor that cannot be compared does not stop the rest; if none can, that is an error."""
+    """Compare all tensors. One that cannot be compared is skipped; if none can be, it raises."""
     if request.bad and not request.good:
         raise InputError(_("calibrating needs at least one further output that is correct"))
     names, report = request.names, _empty_report(request)
@@ -236,7 +238,7 @@ def _empty_report(request: Request) -> Report:
 
 
 def _calibrate_each(request: Request, report: Report) -> Work[None]:
-    """A good or bad file counts for the tensors that it fits. One that fits none is named."""
+    """Calibrate each tensor on the files that have it, and report the files that fit none."""
     sources, share = [*request.good, *request.bad], 1 / len(report.tensors)
     used, misfits = set[int](), dict[int, InputError]()
     for at, tensor in enumerate(report.tensors):

@@ -19,6 +19,8 @@ _UNNAMED = ("", "arr_0")  # the second is what numpy.savez calls an array that w
 
 @dataclass(frozen=True)
 class Request:
+    """The inputs and options of a comparison."""
+
     actual: Source
     expected: Source
     settings: Settings = field(default_factory=Settings)
@@ -38,7 +40,7 @@ class Request:
 
     @property
     def names(self) -> list[str]:
-        """Those that both sides have."""
+        """The names of the tensors to compare, in running order if that is known."""
         sides = self.actual, self.expected
         if self.tensor is not None:
             if not any(self.tensor in side.loaders for side in sides):
@@ -83,6 +85,7 @@ def is_one_unnamed_array(source: Source) -> bool:
 
 
 def load_tensor(source: Source, name: str) -> Tensor:
+    """Load a source's tensor by name, or its only one. An error names the source."""
     is_only = len(source.loaders) == 1 and (is_one_unnamed_array(source) or not name)
     try:
         if not (is_only or name in source.loaders):
@@ -93,7 +96,7 @@ def load_tensor(source: Source, name: str) -> Tensor:
 
 
 def natural_sort_key(name: str) -> tuple[list[tuple[int, str]], str]:
-    """A key by which layer.2 comes before layer.10."""
+    """A sort key by which layer.2 comes before layer.10."""
     parts = enumerate(re.split(r"([0-9]+)", name))
     return [
         (len(p.lstrip("0")), p.lstrip("0")) if at % 2 else (0, p.lower()) for at, p in parts

@@ -19,10 +19,12 @@ _MAX_ULP_BINS = 12
 
 
 def headline(tensor: Comparison) -> str:
+    """One tensor's verdict, in a word or two."""
     return _("No difference") if tensor.is_identical else tensor.verdict.label
 
 
 def report_headline(report: Report) -> str:
+    """The whole report's verdict, in a few words."""
     if not report.is_matched:
         return _("They do not match")
     is_identical = all(tensor.is_identical for tensor in report.tensors)
@@ -50,6 +52,7 @@ def outcome(report: Report) -> str:
 
 
 def mismatches(tensor: Comparison) -> list[str]:
+    """Sentences on how many values fail the rule, and where."""
     scan, tolerance, count = tensor.scan, tensor.scan.tolerance, tensor.scan.mismatches.count
     parts = {
         "count": count,
@@ -80,14 +83,14 @@ def mismatches(tensor: Comparison) -> list[str]:
     both_nan = 0 if tolerance.equal_nan else scan.both_nan
     specials = _("NaN on one side: {nan:,}. NaN on both: {both:,}. Unmatched infinities: {inf:,}.")
     counts = {"nan": scan.nan_mismatches, "both": both_nan, "inf": scan.inf_mismatches}
-    said = [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
+    sentences = [message.format(**parts), *[specials.format(**counts)] * any(counts.values())]
     if against_zero := [each.gap for each in scan.failing_worst if each.expected == 0]:
         hint = _("Where expected is 0, rtol does nothing: only an atol of {gap} would pass it.")
-        said.append(hint.format(gap=brief(rounded_up(against_zero[0]))))
+        sentences.append(hint.format(gap=brief(rounded_up(against_zero[0]))))
     if tensor.unused_format:
         hint = _("Those are the dtype's defaults. Give {format} as the format to get its own.")
-        said.append(hint.format(format=tensor.unused_format.label))
-    return said
+        sentences.append(hint.format(format=tensor.unused_format.label))
+    return sentences
 
 
 def metrics(tensor: Comparison) -> dict[str, str]:
@@ -120,7 +123,7 @@ def worst_rows(tensor: Comparison) -> TableRows:
 
 
 def ulp_bins(tensor: Comparison) -> list[tuple[str, int]]:
-    """Named, from the first one used; and merged, if there would be too many to read."""
+    """The ULP histogram as (label, count), from the first used bin, merged to at most 12 bins."""
     bins = tensor.charts.ulps.bins if tensor.charts else []
     first = next((at for at, (_low, _high, count) in enumerate(bins) if at and count), len(bins))
     rest = bins[first:]
@@ -154,7 +157,7 @@ def _name_list(names: Sequence[str]) -> str:
 
 
 def overview(report: Report) -> Iterator[str]:
-    """What there is to say about the names."""
+    """Sentences on which tensors fail, and which are unmatched or skipped."""
     if len(report.tensors) > 1:
         failing = [tensor for tensor in report.tensors if not tensor.passed]
         message = (
@@ -236,7 +239,7 @@ def subject(tensor: Comparison) -> str:
 
 
 def report_subject(report: Report) -> str:
-    """What the headline is about. A tensor that is fine is not why two sides do not match."""
+    """What the headline is about: the focus, or else the unmatched tensors."""
     if not report.is_only_unmatched:
         return subject(report.focus)
     names = [*report.skipped, *report.only_actual, *report.only_expected]
@@ -244,7 +247,7 @@ def report_subject(report: Report) -> str:
 
 
 def diagnosis(report: Report) -> list[str]:
-    """The few lines that a failed assertion shows."""
+    """The lines of a failed assertion's message."""
     tensor = report.focus
     lines = [*overview(report)]
     if report.failures == ["unmatched"]:

@@ -1,4 +1,4 @@
-"""The one judge. A wrong answer is far worse than "cannot tell", so doubt wins."""
+"""Weighs findings into a verdict. A wrong answer is worse than "cannot tell", so doubt wins."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,6 +41,7 @@ class Verdict:
 
 
 def judge(findings: Iterable[Finding]) -> Verdict:
+    """The verdict that the findings support."""
     found = list(findings)
     answer = _answer({each.weight for each in found})
     return Verdict(answer, tuple(f for f in found if f.cause or f.weight in _GROUNDS[answer]))

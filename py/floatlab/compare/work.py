@@ -1,4 +1,4 @@
-"""Long work is a generator that yields the fraction done, so a page or a terminal can show it."""
+"""Long computations are generators that yield the fraction done, for progress displays."""
 
 from collections.abc import Callable, Generator
 from typing import TypeVar
@@ -8,6 +8,7 @@ Work = Generator[float, None, _T]
 
 
 def finish(work: Work[_T], watch: Callable[[float], None] = lambda done: None) -> _T:
+    """Run the work to its end and return its result, calling `watch` with each fraction done."""
     while True:
         try:
             watch(next(work))
@@ -17,7 +18,7 @@ def finish(work: Work[_T], watch: Callable[[float], None] = lambda done: None) -
 
 
 def subtask(work: Work[_T], start: float, share: float) -> Work[_T]:
-    """The same work, as that share of a larger job."""
+    """Run the work, rescaling its progress to go from `start` to `start + share`."""
     while True:
         try:
             yield start + share * next(work)

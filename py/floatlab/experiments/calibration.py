@@ -44,7 +44,7 @@ def _inputs(format: Format, length: int) -> tuple[Array, Array]:
 def _outputs(
     program: str, format: Format, accumulator: Format | None, length: int, xp: Namespace
 ) -> Array:
-    """Of an order, or of a bug."""
+    """The dot products by one order, or by one bug."""
     a, b = _inputs(format, length)
     terms, order = (_BUGS[program](a, b), "pairwise") if program in _BUGS else (a * b, program)
     return to_host(ordered_sum(xp.asarray(terms), format, order, accumulator=accumulator))
@@ -53,7 +53,7 @@ def _outputs(
 def measure_steps(
     format: Format, accumulator: Format | None, length: int, xp: Namespace = np
 ) -> Iterator[float]:
-    """The runs behind `measure`, one at a time. It yields the fraction done."""
+    """Fill the cache behind `measure`, one program at a time, yielding the fraction done."""
     programs = [*ORDERS, *_BUGS]
     for done, program in enumerate(programs):
         yield done / len(programs)
@@ -64,6 +64,7 @@ def measure_steps(
 def measure(
     format: Format, accumulator: Format | None, length: int, xp: Namespace = np
 ) -> ErrorSamples:
+    """The errors of every order and every bug, against the exact sums."""
     expected = _outputs("exact", format, accumulator, length, xp)
 
     def errors(program: str) -> Array:

@@ -26,7 +26,7 @@ class TypedNumber:
 
 
 def read_typed(text: str) -> TypedNumber:
-    """Four, eight or sixteen hexadecimal digits are a pattern, as a debugger prints one."""
+    """Parse a number or a bit pattern. Bare hex of 8 or 16 digits is an FP32 or FP64 pattern."""
     match = _PATTERN.fullmatch(text)
     if match and not match[1] and len(match[2]) == 4:
         message = _("two formats have 16 bits: write fp16:{bits} or bf16:{bits}")
@@ -73,6 +73,7 @@ class StoredNumber:
 
 
 def store(typed: TypedNumber, format: Format) -> StoredNumber:
+    """Round the number to the format, from all its typed digits."""
     number = typed.number
     value = (
         round_exact(number, format)

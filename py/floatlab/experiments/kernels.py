@@ -30,7 +30,7 @@ def row_sum(format: Format, seed: int, order: str, lanes: int = 1, xp: Namespace
 
 
 def lanes_for(batch: int) -> int:
-    """A kernel keeps its threads busy: the fewer the rows, the more threads share each."""
+    """The threads for each row, when a kernel shares a fixed number among a batch's rows."""
     return max(1, THREADS >> (batch - 1).bit_length())
 
 
@@ -48,7 +48,7 @@ def multiply_add(a: float, b: float, c: float, format: Format) -> tuple[float, f
 
 
 def fma_sensitive_operands(format: Format) -> tuple[float, float, float]:
-    """a, b and c for which all that is left of a * b + c is what rounding a * b loses."""
+    """Operands for which a * b + c is exactly the rounding error of a * b."""
     small = 2.0 ** -(format.fraction_bits // 2 + 1)
     return 1 + small, 1 + small, -(1 + 2 * small)
 

@@ -1,4 +1,4 @@
-"""Sample outputs for the workbench: small computations, done rightly and wrongly."""
+"""Sample outputs for the compare page: small computations, correct and buggy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -60,7 +60,7 @@ def _factors() -> tuple[Array, Array]:
 
 
 def _against_product(actual: Array, story: str) -> Outputs:
-    """With other right and wrong versions of the product, to calibrate on."""
+    """Pair it with the right product, and add good and bad outputs for calibration."""
     x, w = _factors()
     good = {order: _product(x, w, order) for order in ("reverse", "strided")}
     bad = {_("drops the last term"): _product(x[:, :-1], w[:, :-1])}

@@ -45,7 +45,7 @@ def _listed(*values: float) -> Terms:
 
 
 def _stalling_point(format: Format) -> float:
-    """From here on, adding 1 changes nothing."""
+    """The least value at which adding 1 changes nothing."""
     return 2 / format.epsilon
 
 
@@ -95,7 +95,7 @@ def products(format: Format, shape: tuple[int, ...], seed: int) -> Array:
 
 @lru_cache(maxsize=2)
 def random_terms(size: int, spread: int, seed: int) -> Terms:
-    """Both signs, with magnitudes spread over about that many powers of ten."""
+    """Random values of both signs, with magnitudes spread over about `spread` powers of ten."""
     octaves = spread * 10 // 3
     powers = seeded.integers(size, octaves + 1, seed, stream=2) - octaves // 2
     return Terms.generated(np.ldexp(seeded.bell(size, seed, stream=1), powers.astype(np.int32)))

@@ -20,7 +20,7 @@ USUAL_SPEED = 20  # tokens a second
 
 
 def drag(odds: Sequence[int], index: int, percent: int) -> list[int]:
-    """One token's odds are set, and the others share the rest of 100 as they did before."""
+    """Set one token's percentage, and rescale the others so that all add up to 100."""
     others = [*odds[:index], *odds[index + 1 :]]
     edges = np.cumsum(others if any(others) else [1] * len(others))
     rest = np.diff(np.rint(edges * (100 - percent) / edges[-1]), prepend=0).astype(int).tolist()
@@ -39,7 +39,7 @@ def tally(odds: Sequence[int], tokens: Array) -> list[int]:
 
 @dataclass(frozen=True)
 class Server:
-    """Every token has the same chance of being the answer's last."""
+    """A server whose every token has the same probability of being the answer's last."""
 
     stop: float
 
@@ -48,7 +48,7 @@ class Server:
         return np.maximum(np.ceil(np.log1p(-fraction) / math.log1p(-self.stop)), 1)
 
     def lengths(self, count: int, seed: int = 0) -> Array:
-        """One draw for each answer, which gives the same odds as one for each token."""
+        """Random answer lengths, drawn from their geometric distribution."""
         return self.length_at(seeded.uniform(count, seed, stream=1))
 
     def true_length(self, percent: float) -> float:
@@ -80,7 +80,7 @@ def meets_tail(calls: ArrayLike, percent: float) -> Array:
 
 
 def tasks_meeting_tail(calls: int, percent: float, tasks: int, seed: int = 0) -> int:
-    """A call is drawn as its place among all calls, from 0 (the quickest) to 1."""
+    """How many simulated tasks, of `calls` calls each, have a call beyond the percentile."""
     places = seeded.uniform(tasks * calls, seed, stream=2).reshape(tasks, calls)
     return int((places.max(axis=1) >= percent / 100).sum())
 
@@ -92,6 +92,7 @@ def speeds(gain: float, spread: float, runs: int, trials: int = 1, seed: int = 0
 
 
 def times_called_real(gain: float, spread: float, runs: int, trials: int, seed: int = 0) -> int:
+    """In how many simulated benchmarks the interval on the ratio of medians excludes 1."""
     before, after = 1 / speeds(gain, spread, runs, trials, seed)
     low, high = median_ratio_bounds(before, after)
     return int(((low > 1) | (high < 1)).sum())

@@ -51,7 +51,7 @@ def loss(before: Exact, after: Exact) -> Fraction | None:
 
 @dataclass(frozen=True)
 class Place:
-    """Where an exact number lies on a format's ladder."""
+    """Where an exact number lies between two values of a format."""
 
     below: float
     above: float  # the same as `below` for a value of the format
@@ -59,7 +59,7 @@ class Place:
 
 
 def place_of(number: Exact, format: Format) -> Place | None:
-    """None if the number is beyond the format's range, or NaN."""
+    """Locate the number among the format's values. None if it is out of range, or NaN."""
     if not -format.largest <= number <= format.largest:
         return None
     nearest = round_exact(Fraction(number), format)
@@ -101,7 +101,7 @@ def _growth_data(format: Format, length: int) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=4096)
 def relative_error(summation: Summation, length: int, xp: Namespace = np) -> float:
-    """Of a sum of that many random positive terms, averaged over a few lists if they are short."""
+    """The relative error of a sum of random positive terms; for a short one, the mean of a few."""
     terms, truths = _growth_data(summation.format, length)
     results = to_host(summation(xp.asarray(terms))).tolist()
     if not all(map(math.isfinite, results)):

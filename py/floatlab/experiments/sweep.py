@@ -1,8 +1,8 @@
-"""Tests a converter on every FP32 pattern, against a rule that uses no bit tricks.
+"""Tests an FP32-to-BF16 converter on every bit pattern, against `round_to`.
 
-The rule is `round_to` on the pattern's value. Every multiple of 0x8000 is a landmark: a BF16 value
-or the tie between two. Rounding is monotonic, so one answer is right for the whole run of patterns
-between two landmarks. The converter is run on all of them; the rule only at each run's two ends.
+Every multiple of 0x8000 is a landmark: a BF16 value, or the tie between two. Rounding is monotonic,
+so all patterns between two landmarks have the same right answer. The converter is run on all of
+them, and `round_to` only on the two ends.
 """
 
 from collections import Counter
@@ -53,7 +53,7 @@ class SweepCounts:
     examples: list[Counterexample] = field(default_factory=list)
 
     def check(self, convert: Convert, patterns: Array) -> None:
-        """The plain way, with the rule applied to each pattern."""
+        """Test the converter on these patterns, calling `round_to` on each."""
         xp = namespace_of(patterns)
         expected = round_to(patterns.view(np.float32), BF16)
         actual = round_to((convert(patterns) << 16).view(np.float32), BF16)
@@ -78,7 +78,7 @@ class SweepCounts:
 
 
 def sample(convert: Convert, seed: int = 0, xp: Namespace = np) -> SweepCounts:
-    """What a usual test does: a thousand ordinary random numbers."""
+    """Test the converter on a thousand ordinary random numbers, as a typical test would."""
     tally = SweepCounts()
     tally.check(
         convert, xp.asarray(seeded.bell(SAMPLE_SIZE, seed).astype(np.float32).view(np.uint32))

@@ -1,4 +1,4 @@
-"""The adders of the CPU. All give the same bits; `cpu_adder` picks the fastest that applies."""
+"""CPU adders. All give the same bits, and `cpu_adder` picks the fastest that applies."""
 
 import math
 import operator
@@ -35,7 +35,7 @@ def _is_narrow(terms: Array) -> bool:
 
 
 class NativeAdder(Adder):
-    """For accumulators that NumPy has as a dtype."""
+    """Adds in the terms' own dtype, for accumulators that NumPy has."""
 
     def __init__(self) -> None:
         super().__init__(operator.add)
@@ -55,7 +55,7 @@ class NativeAdder(Adder):
 
 
 class _RoundingAdder(Adder):
-    """For the others: add in float64, and round."""
+    """Adds in float64 and rounds each sum, for accumulators that NumPy lacks."""
 
     STRETCH = 384  # terms taken one at a time, after a wrong guess
 
@@ -82,7 +82,7 @@ class _RoundingAdder(Adder):
         return np.array([self.chain_column(column) for column in np.ascontiguousarray(terms.T)])
 
     def chain_column(self, terms: Array) -> float:
-        """Alternate between a stretch of single additions and guessing far ahead."""
+        """Sum one column forward, alternating scalar additions with `guess_ahead`."""
         total, rest = float(terms[0]), terms[1:]
         one_by_one = partial(reduce, self.add_floats)
         if self.in_range:
@@ -99,7 +99,7 @@ class _RoundingAdder(Adder):
         return total
 
     def guess_ahead(self, total: float, terms: Array) -> tuple[float, int]:
-        """The running total some terms later, and how many terms that is.
+        """Add many terms at once. Returns the new total, and how many terms it took.
 
         While the total stays between two powers of two, every addition rounds to the same step.
         Offset so that float64's step is that step, NumPy's own running sum rounds alike. The real

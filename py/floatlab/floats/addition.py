@@ -15,15 +15,20 @@ from floatlab.floats.rounding import nearest
 def add_members(
     xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None
 ) -> Array:
-    """a + b for values of the format. float64 has over twice its digits, so rounding first to
-    float64 never changes the outcome."""
+    """a + b for values of the format.
+
+    float64 has over twice the format's digits, so rounding first to float64 never changes the
+    result.
+    """
     total = xp.add(a, b, out)
     return total if format is FP64 else nearest(xp, format, total, total)
 
 
 def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None) -> Array:
-    """a + b for any float64 values. An inexact float64 sum could pass for a tie, so it is moved
-    to its odd neighbour, which never is one."""
+    """a + b for any float64 values.
+
+    An inexact float64 sum could look like a tie, so it is first rounded to odd, which is never one.
+    """
     if format is FP64:
         return add_members(xp, format, a, b, out)
     total = a + b
@@ -36,15 +41,17 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None
 def add_in_range(
     xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None
 ) -> Array:
-    """`add_members` in four operations (Veltkamp's split), where overflow is out of reach.
-    A subnormal sum of members is exact, so that end needs no care."""
+    """`add_members` in four operations (Veltkamp's split), for sums that cannot overflow.
+
+    A subnormal sum of two values of the format is exact, so underflow needs no special case.
+    """
     total = xp.add(a, b, out)
     spread = total * format.splitter
     return xp.subtract(spread, xp.subtract(spread, total, total), total)
 
 
 def chain_in_range(format: Format, terms: Iterable[float], total: float) -> float:
-    """Its twin, as a loop over Python floats."""
+    """Add the terms to `total` one by one, as `add_in_range` would, on Python floats."""
     split = format.splitter
     for term in terms:
         total += term
@@ -54,19 +61,20 @@ def chain_in_range(format: Format, terms: Iterable[float], total: float) -> floa
 
 
 def _addition_error(a: FloatOrArray, b: FloatOrArray, total: FloatOrArray) -> FloatOrArray:
-    """Exactly what float64's `total = a + b` lost (Knuth's two-sum)."""
+    """The exact rounding error of float64's `total = a + b` (Knuth's two-sum)."""
     b_kept = total - a
     return (a - (total - b_kept)) + (b - b_kept)
 
 
 @cache
 def addition_for(format: Format, accumulator: Format) -> Formula:
+    """The formula that adds values of `format` in `accumulator`."""
     return add_members if accumulator.holds(format) else add_any
 
 
 @cache
 def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, float], float]:
-    """The twin of `addition_for` on Python floats, for sums that go one term at a time."""
+    """The same addition as `addition_for`, on Python floats, for serial sums."""
     split, overflow, largest = accumulator.splitter, accumulator.overflow, accumulator.largest
     normal, tiny = accumulator.smallest_normal, accumulator.smallest_subnormal
 

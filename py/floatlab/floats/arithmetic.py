@@ -1,8 +1,8 @@
 """The operations of a model in a narrow format, with the same bits on every machine.
 
-Values travel as float64, where one +, -, ×, ÷ or square root of narrow operands, rounded to the
-format, is the correctly rounded result. So `round(a * b)` is the format's multiplication.
-On a CPU, FP32 travels as itself, and rounding it costs nothing.
+Values are held as float64, where one +, -, ×, ÷ or square root of narrow operands, rounded to the
+format, is the correctly rounded result. So `round(a * b)` is the format's multiplication. On a CPU,
+FP32 values are held as float32, and need no further rounding.
 """
 
 import math
@@ -23,11 +23,13 @@ _SMALL_ARRAY = 1024  # elements: below this, two slow casts beat a dozen quick c
 
 
 def working_dtype(format: Format, xp: Namespace) -> type:
-    """The dtype that values travel in. A GPU's float32 would flush subnormals."""
+    """The dtype that holds the format's values. A GPU's float32 would flush subnormals."""
     return np.float32 if format is FP32 and xp is np else np.float64
 
 
 class Arithmetic:
+    """Rounded operations in the format, order and accumulator of `summation`."""
+
     def __init__(self, summation: Summation, xp: Namespace = np) -> None:
         self.summation, self.format, self.xp = summation, summation.format, xp
         self.dtype = working_dtype(self.format, xp)
@@ -35,7 +37,7 @@ class Arithmetic:
         self.native_adder = NativeAdder() if native else None
 
     def narrower(self) -> "Arithmetic":
-        """The same, with an accumulator of fewer digits."""
+        """A copy whose accumulator has fewer digits."""
         accumulator = BF16 if self.format.fraction_bits > BF16.fraction_bits else E5M2
         return Arithmetic(replace(self.summation, accumulator=accumulator), self.xp)
 
@@ -50,7 +52,7 @@ class Arithmetic:
         return nearest(np, self.format, x.astype(np.float64, copy=False))
 
     def sum(self, terms: Array) -> Array:
-        """Over the first axis, in the chosen order."""
+        """Sum over the first axis, in the chosen order."""
         if len(terms) == 0:
             return self.xp.zeros(terms.shape[1:], self.dtype)
         columns, how = terms.reshape(len(terms), -1), self.summation
@@ -69,7 +71,10 @@ class Arithmetic:
         return xp.stack([self.sum(terms[: first + t, ..., t]) for t in range(tokens)], axis=-1)
 
     def hide_future(self, values: Array, filler: float) -> Array:
-        """For (positions, ..., tokens), where the tokens are the last of the positions."""
+        """Apply a causal mask: `filler` replaces the positions after each token's own.
+
+        `values` is (positions, ..., tokens), where the tokens are the last of the positions.
+        """
         order = self.xp.arange(len(values))
         future = order.reshape(-1, *[1] * (values.ndim - 1)) > order[-values.shape[-1] :]
         return self.xp.where(future, filler, values)
@@ -92,7 +97,7 @@ class Arithmetic:
 
 
 def portable_exp(xp: Namespace, x: Array) -> Array:
-    """e**x to 12 digits from + and × alone, since each platform's own differs in the last bit."""
+    """e**x to 12 digits from + and × alone, since platforms' `exp` differ in the last bit."""
     limit, ln2, *coefficients = _exp_constants(xp)
     x = xp.minimum(xp.maximum(x.astype(np.float64, copy=False), -limit), limit)
     halvings = xp.rint(x / ln2)
@@ -106,6 +111,6 @@ def portable_exp(xp: Namespace, x: Array) -> Array:
 
 @cache
 def _exp_constants(xp: Namespace) -> list[Array]:
-    """As arrays, since converting a Python float costs as much as a small array's arithmetic."""
+    """The constants as 0-d arrays, since converting a float costs as much as a small operation."""
     series = [1 / math.factorial(power) for power in range(10, -1, -1)]
     return [xp.asarray(value) for value in (700.0, 0.6931471805599453, *series)]

@@ -1,4 +1,4 @@
-"""Where an array lives. Arithmetic is written against `xp`, which is NumPy or CuPy."""
+"""Array types, devices and conversions. Arithmetic is written against `xp`: NumPy or CuPy."""
 
 import importlib
 import sys
@@ -26,7 +26,7 @@ AS_BITS = {"bfloat16": "uint16"} | {
 
 
 def namespace_for(device: str) -> Namespace:
-    """NumPy for "cpu". CuPy for "gpu", or an error: there is no falling back."""
+    """NumPy for "cpu", and CuPy for "gpu". Raises SetupError if there is no usable GPU."""
     if device == "cpu":
         return np
     try:
@@ -52,6 +52,7 @@ def namespace_of(*values: object) -> Namespace:
 
 
 def to_host(values: ArrayLike) -> Array:
+    """The values as a NumPy array, copied from the GPU if they are on it."""
     xp = namespace_of(values)
     return np.asarray(values) if xp is np else xp.asnumpy(values)
 
@@ -62,12 +63,12 @@ def is_torch(values: object) -> bool:
 
 
 def dtype_name(array: Any) -> str:
-    """Of a NumPy, CuPy or PyTorch array."""
+    """The name of a NumPy, CuPy or PyTorch array's dtype, such as "float32"."""
     return str(array.dtype).removeprefix("torch.") if is_torch(array) else str(array.dtype.name)
 
 
 def from_torch(tensor: Any, as_bits: bool = False) -> Array:
-    """Its values. A dtype that NumPy lacks is widened to float32, or given as its bit patterns."""
+    """Convert to NumPy. A dtype that NumPy lacks becomes float32, or its bit patterns."""
     torch, dtype = sys.modules["torch"], dtype_name(tensor)
     if tensor.device.type != "cpu" or tensor.layout != torch.strided:
         raise InputError(_("a PyTorch tensor must be dense and on the CPU: try .to_dense().cpu()"))
@@ -81,7 +82,7 @@ def from_torch(tensor: Any, as_bits: bool = False) -> Array:
 
 
 def as_numbers(values: object, or_complex: bool = False) -> Array:
-    """An array of real numbers, in its own dtype and on its own device."""
+    """Convert to an array of real numbers, keeping the dtype and the device."""
     if is_torch(values):
         values = from_torch(values)
     try:

@@ -1,4 +1,4 @@
-"""What "equal" means: five rules, from four libraries."""
+"""Closeness rules of math, NumPy, PyTorch and pytest."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -27,7 +27,7 @@ Tolerances = tuple[float, float]  # rtol, atol
 
 @dataclass(frozen=True)
 class Judgement:
-    """One pair under one rule, with the working."""
+    """The result of one rule on one pair of numbers, with the intermediate values."""
 
     rtol: float
     atol: float
@@ -48,9 +48,9 @@ class Rule:
     """Passes when |actual - expected| is at most `allowed`."""
 
     name: str
-    function: str  # the real one
+    function: str  # the library function that it models
     allowed: Callable[..., Array]  # of xp, |a|, |b|, rtol and atol
-    formula: str  # `allowed`, for readers
+    formula: str  # `allowed`, as it is displayed
     assertion: str
     defaults: Tolerances
     defaults_by_format: Mapping[str, Tolerances] = field(default_factory=dict)
@@ -58,6 +58,7 @@ class Rule:
     equal_nan: bool = False  # whether NaN matches NaN by default
 
     def tolerances(self, rtol: float | None, atol: float | None, format: Format) -> Tolerances:
+        """The (rtol, atol) in force: the given ones, or else the rule's defaults for the format."""
         default_rtol, default_atol = self.defaults_by_format.get(format.name, self.defaults)
         if self.lone_atol_turns_rtol_off and atol is not None:
             default_rtol = 0.0
@@ -69,6 +70,7 @@ class Rule:
     def judge(
         self, actual: float, expected: float, rtol: float | None, atol: float | None, format: Format
     ) -> Judgement:
+        """Apply the rule to one pair of numbers."""
         rtol, atol = self.tolerances(rtol, atol, format)
         size = float(self.allowance(actual, expected, rtol=1.0, atol=0.0))
         allowed = float(self.allowance(actual, expected, rtol, atol))
@@ -78,6 +80,7 @@ class Rule:
     def allowance(
         self, actual: FloatOrArray, expected: FloatOrArray, rtol: float, atol: float
     ) -> FloatOrArray:
+        """The largest |actual - expected| that passes."""
         with np.errstate(all="ignore"):
             xp = namespace_of(expected)
             bound: object = self.allowed(xp, abs(actual), abs(expected), rtol, atol)
@@ -196,6 +199,7 @@ def _narrower_format(*arrays: object) -> Format:
 
 
 def checked_tolerance(value: object, name: str) -> float:
+    """Convert to a non-negative float, or raise an InputError that names the argument."""
     with suppress(InputError):
         number = to_host(as_float64(value))
         if number.ndim == 0 and number >= 0:

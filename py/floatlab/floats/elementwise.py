@@ -18,7 +18,7 @@ BLOCK = 32_768  # elements: a block's input, output and one temporary stay in th
 
 
 def apply(formula: Formula, format: Format, *arrays: Array) -> Array:
-    """The formula's float64 result for arrays of one shape."""
+    """Evaluate the formula on arrays of one shape, giving float64."""
     if namespace_of(arrays[0]) is not np:
         return formula_kernel(formula, format, len(arrays))(*map(as_float64, arrays))
     if arrays[0].ndim == 0:  # NumPy makes scalars of these, which cannot be worked on in place

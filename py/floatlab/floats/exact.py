@@ -1,4 +1,4 @@
-"""The true sum. Terms are cut into base-2**26 digits, which add up as integers, in any order."""
+"""Exact sums. Terms are split into base-2**26 digits, which add as integers in any order."""
 
 import math
 from fractions import Fraction
@@ -55,7 +55,7 @@ def _split_off_special(terms: Array) -> tuple[Array, Array]:
 
 
 def _digit_sums(terms: Array) -> list[tuple[float, Array]]:
-    """(unit, each column's count of that unit), from the top down. It consumes the terms."""
+    """Each column's sum as (unit, digits), most significant first. It overwrites `terms`."""
     xp = namespace_of(terms)
     top = math.frexp(float(to_host(abs(terms).max())))[1] + len(terms).bit_length()
     place = min(top - (top - _LOWEST_PLACE) % _DIGIT_BITS, _HIGHEST_PLACE)
@@ -71,7 +71,7 @@ def _digit_sums(terms: Array) -> list[tuple[float, Array]]:
 
 
 def _carried(digits: list[Array]) -> list[Array]:
-    """The same number with every digit but the top one in [0, 2**26)."""
+    """Propagate carries, so that every digit but the top one is in [0, 2**26)."""
     for place in range(len(digits) - 1, 0, -1):
         digits[place - 1] = digits[place - 1] + (digits[place] >> _DIGIT_BITS)
         digits[place] = digits[place] & ((1 << _DIGIT_BITS) - 1)

@@ -83,4 +83,5 @@ FORMATS = {format.name: format for format in (FP64, FP32, TF32, FP16, BF16, E4M3
 
 
 def format_named(format: str | Format) -> Format:
+    """The format of that name, or the format itself. Raises InputError for an unknown name."""
     return format if isinstance(format, Format) else look_up(format, FORMATS, for_later("format"))

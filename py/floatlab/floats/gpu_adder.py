@@ -1,4 +1,4 @@
-"""The adder of the GPU."""
+"""Ordered additions on the GPU."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -29,7 +29,7 @@ class GpuAdder(Adder):
         return self.fold(plain_step, [terms[0]], terms[1:])[0]
 
     def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
-        """A thread for each column. CuPy's own scan is parallel, so never this order."""
+        """One thread for each column. CuPy's own scan is parallel, so it adds in another order."""
         if len(terms) == 0:
             return state
         run = fold_kernel(step, self.addition, self.accumulator, len(state))

@@ -1,4 +1,4 @@
-"""What separates the numbers of a text, and what a comma in it means."""
+"""Infers how a text writes numbers: its delimiter, and what its commas mean."""
 
 import csv
 import re
@@ -37,7 +37,7 @@ class Notation:
 
     @classmethod
     def of(cls, lines: Sequence[str], decimal: str | None = None) -> "Notation":
-        """Infers it from some lines. The last counts most, since the first may be a title."""
+        """Infer the notation from some lines. The last counts most, as the first may be a title."""
         bare = [_QUOTED.sub('""', line).strip(" ") for line in lines if line.strip(' \t,;|"')]
         if not bare:
             return cls(None, None)
@@ -72,7 +72,7 @@ class Notation:
         return rows
 
     def blanked(self, text: str) -> str:
-        """With a space in place of every separator, and after every =."""
+        """Replace every separator with a space, and put a space after every =."""
         for separator in ('"', ";", ", " if self.mark else ","):
             text = text.replace(separator, " ")
         return text.replace("=", "= ")
@@ -87,6 +87,7 @@ class Notation:
         return list(map(self._tidied, cells))
 
     def _tidied(self, cell: str) -> str:
+        """Rewrite the numbers in Python's notation."""
         if self.mark and _GROUPED[self.mark].fullmatch(cell):
             return re.sub(rf"[^-+\d{self.mark}]", "", cell).replace(",", ".")
         if self.mark == "," and _DECIMAL_POINT.fullmatch(cell):
@@ -102,7 +103,7 @@ def is_local_number(text: str) -> bool:
 
 
 def bracketed_with_points(text: str, decimal: str | None) -> str:
-    """Text in brackets, with no comma left in a number. There, commas usually separate."""
+    """Remove decimal and thousands commas from bracketed text, where commas usually separate."""
     if not decimal and (suspect := _TWO_DECIMAL_COMMAS.search(text[:10_000])):
         raise _one_or_several(suspect[0])
     if decimal not in ("comma", "thousands"):
@@ -138,7 +139,7 @@ def _is_list(cell: str, lines: Sequence[str], decimal: str | None) -> bool:
 
 
 def _commas_separate(lines: Sequence[str], numeric: Sequence[str], decimal: str | None) -> bool:
-    """Where nothing but spaces could separate otherwise. `numeric` are the lines of numbers."""
+    """Whether commas are the delimiter, in a text with no other. `numeric` are its number lines."""
     fields = [field for line in lines for field in _BETWEEN_FIELDS.split(line) if "," in field]
     suspects = list(filter(is_local_number, fields))
     others = "\n".join(field for field in fields if not is_local_number(field))
@@ -157,7 +158,7 @@ def _commas_separate(lines: Sequence[str], numeric: Sequence[str], decimal: str 
 
 
 def _decimal_mark(cells: Sequence[str], decimal: str | None) -> str | None:
-    """Where no comma in these cells separates numbers."""
+    """The decimal mark of cells in which no comma is a delimiter."""
     local = list(filter(is_local_number, cells))
     has_point = any(_DECIMAL_POINT.fullmatch(c) and not _GROUPED[","].fullmatch(c) for c in cells)
     if not local:  # the other side of a comparison may need `decimal`, and this one not

@@ -23,7 +23,7 @@ FoldStep = Callable[..., Sequence[Array]]  # from (add, state, term) to the next
 
 
 class Adder:
-    """Adds rows of numbers. Subclasses take the two loops faster, with the same result."""
+    """Adds rows of numbers. Subclasses speed up `chain` and `fold`, with the same results."""
 
     def __init__(self, add: Add) -> None:
         self.add = add
@@ -33,7 +33,7 @@ class Adder:
         return reduce(self.add, terms)
 
     def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
-        """Carry a state through the terms."""
+        """Update `state` with `step` for each term in turn."""
         return fold(self.add, step, state, terms)
 
 
@@ -81,7 +81,7 @@ def kahan_step(
     state: Sequence[FloatOrArray],
     term: FloatOrArray,
 ) -> Sequence[FloatOrArray]:
-    """Take what the last addition got wrong out of the next term."""
+    """One step of compensated summation: correct the term by the last addition's error."""
     total, excess = state
     corrected = add(term, -excess)
     new_total = add(total, corrected)
@@ -114,7 +114,7 @@ def _numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
 
 
 def _numpy_run(adder: Adder, terms: Array) -> Array:
-    """Eight lanes, then whatever is left over, one at a time."""
+    """Sum at most 128 terms as NumPy does: in eight lanes, then the remainder one at a time."""
     whole = len(terms) // 8 * 8
     if whole == 0:
         return adder.chain(terms)
@@ -148,6 +148,8 @@ def _at_random(terms: Array, seed: int) -> Index:
 
 @dataclass(frozen=True)
 class Order:
+    """A summation order: `arrange` permutes the terms, and `combine` adds them up."""
+
     name: str
     _summary: str
     combine: Callable[[Adder, Array, int], Array] | None  # None: no additions to round

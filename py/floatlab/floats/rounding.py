@@ -26,7 +26,7 @@ def round_to(values: object, format: str | Format) -> Array:
 
 @cache
 def _constants(format: Format) -> tuple[Array, ...]:
-    """As arrays, since converting a Python number costs as much as a small array's arithmetic."""
+    """The constants as 0-d arrays, since converting a float costs as much as a small operation."""
     lift = FP64.top_binade / format.top_binade
     numbers = format.smallest_normal, format.top_binade, format.epsilon, lift, 1 / lift
     return tuple(map(np.array, numbers))
@@ -42,7 +42,10 @@ def step_at(format: Format, x: Array) -> Array:
 
 
 def nearest(xp: Namespace, format: Format, x: Array, out: Array | None = None) -> Array:
-    """Count x in steps and round the count. Steps are powers of two, so nothing else rounds."""
+    """Round to nearest even: divide by the ULP, round to an integer, and multiply back.
+
+    The ULP is a power of two, so the division and the multiplication are exact.
+    """
     step = step_at(format, x)
     rounded = xp.divide(x, step, out)
     rounded = xp.rint(rounded, rounded)

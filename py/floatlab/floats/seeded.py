@@ -16,6 +16,7 @@ _LARGEST_SEED = 2**64 - 1
 
 
 def checked_seed(seed: int) -> int:
+    """The seed as an int. Raises InputError unless it fits in 64 unsigned bits."""
     if not isinstance(seed, Integral) or not 0 <= int(seed) <= _LARGEST_SEED:
         message = _("a seed is a whole number from 0 to 2**64 - 1, not {seed}")
         raise InputError(message.format(seed=quoted(seed)))
@@ -36,11 +37,12 @@ def _splitmix(count: int, seeds: Array | np.uint64, stream: int) -> Array:
 
 
 def integers(count: int, below: int, seed: int, stream: int = 0) -> Array:
+    """Random int64 values in [0, below)."""
     return (random_uint64(count, seed, stream) % np.uint64(below)).astype(np.int64)
 
 
 def uniform(count: int, seed: int, stream: int = 0) -> Array:
-    """In [0, 1)."""
+    """Uniform random floats in [0, 1)."""
     return (random_uint64(count, seed, stream) >> 11).astype(np.float64) * 2.0**-53
 
 
@@ -51,5 +53,5 @@ def bell(count: int, seed: int, stream: int = 0) -> Array:
 
 
 def permutations(count: int, seeds: Sequence[int]) -> Array:
-    """A row for each seed. The keys have no ties, so every sorting method agrees."""
+    """A random permutation for each seed. The sort keys are distinct, so all sorts agree."""
     return np.argsort(_splitmix(count, np.array(seeds, np.uint64)[:, None], stream=0))

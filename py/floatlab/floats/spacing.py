@@ -1,4 +1,4 @@
-"""A format as a ladder of values: each one's rung, its neighbours and its bit pattern."""
+"""The spacing of a format's values: ULP distances, neighbours and bit patterns."""
 
 import math
 from fractions import Fraction
@@ -30,6 +30,7 @@ def ulp_distance(a: object, b: object, format: str | Format) -> Array:
 
 
 def check_broadcastable(a: Array, b: Array) -> None:
+    """Raise InputError unless the two shapes broadcast together."""
     try:
         np.broadcast_shapes(a.shape, b.shape)
     except ValueError:
@@ -38,7 +39,7 @@ def check_broadcastable(a: Array, b: Array) -> None:
 
 
 def ulp_index(format: Format, x: Array | np.float64) -> Array:
-    """The signed count of steps from zero to x, a value of the format."""
+    """The signed number of ULPs from zero to x, which must be a value of the format."""
     xp = namespace_of(x)
     size = xp.minimum(abs(x), format.largest)
     # Scaled so that the smallest normals coincide, float64's own bits do the counting.
@@ -48,6 +49,7 @@ def ulp_index(format: Format, x: Array | np.float64) -> Array:
 
 
 def step_near(value: float, format: Format) -> float:
+    """The ULP at one value."""
     return float(step_at(format, np.array([value], np.float64))[0])
 
 
@@ -62,7 +64,7 @@ def to_bits(value: float, format: Format) -> int:
 
 
 def bit_fields(pattern: int, format: Format) -> tuple[int, int, int]:
-    """Sign, exponent and fraction, as stored."""
+    """The sign, exponent and fraction fields of a bit pattern."""
     upper, fraction = divmod(pattern, 1 << format.fraction_bits)
     return *divmod(upper, 1 << format.exponent_bits), fraction
 
@@ -78,7 +80,7 @@ def from_bits(pattern: int, format: Format) -> float:
 
 
 def neighbour(value: float, steps: int, format: Format) -> float:
-    """The value that many rungs up or down; past the ends, what overflow gives."""
+    """The value that many ULPs up or down. Past the largest, it is the format's overflow value."""
     target = int(ulp_index(format, np.float64(value))) + steps
     beyond = abs(target) > to_bits(format.largest, format)
     size = format.overflow if beyond else from_bits(abs(target), format)
@@ -86,7 +88,7 @@ def neighbour(value: float, steps: int, format: Format) -> float:
 
 
 def round_exact(number: Fraction, format: Format) -> float:
-    """The format's nearest value to an exact number, with no stop at float64 on the way."""
+    """Round an exact number to the format, without double rounding through float64."""
     try:
         guess = float(number)
     except OverflowError:

@@ -41,7 +41,7 @@ def ordered_sum(
 
 @dataclass(frozen=True)
 class Summation:
-    """One way to add numbers up."""
+    """A format, an order and an accumulator. Call it to sum over the last axis."""
 
     format: Format
     order: Order
@@ -87,7 +87,7 @@ class Summation:
         return np.concatenate([self.columns(self.stored(part).T) for part in parts])
 
     def stored(self, values: Array) -> Array:
-        """Rounded to the format; in NumPy's own dtype if the whole sum can stay in it."""
+        """Round to the format, keeping float32 if the whole sum can be done in it."""
         if self.format is self.accumulator is FP32 and self.order.combine:
             return (values if values.dtype == np.float32 else as_float64(values)).astype(np.float32)
         return as_float64(values) if self.format is FP64 else round_to(values, self.format)

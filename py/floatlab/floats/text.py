@@ -1,4 +1,4 @@
-"""Numbers as people type and read them."""
+"""Parsing and formatting of numbers."""
 
 import math
 import re
@@ -41,7 +41,7 @@ def parse_numbers(text: str, decimal: str | None = None) -> Array:
 
 
 def written_sum(text: str, values: Array) -> Fraction:
-    """The sum of finite `values`, with every digit that `text` gives them: 0.1 is a tenth."""
+    """The exact sum of the decimals in `text`, whose parsed, finite floats are `values`."""
     try:
         tokens = _tokens_of(text)
     except InputError:
@@ -53,7 +53,7 @@ def written_sum(text: str, values: Array) -> Fraction:
 
 
 def _tokens_of(text: str, decimal: str | None = None) -> list[str]:
-    """Each number of a bare list, as Python would write it."""
+    """Split a bare list into its numbers, each in Python's notation."""
     check_list_size(characters=len(text))
     text = plain_text(text)
     if (match := _ACCOUNTANTS_MINUS.search(text)) and match[0] != text.strip():
@@ -73,7 +73,7 @@ def _tokens_of(text: str, decimal: str | None = None) -> list[str]:
 
 
 def decimal_for_list(text: str, decimal: str | None) -> str | None:
-    """One number is no list, so a lone 1,5 is two."""
+    """The `decimal` hint for a list: a text that is only 1,5 is two numbers, not one."""
     return decimal or ("point" if _PAIR.fullmatch(text) else None)
 
 
@@ -85,7 +85,7 @@ def check_list_size(characters: int = 0, terms: int = 0) -> None:
 
 
 def plain_text(text: str) -> str:
-    """With ASCII digits and signs, and one kind of line end."""
+    """Normalise digits and signs to ASCII, and line ends to a line feed."""
     if not text.isascii():
         text = _NO_BREAK_GROUPS.sub(lambda match: "".join(match[0].split()), text)
         text = _NOT_ASCII.sub(lambda match: match[0].translate(TO_ASCII), text)
@@ -94,7 +94,7 @@ def plain_text(text: str) -> str:
 
 
 def lines_to_study(text: str, most: int = 20_000) -> list[str]:
-    """The first and last lines, in about `most` characters from each end. No number is cut."""
+    """Sample the first and last lines, about `most` characters of each, cutting no number."""
     if len(text) <= 2 * most:
         lines = text.split("\n")
     else:
@@ -111,11 +111,12 @@ def _whole_cells(start: str) -> str:
 
 
 def parse_number(text: str) -> float:
+    """Parse exactly one number, or raise InputError."""
     return read_token(_single_token(text))
 
 
 def parse_exact(text: str) -> Fraction | float:
-    """One number with every typed digit; a float only for zeros, infinities and NaN."""
+    """Parse one number as an exact fraction. Zeros, infinities and NaN are floats."""
     token = _single_token(text)
     value = read_token(token)
     return Fraction(as_decimal(token, value)) if value and math.isfinite(value) else value
@@ -140,6 +141,7 @@ def _single_token(text: str) -> str:
 
 
 def read_token(token: str) -> float:
+    """Parse a decimal or hex float. Raises InputError if it overflows or underflows float64."""
     if len(token) > _MAX_DIGITS:
         raise InputError(_("{token} is too long for a number").format(token=quoted(token)))
     try:
@@ -169,7 +171,7 @@ def compact(value: float) -> str:
 
 
 def brief(value: float | Fraction, digits: int = 3) -> str:
-    """A few significant digits."""
+    """Format with that many significant digits."""
     if isinstance(value, Fraction) and value and (digits > 15 or not 1e-300 < abs(value) < 1e300):
         context = Context(prec=digits)
         return _tidy(f"{context.normalize(context.divide(*value.as_integer_ratio())):g}")
@@ -177,7 +179,7 @@ def brief(value: float | Fraction, digits: int = 3) -> str:
 
 
 def in_full(value: float | Fraction) -> str:
-    """Every decimal digit. Sums of floats and of decimals always have finitely many."""
+    """Format with every decimal digit, of which sums of floats and decimals have finitely many."""
     if isinstance(value, float) and (value == 0 or not math.isfinite(value)):
         return show(value)
     top, bottom = value.as_integer_ratio()

@@ -1,4 +1,4 @@
-"""A sum's addition tree, with what every addition lost."""
+"""A sum's addition tree, with the rounding error of each addition."""
 
 import math
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Node:
         return self.value - a.value != b.value or self.value - b.value != a.value
 
     def walk(self) -> list["Node"]:
-        """Operands before their sum, left to right. A chain is too deep for recursion."""
+        """The nodes in post-order. It is iterative, as a serial sum is too deep for recursion."""
         nodes, pending = [], [self]
         while pending:
             nodes.append(pending.pop())
@@ -49,12 +49,12 @@ class Node:
         return nodes[::-1]
 
     def additions(self) -> list["Node"]:
-        """In the order that they can be done: level by level, left to right."""
+        """The addition nodes, level by level and left to right."""
         heights = self.heights()
         return sorted((node for node in heights if node.operands), key=heights.__getitem__)
 
     def heights(self) -> dict["Node", int]:
-        """For every node, in `walk` order, the longest run of additions that leads to it."""
+        """Each node's height above its deepest leaf, in `walk` order."""
         heights: dict[Node, int] = {}
         for node in self.walk():
             heights[node] = 1 + max(map(heights.__getitem__, node.operands)) if node.operands else 0

@@ -1,6 +1,6 @@
 """Recovers the addition tree of a black-box sum (the idea of FPRev).
 
-Among ones, put a huge number at i and its negative at j. Every one added to either is swallowed,
+Among ones, put a huge number at i and its negative at j. Every one added to either is absorbed,
 until the two meet and cancel. So the result counts the terms outside the subtree where they meet.
 """
 
@@ -60,7 +60,7 @@ class RecoveredTree:
 
 
 class NoTreeError(Exception):
-    """The answers fit no tree of two-operand additions."""
+    """The function's results fit no tree of two-operand additions."""
 
 
 def recover_tree(
@@ -71,23 +71,25 @@ def recover_tree(
     It is called with NumPy vectors of the format's dtype (float64 where NumPy has none). The tree
     is accepted only if replaying it on random data gives the function's results, bit for bit.
     """
-    suspect = BlackBoxSum(function, count, format_named(format))
+    black_box = BlackBoxSum(function, count, format_named(format))
     try:
-        tree = suspect.subtree(list(range(count)))
-        accumulator = suspect.confirm(tree)
+        tree = black_box.subtree(list(range(count)))
+        accumulator = black_box.confirm(tree)
     except NoTreeError as reason:
-        return RecoveredTree(None, None, suspect.probes, _NO_TREE.format(reason=reason))
+        return RecoveredTree(None, None, black_box.probes, _NO_TREE.format(reason=reason))
     verdict = _FIXED_TREE.format(
-        probes=suspect.probes, accumulator=accumulator.label, replays=_REPLAYS
+        probes=black_box.probes, accumulator=accumulator.label, replays=_REPLAYS
     )
-    return RecoveredTree(tree, accumulator, suspect.probes, verdict)
+    return RecoveredTree(tree, accumulator, black_box.probes, verdict)
 
 
 class BlackBoxSum:
+    """Probes a function that sums `count` numbers."""
+
     def __init__(self, function: Callable[[Array], object], count: int, format: Format) -> None:
         self.function, self.count, self.format, self.probes = function, count, format, 0
         self.huge = format.top_binade
-        # Formats of little range cannot swallow real ones.
+        # In a format of little range, the huge number would not absorb 1.
         self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
         most = min(_MAX_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
         if not isinstance(count, Integral) or not 1 <= count <= most:
@@ -95,6 +97,7 @@ class BlackBoxSum:
             raise InputError(message.format(format=format.label, most=most, count=count))
 
     def ask(self, values: Array) -> float:
+        """Call the function on the values, in the format's dtype."""
         dtype = self.format.dtype if self.format in (FP32, FP16) else np.float64
         with np.errstate(all="ignore"):
             answer = to_host(as_float64(self.function(values.astype(dtype))))
@@ -135,7 +138,7 @@ class BlackBoxSum:
         return node
 
     def confirm(self, tree: Node) -> Format:
-        """The accumulator with which the tree reproduces the function."""
+        """Find the accumulator with which the tree reproduces the function on random data."""
         data = seeded.bell(_REPLAYS * self.count, seed=0).reshape(_REPLAYS, self.count)
         trials = round_to(data, self.format)
         answers = [self.ask(trial) for trial in trials]

@@ -1,1 +1,1 @@
-"""`floatlab gpu`: the same-bits promise, what a GPU does when left alone, and its speed."""
+"""`floatlab gpu`: checks a GPU's bits against the CPU's, observes CuPy, and times both."""

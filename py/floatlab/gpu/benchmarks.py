@@ -1,4 +1,4 @@
-"""The GPU against the CPU, and against the card's copy bandwidth. All is synchronised."""
+"""Times the GPU against the CPU, and against its own copy bandwidth, with synchronisation."""
 
 from collections import deque
 from collections.abc import Callable
@@ -31,11 +31,11 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
     bandwidth = 2 * size / median_seconds({"copy": finished(on_card.copy)})["copy"]
 
     def timed(name: str, job: Callable[[Array], object], traffic: int, target: str) -> Timing:
-        rivals: dict[str, Callable[[], object]] = {
+        functions: dict[str, Callable[[], object]] = {
             "gpu": finished(partial(job, on_card)),
             "cpu": partial(job, on_host),
         }
-        gpu, cpu = median_seconds(rivals, rounds=3).values()
+        gpu, cpu = median_seconds(functions, rounds=3).values()
         share = traffic / gpu / bandwidth
         wording, met = {
             "bandwidth": (for_later("half of copy bandwidth"), share >= 0.5),

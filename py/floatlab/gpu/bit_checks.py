@@ -25,7 +25,7 @@ Case = tuple[str, Callable[[Namespace], Array]]  # a name, and how to compute it
 
 
 def _hard_rows(format: Format, length: int) -> Array:
-    """Ordinary, subnormal, nearly overflowing, full of ties, all -0, with infinity, with NaN."""
+    """Rows of edge cases: ordinary, subnormal, nearly overflowing, ties, -0, infinity and NaN."""
     bell = seeded.bell(length, seed=length)
     scales = [1, 4 * format.smallest_subnormal, format.smallest_normal, format.largest / 4]
     ties = np.rint(bell) * np.where(np.arange(length) % 3, 1, 2 / format.epsilon)
@@ -108,6 +108,7 @@ GROUPS = {
 
 
 def check_group(group: str, cupy: Namespace) -> Check:
+    """Run one group's cases on both devices, and list those whose bits differ."""
     cases, failures = list(GROUPS[group]()), []
     for name, compute in cases:
         cpu, gpu = np.asarray(compute(np)), to_host(compute(cupy))

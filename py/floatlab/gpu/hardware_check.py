@@ -14,6 +14,7 @@ from floatlab.i18n import _
 
 
 def run_hardware_check(cupy: Namespace, report: Callable[[str], object]) -> GpuRecord:
+    """Run the bit checks, observations and benchmarks. `report` is told of each step."""
     checks = []
     for group in bit_checks.GROUPS:
         report(_("Comparing bits: {group}").format(group=_(group)))

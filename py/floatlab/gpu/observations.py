@@ -1,4 +1,4 @@
-"""What CuPy and the card do with FP32 when nothing holds them to an order."""
+"""Observes CuPy's own FP32 arithmetic: summation order, atomics, batching, FMA and subnormals."""
 
 import numpy as np
 

@@ -22,12 +22,12 @@ class Check:
 
 @dataclass(frozen=True)
 class Observations:
-    """What the hardware does when floatlab does not hold it to an order. All in FP32."""
+    """The results of CuPy's own FP32 operations, with no order imposed by floatlab."""
 
     terms: int
     cupy_sum: float
     cpu_sums: dict[str, float]  # by order
-    cupy_sum_verdict: str  # the order detective's
+    cupy_sum_verdict: str  # that of `recover_tree`, in English
     cupy_sum_tree: str
     atomic_sums: list[float]  # one a run
     changed_by_batch: dict[str, int]  # elements of row 0 that differ from a batch of one
@@ -72,5 +72,5 @@ def read_gpu_record(text: str) -> GpuRecord:
 
 
 def committed_record() -> GpuRecord:
-    """The project's own run on a real GPU."""
+    """The record that ships with floatlab, from a real GPU."""
     return read_gpu_record((files(__package__) / "measured.json").read_text(encoding="utf-8"))

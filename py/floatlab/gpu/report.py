@@ -7,7 +7,7 @@ from floatlab.i18n import _, clauses, listing, retold, spaced
 
 
 def report_sections(record: GpuRecord) -> dict[str, list[tuple[str, str]]]:
-    """Sections of (subject, finding), for the terminal and the page alike."""
+    """Rows of (subject, result), by the title of their section."""
     seen, nothing = record.habits, _("none")
     matching = listing(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
     batches = listing(

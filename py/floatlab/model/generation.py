@@ -1,4 +1,4 @@
-"""Writing: pick a token, feed it back, and pick again."""
+"""Text generation: pick a token, feed it back, and repeat."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -13,7 +13,7 @@ from floatlab.model.engine import Engine
 def generate(
     engine: Engine, prompt: Sequence[int], count: int, pick: Callable[[Array, int], int]
 ) -> Iterator[int]:
-    """`pick` is given the last logits, and how many tokens are written so far."""
+    """Yield `count` tokens. `pick` chooses each from the last logits and the step number."""
     tokens = prompt
     for step in range(count):
         logits = to_host(engine.feed(tokens).logits)[-1].astype(np.float64)
@@ -22,14 +22,14 @@ def generate(
 
 
 def greedy(engine: Engine, prompt: Sequence[int], count: int) -> Iterator[int]:
-    """Always the likeliest token; in a tie, the first."""
+    """Yield the likeliest token at each step. In a tie, the first wins."""
     return generate(engine, prompt, count, lambda logits, step: int(logits.argmax()))
 
 
 def sample(
     engine: Engine, prompt: Sequence[int], count: int, seed: int, temperature: float = 0.6
 ) -> Iterator[int]:
-    """A seeded draw for each token. A temperature under 1 favours the likelier ones."""
+    """Yield seeded samples of the softmax. A temperature under 1 favours the likelier tokens."""
     draws = seeded.uniform(count, seed)
 
     @np.errstate(all="ignore")

@@ -1,4 +1,4 @@
-"""What the engine remembers of the tokens that it has been fed."""
+"""The engine's state between calls: position, n-gram history, recurrent memory and KV cache."""
 
 from collections.abc import Sequence
 

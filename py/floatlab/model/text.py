@@ -1,4 +1,4 @@
-"""Text as tokens, one for each character, and three texts that the model was not trained on."""
+"""A character-level tokenizer, and three texts that the model was not trained on."""
 
 from collections.abc import Iterable
 
@@ -14,7 +14,7 @@ PLAIN = str.maketrans(
 
 
 def encode(text: str) -> list[int]:
-    """Tabs, curly quotes and dashes are read as their plain forms."""
+    """One token for each character. Tabs, curly quotes and dashes become their plain forms."""
     plain = text.translate(PLAIN)
     if unknown := next((character for character in plain if character not in ALPHABET), None):
         message = _("the model knows only ASCII characters, and {character} is not one")

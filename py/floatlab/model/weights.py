@@ -48,12 +48,12 @@ SHAPES = {name: shape for name, (shape, _size) in (MATRICES | _TABLES).items()}
 
 @lru_cache(maxsize=6)
 def trained_weights(format: Format, xp: Namespace = np) -> Weights:
-    """The one model, rounded to a format, on a device."""
+    """The trained weights, rounded to a format, on a device."""
     return _placed(_read_weights(FILE), format, xp)
 
 
 def _read_weights(path: Path) -> Weights:
-    """As float64. A quantised tensor is stored as integer codes, with a scale for each row."""
+    """Load a file as float64. A quantised tensor is integer codes, with a scale for each row."""
     with np.load(path) as file:
         stored = dict(file)
     scales = {
@@ -68,7 +68,10 @@ def _read_weights(path: Path) -> Weights:
 
 
 def check_shapes(tensors: Weights, required: Mapping[str, tuple[int, ...]]) -> None:
-    """Later is too late: indexing and broadcasting accept many wrong shapes without a word."""
+    """Raise InputError if a tensor is missing, unused or of the wrong shape.
+
+    This must be done on loading, since indexing and broadcasting accept many wrong shapes.
+    """
     for name in [*required, *tensors]:
         if name not in tensors:
             message = _("the tensor {name} is missing, and {required} is required")
@@ -95,6 +98,7 @@ def seeded_weights(format: Format, xp: Namespace = np) -> Weights:
 
 
 def _placed(weights: Weights, format: Format, xp: Namespace) -> Weights:
+    """Round the weights to the format, make them read-only, and move them to the device."""
     dtype = working_dtype(format, xp)
     rounded: Weights = {
         name: round_to(values, format).astype(dtype) for name, values in weights.items()

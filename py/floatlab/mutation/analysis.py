@@ -1,4 +1,4 @@
-"""Why a differential test said what it did."""
+"""Explains a differential test's result: errors by layer, routes, and usable tolerances."""
 
 import inspect
 from collections.abc import Iterable
@@ -45,9 +45,9 @@ def changed_routes(version: Version, setup: Setup) -> list[int]:
 def atol_window(
     setup: Setup, rtol: float, versions: Iterable[Version] = FIRST_VERSIONS.values()
 ) -> tuple[float, float]:
-    """From the first atol up there is no false alarm; below the second, every bug is caught.
+    """The least atol with no false alarm, and the atol below which every bug is caught.
 
-    A bug that changes no logit is left out: it is no matter of tolerance.
+    A bug that changes no logit is left out, since no tolerance could catch it.
     """
     return atol_windows(setup, [rtol], versions)[0]
 

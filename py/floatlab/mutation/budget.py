@@ -33,12 +33,12 @@ class Budget:
 
 
 def allowance(usual_steps: int) -> int:
-    """What a mutant may take, given what the correct code took."""
+    """The steps that a mutant may take, given those that the correct code took."""
     return 10 * usual_steps + 2000
 
 
 def compile_counted(source: str, filename: str, flags: int = 0) -> CodeType:
-    """The code calls `STEP`, which whoever runs it must provide."""
+    """Compile with a call of `STEP` in each function and loop. The caller must define it."""
     tree = ast.parse(source, filename)
     for node in list(statements(tree)):
         if isinstance(node, FunctionNode | _Loop):
@@ -54,7 +54,7 @@ def compile_counted(source: str, filename: str, flags: int = 0) -> CodeType:
 
 
 def statements(node: ast.AST) -> Iterator[ast.AST]:
-    """All of them, outer ones first, except in functions that another compiler translates."""
+    """All statements, outer ones first, except in functions that a JIT compiles."""
     for field in ("body", "handlers", "cases", "orelse", "finalbody"):
         for child in getattr(node, field, ()):
             decorators = " ".join(map(ast.unparse, getattr(child, "decorator_list", ())))

@@ -1,4 +1,4 @@
-"""Where a bug first shows: the earliest operator to give other bits than in the correct engine."""
+"""Finds the first operator whose output differs from the unpatched engine's."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from floatlab.mutation.versions import UNCHANGED, Subject, Version
 from floatlab.translated import Messages
 
 CONTRACTS = Messages(
-    {  # what each operator owes
+    {  # what each operator must compute
         "embed": for_later("a token's own vector, plus that of its n-gram"),
         "recur": for_later("the gated delta rule, with unit keys, each head on its own key"),
         "attend": for_later("attention over the earlier tokens, each turned by its own position"),
@@ -28,6 +28,8 @@ CONTRACTS = Messages(
 
 @dataclass(frozen=True)
 class Breach:
+    """The operator and layer at which a bug first shows."""
+
     operator: str
     layer: int | None  # None outside the layers
 
@@ -40,7 +42,7 @@ class Breach:
 
 
 def first_breach(version: Version, setup: Setup) -> Breach | None:
-    """Over a short session: feed half of the prompt, save, restore, and feed the rest."""
+    """Compare traces of a short session: feed half the prompt, save, restore, and feed the rest."""
     layer = 0
     for (operator, right), (_name, got) in zip(
         trace(UNCHANGED, setup.cache_key), trace(version, setup.cache_key), strict=True
@@ -53,7 +55,7 @@ def first_breach(version: Version, setup: Setup) -> Breach | None:
 
 @lru_cache(maxsize=16)
 def trace(version: Version, setup: Setup) -> list[tuple[str, list[Array]]]:
-    """Every call of an operator, with its results. It watches a private copy of the module."""
+    """Every call of an operator, with its results, from a private copy of the module."""
     calls = []
 
     def watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:

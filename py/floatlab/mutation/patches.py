@@ -24,7 +24,7 @@ class Mutant:
 
     @classmethod
     def edit(cls, name: str, summary: str, original: str, *changes: tuple[str, str]) -> "Mutant":
-        """Each change is (old, new), and its old text must occur exactly once."""
+        """Make a mutant from (old, new) replacements. Each old text must occur exactly once."""
         edits = []
         for old, new in changes:
             if original.count(old) != 1:
@@ -42,7 +42,7 @@ class Mutant:
 
     @property
     def diff(self) -> list[str]:
-        """Only the lines around the edits are compared, so a long source costs no more."""
+        """The unified diff. Only the lines around the edits are compared, for speed."""
         if not self.edits:
             return []
         text, start, end = self.original, self.edits[0][0], self.edits[-1][1]
@@ -55,7 +55,7 @@ class Mutant:
 
 
 def apply_edits(source: str, edits: Iterable[Edit]) -> str:
-    """The edits are in order, and do not overlap."""
+    """Apply edits that are in order and do not overlap."""
     pieces, position = [], 0
     for start, end, new in edits:
         pieces += [source[position:start], new]
@@ -64,7 +64,7 @@ def apply_edits(source: str, edits: Iterable[Edit]) -> str:
 
 
 def unified_diff(before: str, after: str, lines_above: int = 0) -> list[str]:
-    """Without its two header lines."""
+    """A unified diff with one line of context, and without its two header lines."""
     lines = list(difflib.unified_diff(before.split("\n"), after.split("\n"), n=1, lineterm=""))
     return [
         _LINE_NUMBER.sub(lambda found: str(int(found[0]) + lines_above), line)

@@ -1,7 +1,7 @@
-"""Metamorphic relations: two ways through one engine that must agree, with no reference.
+"""Metamorphic relations: two computations by one engine that must agree, with no reference.
 
-Each gives (what the roundabout way gave, what the plain way gave). Both do the same operations
-in the same order, so they owe each other equal bits.
+Each returns (the result of the varied computation, that of the plain one). Both do the same
+operations in the same order, so their bits must be equal.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ ActualAndExpected = tuple[Array, Array]
 def pages(
     subject: Subject, setup: Setup, sizes: tuple[int, ...] = (1, 4, CONTEXT)
 ) -> ActualAndExpected:
-    """KV pages of each size, in shuffled places."""
+    """Vary the size and placement of the KV cache's pages."""
 
     def logits(size: int) -> Array:
         engine = setup.engine(
@@ -36,7 +36,7 @@ def page_table(size: int, seed: int) -> Array:
 
 
 def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> ActualAndExpected:
-    """The prompt fed in pieces."""
+    """Feed the prompt in pieces."""
     engine = setup.engine(subject)
     pieces = [
         engine.feed(piece.tolist()).logits for piece in np.split(np.array(setup.prompt), cuts)
@@ -45,7 +45,7 @@ def chunks(subject: Subject, setup: Setup, cuts: tuple[int, ...] = (3, 4)) -> Ac
 
 
 def restore(subject: Subject, setup: Setup, at: int = 4) -> ActualAndExpected:
-    """Save, go on, go back, and go on again."""
+    """Save the session, continue, restore it, and continue again."""
     engine = setup.engine(subject)
     if at:
         engine.feed(setup.prompt[:at])
@@ -77,5 +77,5 @@ def drafts(
 
 
 def draft_of(tokens: list[int], wrong: int | None) -> list[int]:
-    """Guesses at all but the last, which verifying gives for free."""
+    """A draft of all tokens but the last, which verifying yields itself. One guess is wrong."""
     return [(token + (at == wrong)) % VOCABULARY for at, token in enumerate(tokens[:-1])]

@@ -23,6 +23,8 @@ _LONGEST_MESSAGE = 300
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one test on one mutant."""
+
     kind: str = PASSED
     message: str = ""
     file: str = ""  # with `line`: the innermost place in the code under test, or in its tests
@@ -50,6 +52,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Row:
+    """One mutant's outcomes."""
+
     mutant: Mutant
     outcomes: Mapping[str, Outcome]  # by test; one that was not run is left out
     reached: bool = True  # False if it is known that no test runs the changed function
@@ -63,6 +67,8 @@ class Row:
 
 @dataclass
 class Matrix:
+    """A kill matrix: a row for each mutant, and a column for each test."""
+
     tests: Sequence[str]
     rows: list[Row] = field(default_factory=list)
 
@@ -77,7 +83,7 @@ class Matrix:
         return sum(row.killers == [test] for row in self.rows)
 
     def by_killer(self) -> dict[str, "Matrix"]:
-        """For each test, the rows that it killed. Counting in those spares a pass over all."""
+        """For each test, the matrix of the rows that it killed."""
         killed = {test: Matrix([test]) for test in self.tests}
         for row in self.rows:
             for test in row.killers:
@@ -85,7 +91,7 @@ class Matrix:
         return killed
 
     def redundant_tests(self) -> list[str]:
-        """Tests that could all go at once, the weakest first, with every kill still made."""
+        """Tests that can all be removed together with no kill lost, the weakest first."""
         killers_left = {id(row): len(row.killers) for row in self.rows}
         redundant = []
         for test, killed in sorted(self.by_killer().items(), key=lambda pair: len(pair[1].rows)):
@@ -97,6 +103,7 @@ class Matrix:
 
 
 def attempt(action: Callable[[], object], files: Collection[str]) -> Outcome:
+    """Run the action, and return how it ended. `files` are those whose lines may be reported."""
     try:
         with np.errstate(all="ignore"):  # mutants divide by zero all the time
             action()
@@ -106,6 +113,7 @@ def attempt(action: Callable[[], object], files: Collection[str]) -> Outcome:
 
 
 def baseline_error(test: str, outcome: Outcome) -> InputError:
+    """The error for a test that fails on the unmutated code."""
     message = _("{test} fails on the unmutated code, so no kill would mean anything: {reason}")
     return InputError(message.format(test=test, reason=outcome.message or outcome.kind))
 
@@ -117,7 +125,7 @@ def kill_matrix(
     filename: str = "mutant.py",
     test_file: str = "",
 ) -> Iterator[Row]:
-    """A row for each mutant, run in this process. `mutate` is for code that needs its own."""
+    """Yield a row for each mutant, run in this process. `mutate` uses separate processes."""
     budget, files = Budget(), (filename, test_file)
 
     def trials(text: str, limit: float) -> Iterator[tuple[str, Outcome]]:

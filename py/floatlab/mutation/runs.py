@@ -1,4 +1,4 @@
-"""The conditions of a run of the model. Runs are remembered, so a new tolerance costs little."""
+"""The settings of a run of the model. Runs are cached, so changing a tolerance reruns nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -37,7 +37,7 @@ PROMPTS = [  # one from the start of each word
 
 @dataclass(frozen=True)
 class Setup:
-    """Everything that the table depends on."""
+    """The format, order, tolerances, prompt and device of the mutation table."""
 
     summation: Summation  # of `reordered`; the reference and the mutants add forward
     tolerances: Tolerances
@@ -72,7 +72,7 @@ class Setup:
 
     @property
     def cache_key(self) -> "Setup":
-        """Only what the model's results depend on, as a key to remember them by."""
+        """A copy without the settings that the model's outputs do not depend on."""
         return replace(self, tolerances=(0, 0), weak_weight=1)
 
     def arithmetic(self, subject: Subject | None) -> Arithmetic:
@@ -90,7 +90,7 @@ class Setup:
         return engine
 
     def output(self, subject: Subject | None) -> Output:
-        """What an engine gives for the prompt; None is the reference."""
+        """The subject's output for the prompt, or the reference's for None."""
         run = subject.run if subject else _run_reference
         return run(self.arithmetic(subject).summation, tuple(self.prompt), self.xp)
 

@@ -1,4 +1,4 @@
-"""The styles of test. Each runs an engine, and returns its evidence with the verdict."""
+"""The styles of test. Each runs an engine, and returns the values that it compared."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ UNIT_ULPS = 2  # the weights, the products and the sum each round
 
 @dataclass(frozen=True)
 class Evidence:
+    """The values that a test compared, and which of them agree."""
+
     actual: Array
     expected: Array  # empty if the test expects no particular value
     agrees: Array
@@ -33,7 +35,7 @@ class Evidence:
         return bool(self.agrees.all())
 
     def check(self) -> None:
-        """As an assertion that says why."""
+        """Raise an AssertionError that describes the difference, unless the test passed."""
         if self.passed:
             return
         if not self.expected.size:
@@ -102,7 +104,7 @@ def _metamorphic(relation: Callable[[Subject, Setup], relations.ActualAndExpecte
 
     def run(subject: Subject, setup: Setup) -> Evidence:
         actual, expected = remembered(subject, setup.cache_key)
-        # NaN both ways is for the other tests to mind.
+        # NaN on both sides counts as agreement: the other tests catch it.
         agrees = close(np.nan_to_num(actual), np.nan_to_num(expected), 0.0, 0.0)
         return Evidence(actual, expected, agrees)
 

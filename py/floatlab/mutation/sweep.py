@@ -1,4 +1,4 @@
-"""Every generated mutant of the engine, through the table's tests."""
+"""Runs every generated mutant of the engine through the table's tests."""
 
 import ast
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ from floatlab.translated import cache_per_language
 
 
 def _narrower_arithmetic(node: ast.AST, text: SourceText) -> Changes:
-    """The engine's sums go through `ops`, and not through NumPy's."""
+    """The `accumulator` operator for the engine, whose sums go through `ops` and not NumPy."""
     sums = ("sum", "dot", "causal_sum")
     if isinstance(node, ast.Attribute) and node.attr in sums and name_of(node.value) == "ops":
         yield text.replace(node.value, "ops.narrower()"), _("it adds in a narrower format")
@@ -41,4 +41,5 @@ def as_tests(styles: Iterable[Style], setup: Setup) -> dict[str, Test]:
 
 
 def sweep_engine(styles: Iterable[Style], setup: Setup, start: int = 0) -> Iterator[Row]:
+    """Yield the kill matrix's row for each of the engine's mutants, from number `start` on."""
     return kill_matrix(ENGINE, engine_mutants()[start:], as_tests(styles, setup), ENGINE_FILE)

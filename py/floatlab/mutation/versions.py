@@ -21,7 +21,7 @@ ENGINE = (files("floatlab.model") / ENGINE_FILE).read_text(encoding="utf-8")
 
 
 class Subject:
-    """Some engine, as the tests see it."""
+    """An engine module under test."""
 
     order: str | None = "forward"  # of its sums; None is the one that the reader chose
 
@@ -30,7 +30,7 @@ class Subject:
 
     @cached_property
     def run(self) -> Callable[[Summation, tuple[int, ...], Namespace], Output]:
-        """Remembered, since several tests judge the same run."""
+        """Feeds a prompt to a new engine. Results are cached, since several tests share them."""
 
         def run(summation: Summation, prompt: tuple[int, ...], xp: Namespace) -> Output:
             weights = trained_weights(summation.format, xp)
@@ -46,6 +46,8 @@ def on_host(output: Sequence[Array]) -> Output:
 
 @dataclass(eq=False)
 class Version(Subject):
+    """A named patch to the engine: a bug, or a correct variant."""
+
     patch: Mutant
     is_bug: bool = True
     order: str | None = "forward"

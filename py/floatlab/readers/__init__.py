@@ -1,4 +1,4 @@
-"""Files and pasted text, as people save them. What is ambiguous is refused, never guessed."""
+"""Readers for users' files and pasted text. Ambiguous input raises an error, and is not guessed."""
 
 import mmap
 import re
@@ -29,7 +29,7 @@ _TORCH_PICKLE = b"\x80\x02\x8a\x0a"
 
 
 def read_path(path: str | Path, hints: Hints | None = None) -> Source:
-    """A file is mapped, not loaded, so its size does not matter. "-" is standard input."""
+    """Read a file by mapping it, so that its size does not matter. "-" is standard input."""
     hints = hints or Hints()
     try:
         return _read_file(path, hints)
@@ -79,6 +79,7 @@ def _read_file(path: str | Path, hints: Hints) -> Source:
 
 
 def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Source:
+    """Read a file's content. `name` gives its suffix, and starts any error message."""
     try:
         source = _reader_for(name, data, hints or Hints())(data, hints or Hints())
         if not source.loaders:
@@ -90,7 +91,7 @@ def read_bytes(name: str, data: binary.Data, hints: Hints | None = None) -> Sour
 
 
 def _reader_for(name: str, data: binary.Data, hints: Hints) -> Callable[..., Source]:
-    """By the content where it has a signature, and otherwise by the name."""
+    """Pick the reader by the content's signature, or else by the file's suffix."""
     start, suffix = bytes(data[:10]), Path(name).suffix.lower()
     is_text = suffix in _TEXT_SUFFIXES or _PLAIN.fullmatch(bytes(data[:256]))
     if not start:

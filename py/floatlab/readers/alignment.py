@@ -1,4 +1,4 @@
-"""Brings two tensors into one shape and order, or says why they do not match."""
+"""Aligns two tensors in shape and label order, or raises an error that says why they differ."""
 
 import math
 import unicodedata
@@ -25,10 +25,10 @@ class HeadingError(AmbiguousError):
 
 
 def aligned(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
-    """Raises ShapeError unless their shapes and labels agree. Nothing is broadcast.
+    """Return the two tensors in one shape and order. Nothing is broadcast.
 
     Actual's rows and columns are put in expected's order, by name. A label that only one side has
-    is not compared.
+    is not compared. Raises ShapeError unless the shapes and labels agree.
     """
     _check_texts(actual.labels, expected.labels)
     if actual.is_partial or expected.is_partial:
@@ -65,7 +65,7 @@ def _readings(tensor: Tensor) -> Iterator[Tensor]:
 
 
 def _in_one_shape(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor] | None:
-    """Only a file that could not record a shape takes the other's."""
+    """Reshape a side whose file recorded no shape to the other's. None if they cannot match."""
     if _blanks_differ(actual.labels, expected.labels) or actual.layout.size != expected.layout.size:
         return None
     if actual.shape == expected.shape:
@@ -78,18 +78,18 @@ def _in_one_shape(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor] | N
 
 
 def _takes_shape(tensor: Tensor, other: Tensor) -> bool:
-    """Bare values take any shape. A line or a column of text is one row, and stays one."""
+    """Whether it can take the other's shape: raw values take any, a text vector only a row's."""
     is_text = tensor.untyped_text or tensor.labels != _NO_LABELS
     return tensor.shapeless and (not is_text or other.layout.height == 1)
 
 
 def _blanks_differ(actual: Labels, expected: Labels) -> bool:
-    """One side's extra empty lines are only layout. If each has its own, values are missing."""
+    """Whether each side has empty lines that the other lacks, which means missing values."""
     return not (actual.blanks <= expected.blanks or expected.blanks <= actual.blanks)
 
 
 def _check_nothing_dropped(actual: Labels, expected: Labels) -> None:
-    """What may be a value is left out only if the other side has it too."""
+    """Raise if one side alone has a skipped row or column that may hold values."""
     for side, one, other in ((_("actual"), actual, expected), (_("expected"), expected, actual)):
         if one.headings_may_be_values and not other.has_counting_headings:
             message = _(
@@ -114,7 +114,7 @@ def _check_nothing_dropped(actual: Labels, expected: Labels) -> None:
 
 
 def _check_long_integers(actual: Labels, expected: Labels) -> None:
-    """Two that round to one float would pass for equal."""
+    """Raise if two different integers round to the same float64, and so would compare equal."""
     for a, e in zip(sorted(actual.long_integers), sorted(expected.long_integers), strict=False):
         if a != e and float(a) == float(e):
             message = _("the whole numbers differ: {actual} against {expected}")
@@ -194,7 +194,7 @@ def _names_error(only_actual: Sequence[str], only_expected: Sequence[str]) -> La
 
 
 def _shown_by_both(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
-    """Of a whole side, the values that the other's printout shows."""
+    """Reduce a complete side to the values that the other side's printout shows."""
     if not actual.is_partial:
         return _shown_as(expected, actual, _shape_error(actual, expected)), expected
     if not expected.is_partial:

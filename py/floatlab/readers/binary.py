@@ -75,7 +75,7 @@ def _checked_shape(shape: object) -> tuple[int, ...]:
 
 
 def _check_extent(end: int, data: Data) -> None:
-    """`end` is where the header says that the file ends."""
+    """Raise unless the data is at least `end` bytes long, as its header claims."""
     if end > MAX_TENSOR_BYTES:
         raise InputError(_("its header claims more than the limit of 1 TiB"))
     if end > len(data):
@@ -126,7 +126,7 @@ def _npy_tensor(data: Data, hints: Hints) -> Tensor:
 
 
 def _npy_types(code: object, hints: Hints) -> tuple[np.dtype[np.generic], str]:
-    """The dtype to read it as, and the name of the one that it stands for."""
+    """The NumPy dtype to read the bytes as, and the name of the dtype that they stand for."""
     if code == "|O":
         raise pickle_error()
     if isinstance(code, str) and code[1:] in _LOST_TYPES:
@@ -172,7 +172,7 @@ def read_npz(data: Data, hints: Hints) -> Source:
 
 
 class _Seekable:
-    """zipfile asks for `seekable`, which mmap lacks before Python 3.13."""
+    """A file-like mmap for zipfile, which needs `seekable`. mmap lacks it before Python 3.13."""
 
     def __init__(self, mapped: mmap.mmap) -> None:
         self.read, self.seek, self.tell = mapped.read, mapped.seek, mapped.tell
@@ -219,7 +219,7 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
 
 
 def read_raw(data: Data, hints: Hints) -> Source:
-    """Little-endian values with no header."""
+    """Read little-endian values with no header."""
     if hints.dtype is None:
         raise UntypedError(_("bare values do not say their type: give it, such as fp32"))
     storage = _storage_for(hints.dtype)

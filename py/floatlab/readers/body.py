@@ -30,7 +30,7 @@ _QUOTED = re.compile(r'"([^"]*)"')
 
 
 class Body:
-    """Reads the rows a piece at a time, so that the words are never all in memory."""
+    """Reads a table's rows a piece at a time, so that its words are never all in memory."""
 
     def __init__(self, notation: Notation, labels: list[int], top: list[TextRow]) -> None:
         self.notation, self.labels, self.top = notation, labels, top
@@ -57,7 +57,7 @@ class Body:
             start = end + 1
 
     def located(self, error: InputError, text: str, start: int, end: int) -> InputError:
-        """The same error, with the number of its line."""
+        """The error with its line number, found by reading the piece again line by line."""
         number = text.count("\n", 0, start) + 1
         for line in text[start:end].split("\n") if end - start <= PIECE else ():
             try:
@@ -81,7 +81,7 @@ class Body:
         self.add(list(chain.from_iterable(rows)), self.width)
 
     def note_quotes(self, lines: list[str], rows: list[TextRow]) -> None:
-        """What stands in quotation marks is never layout."""
+        """Record quoted spaces and quoted empty cells, which are content and not layout."""
         quoted = _QUOTED.findall("\n".join(lines)) if self.labels else []
         self.quotes_spaces |= any(cell != cell.strip() for cell in quoted)
         if self.width > len(self.labels):
@@ -101,7 +101,7 @@ class Body:
             raise self.ragged(count)
 
     def add(self, words: list[str], width: int) -> None:
-        """Whole rows of that width; or with 0, the rest of a row whose names have been taken."""
+        """Add whole rows of that width or, with width 0, the rest of a row after its names."""
         for removed, column in enumerate(self.labels if width else ()):
             cells = slice(column - removed, None, width - removed)
             self.names[removed] += words[cells]
@@ -109,7 +109,7 @@ class Body:
         self.cells.add(self.notation.tidied(words))
 
     def fitted(self, row: TextRow) -> TextRow:
-        """A row of another length, where that loses nothing."""
+        """Pad or trim a row to the table's width. Raises if that would lose or invent a value."""
         filled = trimmed(row)
         if not filled:  # a line with no delimiter is an empty cell only in a single column
             return [""] * self.width * (len(row) > 1 or self.width == 1)
@@ -184,7 +184,7 @@ class Body:
         )
 
     def integers(self, values: Array, kept: Array, is_named: bool) -> Array | np.bool_:
-        """Whether all is written as integers, or else each column. A bare list has no columns."""
+        """Whether the values are written as integers: one flag for all, or one for each column."""
         height, width = values.shape
         if self.cells.is_integer or width == 1 or not self.used or (height == 1 and not is_named):
             return np.bool_(self.cells.is_integer)
@@ -201,7 +201,7 @@ def _places(chosen: Array, kept: Array) -> list[int]:
 
 
 def pieces_of(text: str, start: int, end: int, notation: Notation) -> Iterator[str]:
-    """One line. A long one is cut at delimiters, outside quotation marks."""
+    """Yield one line in pieces, cutting a long one at delimiters outside quotation marks."""
     between = re.compile(re.escape(notation.delimiter) if notation.delimiter else r"[\s;]")
     while cut := between.search(text, start + PIECE, end):
         while cut and text.count('"', start, cut.start()) % 2:
@@ -214,6 +214,6 @@ def pieces_of(text: str, start: int, end: int, notation: Notation) -> Iterator[s
 
 
 def with_one_name(row: TextRow) -> TextRow:
-    """Between spaces, "layer norm" is one name."""
+    """Join a space-separated row's leading words, such as "layer norm", into one name."""
     names = list(takewhile(is_name, row))
     return [" ".join(names), *row[len(names) :]] if names else row

@@ -1,4 +1,4 @@
-"""From the words of a text to numbers, and how many digits the text kept."""
+"""Parses the cells of a text as numbers, and counts the digits that were printed."""
 
 import math
 import re
@@ -35,7 +35,7 @@ _MAX_STUDIED = 500  # words of each batch whose digits are counted
 
 
 def _read_cell(word: str) -> float | complex:
-    """An empty or elided cell is NaN."""
+    """Parse a number, a boolean or a complex number. An empty or elided cell is NaN."""
     word = word.strip()
     if word in _KINDS:
         return math.nan
@@ -48,7 +48,7 @@ def _read_cell(word: str) -> float | complex:
 
 
 def is_value(cell: str) -> bool:
-    """Whether it is a number, in any notation."""
+    """Whether the cell is a number, in any notation."""
     try:
         _read_cell(cell)
     except InputError:
@@ -57,7 +57,7 @@ def is_value(cell: str) -> bool:
 
 
 def is_name(cell: str) -> bool:
-    """Whether it is a label, and not a number that is missing, mistyped or has a unit."""
+    """Whether the cell is a label, and not a number that is missing, mistyped or has a unit."""
     cell = cell.strip()
     patterns = (_MISSING, _QUANTITY, _SEVERAL)
     return not (cell in _KINDS or is_value(cell) or any(each.fullmatch(cell) for each in patterns))
@@ -74,7 +74,7 @@ def elided_values_error() -> InputError:
 
 
 class Cells:
-    """Takes words in batches, so that a long text never has them all in memory."""
+    """Parses cells in batches, so that a long text's words are never all in memory."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -121,7 +121,7 @@ class Cells:
 
     @property
     def printing(self) -> Printing | None:
-        """None for numbers as short as people type them, which are taken as exact."""
+        """The printed precision, or None for short numbers, which are taken as exact."""
         is_long = self.count >= 32 and self._after_point >= 2
         enough = is_long or max(self._digits, self._after_point) >= 4
         is_printed = enough and self._digits and not self.is_integer
@@ -136,7 +136,7 @@ class Cells:
         return kinds
 
     def values(self) -> Array:
-        """As float64 or complex128; but integers that float64 would round stay exact."""
+        """The values as float64 or complex128, or as integers if float64 would round them."""
         if self.is_integer and self._large:
             numbers = [
                 self._large.get(place) or np.nan_to_num(batch).astype(np.int64).tolist()

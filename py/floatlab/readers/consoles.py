@@ -1,4 +1,4 @@
-"""What pandas, R and libtorch print, rewritten as plain tables and lists."""
+"""Rewrites the printouts of pandas, R and libtorch as plain tables and lists."""
 
 import math
 import re
@@ -34,6 +34,8 @@ _TOP = 5000  # characters in which a printout starts
 
 @dataclass(frozen=True)
 class Printout:
+    """Text to parse, with the hints, dtype and shape that its original form stated."""
+
     text: str
     hints: Hints
     dtype: str | None = None
@@ -41,7 +43,7 @@ class Printout:
 
 
 def rewritten(text: str, hints: Hints) -> Printout:
-    """Any other text stays as it is."""
+    """Rewrite a recognised printout. Any other text is returned as it is."""
     text = _without_prompts(text)
     last = text[-_TOP:].rstrip().rpartition("\n")[2].strip()
     labelled = replace(hints, header=True, index=True, decimal="point")
@@ -66,7 +68,7 @@ def rewritten(text: str, hints: Hints) -> Printout:
 
 
 def _without_prompts(text: str) -> str:
-    """What was typed at a prompt goes with it, unless the text holds nothing else."""
+    """Remove prompts and the commands typed at them; only the prompts, if nothing else is left."""
     if not any(sign in text for sign in (">", "]:", "(Pdb)")):
         return text
     output = _INPUT_LINE.sub("", text)
@@ -90,7 +92,10 @@ def _ends_in_value(line: str) -> bool:
 
 
 def _frame_rows(text: str) -> str | None:
-    """pandas aligns headings and values on the right, and leaves a gap above its index."""
+    """Rewrite a printed DataFrame with tabs, or return None if the text is not one.
+
+    pandas aligns headings and values on the right, and leaves a gap above its index.
+    """
     start = re.search(r"(?m)^(?: +\S.*\n){1,8}(?=\S)", text[: _TOP * 20])
     if not start or "\t" in start[0] or start.start() > _TOP:
         return None
@@ -124,7 +129,7 @@ def _word_ends(line: str) -> set[int]:
 
 
 def _indexed(rows: list[str], ends: list[int]) -> list[str]:
-    """With tabs between the index and the columns, which end at these places or with the row."""
+    """Put tabs between the index and the columns, which end at `ends` or with the row."""
     lines, previous = [], ""
     for row in rows:
         indent = len(row) - len(row.lstrip())  # a MultiIndex leaves out the levels that repeat
@@ -136,7 +141,7 @@ def _indexed(rows: list[str], ends: list[int]) -> list[str]:
 
 
 def _r_vector(text: str) -> str:
-    """Each line starts with the position of its first value."""
+    """Rewrite R's vector, whose lines each start with the position of their first value."""
     _before, *parts = _R_ROW.split(text)
     words: list[str] = []
     for position, line in zip(parts[::2], parts[1::2], strict=True):
@@ -147,7 +152,7 @@ def _r_vector(text: str) -> str:
 
 
 def _libtorch_lists(text: str, shape: list[int]) -> str:
-    """A wide matrix comes in blocks of columns, and small or large values with a factor."""
+    """Rewrite as nested lists. libtorch prints columns in blocks, and may factor out a scale."""
     named = re.match(r"(?!Columns \d|nan|inf)[^\W\d][^\n=:]{0,80}[=:\n]", text)
     title = named[0] if named else ""
     height = shape[-2] if len(shape) > 1 else 1
@@ -166,7 +171,7 @@ def _libtorch_lists(text: str, shape: list[int]) -> str:
 
 
 def _column_blocks(matrix: str, shape: list[int]) -> list[str]:
-    """Nothing separates "Columns 1 to 10" from a number after it."""
+    """Split at headings such as "Columns 1 to 10", which may run into the next number."""
     above, *parts = re.split(r"Columns (\d{1,15}) to ", matrix)
     lasts = [int(first) - 1 for first in parts[2::2]] + shape[-1:]
     return [

@@ -33,7 +33,7 @@ _NAME_BEFORE_ROW = re.compile(r"[^\W\d][^=:,;\t]{0,80}[=:](?= *[-+]?\.?\d)")  # 
 
 
 def read_table(text: str, hints: Hints) -> Table:
-    """`text` has been through `plain_text`."""
+    """Parse delimited text that has been through `plain_text`."""
     # A NUL marks where a comment stood, so that its line is not taken for an empty cell.
     bare, comments = without_comments(text, "\0")
     bare, name = _without_name(bare)
@@ -82,7 +82,7 @@ def _top_lines(text: str) -> dict[int, tuple[int, int]]:
 
 
 def _without_name(text: str) -> tuple[str, list[str]]:
-    """In "m = 1 2" above "3 4", the name is of the whole matrix."""
+    """Split off a name such as "m =" that stands before the first row of a matrix."""
     spans = list(_top_lines(text).values())
     for (start, end), following in zip(spans, [*spans[1:], None], strict=False):
         if name := _NAME_BEFORE_ROW.match(text, start, end):
@@ -109,7 +109,7 @@ def _studied(lines: Sequence[str], notation: Notation) -> list[TextRow]:
 def _unusual_heading(
     line: str, body: list[TextRow], notation: Notation, hints: Hints
 ) -> tuple[TextRow, Outline] | None:
-    """The comment in which numpy.savetxt puts headings, or headings with spaces in them."""
+    """Parse headings in a numpy.savetxt comment, or headings with spaces in them."""
     line = line.lstrip("# ")
     for row in (notation.split([line])[0], re.split(r"  +", line)) if line else ():
         row = [cell.strip() for cell in row]

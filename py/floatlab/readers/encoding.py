@@ -8,7 +8,7 @@ from floatlab.i18n import _
 
 
 def decode_text(data: bytes | mmap.mmap) -> str:
-    """UTF-8, or the UTF-16 that PowerShell writes, with or without a byte-order mark."""
+    """Decode UTF-8, or the UTF-16 that PowerShell writes, with or without a byte-order mark."""
     try:
         return str(data, json.detect_encoding(data[:4]))
     except UnicodeDecodeError:

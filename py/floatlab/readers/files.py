@@ -1,4 +1,4 @@
-"""Paths that the user names. "-" is standard input."""
+"""Reads the paths that the user names, where "-" is standard input."""
 
 import sys
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ _PIECE = 2**24  # `read` reserves all that it is asked for
 
 
 def read_all(path: str | Path, most: int) -> bytes:
-    """At most `most` + 1 bytes, so that the caller can tell that there are too many."""
+    """Read at most `most` + 1 bytes, so that the caller can tell that there are too many."""
     if str(path) == "-" and (sys.stdin is None or sys.stdin.closed):
         raise InputError(_("standard input is closed"))
     if str(path) == "-" and not hasattr(sys.stdin, "buffer"):  # as in a notebook

@@ -1,4 +1,4 @@
-"""What a user can tell the readers that a file does not say."""
+"""Options by which the user supplies what a file does not state."""
 
 import re
 from dataclasses import dataclass
@@ -49,7 +49,7 @@ def dtype_named(name: str) -> str:
 
 
 def shape_from(text: str) -> tuple[int, ...]:
-    """ "12,50257", "(12, 50257)" or "-1x50257"."""
+    """Parse a shape such as "12,50257", "(12, 50257)" or "-1x50257"."""
     parts = re.split(r"\s*[,x× ]\s*", text.translate(TO_ASCII).strip("()[], "))
     if (
         len(parts) > MAX_AXES

@@ -1,4 +1,4 @@
-"""What a file holds besides its values. Two sides must agree on it."""
+"""A file's headings, row names and titles, on which two sides must agree."""
 
 import re
 from collections import Counter
@@ -40,7 +40,7 @@ def unpadded(name: str) -> str:
 
 
 def differing_titles(actual: Sequence[str], expected: Sequence[str]) -> tuple[str, str] | None:
-    """The first two whose numbers differ. A side that has no such titles agrees with any."""
+    """The first pair of titles whose numbers differ. None if a side has no numbered titles."""
     numbered = {title for title in (*actual, *expected) if _numbers_in(title)}
     # "loss: n/a" holds no number, but it is the same title as "loss: 2.5".
     names = {_name_of(title) for title in numbered} - {""}
@@ -57,5 +57,5 @@ def _name_of(title: str) -> str:
 
 
 def _numbers_in(title: str) -> list[str]:
-    """Not dates, times of day, or the digits in a name such as fp16 or cuda:0."""
+    """The numbers in a title, without dates, times, or digits in names such as fp16 or cuda:0."""
     return _NUMBER.findall(_DATE_OR_TIME.sub(" ", title))

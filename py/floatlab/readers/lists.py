@@ -1,4 +1,4 @@
-"""The numbers of one text alone, with no other side that could settle what it leaves open."""
+"""Reads the numbers of a single text, where no other side can resolve an ambiguity."""
 
 import re
 from dataclasses import replace
@@ -72,7 +72,7 @@ def _table_of(printout: Printout) -> Table:
 
 
 def _bare_list(printout: Printout, error: InputError) -> Table:
-    """A list needs no shape. If the text is not one either, `error` says why best."""
+    """Parse the text as a flat list. If that fails too, raise `error`, which is more specific."""
     text, comments = without_comments(printout.text)
     try:
         values = parse_numbers(text, printout.hints.decimal)
@@ -111,7 +111,7 @@ def _check_one_reading(table: Table, hints: Hints) -> None:
 
 
 def _with_units(table: Table, text: str, unit: re.Pattern[str]) -> Table:
-    """The table was read without units. Its titles get theirs back."""
+    """Add the units to a table that was parsed without them, and restore them in its titles."""
     *above, rows = text.split("\n", table.start)
     written = {" ".join(unit.sub("", line).split()): line.strip() for line in above}
     titles, columns = (

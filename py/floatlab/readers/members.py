@@ -1,4 +1,4 @@
-"""JSON objects. Each member is an array of numbers, or a text that must agree."""
+"""Reads JSON objects. Each member is an array of numbers, or a text that must match."""
 
 import json
 import re
@@ -25,19 +25,19 @@ _LONG_ARRAY = re.compile(rf"{STRING}|(?<=:)\s*+(\[[-+\d.eE,\s\[\]]{{10000,}}\])"
 
 
 class ShardIndexError(InputError):
-    """The text holds no values itself, but says in which file each tensor is."""
+    """The JSON is the index of a sharded model, and holds no values itself."""
 
     weight_map: Mapping[str, str]
 
 
 class _Number(str):
-    """As it was written, so that it is read as every other text's numbers are."""
+    """A JSON number as it was written, to be parsed like the numbers of any other text."""
 
     __slots__ = ()
 
 
 def read_json(text: str, hints: Hints) -> Source:
-    """The names of nested objects are joined by dots."""
+    """Read each member as a tensor. The names of nested objects are joined by dots."""
     text, arrays = _without_long_arrays(text)
     try:
         tree = load_json_values(
@@ -66,7 +66,7 @@ def read_json(text: str, hints: Hints) -> Source:
 
 
 def _without_long_arrays(text: str) -> tuple[str, dict[str, Tensor]]:
-    """Puts a key in the place of each. Through `json`, they would take ten times their size."""
+    """Parse long arrays directly, leaving keys in their place: `json` needs 10 times the memory."""
     arrays: dict[str, Tensor] = {}
 
     def key_for(match: re.Match[str]) -> str:
@@ -97,7 +97,7 @@ def _refuse_shard_index(tree: object) -> None:
 
 
 def _members_of(node: object, name: str) -> Iterator[tuple[str, Array | str]]:
-    """A list that is neither an array nor all text is taken apart, as an object is."""
+    """Flatten to (name, member). A list that is neither an array nor all text is split too."""
     if not isinstance(node, dict) or (name and not node):
         member = _as_member(node)
         if member is not None:
@@ -126,12 +126,12 @@ def _as_member(node: object) -> Array | str | None:
 
 
 def _is_number(text: str) -> bool:
-    """A string of more digits than an integer holds is a name."""
+    """Whether a string holds a number. One with more digits than an int64 is an identifier."""
     return is_value(text) and not is_local_number(text) and not (text.isdigit() and len(text) > 18)
 
 
 def _tensor_from(member: Array | Tensor | str) -> Tensor:
-    """A null among numbers is NaN."""
+    """Convert a member to a tensor. A null among numbers is NaN."""
     if isinstance(member, str | Tensor):
         return text_tensor(member) if isinstance(member, str) else member
     check_not_empty(member.shape)
@@ -145,6 +145,6 @@ def _tensor_from(member: Array | Tensor | str) -> Tensor:
 
 
 def _typed(tensor: Tensor) -> Tensor:
-    """JSON tells integers from floats, so they are exact."""
+    """Give integers the dtype int64, since JSON distinguishes them from floats."""
     is_exact = tensor.integers and tensor.dtype == "float64" and (abs(tensor.stored) < 2**53).all()
     return text_as("int64", tensor.stored, None) if is_exact else tensor

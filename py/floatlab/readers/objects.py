@@ -1,4 +1,4 @@
-"""What a program hands to `assert_close`: nested outputs, records, and pandas' tables."""
+"""Flattens the arguments of `assert_close`: nested outputs, records and pandas objects."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence

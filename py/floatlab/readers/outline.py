@@ -1,4 +1,4 @@
-"""Which rows at the top of a table are titles and headings, and which columns name its rows."""
+"""Finds a table's title rows, heading rows and row-name columns."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _MAX_ROWS = 100  # of numbers that are looked at
 
 @dataclass
 class Outline:
-    """Rows are counted among those that `outline_of` was given."""
+    """A table's structure. Rows are counted among those that `outline_of` was given."""
 
     first: int  # row of numbers
     labels: list[int]  # the columns that name the rows
@@ -29,7 +29,7 @@ class Outline:
 
 
 def outline_of(rows: list[TextRow], hints: Hints, is_spaced: bool) -> Outline | None:
-    """From the first filled rows, with their cells stripped. None if they hold no numbers.
+    """Infer the structure from the first filled, stripped rows. None if they hold no numbers.
 
     `is_spaced` says that spaces separate the cells, so that a title may look like headings.
     """
@@ -60,12 +60,12 @@ def outline_of(rows: list[TextRow], hints: Hints, is_spaced: bool) -> Outline | 
 
 
 def trimmed(row: TextRow) -> TextRow:
-    """Without the empty cells at its end."""
+    """The row without its trailing empty cells."""
     return row[: len(row) - len(list(takewhile(lambda cell: not cell.strip(), reversed(row))))]
 
 
 def _name_columns(rows: list[TextRow]) -> list[int]:
-    """Those that are mostly names. The rest may be whole numbers or words such as true."""
+    """The columns that hold mostly names, and otherwise only integers or words such as true."""
 
     def holds_names(cells: Sequence[str]) -> bool:
         if is_value(cells[-1]) and is_value(cells[len(cells) // 2]) and is_value(cells[0]):
@@ -83,7 +83,7 @@ def _beside(row: TextRow, labels: Sequence[int]) -> TextRow:
 
 
 def _is_data(row: TextRow, width: int, labels: Sequence[int]) -> bool:
-    """A row with a slip in it is data too, so that it is refused and not dropped."""
+    """Whether it is a row of values. One with a typo counts, so that it is refused, not dropped."""
     cells, filled = _beside(row, labels), list(filter(None, row))
     if not any(map(is_name, filled)):
         return True
@@ -100,7 +100,7 @@ def _is_data(row: TextRow, width: int, labels: Sequence[int]) -> bool:
 
 
 def _has_setting(cells: TextRow) -> bool:
-    """As the title "step=100" has, whether or not it is as wide as the table."""
+    """Whether the row has a name and a value, as the title "step=100" has."""
     return any(name.endswith(("=", ":")) and is_value(value) for name, value in pairwise(cells))
 
 
@@ -131,7 +131,7 @@ def _find_headings(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
 
 
 def _find_numeric_heading(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
-    """pandas heads unnamed columns 0, 1, 2, and its index with nothing."""
+    """Detect numbers as headings: pandas heads unnamed columns 0, 1, 2, and its index with ""."""
     row, *below = rows[outline.first :][:_MAX_ROWS]
     corner = len(list(takewhile(lambda cell: not cell, row)))
     cells = _beside(trimmed(row), outline.labels)
@@ -154,7 +154,7 @@ def _find_numeric_heading(outline: Outline, rows: list[TextRow], hints: Hints) -
 
 
 def _find_index(outline: Outline, rows: list[TextRow], hints: Hints) -> None:
-    """Columns of row numbers are labels, if their headings say so."""
+    """Mark columns of row numbers as labels, if their headings say that they are."""
     body = rows[outline.first :][:_MAX_ROWS]
     if hints.index is False or max(len(trimmed(row)) for row in body) < 2:
         return

@@ -46,7 +46,7 @@ _BLANKED = str.maketrans(dict.fromkeys(",;\"'", " "))
 
 
 def read_printed(text: str, hints: Hints, dtype: str | None = None) -> Tensor:
-    """`dtype` is that of the values, if something other than the text says it."""
+    """Parse a printed array. `dtype` is that of the values, if it is known from elsewhere."""
     if _EMPTY_CELL.search(text) or '""' in text or "''" in text:
         raise InputError(_("a cell is empty; write nan if that is meant"))
     text = _TENSORFLOW.sub(_as_array, text.rstrip())
@@ -82,7 +82,7 @@ def text_as(
     printing: Printing | None,
     integers: Array | np.bool_ = np.False_,
 ) -> Tensor:
-    """Values that were read from text. With a dtype, the digits stand for its nearest values."""
+    """Make a tensor of parsed values, rounded to `dtype` if there is one."""
     if dtype is None:
         return Tensor(values, values.dtype.name, printing, untyped_text=True, integers=integers)
     if (dtype := known_dtype(dtype)) in COMPLEX:
@@ -101,7 +101,7 @@ def text_as(
 def with_gaps(
     tensor: Tensor, gaps: tuple[int | None, ...], whole: tuple[int, ...] | None
 ) -> Tensor:
-    """`whole` is the shape that the printout claims."""
+    """Mark where a printout elides values, and check it against `whole`, its stated shape."""
     for shown, gap, length in zip(tensor.shape, gaps, whole or (), strict=False):
         if shown != length if gap is None else shown >= length:
             message = _("its {count:,} values do not fill the shape {shape}")
@@ -112,12 +112,12 @@ def with_gaps(
 
 
 def _as_array(match: re.Match[str]) -> str:
-    """TensorFlow wraps NumPy's printout, or a bare scalar."""
+    """Unwrap a TensorFlow printout, which holds NumPy's or a bare scalar."""
     return match[2] if match[2].startswith("array(") else f"array({match[2]}, dtype={match[1]})"
 
 
 def _dtype_in(text: str) -> str | None:
-    """Several arrays become the rows of one, so none may be rounded to another's type."""
+    """The printed dtype. Raises if several arrays differ in it, since they become rows of one."""
     names = ["".join(groups) for groups in _DTYPE.findall(text)]
     arrays = len(re.findall(_ARRAY, text))
     if len(set(names)) > 1 or 0 < len(names) < arrays:
@@ -131,7 +131,7 @@ def _printed_dtype(name: str) -> str:
 
 
 def _read_lists(text: str, cells: Cells) -> tuple[tuple[int, ...], tuple[int | None, ...]]:
-    """Gives `cells` the numbers. Returns the shape, and on each axis where ... stands.
+    """Add the numbers to `cells`. Returns the shape, and the position of ... on each axis.
 
     Several lists in a row are rows.
     """

@@ -1,4 +1,4 @@
-"""A table of numbers, with everything else that its text held."""
+"""A parsed table: its values, labels and titles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -37,12 +37,12 @@ class Table:
 
     @property
     def numbers(self) -> Array:
-        """Flat, without the empty cells."""
+        """The values as a vector, without the empty cells."""
         return self.values[~self.empty]
 
     @property
     def notes(self) -> list[str]:
-        """What is not among the values."""
+        """Sentences on what was read as labels, or was empty."""
         notes = title_notes(self.titles)
         if self.columns:
             notes.append(_("took {names} for headings").format(names=_some(self.columns)))
@@ -58,7 +58,7 @@ class Table:
         return notes
 
     def with_blanks(self) -> "Table":
-        """With its empty rows and columns in their places, as NaN."""
+        """A copy with the empty rows and columns put back, as NaN."""
         values, empty, names = self.values, self.empty, [self.rows, self.columns]
         for axis, places in enumerate(self.blanks):
             values = np.insert(values, places, np.nan, axis)
@@ -72,7 +72,7 @@ class Table:
         return replace(table, integers=integers, blanks=((), ()), holes=((), ()))
 
     def column(self, name: str) -> "Table":
-        """The one with that heading, in any letter case."""
+        """The column with that heading, in any letter case."""
         headings = [heading.casefold() for heading in self.columns]
         if headings.count(wanted := name.strip().casefold()) != 1:
             message = _("no single column is headed {name}: the headings are {names}")

@@ -1,4 +1,4 @@
-"""An array as it is stored, which is read as float64 a block at a time."""
+"""Tensors in their stored dtype, which are converted a block at a time, and sources of them."""
 
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -41,7 +41,7 @@ class ShapeError(InputError):
 
 
 class LabelError(ShapeError):
-    """What two tensors hold besides their values differs."""
+    """The labels, titles or text members of two tensors differ."""
 
 
 class EmptyError(InputError):
@@ -54,19 +54,19 @@ def check_not_empty(shape: tuple[int, ...]) -> None:
 
 
 def quoted_name(name: str) -> str:
-    """A file's or a tensor's name, as plain text in a message. Of a long one, the end says most."""
+    """The repr of a file's or tensor's name for a message. A long one keeps its end."""
     return repr(name if len(name) <= 80 else "…" + name[-80:])
 
 
 @dataclass(frozen=True)
 class Printing:
-    """The digits that a text kept: at most so many decimals, and so many significant digits."""
+    """The precision of printed numbers: the most decimals, and the most significant digits."""
 
     decimals: int
     digits: int
 
-    def blur(self, sizes: Array) -> Array:
-        """How far printing can have moved numbers of these sizes: half the last place."""
+    def printing_error(self, sizes: Array) -> Array:
+        """The largest printing error of numbers of these sizes: half a unit of the last digit."""
         xp = namespace_of(sizes)
         with np.errstate(all="ignore"):
             place = xp.maximum(xp.floor(xp.log10(sizes)) + (1 - self.digits), -self.decimals)
@@ -93,13 +93,15 @@ class Layout:
         return self.size // self.width
 
     def index(self, place: int) -> list[int]:
-        """Of a flat position."""
+        """The index of a flat position."""
         inner = (math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
         return [place // step % length for step, length in zip(inner, self.shape, strict=True)]
 
 
 @dataclass(frozen=True)
 class Tensor:
+    """An array as it is stored, with what its file says about it."""
+
     stored: Array  # for the dtypes in AS_BITS, bit patterns; text is held as float64
     dtype: str  # as array libraries name it
     printing: Printing | None = None
@@ -125,11 +127,11 @@ class Tensor:
 
     @property
     def format(self) -> Format | None:
-        """None for integers and booleans."""
+        """The floating-point format, or None for integers and booleans."""
         return _FORMATS.get(self.dtype)
 
     def native(self, index: Index, xp: Namespace = np) -> Array:
-        """Those values, flat and on that device, in a dtype that NumPy can compute with."""
+        """The values at `index`, flat and on that device, in a dtype that NumPy computes with."""
         values = self.stored[index].ravel()
         if namespace_of(values) is not np:
             return values if xp is not np else to_host(_widened(values))
@@ -154,7 +156,7 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Source:
-    """One side of a comparison. A tensor is loaded when its turn comes; "" names a lone one."""
+    """One side of a comparison: tensors by name, loaded lazily. An unnamed one is called ""."""
 
     name: str
     loaders: Mapping[str, Callable[[], Tensor]]
@@ -165,12 +167,12 @@ class Source:
 
     @property
     def arrays(self) -> list[str]:
-        """The names of the other members."""
+        """The names of the members that are not texts."""
         return [name for name in self.loaders if name not in self.texts]
 
     @classmethod
     def from_object(cls, name: str, values: object, *others: object) -> "Source":
-        """An array of any library, or a mapping of them.
+        """Wrap an array of any library, or a mapping of them.
 
         `others` are what it will be compared with. Where they all have a tuple of arrays, its
         members are compared one by one; against an array, it is that array's rows.
@@ -198,7 +200,7 @@ def _widened(values: Array) -> Array:
 
 @cache
 def _every_value(dtype: str) -> Array:
-    """Of an 8-bit dtype, by bit pattern."""
+    """The 256 values of an 8-bit dtype, by bit pattern."""
     format = _FORMATS[dtype]
     values = np.array([from_bits(pattern, format) for pattern in range(256)])
     if dtype in FNUZ:  # the bias is one more, the top exponent holds numbers, and -0 is the NaN
@@ -209,12 +211,12 @@ def _every_value(dtype: str) -> Array:
 
 
 def text_tensor(text: str) -> Tensor:
-    """A member that is no number. It is all label, and counts as one value."""
+    """A tensor for a text member: one placeholder value, with the text as its label."""
     return Tensor(np.ones((), bool), "bool", labels=Labels(text=text))
 
 
 def tensor_of(values: object) -> Tensor:
-    """A NumPy, CuPy, pandas or CPU PyTorch array, or plain numbers. No array is copied."""
+    """Wrap a NumPy, CuPy, pandas or CPU PyTorch array, or plain numbers, copying no array."""
     if is_torch(values):
         dtype = known_dtype(dtype_name(values))
         return Tensor(from_torch(values, as_bits=True), dtype)
@@ -230,7 +232,7 @@ def tensor_of(values: object) -> Tensor:
 
 
 def _with_exact_integers(array: Array, values: object) -> Array:
-    """NumPy makes floats of integers that no dtype holds, and unequal ones would then pass."""
+    """Keep integers beyond int64 exact. NumPy makes them floats, which could compare equal."""
     if array.dtype == np.float64 and (abs(array) >= 2.0**63).any():
         numbers = np.array(values, object)
         if all(isinstance(number, int) for number in numbers.flat):
@@ -239,7 +241,7 @@ def _with_exact_integers(array: Array, values: object) -> Array:
 
 
 def integer_array(numbers: list[int]) -> Array:
-    """Exactly these, as int64 or else uint64."""
+    """The integers as int64, or else as uint64. Raises InputError if neither holds them."""
     for dtype in (np.int64, np.uint64):
         with suppress(OverflowError):
             return np.array(numbers, dtype)

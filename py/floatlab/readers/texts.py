@@ -29,7 +29,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # in text that was copied from a termina
 
 
 def read_text(text: str, hints: Hints | None = None) -> Source:
-    """One side of a comparison. What the text leaves open, `aligned` settles by the other side."""
+    """Read one side of a comparison. `aligned` later resolves ambiguities by the other side."""
     printout = printout_of(text, hints or Hints())
     titles, array = split_at_array(printout.text)
     if array is None:
@@ -74,14 +74,14 @@ def split_at_array(text: str) -> tuple[list[str], str | None]:
 
 
 def read_arrays(text: str, printout: Printout) -> Source:
-    """From where `split_at_array` found the first."""
+    """Read the JSON or printed array that `split_at_array` found."""
     if _JSON_OBJECT.match(text):
         return read_json(text, printout.hints)
     return Source.of("", {"": printed.read_printed(text, printout.hints, printout.dtype)})
 
 
 def _tensor_from(table: Table, printout: Printout) -> Tensor:
-    """One row or one column is a vector."""
+    """Convert a table to a tensor. One row or one column becomes a vector."""
     if any(len(places) > 1 for places in table.ellipses):
         raise elided_values_error()
     gaps = [next(iter(places), None) for places in table.ellipses]

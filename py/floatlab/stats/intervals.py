@@ -19,7 +19,7 @@ class Interval(NamedTuple):
 
 
 def tail_probability(level: float) -> float:
-    """The chance that a two-sided interval of that level leaves on each side."""
+    """The probability on each side of a two-sided interval of that level."""
     if not 0 < level < 1:
         message = _("a confidence level lies between 0 and 1, not at {level}")
         raise InputError(message.format(level=level))
@@ -27,7 +27,7 @@ def tail_probability(level: float) -> float:
 
 
 def wilson(successes: int, trials: int, level: float = LEVEL) -> Interval:
-    """For a proportion. Unlike "plus or minus two errors", it stays sound at 0 and at 1."""
+    """Wilson's score interval for a proportion, which stays valid at 0 and at 1."""
     if trials < 1 or not 0 <= successes <= trials:
         message = _("{successes} of {trials} is not a proportion")
         raise InputError(message.format(successes=successes, trials=trials))
@@ -41,9 +41,9 @@ def wilson(successes: int, trials: int, level: float = LEVEL) -> Interval:
 def proportion_difference(
     first: tuple[int, int], second: tuple[int, int], level: float = LEVEL
 ) -> Interval:
-    """For the first proportion less the second, each (successes, trials) of its own sample.
+    """Newcombe's interval for the first proportion minus the second.
 
-    This is Newcombe's interval, which joins the two Wilson intervals.
+    Each is the (successes, trials) of an independent sample.
     """
     (low_a, high_a), (low_b, high_b) = wilson(*first, level), wilson(*second, level)
     a, b = first[0] / first[1], second[0] / second[1]
@@ -53,7 +53,7 @@ def proportion_difference(
 
 
 def welch_band(first: tuple[float, int], second: tuple[float, int], level: float = LEVEL) -> float:
-    """How far noise can move a difference of two means. Each is (standard deviation, count)."""
+    """The half-width of Welch's interval on a difference of means. Each is (deviation, count)."""
     (deviation_a, m), (deviation_b, n) = first, second
     if min(m, n) < 2:
         return math.inf
@@ -65,7 +65,7 @@ def welch_band(first: tuple[float, int], second: tuple[float, int], level: float
 
 
 def t_quantile(probability: float, degrees: float) -> float:
-    """The value that Student's t stays under with that probability. Degrees may be fractional."""
+    """The quantile of Student's t distribution. The degrees of freedom may be fractional."""
     if not (0 < probability < 1 and 1 <= degrees < math.inf):
         message = _("Student's t needs a probability between 0 and 1, and 1 or more degrees")
         raise InputError(message)
@@ -85,7 +85,7 @@ def _t_density(t: float, degrees: float) -> float:
 
 
 def _t_tail(t: float, degrees: float) -> float:
-    """The chance that Student's t exceeds a positive `t`: an incomplete beta function."""
+    """The survival function of Student's t at a positive `t`, by the incomplete beta function."""
     edge, whole = t * _t_density(t, degrees), degrees + t * t
     if t * t < 3:  # each fraction converges quickly on its own side
         return 0.5 - edge * _beta_fraction(0.5, degrees / 2, t * t / whole)

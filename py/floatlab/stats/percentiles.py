@@ -1,4 +1,4 @@
-"""Percentiles by nearest rank: each is one of the samples, never a blend of two."""
+"""Nearest-rank percentiles: each is one of the samples, never an interpolation."""
 
 import math
 from fractions import Fraction
@@ -13,7 +13,7 @@ STEADY_TAIL = 100  # with this many samples beyond it, a percentile is steady to
 
 
 def as_fraction(percent: float) -> Fraction:
-    """The decimal as written, because 0.07 * 100 is a hair over 7 in floating point."""
+    """percent / 100, exactly as written: 0.07 * 100 is slightly over 7 in floating point."""
     if not 0 < percent < 100:
         message = _("a percentile lies between 0 and 100, not at {percent}")
         raise InputError(message.format(percent=percent))
@@ -21,7 +21,7 @@ def as_fraction(percent: float) -> Fraction:
 
 
 def rank(count: int, percent: float) -> int:
-    """The percentile's place among `count` sorted samples, counted from 1."""
+    """The percentile's rank among `count` sorted samples, counted from 1."""
     return math.ceil(count * as_fraction(percent))
 
 

@@ -23,7 +23,7 @@ Ranks: TypeAlias = NDArray[np.intp]  # counted from 0, in sorted order
 
 
 def fewest_runs(level: float = LEVEL) -> int:
-    """A side. With fewer, identical set-ups too often have all of one below all of the other."""
+    """The fewest runs a side with which an interval can have that level."""
     return next(
         runs for runs in count(1) if 1 / math.comb(2 * runs, runs) <= tail_probability(level)
     )
@@ -32,7 +32,10 @@ def fewest_runs(level: float = LEVEL) -> int:
 def median_ratio_bounds(
     before: Floats, after: Floats, level: float = LEVEL
 ) -> tuple[Floats, Floats]:
-    """Over the last axis. With too few samples, the bounds are 0 and infinity."""
+    """The interval on median(before) / median(after), over the last axis.
+
+    With too few samples, the bounds are 0 and infinity.
+    """
     m, n = before.shape[-1], after.shape[-1]
     if min(m, n) < fewest_runs(level):
         return np.zeros(before.shape[:-1]), np.full(before.shape[:-1], np.inf)

@@ -1,4 +1,4 @@
-"""Is one set of timings really quicker than another?"""
+"""The speedup between two sets of timings, with its confidence interval."""
 
 import math
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class Speedup:
         slack: float = 0,
         threshold: float = 0,
     ) -> "Speedup":
-        """`slack` is how far the clock may have misread any one time."""
+        """Compare two lists of times. `slack` is the largest clock error in any one of them."""
         old, new = checked_times(before), checked_times(after)
         low = median_ratio_bounds((old - slack).clip(0), new + slack, level)[0]
         high = median_ratio_bounds(old + slack, (new - slack).clip(0), level)[1]
@@ -54,11 +54,11 @@ class Speedup:
         level: float = LEVEL,
         threshold: float | None = None,
     ) -> "Speedup":
-        """From one or more sessions a side, such as the runs of one process each.
+        """Compare one or more sessions a side, such as the runs of one process each.
 
-        A session's runs share its luck with caches, clock speed and neighbours, so more runs do
-        not average that out. Several sessions measure this drift, and widen the interval by it.
-        With one a side it is unknown, and the default threshold stands in for it.
+        A session's runs share the state of the caches, the clock speed and the machine's load, so
+        more runs do not average those out. Several sessions measure this drift, and widen the
+        interval by it. With one a side it is unknown, and the default threshold stands in for it.
         """
         sides = [list(map(checked_times, side)) for side in (before, after)]
         degrees = len(before) + len(after) - 2
@@ -87,6 +87,7 @@ class Speedup:
 
     @property
     def verdict(self) -> str:
+        """One of "faster", "slower", "within-noise", "within-threshold" and "too-few"."""
         if min(len(self.before), len(self.after)) < fewest_runs(self.level):
             return "too-few"
         if not self.beyond_noise:
@@ -97,9 +98,9 @@ class Speedup:
 
     @property
     def runs_needed(self) -> int | None:
-        """A side, to settle an open verdict. None if it is settled, or there is nothing to go on.
+        """Roughly how many runs a side would settle the verdict, if the observed ratio is true.
 
-        It is rough: it takes the ratio that was seen for the true one.
+        None if the verdict is settled, or if no estimate is possible.
         """
         if self.verdict == "too-few":
             return fewest_runs(self.level)
@@ -129,7 +130,7 @@ class Speedup:
 
     @property
     def difference_interval(self) -> Interval:
-        """Welch's, on the difference of the means. It assumes that a mean is roughly normal."""
+        """Welch's interval on the difference of the means, which it takes to be normal."""
         first, second = (
             (float(times.std(ddof=1)) if len(times) > 1 else 0, len(times))
             for times in (self.before, self.after)
@@ -139,6 +140,7 @@ class Speedup:
 
 
 def checked_times(given: ArrayLike) -> Floats:
+    """Convert to a float64 vector, or raise InputError if these cannot be timings."""
     times = np.asarray(given, dtype=np.float64)
     if times.ndim != 1 or not times.size:
         raise InputError(_("expected a list of one or more timings"))

@@ -1,4 +1,4 @@
-"""Timing rivals side by side: for the benchmarks, and for the chapter that explains them."""
+"""Times several functions in interleaved rounds, for the benchmarks and the timing chapter."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
@@ -15,9 +15,10 @@ _SHORTEST_SAMPLE = 0.02  # seconds; anything quicker is repeated, so the clock's
 def take_turns(
     rivals: Mapping[str, Callable[[], _T]], rounds: int, alternate: bool = True
 ) -> Iterator[dict[str, _T]]:
-    """Each round's results, in the order that they ran, which is reversed every other round.
+    """Call each function once a round, and yield the round's results in running order.
 
-    So a change of load falls on all alike, and none always runs in another's wake.
+    The order is reversed every other round, so that a change of load affects all alike, and none
+    always runs after another.
     """
     for turn in range(rounds):
         order = list(rivals)[:: -1 if alternate and turn % 2 else 1]
@@ -49,7 +50,7 @@ def clock_tick() -> float:
 
 
 def seconds(run: Callable[[], object], repeats: int = 1) -> float:
-    """For one call, on average."""
+    """The mean time of one call."""
     start = perf_counter()
     for _repeat in range(repeats):
         run()
@@ -59,7 +60,7 @@ def seconds(run: Callable[[], object], repeats: int = 1) -> float:
 def sample_seconds(
     rivals: Mapping[str, Callable[[], object]], rounds: int = 5
 ) -> dict[str, list[float]]:
-    """Each rival's time for one call, in every round after a warm-up. None is dropped."""
+    """Each function's time per call in every round, after a warm-up. No sample is dropped."""
     timers = {}
     for name, run in rivals.items():
         if (warm := seconds(run)) < 1:  # the first call may compile, or fill caches
@@ -70,4 +71,5 @@ def sample_seconds(
 
 
 def median_seconds(rivals: Mapping[str, Callable[[], object]], rounds: int = 5) -> dict[str, float]:
+    """Each function's median time per call."""
     return {name: median(times) for name, times in sample_seconds(rivals, rounds).items()}

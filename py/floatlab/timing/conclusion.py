@@ -1,4 +1,4 @@
-"""From pairs of timings to a claim: by the protocol, or with sins."""
+"""The speedup that paired timings support, by the protocol or with violations of it ("sins")."""
 
 import math
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ from floatlab.floats.arrays import Array
 from floatlab.stats.speedup import Speedup
 
 SIDES = ("uncached", "cached")
-LOGIT_TOLERANCE = 1e-9  # the two rivals differ by about 1e-15, and a stale cache by about 1
+LOGIT_TOLERANCE = 1e-9  # the two sides differ by about 1e-15, and a stale cache by about 1
 
 
 @dataclass(frozen=True)
 class PairedRun:
+    """One run of each side, back to back."""
+
     warm_up: bool
     first: str  # the side that ran first
     uncached: list[float]  # seconds for the prefill, then for each step
@@ -38,10 +40,12 @@ class PairedRun:
 
 @dataclass(frozen=True)
 class Conclusion:
+    """The speedup of the cached side, from the pairs that count under the given sins."""
+
     pairs: Sequence[PairedRun]  # all that ran
     places: list[int]  # of those that count
     sins: frozenset[str]
-    slack: float  # how far the clock may have misread a total
+    slack: float  # the largest clock error in a total
     speedup: Speedup
 
     @classmethod
@@ -60,12 +64,12 @@ class Conclusion:
 
     @property
     def void(self) -> bool:
-        """One disagreement is enough, even in a pair that does not count."""
+        """Whether the logits disagree in any pair, even one that does not count."""
         return not all(pair.agrees for pair in self.pairs)
 
     @property
     def ratio(self) -> float:
-        """The figure that is claimed."""
+        """The claimed speedup."""
         if "minimum" in self.sins:
             return float(self.speedup.before.min() / self.speedup.after.min())
         return self.speedup.median_ratio
@@ -77,7 +81,7 @@ class Conclusion:
 
     @property
     def summary(self) -> dict[str, object]:
-        """A void run has times, but no ratio."""
+        """The figures that a record stores. A void run has times, but no ratio."""
         return {
             "void": self.void,
             "median_ratio": None if self.void else self.speedup.median_ratio,
@@ -111,6 +115,6 @@ class Conclusion:
         )
 
     def order_effect(self, side: str) -> Speedup | None:
-        """How much faster it is when it runs second. None if it always had the same place."""
+        """That side's speedup from running second. None if the order never changed."""
         first, second = self.by_order(side)
         return Speedup.of(first, second, slack=self.slack) if first and second else None

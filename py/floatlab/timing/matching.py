@@ -1,4 +1,4 @@
-"""Which runs go against which, and in what unit."""
+"""Pairs up the benchmarks of two sides, and converts them to a common unit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ class UnclearHeadingError(InputError):
 
 @dataclass(frozen=True)
 class TimingComparison:
+    """One benchmark's runs before and after, and their speedup."""
+
     before: Sequence[Series]  # one for each file
     after: Sequence[Series]
     numbers: str  # "times" or "rates" if the user said so, or else "auto"
@@ -57,7 +59,7 @@ class TimingComparison:
 
 
 def _units_of(every: Sequence[Series], numbers: str) -> list[str]:
-    """What the user says wins over what a file says. Bare numbers take the others' unit."""
+    """Each series' unit. `numbers` overrides the files, and a bare list takes the others' unit."""
     units = [series.unit for series in every]
     if numbers == "times":
         units = [unit and period(unit) for unit in units]
@@ -88,7 +90,7 @@ def _incomparable(a: str, b: str) -> InputError:
 
 
 def _as_times(values: Array, unit: str, side: str) -> Array:
-    """Rates are turned over first: the mean of rates is not the rate of the mean time."""
+    """Convert to seconds. Rates are inverted first, as the mean rate is not 1 / the mean time."""
     try:
         if is_rate(unit) and not np.all(values > 0):
             raise InputError(_("a rate must be above 0"))
@@ -144,7 +146,7 @@ def matches(
 
 
 def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Series]]:
-    """Each benchmark of one side's first file, and its runs in every file. Keys are paths."""
+    """Map each benchmark of one side's first file to its runs in every file. Keys are paths."""
     (first_path, first), *others = files.items()
     repeats = {series: [series] for series in first}
     for path, found in others:
@@ -159,14 +161,14 @@ def across_files(files: Mapping[str, Sequence[Series]]) -> dict[Series, list[Ser
 
 
 def default_partner(series: Series, pool: Sequence[Series]) -> Series:
-    """A partner to offer first, where the reader can see it and choose another."""
+    """The series that `series` is most likely meant to be compared with."""
     if not (others := [other for other in pool if other is not series]):
         raise InputError(_(_NO_PARTNER))
     return max(others, key=lambda other: (other.name == series.name, other.job == series.job))
 
 
 def _picked(found: Sequence[Series], name: str) -> Series:
-    """By its whole name, or by a part that only it has. A plain list answers to any name."""
+    """Find a series by its name, or a unique part of it. An unnamed list matches any name."""
     fits = [series for series in found if series.name in (name, "")]
     fits = fits or [series for series in found if name.lower() in series.name.lower()]
     if len(fits) != 1:
@@ -176,5 +178,6 @@ def _picked(found: Sequence[Series], name: str) -> Series:
 
 
 def series_names(found: Sequence[Series], most: int = 12) -> str:
+    """The names as a list for a message."""
     names = [repr(series.name[-100:]) if series.name else _("the list") for series in found[:most]]
     return listing(names + ["…"] * (len(found) > most))

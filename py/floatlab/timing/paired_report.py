@@ -1,4 +1,4 @@
-"""A paired run in words and figures, for the terminal and the page alike."""
+"""A paired run as sentences and tables, for the terminal and the page."""
 
 from collections.abc import Iterator
 
@@ -23,6 +23,7 @@ def sin_list(sins: frozenset[str]) -> str:
 
 
 def claim_label(claim: Conclusion) -> str:
+    """The claim's verdict, in a word or two."""
     if claim.void:
         return _("Void.")
     if "minimum" in claim.sins:
@@ -31,6 +32,7 @@ def claim_label(claim: Conclusion) -> str:
 
 
 def claim_headline(claim: Conclusion) -> str:
+    """The claim, in one or two sentences."""
     ratio, result = ratio_text(claim.ratio), claim.speedup
     if claim.void:
         message = _(
@@ -94,7 +96,7 @@ def pair_rows(claim: Conclusion) -> list[list[str]]:
 
 
 def sin_sentences(claim: Conclusion) -> Iterator[str]:
-    """What each sin did to this run. A wrong cache has the headline to itself."""
+    """The effect of each sin on this run. That of a wrong cache is in the headline instead."""
     messages = {
         "no-warm-up": _("The very first call now counts: it took {cold} times its side's median."),
         "fixed-order": _("The cache always ran second, so any gain from that is in its ratio."),
@@ -136,7 +138,7 @@ def order_sentences(claim: Conclusion) -> Iterator[str]:
 
 
 def provenance(record: TimingRecord) -> str:
-    """A record may be anyone's, so its text is cut short, and shown without control codes."""
+    """When and where it ran. The record is untrusted, so its text is shortened and sanitised."""
     versions = (f"{name} {version}" for name, version in record.versions.items())
     text = "; ".join([record.date, record.device, *versions])[:300]
     return _("Measured {details}.").format(details=printable(text))

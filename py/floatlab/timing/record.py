@@ -31,14 +31,15 @@ class TimingRecord:
 
     @property
     def slack(self) -> float:
-        """The most that the clock can misread a total: a tick at either end of all the repeats."""
+        """The largest clock error in a total: one tick at each end, shared by the repeats."""
         return 2 * self.clock_tick / self.repeats
 
     def conclusion(self, sins: frozenset[str] = frozenset()) -> Conclusion:
-        """With the record's own sins, and those of `sins` that need no new run."""
+        """Analyse the pairs under the record's own sins, and those of `sins` that need no run."""
         return Conclusion.of(self.pairs, sins - IN_THE_RUN | set(self.sins), self.slack)
 
     def read_with(self, sins: frozenset[str]) -> "TimingRecord":
+        """A copy that remembers which of the sins change how it is analysed."""
         return replace(self, reading_sins=in_order(sins - IN_THE_RUN))
 
     def to_json(self) -> str:
@@ -50,7 +51,7 @@ class TimingRecord:
 
 
 def read_timing_record(text: str) -> tuple[TimingRecord, bool]:
-    """The record, and whether the summary in the file is what its pairs really give."""
+    """Parse and validate a record. Also returns whether its stored summary fits its pairs."""
     data = load_versioned(text, "timing", _VERSION)
     record: TimingRecord = from_json(TimingRecord, {"reading_sins": []} | data, "record")
     counted = [pair for pair in record.pairs if not pair.warm_up]

@@ -1,4 +1,4 @@
-"""A comparison in words and figures, for the terminal and the page alike."""
+"""A comparison of timings as sentences and tables, for the terminal and the page."""
 
 import math
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ SPEEDUP_LABELS = Messages(
 
 
 def ratio_text(ratio: float, decimals: int = 2) -> str:
-    """With enough digits to show which side of 1 it is on."""
+    """Format a ratio, with enough digits to show which side of 1 it is on."""
     if not 0.1 <= ratio < 100:
         return f"{ratio:,.0f}" if 1 < ratio < 1e6 else brief(ratio)
     texts = (f"{ratio:.{digits}f}" for digits in range(decimals, 18))
@@ -35,7 +35,7 @@ def ratio_text(ratio: float, decimals: int = 2) -> str:
 
 
 def span_text(low: float, high: float) -> str:
-    """With another digit, if the ends would look the same."""
+    """Format an interval, with one more digit if its ends would look the same."""
     ends = ratio_text(low), ratio_text(high)
     if ends[0] == ends[1] and low != high:
         ends = ratio_text(low, 3), ratio_text(high, 3)
@@ -60,7 +60,7 @@ def display_unit(comparison: TimingComparison) -> tuple[float, str]:
 
 
 def _tail_of(times: Array, percent: int) -> float | None:
-    """None if no run lies beyond it, for then it would only be the slowest run."""
+    """The percentile, or None if no run lies beyond it, so that it would just be the maximum."""
     return percentile(times, percent) if len(times) >= samples_needed(percent) else None
 
 
@@ -100,6 +100,7 @@ def ratio_sentence(speedup: Speedup) -> str:
 
 
 def advice(speedup: Speedup) -> str:
+    """What would settle an open verdict, or "" if it is settled."""
     if speedup.verdict == "within-threshold":
         message = (
             _("But the change is under {threshold}, and processes can drift that far apart.")
@@ -134,7 +135,7 @@ def difference_sentence(comparison: TimingComparison) -> str:
 
 
 def cautions(comparison: TimingComparison) -> Iterator[str]:
-    """What was assumed on reading, and what the runs cannot bear."""
+    """Notes on what was assumed in reading the files, and on what the runs cannot show."""
     speedup, sides = comparison.speedup, (*comparison.before, *comparison.after)
     if speedup.drift is not None:
         message = _(

@@ -1,4 +1,4 @@
-"""Six ways to get a speedup that is not there."""
+"""Six violations of the timing protocol ("sins"), each of which can fake a speedup."""
 
 from collections.abc import Iterable
 

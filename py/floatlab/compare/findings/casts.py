@@ -31,7 +31,7 @@ _DIRECTIONS: dict[str, _RoundingRule] = {
     "away": lambda steps: np.copysign(np.ceil(abs(steps)), steps),
 }
 _MIN_MISROUNDED = 3  # values that are not the nearest; fewer would fit several rules
-_MIN_STOCHASTIC_VALUES = 200  # values, to tell dice from a fault
+_MIN_STOCHASTIC_VALUES = 200  # values, to tell stochastic rounding from a bug
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class _Cast:
         return bool((self.made_by(rule, inputs) == self.outputs).all())
 
     def nearly_follows(self, rule: _RoundingRule, slack: Array) -> bool:
-        """As if the inputs had been computed in another order."""
+        """Whether the rule gives the outputs from inputs that are within `slack` of these."""
         low, high = (self.made_by(rule, self.inputs + move) for move in (-slack, slack))
         return bool(((low <= self.outputs) & (self.outputs <= high)).all())
 
@@ -68,12 +68,12 @@ class _Cast:
 
     @property
     def is_coarse(self) -> bool:
-        """Nothing computes in so few bits, so the outputs are a quantiser's."""
+        """Whether the outputs are a quantiser's: integers, or a format of at most 8 bits."""
         return not self.format or self.format.bits <= 8
 
 
 def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
-    """One side is the other in a narrower format: in the sample, and where they differ most."""
+    """Detect that one side is the other cast to a narrower format, and by which rule."""
     first, second = pair.precisions
     if not (first and second) or first.format.fraction_bits == second.format.fraction_bits:
         return None
@@ -149,7 +149,7 @@ def _rule_of(cast: _Cast, places: Array, pair: Pair, **facts: object) -> Finding
 
 
 def _known_values(pair: Pair, scan: Scan) -> tuple[Array, Array, Array]:
-    """The places and finite values of the sample, and of the differences that the scan kept."""
+    """The positions and finite values of the sample, and of the differences that the scan kept."""
     sample = pair.sample
     worst = [(each.place, each.actual, each.expected) for each in scan.largest]
     sampled = [x[sample.valid] for x in (sample.places, sample.actual, sample.expected)]
@@ -169,7 +169,7 @@ def _formats_like(precision: Precision, values: Array) -> list[Format]:
 
 
 def _saturation(inputs: Array, integers: Array) -> tuple[float, float]:
-    """The ends of their range, where some input lies beyond them."""
+    """The limits at which the integers saturate, or infinity where no input lies beyond them."""
     low, high = integers.min(), integers.max()
     return (
         low if inputs.min() < low - 0.5 else -np.inf,
@@ -191,7 +191,7 @@ def _first_roundings(cast: _Cast) -> Iterator[tuple[str, Format, Array]]:
 
 
 def _is_stochastic(cast: _Cast) -> bool:
-    """Each output is the further neighbour as often as its input is far from the nearer one."""
+    """Whether the outputs round up with the probabilities of stochastic rounding."""
     below, above = cast.made_by(np.floor), cast.made_by(np.ceil)
     chances = np.where(above > below, (cast.inputs - below) / (above - below), 0.0).clip(0, 1)
     surplus = (cast.outputs > below) - chances
@@ -202,7 +202,10 @@ def _is_stochastic(cast: _Cast) -> bool:
 
 
 def _is_unbiased(cast: _Cast, wrong: Array) -> bool:
-    """A broken cast errs by a rule. Noise sends values in and out, up and down, odd and even."""
+    """Whether the misrounded values go in and out, up and down, and to odd and even alike.
+
+    Noise in the inputs does that, and a broken cast does not.
+    """
     outputs = cast.outputs[wrong]
     is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1
     inputs = cast.inputs[wrong]

@@ -1,4 +1,4 @@
-"""Quantised values: a tiny change of an input can move one by a whole step of its grid."""
+"""Detects quantised values, which a tiny change of the input can move by a whole grid step."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ _FEW_LEVELS, _MAX_LEVELS = 20, 255
 
 
 def grid_finding(pair: Pair, scan: Scan) -> Finding | None:
-    """Most of the worst gaps are about one step of a grid that the values around them lie on."""
+    """Detect that most of the largest errors are one step of a grid that nearby values lie on."""
     if pair.is_complex or not scan.largest:
         return None
     worst = [each for each in scan.largest if each.gap > scan.errors.max_abs / 10]
@@ -49,7 +49,7 @@ def _blocks(pair: Pair, place: int) -> Iterator[Array]:
 
 
 def _is_sparse_multiple(block: Array, gap: float) -> bool:
-    """One outsize value leaves most of a 4-bit block at 0, and the rest a few gaps from it."""
+    """Whether it is a 4-bit block with one outlier: mostly 0, and else small multiples of `gap`."""
     counts = abs(block) / gap
     is_integer = (abs(counts - np.rint(counts)) <= counts / 100).all()
     return bool(
@@ -61,7 +61,7 @@ def _is_sparse_multiple(block: Array, gap: float) -> bool:
 
 
 def _step_of(block: Array, size: float) -> float:
-    """Its step at that size, or 0 if the values lie on no coarse grid."""
+    """The grid's step at that magnitude, or 0 if the values lie on no coarse grid."""
     used = abs(block[block != 0])
     levels = np.unique(used)
     is_a_range = len(np.unique(np.sign(np.diff(block)))) == 1  # as `arange` and `linspace` make

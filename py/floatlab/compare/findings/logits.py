@@ -1,7 +1,7 @@
-"""What two sides' logits show. docs/flips.md has the measurements behind the limits.
+"""Findings on two sides' logits. docs/flips.md has the measurements behind the thresholds.
 
-The yardstick is the step between neighbouring values of the format. Sound models differ by a few
-steps at each position, whatever the format; a bug has a size of its own.
+Errors are measured in ULPs ("steps") of the format. Correct models differ by a few steps at each
+position, whatever the format, but the size of a bug does not depend on the format.
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def logits_findings(logits: LogitsFigures) -> Iterator[Finding]:
 def rerun_findings(
     logits: LogitsFigures, rerun: LogitsFigures, is_sound: bool
 ) -> Iterator[Finding]:
-    """What a rerun in a wider format adds, if it showed no bug. `is_sound`: nor any doubt."""
+    """Findings from a rerun in a wider format that showed no bug. `is_sound`: nor any doubt."""
     if not is_sound:
         yield finding("still in doubt", Weight.DOUBT, format=rerun.format)
         return
@@ -63,7 +63,7 @@ def rerun_findings(
 
 
 def _limits(format: Format) -> tuple[int, int]:
-    """The steps that are plausible, and that no sound model reaches.
+    """The error in steps that is plausible, and the error that no correct model reaches.
 
     Narrow formats add in FP32. In wide ones a long sum rounds at each term, and costs more.
     """
@@ -115,7 +115,7 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
     gross = (noise.shares > _GROSS) & (noise.steps > _BEYOND_STORAGE)
     if gross.mean() > 0.5:
         return finding("another answer", Weight.SIGN)
-    # In 16 bits, a changed expert or a touchy position can make a few gross errors.
+    # In 16 bits, a changed expert or an ill-conditioned position can make a few gross errors.
     is_calm = is_wide(format) and noise.usual_steps <= plausible
     are_many = gross.sum() > max(3, len(gross) / 10) and noise.usual_share < _GROSS / 5
     if gross.any() and (is_calm or are_many):
@@ -174,12 +174,12 @@ def _doubt(logits: LogitsFigures, noise: Noise) -> Finding:
 
 
 def _is_shifted(noise: Noise) -> bool:
-    """A shift that rounding makes is of a size with the rest of the error."""
+    """Whether whole rows are shifted by much more than the rest of the error."""
     return noise.usual_shift > _OUTLIER_RATIO * max(noise.usual_steps, _limits(noise.format)[0])
 
 
 def _is_usual_for_16_bits(noise: Noise) -> bool:
-    """Whether a narrow format's honest noise is all that shows. Changed experts are part of it."""
+    """Whether the error is a correct model's in a narrow format, rerouted experts included."""
     return (
         not is_wide(noise.format)
         and noise.usual_steps <= _limits(noise.format)[0]
@@ -188,11 +188,11 @@ def _is_usual_for_16_bits(noise: Noise) -> bool:
 
 
 def _jump(noise: Noise) -> int:
-    """Where the error first gets beyond what is plausible, or else where it is largest."""
+    """The first position whose error is implausible, or else the one with the largest error."""
     beyond = noise.steps > _limits(noise.format)[0]
     return int((beyond if beyond.any() else noise.steps).argmax())
 
 
 def _begins_with_a_jump(noise: Noise) -> bool:
-    """Calm, then a spike, then its echo: what one changed expert leaves behind."""
+    """Whether the error spikes at one position and then decays, as after a rerouted expert."""
     return bool(noise.steps[_jump(noise)] > _SPIKE * lower_median(noise.steps[_jump(noise) :]))

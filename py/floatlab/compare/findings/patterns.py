@@ -1,4 +1,4 @@
-"""The usual causes of a difference. Each is named only if it leaves little of the error over."""
+"""Detects common causes of a difference. One is reported only if it explains most of the error."""
 
 import math
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ _SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
 
 
 def pattern_finding(pair: Pair, scan: Scan) -> Finding | None:
+    """The first cause that fits, or None."""
     finders = (_masks, _stalled, _constant, _misplaced, _structured_errors, _power)
     return next(filter(None, (find(pair, scan) for find in finders)), None)
 
@@ -45,7 +46,7 @@ def _stalled(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _constant(pair: Pair, scan: Scan) -> Finding | None:
-    """actual = expected × factor, or expected + offset."""
+    """Detect actual = expected × factor, or actual = expected + offset."""
     sample, precision = pair.sample, pair.precision
     if not pair.usual_error > max(0.3 * precision.format.epsilon, precision.noise / 8):
         return None
@@ -74,7 +75,7 @@ def _constant(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _rearrangements(pair: Pair, places: Array) -> Iterator[tuple[Finding, Array]]:
-    """For each way of misplacing values, where in expected the values at `places` come from."""
+    """For each transpose, shift and reversal: the positions in expected that `places` come from."""
     shape, index = pair.shape, np.unravel_index(places, pair.shape)
     axes = [axis for axis, length in enumerate(shape) if length > 1][-5:]
     for first, second in combinations(axes, 2):
@@ -95,7 +96,7 @@ def _rearrangements(pair: Pair, places: Array) -> Iterator[tuple[Finding, Array]
 
 
 def _misplaced(pair: Pair, scan: Scan) -> Finding | None:
-    """The right values in the wrong places. A shift may have let in anything at its edge."""
+    """Detect the right values in the wrong positions. The edge of a shift may hold anything."""
     sample, noise = pair.sample, 2.5 * pair.precision.noise
     wrong = abs(pair.sample_errors) > noise
     # Whole rows or whole columns move, the values in them that happen to be right too.
@@ -122,7 +123,7 @@ def _thinned_indices(marked: Array) -> Array:
 
 
 def _structured_errors(pair: Pair, scan: Scan) -> Finding | None:
-    """Rounding errors are unrelated to each other. These are a few rows' worth, over and over."""
+    """Detect a factor for each row, or errors of low rank. Rounding errors have neither."""
     sample, precision = pair.sample, pair.precision
     if pair.usual_error <= precision.noise or min(sample.places.shape) < 3:
         return None
@@ -149,7 +150,7 @@ def _structured_errors(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _power(pair: Pair, scan: Scan) -> Finding | None:
-    """log actual = exponent × log expected, plus a constant for each row."""
+    """Detect log actual = exponent × log expected, plus a constant for each row."""
     sample, precision = pair.sample, pair.precision
     if pair.usual_error <= precision.noise or (sample.expected < 0).any():
         return None
@@ -170,7 +171,7 @@ def _power(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _rank_of(matrix: Array, share: float, most: int) -> int | None:
-    """How many outer products leave only that share of the matrix; None if over `most`."""
+    """The rank of the approximation that leaves only `share` of the matrix; None if over `most`."""
     goal = share * root_mean_square(matrix)
     for rank in range(1, most + 1):
         row = matrix[abs(matrix).sum(axis=1).argmax()]

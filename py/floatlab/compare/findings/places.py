@@ -1,4 +1,4 @@
-"""Where the errors lie, if chance would not have put them there."""
+"""Detects errors that are confined to a row, a column, a range or the tail."""
 
 import numpy as np
 
@@ -14,11 +14,11 @@ def location_finding(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _unwritten(pair: Pair) -> Finding | None:
-    """Zeros at the very end, which no tolerance notices if the right values are small."""
+    """Detect trailing zeros in actual, which a tolerance misses if expected is small there."""
     places = np.arange(max(0, pair.size - 4096), pair.size, dtype=np.intp)[::-1]
     a, b = pair.actual.at(places), pair.expected.at(places)
     count = int((a != 0).argmax())
-    lost, format = abs(b[:count]) - 2 * pair.blur(abs(b[:count])), pair.precision.format
+    lost, format = abs(b[:count]) - 2 * pair.printing_error(abs(b[:count])), pair.precision.format
     if count < 3 or (lost > format.smallest_subnormal).sum() < 2:
         return None
     is_sure = (lost > format.smallest_normal).all() and np.mean(a[count:] == 0) <= 0.01
@@ -39,7 +39,7 @@ def _confined(pair: Pair, scan: Scan) -> Finding | None:
         return None
 
     def is_tail(first: int, last: int, length: int) -> bool:
-        """It reaches the end, it is no accident, and a good part of it is wrong."""
+        """Whether the errors reach the end, fill much of that range, and are no coincidence."""
         share = (length - first) / length
         is_filled = spots.count >= share * pair.size / 4 and length - last <= 1 + share * length / 4
         return share <= 0.6 and share**spots.count < 1e-3 and is_filled

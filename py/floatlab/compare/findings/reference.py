@@ -1,4 +1,4 @@
-"""What a reference shows: the better side is the yardstick for how much this computation rounds."""
+"""Findings from a reference in higher precision. The more accurate side is the baseline."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Rounding to nearest errs both ways alike. Errors that lean one way are something else."""
+"""Detects biased errors. Those of rounding to nearest have both signs equally often."""
 
 import math
 from itertools import pairwise
@@ -24,7 +24,7 @@ _MAX_TRUNCATIONS, _AS_NOISY = 40, 0.8
 
 
 def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
-    """One side shrinks, and is as noisy as so many truncations would make it."""
+    """Detect that one side shrinks, with as much noise as that many truncations would add."""
     errors, values, format = pair.sample_errors, pair.sample_values, pair.precision.format
     loss = abs(gain := _gain(errors, values))
     if values.size < 64 or not loss > 0 or scan.extremes.count:
@@ -34,7 +34,7 @@ def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
     may_be_averaged = _has_one_sign(values) and noise > loss / 2000
 
     def noise_share(format: Format) -> float:
-        """Of what it would be, had truncations to that format made the loss."""
+        """The noise, over what truncating to that format would add for the same loss."""
         return noise / (_SCATTER * math.sqrt(format.epsilon * loss / _LOSS))
 
     def explains(format: Format, fewest: float) -> bool:
@@ -56,11 +56,12 @@ def truncation_finding(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def bias_finding(pair: Pair, scan: Scan) -> Finding | None:
+    """Detect errors of mostly one sign: overall, in a band of values, or row by row."""
     if pair.is_integer:
         return None
     if (
         pair.usual_error > pair.precision.noise or scan.extremes.count
-    ):  # a slight lean explains nothing
+    ):  # a slight bias explains nothing
         return _large_bias(pair) or _bias(pair, least_share=0.5)
     return _large_bias(pair) or _sparse_bias(pair, scan) or _bias(pair) or _row_factors(pair)
 
@@ -74,7 +75,7 @@ def _has_one_sign(values: Array) -> bool:
 
 
 def _large_bias(pair: Pair) -> Finding | None:
-    """Large errors that lean, on values of both signs, where no long sum can have drifted."""
+    """Detect large biased errors on values of both signs, which no long sum's drift explains."""
     errors, values = pair.sample_errors, pair.sample_values
     large = abs(errors) > max(HIDDEN_NOISE, 2.5 * pair.precision.noise)
     count, above = int(large.sum()), int((errors[large] > 0).sum())
@@ -92,7 +93,7 @@ def _large_bias(pair: Pair) -> Finding | None:
 
 
 def _sparse_bias(pair: Pair, scan: Scan) -> Finding | None:
-    """Where few values differ, the scan has seen more of them than the sample."""
+    """Detect bias among the differences that the scan kept, when too few are in the sample."""
     if pair.precision.format.bits >= 32 or pair.is_printed:
         return None
     places, a, b = scan.differing
@@ -110,11 +111,11 @@ def _grew_or_shrank(outward: Array) -> Finding:
 
 
 def _bias(pair: Pair, least_share: float = _SLIGHT) -> Finding | None:
-    """Away from 0 or toward it, up or down, or either way within a band of values."""
+    """Detect bias towards or away from 0, or up or down, overall or in one band of values."""
     sample, errors = pair.sample, pair.sample_errors
     if _is_biased(pair, outward := errors * np.sign(pair.sample_values), _Z_ONE_TEST, least_share):
         return _grew_or_shrank(outward)
-    # By the mean of the two sides: a band of either alone would hold that side's luckier errors.
+    # By the mean of the two sides: a band of either alone would select errors of one sign.
     middle = (sample.actual + sample.expected) / 2
     if not len(ranked := np.sort(middle[sample.valid])):
         return None
@@ -129,7 +130,11 @@ def _bias(pair: Pair, least_share: float = _SLIGHT) -> Finding | None:
 
 
 def _is_biased(pair: Pair, errors: Array, sure: float, least_share: float = _SLIGHT) -> bool:
-    """In a wide format, a rounded constant or divisor leans by an epsilon or two, harmlessly."""
+    """Whether the signs are significantly biased.
+
+    In a wide format, a bias of an epsilon or two is ignored: a rounded constant or divisor causes
+    that.
+    """
     signs, format = np.sign(errors), pair.precision.format
     count = np.count_nonzero(signs)
     epsilons = _DRIFT if _has_one_sign(pair.sample_values) else 1 + (len(signs) < FEW_GROUPS)
@@ -139,7 +144,7 @@ def _is_biased(pair: Pair, errors: Array, sure: float, least_share: float = _SLI
 
 
 def _row_factors(pair: Pair) -> Finding | None:
-    """Rows lean, each its own way. In 16 bits, a rounded divisor is as far off as a wrong one."""
+    """Detect a separate bias in each row. In 16 bits, a rounded divisor looks like a wrong one."""
     format, expected = pair.precision.format, np.where(pair.sample.valid, pair.sample.expected, 0)
     varied = expected.std(axis=1) > abs(expected.mean(axis=1)) / 3  # or an offset fits as well
     errors, values = pair.sample_errors[varied], pair.sample_values[varied]
@@ -170,7 +175,7 @@ def _row_factors(pair: Pair) -> Finding | None:
 
 
 def _rows_have_equal_sums(pair: Pair) -> bool:
-    """Rows that all add up to one total, as a softmax's do, were divided by the right sum."""
+    """Whether all rows have the same sum, as a softmax's do when its divisor is right."""
     if pair.width > 2**20:
         return False
     rows = pair.sample.rows[:: len(pair.sample.rows) // FEW_GROUPS]

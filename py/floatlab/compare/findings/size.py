@@ -1,4 +1,4 @@
-"""Whether the errors have the size of rounding, and whether some stand out from the rest."""
+"""Findings on the size of the errors, and on outliers among them."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ from floatlab.floats.rounding import round_to
 _GROSS = 0.5  # a relative error that not even 3-bit quantisation makes
 # With so few values, cancellation alone could make most errors large, or all of them gross.
 _FEW_VALUES, _VERY_FEW_VALUES = 8, 4
-_LEGIBLE = 2e-3  # a printout that blurs its values by more could hide too much
+_LEGIBLE = 2e-3  # a printout with a larger relative error could hide a bug
 
 
 def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Finding]:
@@ -49,7 +49,7 @@ def size_findings(pair: Pair, scan: Scan, causes: list[Finding]) -> Iterator[Fin
 
 
 def printing_finding(pair: Pair, scan: Scan) -> Finding:
-    """For values that agree as far as their printed digits can show."""
+    """The finding for values that agree as far as their printed digits can show."""
     blur, first, second = pair.printing_error_share, pair.actual.printing, pair.expected.printing
     if blur < pair.precision.noise:
         return finding("agree as printed", Weight.PLAIN)
@@ -62,7 +62,7 @@ def printing_finding(pair: Pair, scan: Scan) -> Finding:
 
 
 def _is_residue(pair: Pair, scan: Scan) -> bool:
-    """Where sums cancel, all that remains is their rounding errors: small, and of few digits."""
+    """Whether the values look like what cancellation leaves: small, and with few digits."""
     errors, sample, precision = scan.errors, pair.sample, pair.precision
     if errors.normalised_l2 < HIDDEN_NOISE or precision.format.bits == 8:
         return False
@@ -86,7 +86,7 @@ def _is_legible(pair: Pair) -> bool:
 
 
 def _level(pair: Pair, scan: Scan) -> float:
-    """The error as a whole, by whichever measure makes it largest."""
+    """The overall error, by whichever measure makes it largest."""
     overall = 0.0 if pair.is_printed else scan.errors.normalised_l2
     return max(pair.usual_error, scan.spread, overall)
 
@@ -99,7 +99,7 @@ def _outlier_finding(pair: Pair, spots: Locations, beyond: float, weight: Weight
 
 
 def _outliers(pair: Pair, scan: Scan) -> list[Finding]:
-    """Some values are wild, and not as the thin end of a long tail of lesser errors."""
+    """Findings on extreme errors, unless they are just the tail of many smaller outliers."""
     if pair.size < 3 or 3 * scan.extremes.count <= scan.outliers.count:
         return []
     standing_out = _outlier_finding(pair, scan.extremes, scan.extreme_threshold, Weight.SIGN)
@@ -121,7 +121,7 @@ def _gross(pair: Pair, scan: Scan) -> Finding | None:
 
 
 def _excess(pair: Pair, scan: Scan) -> Finding:
-    """What, short of a bug, could make errors this large."""
+    """The innocent explanations for errors of this size."""
     precision, error = pair.precision, _level(pair, scan)
     if pair.size < _FEW_VALUES and error > precision.noise:
         return finding("few values", Weight.EXCESS)

@@ -1,4 +1,4 @@
-"""All the findings on one pair of tensors, in the order in which they are told."""
+"""Collects the findings on one pair of tensors, in the order in which they are reported."""
 
 from collections.abc import Iterator
 
@@ -48,7 +48,7 @@ def value_findings(
 
 
 def _causes(pair: Pair, scan: Scan) -> list[Finding]:
-    """The best account of the errors, if there is one, and then where they lie."""
+    """The best explanation of the errors, if there is one, and then their location."""
     accounts = (
         ()
         if pair.is_complex
@@ -59,7 +59,7 @@ def _causes(pair: Pair, scan: Scan) -> list[Finding]:
 
 
 def _may_be_quantised(found: list[Finding]) -> bool:
-    """Whether a quantiser could leave all these signs. Its only pattern is a rounded scale."""
+    """Whether a quantiser could cause all the signs of a bug. It may only round a scale."""
     signs = [each for each in found if each.weight is Weight.SIGN]
     patterns = (each for each in signs if each.cause and each.cause != "row factors")
     return bool(signs) and all(abs(each.facts.get("factor", 1)) < BF16.epsilon for each in patterns)

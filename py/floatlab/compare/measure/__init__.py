@@ -1,1 +1,1 @@
-"""Numbers about a pair of tensors. Nothing here decides or words anything."""
+"""Measurements of a pair of tensors. Findings and sentences are made elsewhere."""

@@ -1,4 +1,4 @@
-"""What the pictures of a comparison need, gathered from every value."""
+"""The data behind a comparison's plots, accumulated over every value."""
 
 import math
 from decimal import ROUND_CEILING, Context
@@ -20,14 +20,14 @@ _SIZE_SHIFT = 50  # of a float64's bits, to leave its exponent and two bits of i
 
 
 def rounded_up(value: float, digits: int = 2) -> float:
-    """A short number that still passes when the comparison is worked out in another order."""
+    """Round up to a few digits, with a margin for evaluating the comparison in another order."""
     if not 0 < value < math.inf:
         return value
     return float(Context(digits, ROUND_CEILING).create_decimal(value * (1 + 2**-40)))
 
 
 def steps_apart(a: Array, b: Array, format: Format) -> Array:
-    """`ulp_distance` as float64. Most pairs share a power of two, where the steps are all alike."""
+    """`ulp_distance` as float64, with a fast path for pairs in the same binade."""
     xp, a_bits, b_bits = namespace_of(a), a.view(np.int64), b.view(np.int64)
     power = (abs(b).view(np.int64) >> 52 << 52).view(np.float64)
     step = xp.maximum(power, format.smallest_normal) * format.epsilon
@@ -64,7 +64,7 @@ class UlpHistogram:
 
 
 class ErrorMap:
-    """The tensor as rows and columns, in cells: each one's mismatches and largest scaled error."""
+    """A coarse grid over the tensor, with each cell's mismatches and largest scaled error."""
 
     def __init__(self, pair: Pair) -> None:
         self.layout = pair.layout
@@ -90,14 +90,14 @@ class ErrorMap:
 
 
 def _stretches(first: int, count: int, length: int, cells: int) -> list[tuple[int, slice]]:
-    """`length` positions are shared among `cells`. Which of these `count` does each one get?"""
+    """Split `length` positions into `cells`, and give each cell's slice of `count` from `first`."""
     reached = range(first * cells // length, (first + count - 1) * cells // length + 1)
     edges = [max(0, -(-cell * length // cells) - first) for cell in reached] + [count]
     return [(cell, slice(edges[at], edges[at + 1])) for at, cell in enumerate(reached)]
 
 
 class Frontier:
-    """For each of RTOLS, the least atol at which every finite pair passes."""
+    """For each of `_RTOLS`, the least atol at which every finite pair passes."""
 
     def __init__(self, tolerance: Tolerance) -> None:
         self.tolerance, self.rule = tolerance, tolerance.rule
@@ -142,7 +142,7 @@ class Frontier:
 
     @property
     def points(self) -> list[tuple[float, float]]:
-        """(rtol, atol), rounded up, less those that another point makes pointless."""
+        """The (rtol, atol) points, rounded up, without those that another point dominates."""
         exact = [*zip(_RTOLS, self.atols.tolist(), strict=True), (rounded_up(self.rtol_alone), 0.0)]
         points: list[tuple[float, float]] = []
         for rtol, atol in sorted((rtol, rounded_up(atol)) for rtol, atol in exact):
@@ -152,6 +152,8 @@ class Frontier:
 
 
 class Charts:
+    """The ULP histogram, the error map, the tolerance frontier and a sample of pairs."""
+
     def __init__(self, pair: Pair, tolerance: Tolerance) -> None:
         self.xp = pair.xp
         self.ulps, self.map, self.frontier = UlpHistogram(pair), ErrorMap(pair), Frontier(tolerance)

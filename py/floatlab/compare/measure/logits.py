@@ -24,7 +24,7 @@ def _exponential(x: float) -> float:
 
 @dataclass(frozen=True)
 class Perplexity:
-    """Of both sides, over the same targets: those that neither side gives probability 0."""
+    """Both sides' perplexity, over the targets to which neither gives probability 0."""
 
     targets: int
     actual_loss: float  # the mean of -log probability, in nats
@@ -60,7 +60,7 @@ class Perplexity:
 
     @property
     def standard_error(self) -> float:
-        """Of `difference`, to first order: perplexity moves by itself times the loss's move."""
+        """The standard error of `difference`, to first order: perplexity × that of the loss."""
         return self.actual * self.loss_standard_error
 
     @property
@@ -126,7 +126,7 @@ def _bands(positions: Positions) -> list[Band]:
 
 
 class Routes(NamedTuple):
-    """A route is the set of experts that one layer chose for one position."""
+    """Counts of changed routes. A route is the set of experts of one layer and position."""
 
     total: int
     changed: int
@@ -134,7 +134,7 @@ class Routes(NamedTuple):
 
     @classmethod
     def between(cls, actual: Array, expected: Array) -> "Routes":
-        """For (layers, positions, chosen experts). The order of the chosen does not count."""
+        """Compare two (layers, positions, chosen experts) arrays, ignoring the experts' order."""
         changed = (np.sort(actual, axis=-1) != np.sort(expected, axis=-1)).any(axis=-1)
         return cls(changed.size, int(changed.sum()), int(changed.any(axis=0).sum()))
 
@@ -155,7 +155,7 @@ class LogitsFigures:
 
     @property
     def compared(self) -> int:
-        """The positions at which both sides have a distribution."""
+        """The number of positions at which both sides have a distribution."""
         return int(self.positions.compared.sum())
 
     @property
@@ -169,12 +169,12 @@ class LogitsFigures:
 
     @property
     def close_positions(self) -> int:
-        """How many have a margin no wider than that, flipped or not."""
+        """How many positions have a margin of at most `widest_flip`, flipped or not."""
         return int((self.positions.margin <= self.widest_flip).sum())
 
     @property
     def top1_agreement(self) -> float:
-        """Over all positions: one without a distribution agrees with nothing."""
+        """The share of all positions with the same top token. NaN rows count as different."""
         return (self.compared - self.flips) / self.rows
 
     @cached_property
@@ -197,7 +197,7 @@ class LogitsFigures:
 
 
 class Noise:
-    """The errors of the compared positions, in steps of the format and against the logits."""
+    """Each compared position's error, in ULPs of the format and relative to the logits' spread."""
 
     @np.errstate(all="ignore")
     def __init__(self, report: LogitsFigures) -> None:
@@ -217,7 +217,7 @@ class Noise:
     @property
     @np.errstate(all="ignore")
     def storage_error_ratio(self) -> float:
-        """The squared error, in units of what rounding to the format once costs: step² / 12."""
+        """The squared error, in units of that of rounding to the format once: ULP² / 12."""
         error, step = self.error[self.error > 0], self.step[self.error > 0]
         return safe_ratio(12 * float(error @ error), float(step @ step))
 

@@ -1,4 +1,4 @@
-"""How far apart two arrays are, added up a block at a time."""
+"""Error metrics between two arrays, accumulated a block at a time."""
 
 import math
 from dataclasses import dataclass
@@ -9,17 +9,17 @@ from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
 
 
 def scalar(value: Array | np.generic | int) -> float:
-    """The result of a reduction, from either device."""
+    """The result of a reduction on either device, as a Python float."""
     return float(value if isinstance(value, np.generic | int) else to_host(value))
 
 
 def safe_ratio(top: float, bottom: float) -> float:
-    """Nothing out of nothing is 0, and something out of nothing is infinite."""
+    """top / bottom, where 0 / 0 is 0 and any other division by 0 is infinite."""
     return top / bottom if bottom else math.inf if top else 0.0
 
 
 def as_real(actual: Array, expected: Array) -> tuple[Array, Array]:
-    """Both as float64. A complex pair becomes a real one with the same size and the same gap."""
+    """Both as float64. A complex pair becomes a real one with the same magnitude and error."""
     if "c" not in (actual.dtype.kind, expected.dtype.kind):
         return as_float64(actual), as_float64(expected)
     xp = namespace_of(actual, expected)
@@ -31,7 +31,7 @@ def as_real(actual: Array, expected: Array) -> tuple[Array, Array]:
 
 
 def _l2_norm(values: Array, largest: float) -> float:
-    """The L2 norm of a flat array, also where its squares would overflow or vanish."""
+    """The L2 norm of a flat array, scaled by `largest` if its squares would over- or underflow."""
     if 1e-140 < largest < 1e140:
         return math.sqrt(scalar(values.dot(values)))
     if largest in (0, math.inf):
@@ -58,7 +58,7 @@ class Errors:
         return errors
 
     def add(self, actual: Array, expected: Array) -> None:
-        """Takes in two blocks of one shape, of any dtype, on either device."""
+        """Add two blocks of one shape, of any dtype, on either device."""
         xp = namespace_of(actual, expected)
         a, b = (as_float64(values, xp).ravel() for values in (actual, expected))
         finite = xp.isfinite(a) & xp.isfinite(b)
@@ -68,7 +68,7 @@ class Errors:
             self.add_gaps(abs(a - b), abs(b))
 
     def add_gaps(self, gaps: Array, sizes: Array) -> None:
-        """Takes in |actual - expected| and |expected| of finite pairs, as flat float64 arrays."""
+        """Add |actual - expected| and |expected| of finite pairs, as flat float64 arrays."""
         if not len(gaps):
             return
         self.add_lengths(gaps, sizes, scalar(gaps.max()), scalar(sizes.max()))
@@ -81,7 +81,7 @@ class Errors:
         self.max_rel = max(self.max_rel, max_rel)
 
     def add_lengths(self, gaps: Array, sizes: Array, max_abs: float, largest: float) -> None:
-        """The quick half of `add_gaps`, which leaves out `max_rel` and `mean_abs`."""
+        """The fast part of `add_gaps`, which leaves out `max_rel` and `mean_abs`."""
         self.count += len(gaps)
         self.max_abs, self.largest = max(self.max_abs, max_abs), max(self.largest, largest)
         self.error_length = math.hypot(self.error_length, _l2_norm(gaps, max_abs))
@@ -102,7 +102,7 @@ class Errors:
 
     @property
     def normalised_l2(self) -> float:
-        """The length of the error over the length of expected: one relative error for the lot."""
+        """‖actual - expected‖ / ‖expected‖, in the L2 norm."""
         return safe_ratio(self.error_length, self.expected_length)
 
     def to_json(self) -> dict[str, float]:

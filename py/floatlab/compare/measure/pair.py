@@ -1,4 +1,4 @@
-"""Two tensors of one shape, read side by side, and the scale against which an error is small."""
+"""Two tensors of one shape, read in blocks, and the scale by which their errors are measured."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
 from floatlab.readers.tensors import COMPLEX, Layout, Tensor, blocks
 
-BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
+PAIR_BLOCK, GPU_BLOCK = 2**16, 2**22  # elements; on the CPU a block's temporaries stay in the cache
 _RELEASE_EVERY = 2**21  # elements
-_SHORT_ROW = 16  # too few values to measure a size by
+_SHORT_ROW = 16  # too few values to estimate a scale from
 
 
 @dataclass
 class Block:
-    """Flat float64 arrays. Where a side is not finite, the gap and the size are 0."""
+    """Part of a pair, as flat float64 arrays. Where a side is not finite, gap and size are 0."""
 
     start: int
     width: int  # of its rows
@@ -45,7 +45,7 @@ class Block:
 
 @dataclass(frozen=True)
 class ShownLayout(Layout):
-    """Of a printout with gaps. A place after a gap is counted from the end, as -1 is."""
+    """The layout of a printout with `...`. An index after the gap is negative, as in Python."""
 
     gaps: tuple[int | None, ...]
 
@@ -55,6 +55,8 @@ class ShownLayout(Layout):
 
 
 class Pair:
+    """An actual and an expected tensor, aligned in shape and labels."""
+
     def __init__(
         self,
         actual: Tensor,
@@ -77,7 +79,7 @@ class Pair:
         # Once it has freed an array this large, glibc stops returning each block's temporaries to
         # the system, only to fault them in again. That would take as long as the arithmetic.
         np.empty(min(self.size, _RELEASE_EVERY))
-        for start, index in blocks(self.shape, max(least, BLOCK if xp is np else GPU_BLOCK)):
+        for start, index in blocks(self.shape, max(least, PAIR_BLOCK if xp is np else GPU_BLOCK)):
             yield start, self.actual.native(index, xp), self.expected.native(index, xp)
             if start - released >= _RELEASE_EVERY:
                 released = start
@@ -156,7 +158,7 @@ class Pair:
 
     @cached_property
     def precision(self) -> Precision:
-        """The coarsest that either side or the user speaks of."""
+        """The narrowest precision of the two sides and the declared format."""
         declared = Precision(self.declared, "user") if self.declared else None
         return min(
             filter(None, (declared, *self.precisions)),
@@ -166,21 +168,23 @@ class Pair:
 
     @property
     def is_format_declared(self) -> bool:
-        """Whether the user has ruled out a step in a narrower format."""
+        """Whether the format is the user's, which rules out a step in a narrower one."""
         return self.precision.known_from == "user"
 
-    def blur(self, sizes: Array) -> Array:
-        """How far apart printing alone can put two equal numbers of these sizes."""
+    def printing_error(self, sizes: Array) -> Array:
+        """The most that printing alone can make equal numbers of these sizes differ by."""
         printings = (self.actual.printing, self.expected.printing)
-        errors = (printing.blur(sizes) for printing in printings if printing)
+        errors = (printing.printing_error(sizes) for printing in printings if printing)
         return sum(errors, namespace_of(sizes).zeros(()))
 
     @cached_property
     def printing_error_share(self) -> float:
-        """How much of the values printing has hidden."""
+        """The error of printing, relative to the size of the values."""
         sizes = abs(self.sample.expected[self.sample.valid])
         top = float(sizes.max(initial=0.0)) or 1.0
-        return safe_ratio(root_mean_square(self.blur(sizes) / top), root_mean_square(sizes / top))
+        return safe_ratio(
+            root_mean_square(self.printing_error(sizes) / top), root_mean_square(sizes / top)
+        )
 
     @property
     def is_printed(self) -> bool:
@@ -188,14 +192,14 @@ class Pair:
 
     @cached_property
     def typical(self) -> float:
-        """The size of an ordinary value."""
+        """The median magnitude of the nonzero values."""
         sample = self.sample
         sides = (abs(side[sample.valid]) for side in (sample.expected, sample.actual))
         return next(filter(None, (lower_median(sizes[sizes > 0]) for sizes in sides)), 0.0)
 
     @cached_property
     def cap(self) -> float:
-        """A size beyond this is a mask or a freak, and says nothing about its neighbours."""
+        """The magnitude above which a value is a mask or an outlier, and is no scale for others."""
         return -self.sample.mask if self.sample.mask else max(MASK_MAGNITUDE, 1e6 * self.typical)
 
     @cached_property
@@ -226,10 +230,12 @@ class Pair:
         return xp.maximum(sizes, floor if column_sizes is None else floor * column_sizes)
 
     def without_printing_error(self, gaps: Array, sizes: Array) -> Array:
-        """The gaps, less what printing explains."""
+        """The gaps, minus the part that printing explains."""
         if not self.is_printed:
             return gaps
-        return namespace_of(gaps).maximum(gaps - self.blur(sizes + gaps) * (1 + 1e-6), 0.0)
+        return namespace_of(gaps).maximum(
+            gaps - self.printing_error(sizes + gaps) * (1 + 1e-6), 0.0
+        )
 
     @cached_property
     def is_mostly_zero(self) -> bool:
@@ -258,7 +264,7 @@ class Pair:
 
     @cached_property
     def sample_errors(self) -> Array:
-        """Scaled, with their signs, and 0 where a value says nothing about the arithmetic."""
+        """The sample's signed errors over their scales, and 0 where a pair is not `valid`."""
         sample = self.sample
         with np.errstate(all="ignore"):
             errors = np.where(sample.valid, sample.actual - sample.expected, 0.0)
@@ -269,7 +275,7 @@ class Pair:
 
     @cached_property
     def sample_values(self) -> Array:
-        """Expected's values, likewise."""
+        """The sample's expected values over their scales, and 0 where a pair is not `valid`."""
         return np.where(self.sample.valid, self.sample.expected, 0.0) / self.sample_scales
 
     @cached_property
@@ -285,7 +291,7 @@ class Pair:
 
     @property
     def background_error(self) -> float:
-        """The usual error, or that of the best quarter if they agree while the rest are far off."""
+        """The median error, or the lower quartile if that is rounding and the median is not."""
         errors, noise = self.shown_errors, self.precision.noise
         lower = lower_median(errors[: len(errors) // 2])
         return (

@@ -1,4 +1,4 @@
-"""What two rows of logits say about one position. docs/flips.md states the rules."""
+"""Per-position measurements of two sides' logits. docs/flips.md states the rules."""
 
 import math
 from typing import NamedTuple
@@ -52,7 +52,7 @@ class Positions(NamedTuple):
 
 
 class _Side:
-    """A block of one side's logits: a float64 copy, which is ours to write to."""
+    """A block of one side's logits, as a float64 copy that may be modified."""
 
     def __init__(self, logits: Array) -> None:
         xp = self.xp = namespace_of(logits)
@@ -69,7 +69,7 @@ class _Side:
         return self.logits[self.rows, tokens]
 
     def lead_of(self, tokens: Array) -> Array:
-        """Over the best of the other tokens."""
+        """Each token's logit minus the best of the other tokens'."""
         return self.xp.where(tokens == self.top, self.margin, self.at(tokens) - self.best)
 
     def unmasked(self) -> Array:
@@ -91,8 +91,8 @@ class _Side:
 def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
     """The fields of `Positions` as one table. It also adds the unmasked pairs to `errors`.
 
-    `buffers` is DESK float64 arrays of (positions, vocabulary): actual, expected, and room to work
-    in, since a fresh temporary of that size costs more than a pass over one.
+    `buffers` is BUFFER_COUNT float64 arrays of (positions, vocabulary): actual, expected and
+    scratch space, since allocating a temporary of that size costs more than a pass over one.
     """
     actual, expected, gaps, p, spare = buffers
     xp, a, b = namespace_of(actual), _Side(actual), _Side(expected)
@@ -141,7 +141,7 @@ def measure_positions(buffers: Array, targets: Array, errors: Errors) -> Array:
 
 
 def _dot(a: Array, b: Array) -> Array:
-    """Row by row."""
+    """The dot product of each pair of rows."""
     return (a[:, None] @ b[:, :, None]).ravel()
 
 
@@ -166,11 +166,11 @@ def _binade(values: Array, best: Array) -> Array:
 
 
 def _near_divergence(p: Array, gaps: Array, spare: Array) -> tuple[Array, Array, Array]:
-    """KL from the gaps between the logits, their mean under p, and the rows where this fails.
+    """KL from the logits' differences; also their mean under p, and the rows where it overflows.
 
-    With c the gaps less that mean, KL is log(1 + the mean of e**c - 1 - c), and no term is
-    negative. The textbook's terms have both signs, and when two sides agree to seven digits they
-    cancel and leave mostly their own rounding.
+    With c the differences minus that mean, KL is log(1 + the mean of e**c - 1 - c), and no term is
+    negative. The usual formula's terms have both signs, so when two sides agree to seven digits
+    they cancel and leave mostly their own rounding.
     """
     xp, drift = namespace_of(p), _dot(p, gaps)
     centred = xp.subtract(gaps, drift[:, None], gaps)
@@ -181,7 +181,7 @@ def _near_divergence(p: Array, gaps: Array, spare: Array) -> tuple[Array, Array,
 
 
 def _far_divergence(p: Array, a: _Side, a_loss: Array, b: _Side, b_loss: Array) -> Array:
-    """The textbook's sum of p log(p / q), in which 0 log 0 is 0."""
+    """KL by the usual sum of p log(p / q), in which 0 log 0 is 0."""
     xp = namespace_of(p)
     log_p = b.logits - b.best[:, None] - b_loss[:, None]
     log_q = a.logits - a.best[:, None] - a_loss[:, None]

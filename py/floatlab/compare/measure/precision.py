@@ -1,4 +1,4 @@
-"""The precision that a side's values turn out to have, and how much rounding that allows."""
+"""Infers the format that a side was computed in, and how much rounding error that allows."""
 
 import math
 from dataclasses import dataclass
@@ -28,16 +28,16 @@ class Precision:
 
     @property
     def noise(self) -> float:
-        """The relative error that is plainly rounding: a third of the digits may be noise.
+        """The largest relative error that counts as plain rounding: a third of the digits.
 
-        That is 1 step of BF16, 2 of FP16 and 40 of FP32. Narrow formats get less room because
-        their sums are done in a wider one, and because their bugs begin where their noise ends.
+        That is 1 ULP of BF16, 2 of FP16 and 40 of FP32. Narrow formats get fewer ULPs, because
+        their sums are done in a wider format, and their bugs are barely larger than their noise.
         """
         return float(self.format.epsilon ** (2 / 3) / 5)
 
     @property
     def room(self) -> float:
-        """How much further than `noise` the wide formats can afford to give rounding its due."""
+        """A factor on `noise` for outlier thresholds: 1 in narrow formats, more in wide ones."""
         return math.sqrt(max(self.noise / self.format.epsilon, 1))
 
     @property
@@ -47,13 +47,17 @@ class Precision:
 
 
 def precision_of(tensor: Tensor, sampled: Array) -> Precision | None:
-    """BF16 results that were saved as FP32 are still BF16 results. Integers have no precision."""
+    """Infer a tensor's precision: BF16 results saved as FP32 are BF16. None for integers."""
     if tensor.format is None:
         return None
     values = sampled[np.isfinite(sampled) & (sampled != 0)]
-    blur = tensor.printing.blur(abs(values)) if tensor.printing else np.zeros_like(values)
+    printing_error = (
+        tensor.printing.printing_error(abs(values)) if tensor.printing else np.zeros_like(values)
+    )
     for format in _NARROWEST_FIRST:
-        if format.fraction_bits < tensor.format.fraction_bits and _fills(format, values, blur):
+        if format.fraction_bits < tensor.format.fraction_bits and _fills(
+            format, values, printing_error
+        ):
             return Precision(format, "values")
     if tensor.untyped_text and (not tensor.printing or tensor.printing.digits <= _FP32_DIGITS):
         return Precision(FP32, "digits")
@@ -75,20 +79,22 @@ def scale_to_fit(values: Array, fraction_bits: int) -> float | None:
 
 
 def _in_steps(values: Array, fraction_bits: int) -> Array:
-    """Each value as a count of the steps that such numbers have at its size."""
+    """Each value in ULPs of a format with that many fraction bits."""
     return np.frexp(values)[0] * 2.0 ** (fraction_bits + 1)
 
 
-def _fills(format: Format, values: Array, blur: Array) -> bool:
-    """Whether the values fit the format and need its digits. Small whole numbers fit anything."""
+def _fills(format: Format, values: Array, printing_error: Array) -> bool:
+    """Whether the values fit the format and need its digits, which small integers do not."""
     rounded = round_to(values, format)
     # A narrower number may have passed through FP32 on its way to being printed.
-    slack = 1.01 * blur + (blur > 0) * (format is not FP32) * FP32.epsilon * abs(values)
+    slack = 1.01 * printing_error + (printing_error > 0) * (
+        format is not FP32
+    ) * FP32.epsilon * abs(values)
     with np.errstate(all="ignore"):
         if not (abs(rounded - values) <= slack).all():
             return False
         step = step_at(format, rounded)
-        legible = (step > 8 * blur) & (abs(rounded) >= format.smallest_normal)
+        legible = (step > 8 * printing_error) & (abs(rounded) >= format.smallest_normal)
         rounded, step, slack = rounded[legible], step[legible], slack[legible]
         distinct = list({value: at for at, value in enumerate(rounded[:1000].tolist())}.values())
         surprise = np.log2(step[distinct] / (2 * slack[distinct])).sum()
@@ -101,7 +107,10 @@ def _fills(format: Format, values: Array, blur: Array) -> bool:
 
 
 def _fills_when_scaled(format: Format, values: Array) -> bool:
-    """As after a temperature. Scaled integers differ: they need no digits where they are small."""
+    """Whether the values are the format's times one factor, as after a temperature.
+
+    Scaled integers do not count: their small values need few digits.
+    """
     values = np.unique(abs(values[:: len(values) // 512 + 1]))
     small = values[values < values.max(initial=0.0) / 4]
     with np.errstate(all="ignore"):
@@ -113,5 +122,5 @@ def _fills_when_scaled(format: Format, values: Array) -> bool:
 
 
 def _share_needing(steps: Array, last_bits: int) -> float:
-    """Of whole counts of steps, the share that use their last bits."""
+    """The share of the integer significands whose last bits are not all 0."""
     return float(np.mean(steps % 2**last_bits != 0))

@@ -1,4 +1,4 @@
-"""A grid of values from all over a pair."""
+"""A sample of a pair: a grid of rows and columns spread over the whole tensor."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ MASK_MAGNITUDE = 9000  # masks are -1e4 or below, which BF16 holds as -9984
 
 
 def _spaced_indices(count: int, most: int, runs: int) -> Array:
-    """At most `most` positions below `count`, in runs, each somewhere in its own stretch."""
+    """At most `most` indices below `count`, in contiguous runs that are spread evenly."""
     if count <= most:
         return np.arange(count, dtype=np.intp)
     run, stretch = most // runs, count // runs
@@ -29,7 +29,7 @@ def _spaced_indices(count: int, most: int, runs: int) -> Array:
 
 
 def lower_median(values: Array) -> float:
-    """The lower middle value, and 0 of none."""
+    """The lower of the middle values, or 0 if there are no values."""
     return float(np.sort(values, axis=None)[(values.size - 1) // 2]) if values.size else 0.0
 
 
@@ -56,7 +56,7 @@ class Sample:
 
     @cached_property
     def mask(self) -> float | None:
-        """The huge negative number, if any, that stands for "never" in scores and logits."""
+        """The huge negative number, if any, that masks attention scores or logits."""
         finite = self.expected[np.isfinite(self.expected)]
         lowest = float(finite.min(initial=0.0))
         others = abs(finite[finite != lowest])
@@ -67,7 +67,7 @@ class Sample:
 
     @cached_property
     def valid(self) -> Array:
-        """The finite pairs, less the masked ones, which say nothing about the arithmetic."""
+        """Which pairs are finite and not masked."""
         return (
             np.isfinite(self.actual)
             & np.isfinite(self.expected)
@@ -76,10 +76,10 @@ class Sample:
 
 
 def column_sizes(expected: Tensor, cap: float) -> Array | None:
-    """How many times the usual size each column's values are, where some stand out.
+    """Each column's magnitude relative to the mean, or None if none stands out.
 
-    In a table, a column that is tiny in every row holds another quantity, as beside an index.
-    It is not what was left of its neighbours when they cancelled.
+    In a table, a column that is tiny in every row holds another quantity. It is not the result of
+    cancellation, so it is measured by its own magnitude.
     """
     height, width = expected.layout.height, expected.layout.width
     count = min(height, _SAMPLED_ROWS, 16 * _SAMPLED // width)

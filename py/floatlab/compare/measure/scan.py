@@ -1,4 +1,4 @@
-"""One pass over every value of a pair: what fails the rule, and what stands out from the rest."""
+"""One pass over every value of a pair, which counts mismatches and outliers."""
 
 import math
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _SPARSE, _MAX_KEPT = 512, 4096  # where so few sampled values differ, the first 
 
 @dataclass
 class Locations:
-    """How many values of some kind there are, and the bounds of where they lie."""
+    """A count of values, and the bounds of their positions."""
 
     count: int = 0
     first: int = 0  # flat positions
@@ -45,6 +45,8 @@ class Locations:
 
 @dataclass(frozen=True)
 class ElementError:
+    """One element's position, its two values and their difference."""
+
     gap: float  # NaN where a side is not finite
     place: int
     actual: complex  # or a float, or an int if the tensor holds them, which a float64 may not
@@ -62,7 +64,7 @@ class Scan:
         self.first_unmatched: list[ElementError] = []
         self.nan_mismatches = self.both_nan = self.overflows = 0
 
-        # Scaled errors. A stray is too far off for the verdict "rounding"; a wild one, far too.
+        # On scaled errors. An outlier rules out the verdict "rounding"; an extreme suggests a bug.
         precision = pair.precision
         self.outlier_threshold = max(
             2.5 * precision.noise * precision.room, 15 * pair.background_error
@@ -92,7 +94,7 @@ class Scan:
         return math.sqrt(safe_ratio(self.squares, self.errors.count))
 
     def add(self, pair: Pair, block: Block) -> tuple[Array, Array]:
-        """Gives back which values fail, and every value's scaled error."""
+        """Add a block. Returns which of its values fail the rule, and their scaled errors."""
         failing = self.tolerance.failing(block)
         if self.mismatches.add(failing, block, pair.width):
             _keep_worst(self.failing_worst, block, failing)
@@ -175,7 +177,7 @@ def _element_error(block: Block, place: int, gap: float) -> ElementError:
 
 
 def _keep_worst(worst: list[ElementError], block: Block, among: Array | None) -> None:
-    """Merges this block's largest gaps into the list. Of equal ones, the first stays."""
+    """Merge this block's largest gaps into `worst`. Of equal gaps, the first is kept."""
     xp = namespace_of(block.gaps)
     bar = worst[-1].gap if len(worst) == _WORST else 0.0
     if block.largest_gap <= bar:

@@ -1,4 +1,4 @@
-"""Whether the sampled errors lean one way, beyond what chance would do."""
+"""Statistics for the bias of the sampled errors."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _STRETCHES = 16  # of rows, such as heads or channels
 
 
 def bias_score(signs: Array, sample: Sample) -> float:
-    """By how many standard errors one sign wins.
+    """The z-score of the majority sign.
 
     Errors are not independent: a row, a column or a stretch of rows may share a rounded number,
     and equal inputs make equal errors. Each of those adds to the variance.
@@ -36,7 +36,7 @@ def bias_score(signs: Array, sample: Sample) -> float:
 
 @dataclass(frozen=True)
 class RowFits:
-    """Each row's errors, as a multiple of its values and what that leaves."""
+    """A least-squares fit of each row's errors as a multiple of its values."""
 
     gains: Array
     residues: Array  # rows × columns

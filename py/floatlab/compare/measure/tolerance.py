@@ -1,4 +1,4 @@
-"""What the user asked for, and which values fail it."""
+"""The user's tolerance settings, and which values fail them."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _NARROW = (np.float16, np.float32)
 
 @dataclass(frozen=True)
 class Settings:
-    """What the user asked for. A tolerance of None is the rule's default."""
+    """The user's options. A tolerance of None is the rule's default."""
 
     rule: Rule = RULES["torch"]
     rtol: float | None = None
@@ -48,13 +48,15 @@ class Settings:
 
 
 def _format_of(name: str | Format) -> Format:
-    """Also by the dtype's name, or by a PyTorch or NumPy dtype."""
+    """A format by its name, by its dtype's name, or by a PyTorch or NumPy dtype."""
     dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
     return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
 
 
 @dataclass(frozen=True)
 class Tolerance:
+    """A rule with its rtol and atol resolved for one pair."""
+
     rule: Rule
     rtol: float
     atol: float
@@ -70,7 +72,7 @@ class Tolerance:
         return sizes if block.special is None else xp.where(block.special, 0.0, sizes)
 
     def clearly_passes(self, actual: Array, expected: Array) -> bool:
-        """A quick look in FP32, with room for its rounding. False only means "look again"."""
+        """A fast, conservative check in FP32. False means only that `failing` must decide."""
         sides = actual, expected
         if namespace_of(actual) is not np or any(x.dtype not in _NARROW for x in sides):
             return False

@@ -1,1 +1,1 @@
-"""Findings and figures as sentences. Nothing here decides anything."""
+"""Formats findings and figures as sentences."""

@@ -20,7 +20,7 @@ def answer_label(answer: str) -> str:
 
 
 def evidence(findings: Sequence[Finding], is_bug: bool) -> tuple[str, ...]:
-    """Two findings may come to the same words, which are said once."""
+    """The findings as sentences, without repeats."""
     sentences = list(map(sentence, findings))
     proving = [at for at, f in enumerate(findings) if f.cause and f.weight in _AGAINST_ROUNDING]
     if is_bug and proving:
@@ -38,7 +38,7 @@ def sentence(finding: Finding) -> str:
 
 
 def distinguishing_digits(value: complex, format: Format | None) -> str:
-    """Digits enough to tell it from its neighbours in FP32, or in its own format if wider."""
+    """Format with enough digits to identify the value in FP32, or in its format if wider."""
     if isinstance(value, int):
         return str(value)
     if isinstance(value, complex):

@@ -11,7 +11,7 @@ Figure = tuple[str, str, str]  # a name, a value, and what goes with it
 
 
 def percent(part: int, whole: int) -> str:
-    """Only all of them is 100%, and only none is 0%."""
+    """Format part / whole as a percentage, which never rounds to 0% or 100%."""
     digits = 1
     while 0 < part < whole and round(100 * part / whole, digits) in (0, 100):
         digits += 1
@@ -19,7 +19,7 @@ def percent(part: int, whole: int) -> str:
 
 
 def rough(value: float, digits: int = 2) -> str:
-    """A few digits, and 12,000 where `brief` has 1.2e4."""
+    """Like `brief`, but with 12,000 for 1.2e4."""
     text = brief(value, digits)
     return f"{float(text):,.0f}" if 10**digits <= abs(float(text)) < 1e9 else text
 
@@ -82,7 +82,7 @@ def band_name(band: Band) -> str:
 
 
 def remarks(report: LogitsFigures) -> Iterator[str]:
-    """The rules for special cases, where they applied."""
+    """Sentences on the special cases that occurred: NaN rows, ties, masks and probability 0."""
     positions = report.positions
     if count := report.rows - report.compared:
         yield ngettext(

@@ -1,1 +1,1 @@
-"""Two versions of the model on one text: which tokens flip, and what the metrics make of it."""
+"""Runs two versions of the model on one text, to see which tokens flip and what metrics show."""

@@ -21,6 +21,8 @@ CHOICES = by_name(UNCHANGED, *(v for v in (VERSIONS | SESSION_BUGS).values() if 
 
 @dataclass(frozen=True)
 class Contender:
+    """One side of a comparison: a version, its arithmetic and its device."""
+
     version: Version
     summation: Summation
     xp: Namespace = np
@@ -43,7 +45,7 @@ class Contender:
         return f"{self.version.name} {how.format.name} {how.order.name} {how.accumulator.name}"
 
     def engine(self) -> Engine:
-        """A fresh one."""
+        """A new engine."""
         weights = trained_weights(self.summation.format, self.xp)
         engine: Engine = self.version.module.Engine(weights, Arithmetic(self.summation, self.xp))
         return engine

@@ -21,7 +21,7 @@ _CANDIDATES = 3  # of each side
 
 
 class _ForcedPass:
-    """One side's pass over a text. It goes on from wherever it was left."""
+    """One side's pass over a text, computed lazily in chunks."""
 
     def __init__(self, contender: Contender, tokens: tuple[int, ...]) -> None:
         self.engine, self.tokens = contender.engine(), tokens
@@ -48,7 +48,7 @@ class TokenProbabilities(NamedTuple):
 
 @dataclass(frozen=True)
 class ForcedRun:
-    """Row i of the logits is each side's guess at token i + 1."""
+    """Both sides' logits and their report. Row i predicts token i + 1."""
 
     tokens: tuple[int, ...]
     actual: Array
@@ -75,7 +75,7 @@ def _candidates(actual: Array, expected: Array) -> list[TokenProbabilities]:
 
 
 def teacher_forced_steps(actual: Contender, expected: Contender, text: str) -> Iterator[ForcedRun]:
-    """The comparison so far, after each chunk."""
+    """Yield the comparison so far, after each chunk."""
     tokens = tuple(encode(text))
     if not 2 <= len(tokens) <= CONTEXT + 1:
         message = _("the text needs from 2 to {most} characters, and has {count:,}")
@@ -89,5 +89,6 @@ def teacher_forced_steps(actual: Contender, expected: Contender, text: str) -> I
 
 
 def teacher_forced(actual: Contender, expected: Contender, text: str) -> ForcedRun:
+    """Feed both sides the text, and compare their logits."""
     *_earlier, forced = teacher_forced_steps(actual, expected, text)
     return forced

@@ -16,13 +16,13 @@ from floatlab.model.text import decode, encode
 from floatlab.model.weights import VOCABULARY
 
 _LONGEST_PROMPT = 40
-_MAX_EQUAL_TOKENS = 160  # tokens: if the sides agree so far, give up
-_TOKENS_AFTER_DIFFERENCE = 40  # tokens written once they have parted
+_MAX_EQUAL_TOKENS = 160  # generation stops if the sides agree this far
+_TOKENS_AFTER_DIFFERENCE = 40  # generated after the first difference
 TEMPERATURE = 0.6
 
 
 def _gumbel_noise(seed: int) -> Array:
-    """Gumbel noise. The highest of the logits plus this is a sample of their softmax."""
+    """Gumbel noise: the argmax of the logits plus this is a sample of their softmax."""
     # Never 0, whose logarithm is infinite.
     draws = (
         seeded.uniform((_MAX_EQUAL_TOKENS + _TOKENS_AFTER_DIFFERENCE) * VOCABULARY, seed) + 2.0**-54
@@ -31,7 +31,7 @@ def _gumbel_noise(seed: int) -> Array:
 
 
 class _Continuation:
-    """One side's continuation. It goes on from wherever it was left."""
+    """One side's generated tokens, computed lazily."""
 
     def __init__(self, contender: Contender, prompt: tuple[int, ...], seed: int | None) -> None:
         self.scores: list[Array] = []
@@ -47,7 +47,7 @@ class _Continuation:
         return int(self.scores[step].argmax())
 
     def token(self, step: int) -> int | None:
-        """None if the logits are NaN or infinite, which leaves nothing to choose from."""
+        """The token at that step, or None if the logits are NaN or infinite."""
         while len(self.scores) <= step:
             next(self.steps)
         return int(self.scores[step].argmax()) if np.isfinite(self.scores[step].max()) else None
@@ -58,6 +58,8 @@ _cached_continuation = lru_cache(maxsize=16)(_Continuation)
 
 @dataclass(frozen=True)
 class FirstDifference:
+    """The first step at which the two sides chose different tokens."""
+
     step: int
     margin: float  # by how much expected preferred its own token to actual's
     error: float  # the largest difference of a logit at that step
@@ -65,6 +67,8 @@ class FirstDifference:
 
 @dataclass(frozen=True)
 class FreeRun:
+    """The two sides' generated texts."""
+
     actual: str = ""
     expected: str = ""
     first_difference: FirstDifference | None = None
@@ -72,7 +76,7 @@ class FreeRun:
 
     @property
     def length(self) -> int:
-        """At which it will stop, as far as is known."""
+        """The length at which generation will stop, as far as is known yet."""
         return (
             self.first_difference.step + 1 + _TOKENS_AFTER_DIFFERENCE
             if self.first_difference
@@ -81,7 +85,7 @@ class FreeRun:
 
     @property
     def later_matches(self) -> int:
-        """How many characters after the parting happen to be the same."""
+        """How many characters after the first difference are the same."""
         start = self.first_difference.step + 1 if self.first_difference else len(self.actual)
         return sum(a == b for a, b in zip(self.actual[start:], self.expected[start:], strict=True))
 
@@ -95,25 +99,26 @@ def checked_prompt(prompt: str) -> str:
 def free_running_steps(
     actual: Contender, expected: Contender, prompt: str, seed: int | None = None
 ) -> Iterator[FreeRun]:
-    """Both texts so far, after each token. With a seed they sample, by the same dice."""
-    tokens, race = tuple(encode(checked_prompt(prompt))), FreeRun()
+    """Yield both texts after each token. With a seed, both sample with the same noise."""
+    tokens, run = tuple(encode(checked_prompt(prompt))), FreeRun()
     a, b = _cached_continuation(actual, tokens, seed), _cached_continuation(expected, tokens, seed)
-    while (step := len(race.actual)) < race.length:
-        ours, theirs, first_difference = a.token(step), b.token(step), race.first_difference
+    while (step := len(run.actual)) < run.length:
+        ours, theirs, first_difference = a.token(step), b.token(step), run.first_difference
         if ours is None or theirs is None:
-            yield FreeRun(race.actual, race.expected, first_difference, broken=True)
+            yield FreeRun(run.actual, run.expected, first_difference, broken=True)
             return
         if ours != theirs and not first_difference:
             row, error = b.scores[step], abs(a.scores[step] - b.scores[step]).max()
             first_difference = FirstDifference(step, float(row[theirs] - row[ours]), float(error))
-        race = FreeRun(
-            race.actual + decode([ours]), race.expected + decode([theirs]), first_difference
+        run = FreeRun(
+            run.actual + decode([ours]), run.expected + decode([theirs]), first_difference
         )
-        yield race
+        yield run
 
 
 def free_running(
     actual: Contender, expected: Contender, prompt: str, seed: int | None = None
 ) -> FreeRun:
-    *_earlier, race = free_running_steps(actual, expected, prompt, seed)
-    return race
+    """Let both sides continue the prompt, until a little after their first difference."""
+    *_earlier, run = free_running_steps(actual, expected, prompt, seed)
+    return run

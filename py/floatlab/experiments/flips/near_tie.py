@@ -1,4 +1,4 @@
-"""Two logits and an error: is the error small, and is the token the same?"""
+"""Two nearly equal logits, and whether a small error can change which is larger."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from fractions import Fraction
 from floatlab.floats.formats import Format, format_named
 from floatlab.floats.rounding import round_to
 
-SMALL_RTOL = 0.005  # the rtol of a test that these logits might face
+SMALL_RTOL = 0.005  # a typical test's rtol
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class NearTie:
         return cls(first, second, error, format_named(format))
 
     def reach(self, logit: float) -> tuple[float, float]:
-        """The lowest and the highest that it can come out."""
+        """The lowest and the highest stored value of the logit."""
         centre, error = Fraction(str(logit)), Fraction(str(self.error))  # the decimals as written
         low, high = round_to([float(centre - error), float(centre + error)], self.format).tolist()
         return low, high
@@ -35,12 +35,12 @@ class NearTie:
 
     @property
     def winner(self) -> int:
-        """With no error, 0 for the first and 1 for the second. The first wins a tie."""
+        """The index of the larger logit, with no error. The first wins a tie."""
         return int(self.second > self.first)
 
     @property
     def overlap(self) -> tuple[float, float]:
-        """The lowest that the winner can come out, and the highest that the other can."""
+        """The winner's lowest stored value, and the other's highest."""
         ahead, behind = (self.first, self.second)[:: -1 if self.winner else 1]
         return self.reach(ahead)[0], self.reach(behind)[1]
 
@@ -55,7 +55,7 @@ class NearTie:
 
     @property
     def relative_error(self) -> float:
-        """The largest of either logit, with the format's rounding."""
+        """The largest relative error of either logit, including the format's rounding."""
         logits = self.first, self.second
         return max(abs(end - x) / abs(x) for x in logits if x for end in self.reach(x))
 

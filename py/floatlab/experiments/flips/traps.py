@@ -1,4 +1,4 @@
-"""For each metric, a harmless change and a bug that it puts in the wrong order."""
+"""For each metric, a harmless change that it rates as worse than a bug."""
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -125,6 +125,8 @@ _SMALL_BUG = Change(
 
 @dataclass(frozen=True)
 class Trap:
+    """A metric, and a harmless change and a bug that it ranks the wrong way round."""
+
     _title: str
     fooled: Metric
     witness: Metric  # one that is not fooled
@@ -204,7 +206,7 @@ TRAPS = {
 
 
 def evaluate_traps() -> Generator[float, None, dict[str, list[list[float]]]]:
-    """Yields its progress, and returns every trap's values."""
+    """Yield the fraction done, and return every trap's values."""
     for done, change in enumerate((_IN_BF16, _SMALL_BUG)):
         for forced in teacher_forced_steps(change.contender, Contender.of(), TEXT):
             yield (done + forced.share_done) / 2

@@ -1,1 +1,1 @@
-"""Where the right answer of a test comes from, and what each such source cannot see."""
+"""Test oracles, and the bugs that each kind cannot detect."""

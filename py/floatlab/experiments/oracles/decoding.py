@@ -1,4 +1,4 @@
-"""A 2-bit decoder with a slip in it, before three oracles."""
+"""Buggy 2-bit decoders, checked by a range test, a correlation and known answers."""
 
 import math
 from dataclasses import dataclass
@@ -46,7 +46,7 @@ class Decoding:
 
     @property
     def correlation(self) -> float:
-        """Pearson's, with exact sums, so that it is the same on every platform."""
+        """Pearson's correlation, with exact sums, so that it is the same on every platform."""
         a, b = (x - math.fsum(x) / len(x) for x in (self.actual, self.expected))
         return math.fsum(a * b) / math.sqrt(math.fsum(a * a) * math.fsum(b * b))
 

@@ -8,6 +8,6 @@ def pairings(value_heads: int, key_heads: int) -> tuple[list[int], list[int]]:
 
 
 def blind_heads(value_heads: int, key_heads: int) -> list[int]:
-    """Those on which the two agree, so that a test of them cannot tell which a program uses."""
+    """The value heads on which both pairings agree, so that no test of them tells the two apart."""
     grouped, in_turn = pairings(value_heads, key_heads)
     return [h for h in range(value_heads) if grouped[h] == in_turn[h]]

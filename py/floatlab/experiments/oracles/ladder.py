@@ -1,4 +1,4 @@
-"""Every version of the engine through every rung, to see which rung first catches which bug."""
+"""Runs every version of the engine through each level of test ("rung"), from unit to session."""
 
 from dataclasses import dataclass
 from typing import TypedDict
@@ -26,6 +26,8 @@ def count_mismatches(test: Style, version: Version, seed: int) -> MismatchCount:
 
 @dataclass(frozen=True)
 class LadderResult:
+    """One version's results on all the tests."""
+
     version: Version
     results: dict[str, MismatchCount]
     heads: str = "ends"  # those that the test of the recurrence looks at
@@ -39,7 +41,7 @@ class LadderResult:
 
     @property
     def first(self) -> Rung | None:
-        """The lowest rung that it fails."""
+        """The lowest rung that the version fails, or None."""
         return next(filter(self.failing, RUNGS), None)
 
     @property
@@ -48,6 +50,7 @@ class LadderResult:
 
 
 def climb(name: str, seed: int = 0, heads: str = "ends") -> LadderResult:
+    """Run the named version through every test."""
     version = LADDER_VERSIONS[name]
     return LadderResult(
         version, {test.name: count_mismatches(test, version, seed) for test in LADDER_TESTS}, heads

@@ -1,4 +1,4 @@
-"""Two packers, written in different ways, that may share one wrong name."""
+"""Two independently written packers that can share one mistake: the wrong name for a plane."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -26,7 +26,7 @@ def packers(first: str, second: str) -> Mutant:
 
 
 def unpack(packed: bytes) -> dict[str, Array]:
-    """The blocks as records. Their length says whether they have an offset."""
+    """Parse the blocks. Their length says whether they have an offset."""
     blocks, codes = PLANES["codes"].shape
     fields = [("scales", "<f2", (1,)), ("offsets", "<f2", (1,)), ("codes", "u1", (codes,))]
     if len(packed) < FILE_BYTES:
@@ -51,7 +51,7 @@ class Packing:
 
     @property
     def error(self) -> float:
-        """The largest, in any weight from either packer."""
+        """The largest error of any weight, from either packer."""
         errors = [_weights_of(unpack(packed)) - _weights_of(PLANES) for packed in self.outputs]
         return float(np.abs(errors).max())
 

@@ -1,4 +1,4 @@
-"""An 8-bit codec that agrees with itself, and what the real format makes of its bytes."""
+"""An 8-bit codec that passes its own round trip, checked against the real format."""
 
 from dataclasses import dataclass
 
@@ -39,12 +39,12 @@ class Trip:
         return not any(self.errors)
 
     def follow(self, code: int) -> tuple[int, int]:
-        """Its byte, and what that is read as."""
+        """The byte that a code is written as, and the code that this is read as."""
         return self.stored[CODES.index(code)], self.read[CODES.index(code)]
 
 
 def trips(signed: str) -> dict[tuple[str, str], Trip]:
-    """By (writer, reader), each of which is "ours" or "real"."""
+    """The round trips by (writer, reader), each of which is "ours" or "real"."""
     codec = loaded(CODECS[signed])
     ours, real = codec.encode(np.array(CODES)), bytes(map(CODES.index, CODES))
     return {

@@ -1,4 +1,4 @@
-"""The ladder's tests, in FP32. Each rung takes more of the engine at once than the one below."""
+"""The ladder's tests, in FP32. Each rung tests more of the engine at once than the one below."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

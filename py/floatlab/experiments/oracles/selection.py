@@ -50,6 +50,7 @@ def _root_mean_square(x: Array) -> float:
 
 
 def select(format: str, k: int) -> Selections:
+    """Compare each query's top k keys in FP32 with those in the narrower format."""
     (wide, wide_ranks), (narrow, narrow_ranks) = _scored("fp32"), _scored(format)
     crossed = (wide_ranks <= k) != (narrow_ranks <= k)
     shown = crossed | (abs(wide_ranks - (k + 0.5)) < _NEIGHBOURS)

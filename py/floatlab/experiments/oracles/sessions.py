@@ -27,14 +27,14 @@ GUESSES = 4  # in a draft
 
 
 class Gaps(TypedDict):
-    """Between the roundabout way and the plain one."""
+    """The differences between a relation's two computations."""
 
     gaps: list[float]  # for each token, the largest in any logit
     close: bool  # within the tolerance of the differential test
 
 
 class Drafted(Gaps):
-    """Its one gap is that of the token after the text."""
+    """The result of verifying a draft. Its one gap is that of the token after the text."""
 
     draft: str
     verified: str
@@ -60,14 +60,14 @@ def page_places(seed: int, size: int) -> list[int]:
 
 
 def chunked(engine: str, seed: int, cuts: tuple[int, ...], order: str = "forward") -> Gaps:
-    """The pieces add in `order`, as a second kernel might. The whole prompt adds forward."""
+    """Feed the prompt in chunks that add in `order`, and compare with one forward pass."""
     setup = Setup.of(seed=seed)
     pieces, _whole = relations.chunks(_with_order(engine, order), setup, cuts)
     return _gaps(pieces, setup.output(_ENGINES[engine]).logits, setup)
 
 
 def chunk_numbers(cuts: tuple[int, ...]) -> list[int]:
-    """For each token of the prompt, counted from 1."""
+    """The chunk that each token of the prompt is in, counted from 1."""
     return [1 + sum(cut <= position for cut in cuts) for position in range(PROMPT_LENGTH)]
 
 

@@ -1,4 +1,4 @@
-"""A loader that computes a tensor's size from the number of heads it takes the model to have."""
+"""A loader that reserves a tensor's buffer for an assumed number of heads."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _TENSOR = "attention_in"
 
 
 def _shape_for(heads: int) -> tuple[int, ...]:
-    """A query, a key and a value for each head."""
+    """The shape of the projection to a query, a key and a value for each head."""
     return (*SHAPES[_TENSOR][:-1], 3 * heads * HEAD_SIZE)
 
 
@@ -52,7 +52,7 @@ class Loading:
 
     @property
     def complaint(self) -> str | None:
-        """Of the check that the model's own weights pass at every load."""
+        """The error message of `check_shapes`, or None if the tensor passes."""
         try:
             check_shapes({_TENSOR: self.tensor}, {_TENSOR: _shape_for(self.assumed)})
         except InputError as error:

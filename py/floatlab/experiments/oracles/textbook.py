@@ -23,7 +23,7 @@ def rms_norm(x: Array) -> Array:
 
 
 def turned(head: Array, position: int) -> Array:
-    """A head's four numbers are two points of the complex plane."""
+    """Rotary embedding, with a head's four numbers as two complex numbers."""
     points = (head[:2] + 1j * head[2:]) * np.exp(1j * position * np.array([1, 0.1]))
     return np.concatenate([points.real, points.imag])
 

@@ -1,4 +1,4 @@
-"""A small transformer with random weights. It says nothing useful, but it costs real time."""
+"""A small transformer with random weights, which exists only to be timed."""
 
 import functools
 import hashlib
@@ -29,7 +29,7 @@ class Layer(NamedTuple):
 
 
 class Decoder:
-    """Making one is the loading: it draws the weights, and moves them to the device."""
+    """Constructing one stands for loading a model: it makes the weights on the device."""
 
     def __init__(self, xp: Namespace = np) -> None:
         streams = itertools.count(1)
@@ -70,7 +70,7 @@ class Decoder:
             yield self.logits(place, place + 1, cache, stale)
 
     def logits(self, start: int, end: int, cache: Cache, stale: bool = False) -> Array:
-        """Takes in tokens `start` to `end`. A stale cache leaves them out: quicker, and wrong."""
+        """The logits after tokens `start` to `end`. With `stale`, the cache is not updated."""
         xp = self.xp
         x = self.embedding[self.tokens[start:end]] + self.places[start:end]  # tokens, width
         for index, layer in enumerate(self.layers):

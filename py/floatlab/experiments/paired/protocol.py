@@ -1,4 +1,4 @@
-"""The protocol: warm up, take turns, keep every pair, and check the answers off the clock."""
+"""The timing protocol: warm up, alternate, keep every pair, and check the results untimed."""
 
 import platform
 import sys
@@ -28,6 +28,7 @@ _COARSEST_TICK = 0.0025
 def measure(
     xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int = PAIRS
 ) -> TimingRecord:
+    """Time the decoder with and without its cache, and return the raw record."""
     run = measure_steps(xp, sins, pairs)
     while True:
         try:
@@ -40,7 +41,7 @@ def measure(
 def measure_steps(
     xp: Namespace, sins: frozenset[str], pairs: int = PAIRS
 ) -> Generator[float, None, TimingRecord]:
-    """Yields the fraction done, and only between pairs: a pair's two runs stay back to back."""
+    """`measure`, yielding the fraction done between pairs, so that each pair runs back to back."""
     if not 2 <= pairs <= MAX_PAIRS:
         raise InputError(_("a run has from 2 to {most} pairs").format(most=MAX_PAIRS))
     decoder, tick = Decoder(xp), clock_tick()
@@ -75,7 +76,7 @@ def timed(
     job: Callable[[], Iterator[Array]], repeats: int, xp: Namespace
 ) -> tuple[list[float], Array]:
     """Each step's mean time, up to its logits being on the host; and all the logits."""
-    if xp is not np:  # a GPU works behind the program's back, so let it finish what came before
+    if xp is not np:  # a GPU runs asynchronously, so wait for earlier work
         xp.cuda.Device().synchronize()
     # Copying a step's logits waits for the GPU, so a lap holds that step's work and no other's.
     times, logits = laps(to_host(step) for _repeat in range(repeats) for step in job())

@@ -1,4 +1,4 @@
-"""Made-up machines on which the cache buys nothing, so any speedup is the method's doing."""
+"""Simulated machines on which the cache saves nothing, so any speedup is a measuring error."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -34,6 +34,7 @@ HAZARDS = Messages(
 
 
 def simulate(hazard: str, sinning: bool, seed: int = 0) -> Conclusion:
+    """The conclusion on the machine with that hazard, with or without the matching sin."""
     noise, calls = seeded.bell(2 * (WARM_UPS + PAIRS), seed), count()
     sins = frozenset([hazard] * sinning)
 

@@ -54,7 +54,10 @@ class Disagreement(NamedTuple):
 
 
 def _disagreements(reader: ModuleType, *topics: str) -> Iterator[Disagreement]:
-    """With greedy decoding, which in these recordings writes a label whenever one is listed."""
+    """The replies on which the reader differs from greedy decoding.
+
+    In these recordings, greedy decoding writes a label whenever one is listed.
+    """
     for reply in recording().about(*topics):
         wrote = reply.greedy[0].strip()
         try:

@@ -69,7 +69,7 @@ class BothOrders(NamedTuple):
 
     @property
     def flipped(self) -> bool:
-        """The option changed. Its letter is meant to."""
+        """Whether the chosen option changed, as opposed to just its letter."""
         return self.written.option != self.reversed.option
 
 
@@ -86,12 +86,12 @@ def answers(topic: str | None = None) -> list[JudgedReply]:
 
 
 def agreement() -> Tally:
-    """With greedy decoding."""
+    """How often the reader agrees with greedy decoding."""
     return Tally.of(answer.equals_greedy for answer in answers())
 
 
 def accuracy(topic: str | None = None) -> Tally:
-    """In the written order alone: a question asked twice is not two independent trials."""
+    """The right answers in the written order only, since a repeated question is not independent."""
     return Tally.of(pair.written.right for pair in pairs(topic))
 
 

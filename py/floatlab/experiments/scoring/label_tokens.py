@@ -19,13 +19,13 @@ _SEPARATORS = (r"[,;，；、|\t\r\n]", "/", r"\s")  # the first that is there i
 
 
 def plain(token: str) -> str:
-    """Without spaces, which some servers write as ▁ or Ġ. "Yes" is "yes", but "a" is not "A"."""
+    """The token without spaces, ▁ or Ġ, and in lower case unless it is a single letter."""
     text = token.lstrip("▁Ġ").strip()
     return text.casefold() if len(text) > 1 else text
 
 
 def words(text: str) -> str:
-    """Its letters and digits, whatever their case, width and accents, between single spaces."""
+    """The text's letters and digits in lower case, without accents, separated by single spaces."""
     letters = unicodedata.normalize("NFKD", re.sub("[▁ĠĊ]", " ", text)).casefold()
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return " ".join(re.findall(r"[^\W_]+", bare))
@@ -46,7 +46,7 @@ def may_mean(token: str, label: str) -> bool:
 
 
 def _is_letter(text: str) -> bool:
-    """Any word may hold such a label: "Because" does not mean B."""
+    """Whether the label is one letter, which must match a whole word: "Because" is not B."""
     return len(text) == 1 and text.islower()
 
 

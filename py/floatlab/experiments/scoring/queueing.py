@@ -18,7 +18,7 @@ REPORTED = {1: (13.5, 64), 4: (34, 112), 16: (51, 311), 32: (51, 500), 64: (51, 
 
 
 class Server(NamedTuple):
-    """It answers the longest-waiting requests in one pass. The defaults are fitted to REPORTED."""
+    """Serves the oldest requests in one batched pass. The defaults are fitted to REPORTED."""
 
     batch: int = 16  # the most requests in a pass
     pass_ms: float = 58  # paid once a pass
@@ -52,7 +52,7 @@ def lengths() -> list[float]:
 
 
 def simulate(clients: int, server: Server) -> Load:
-    """Latencies come from each request's own two times, so Little's law is a check on them."""
+    """Simulate the closed loop. Latencies are timed per request, so Little's law can check them."""
     costly = server.pass_ms >= 0 and server.request_ms > 0
     if not (1 <= clients <= _MAX_CLIENTS and server.batch >= 1 and costly):
         message = _("a queue needs 1 to {most:,} clients, room in a pass, and work that takes time")

@@ -67,7 +67,7 @@ class Reply(NamedTuple):
         return list(self.choices)
 
     def response(self, shape: str = "chat") -> dict[str, Any]:
-        """As an OpenAI-style server would send it, if asked for one token at temperature 0."""
+        """The response of an OpenAI-style server that is asked for one token at temperature 0."""
         token, logprob = next(iter(self.top.items()))
         choice: dict[str, Any]
         if shape == "legacy":

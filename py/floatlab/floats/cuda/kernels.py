@@ -1,4 +1,4 @@
-"""The two shapes of kernel: a formula on each element, and a loop down each column."""
+"""Builds the two kinds of kernel: an elementwise formula, and a loop down each column."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ def _doubles(prefix: str, count: int) -> list[str]:
 def formula_kernel(
     formula: Callable[..., object], format: Format, operands: int
 ) -> Callable[..., Array]:
-    """Call it with the operands."""
+    """An elementwise kernel that takes the formula's operands."""
     trace = Trace()
     result = formula(trace, format, *(trace.read(f"in{index}") for index in range(operands)))
     body = f"{trace}\nout0 = {source_of(result)};"
@@ -36,7 +36,7 @@ def fold_kernel(
     format: Format,
     parts: int,
 ) -> Callable[..., Array]:
-    """Call it with the state's parts, the C-contiguous terms, their count and their width."""
+    """A kernel that takes the state's parts, the C-contiguous terms, their count and width."""
     trace = Trace()
     state = [trace.read(f"state{part}") for part in range(parts)]
     after = step(partial(addition, trace, format), state, trace.read("terms[row * width + i]"))

@@ -15,7 +15,7 @@ _DOUBLE, _INTEGER, _BOOL = "double", "long long", "bool"
 
 
 class Trace:
-    """The lines written so far. It also stands in for `xp`."""
+    """Collects the lines of CUDA C. It also stands in for `xp` in a formula."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -91,6 +91,7 @@ class Symbol:
 
 
 def source_of(operand: object) -> str:
+    """The C expression for a symbol or a constant."""
     if isinstance(operand, Symbol):
         return operand.name
     if isinstance(operand, np.ndarray):

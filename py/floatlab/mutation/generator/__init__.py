@@ -24,7 +24,7 @@ _PRAGMA = "pragma: no mutate"
 
 
 def generate_mutants(source: str, operators: Mapping[str, Operator] = OPERATORS) -> list[Mutant]:
-    """In the order of the source. A mutant's name is its line, and a count within that line."""
+    """All mutants, in source order. Each is named by its line, and a count within that line."""
     text = SourceText(source)
     nodes = list(_mutable_nodes(text.tree))
     found: dict[tuple[int, int, str], tuple[str, str]] = {}
@@ -42,7 +42,7 @@ def generate_mutants(source: str, operators: Mapping[str, Operator] = OPERATORS)
 
 
 def _mutable_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Leaves out what computes nothing, or what no test of the results could notice."""
+    """The nodes to mutate: not annotations, asserts, messages, decorators or main guards."""
     if isinstance(node, ast.JoinedStr | ast.Assert | ast.pattern):
         return
     if isinstance(node, ast.If) and any(

@@ -1,4 +1,4 @@
-"""The mistakes of numerical code, which general tools do not make."""
+"""Mutation operators for numerical code, which general tools lack."""
 
 import ast
 import re
@@ -29,7 +29,7 @@ def wrong_axis(node: ast.AST, text: SourceText) -> Changes:
 
 
 def is_axis(node: ast.AST) -> TypeGuard[ast.keyword]:
-    """PyTorch calls it `dim`, but so do many models their width."""
+    """Whether it is an `axis=` argument, or a `dim=` that is too small to be a model's width."""
     if not isinstance(node, ast.keyword):
         return False
     small = node.arg == "dim" and re.fullmatch(r"-?[0-3]", ast.unparse(node.value))
@@ -51,7 +51,7 @@ def slice_off_by_one(node: ast.AST, text: SourceText) -> Changes:
 
 
 def dropped_guard(node: ast.AST, text: SourceText) -> Changes:
-    """An epsilon, or the maximum that is subtracted to keep an exponential finite."""
+    """Drop an epsilon, or the maximum that is subtracted to keep an exponential finite."""
 
     def is_epsilon(node: ast.AST) -> bool:
         if isinstance(node, ast.Constant):
@@ -97,8 +97,10 @@ def _narrow_numpy(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
 
 
 def _narrow_torch(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
-    """PyTorch does not mix dtypes, so the result goes back to the one that it had. That computes
-    the original too, which must therefore have no effects."""
+    """Narrow a PyTorch operation's inputs, and cast its result back to the original dtype.
+
+    That evaluates the original expression too, so it must have no side effects.
+    """
     if _is_product(node):
         inputs = [node.left, node.right]
     elif text.libraries.get(text.of(node.func.value)) == "torch":
@@ -117,7 +119,7 @@ def _narrow_torch(node: Any, text: SourceText) -> Iterator[tuple[str, str]]:
 
 
 def does_not_apply(mutant: Mutant, outcomes: Iterable[Outcome]) -> bool:
-    """Whether the data had no such dtype or option, so that a crash says nothing of the tests."""
+    """Whether an accumulator mutant crashed on a dtype or option, which is not a real kill."""
     if mutant.kind != "accumulator":
         return False
     last_line = mutant.line + mutant.edits[0][2].count("\n")
@@ -144,7 +146,7 @@ def _is_reduction(node: ast.AST) -> bool:
 
 
 def swapped_update(node: ast.AST, text: SourceText) -> Changes:
-    """Two neighbouring assignments of which one changes what the other reads."""
+    """Swap two neighbouring assignments of which one changes what the other reads."""
     if not isinstance(node, ast.FunctionDef):
         return
     first_set = {each.arg: 0 for each in ast.walk(node.args) if isinstance(each, ast.arg)}

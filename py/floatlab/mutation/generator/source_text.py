@@ -1,4 +1,4 @@
-"""Source text beside its syntax tree. Changes are made to the text, so a diff shows only them."""
+"""Source text with its syntax tree. Edits are made to the text, so a diff shows only them."""
 
 import ast
 import re
@@ -32,9 +32,9 @@ class SourceText:
         self.scopes = _scopes(self.tree)
 
     def library_of(self, node: ast.AST) -> str:
-        """Whether it works on NumPy's arrays or PyTorch's, by the nearest code that names only one.
+        """Guess "numpy" or "torch", from the nearest enclosing code that names only one.
 
-        It is a guess, so `does_not_apply` checks each mutant that rests on it.
+        `does_not_apply` later checks each mutant that depends on the guess.
         """
         if len(self.imported) < 2:
             return next(iter(self.imported), "numpy")
@@ -49,7 +49,7 @@ class SourceText:
         return "torch"
 
     def is_from_another_module(self, function: ast.AST) -> bool:
-        """Such as `statistics.mean`, which has neither NumPy's options nor its siblings."""
+        """Whether it is a function such as `statistics.mean`, which lacks NumPy's options."""
         return isinstance(function, ast.Attribute) and self.of(function.value) in self.other_modules
 
     def span(self, node: Any) -> tuple[int, int]:
@@ -65,7 +65,7 @@ class SourceText:
         return self.source[slice(*self.span(node))]
 
     def operand(self, node: ast.AST) -> str:
-        """Its text, fit to stand anywhere."""
+        """The node's text, in brackets unless it is safe as an operand of anything."""
         plain = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.Constant)
         return self.of(node) if plain and "\n" not in self.of(node) else f"({self.of(node)})"
 
@@ -73,7 +73,7 @@ class SourceText:
         return (*self.span(node), new)
 
     def replace_symbol(self, left: ast.AST, old: str, new: str) -> tuple[Edit, str]:
-        """The operator that follows `left`, past any brackets and comments."""
+        """Replace the operator that follows `left`, skipping brackets and comments."""
         symbol = _SYMBOL.match(self.source, self.span(left)[1])
         assert symbol
         return (symbol.start(1), symbol.start(1) + len(old), new), f"{old} → {new}"

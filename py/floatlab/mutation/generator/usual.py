@@ -1,4 +1,4 @@
-"""The changes that every mutation tool makes."""
+"""The mutation operators that general tools have too."""
 
 import ast
 
@@ -85,7 +85,7 @@ def other_constant(node: ast.AST, text: SourceText) -> Changes:
 
 
 def dropped_statement(node: ast.AST, text: SourceText) -> Changes:
-    """Only where the rest can still run: a name's first assignment stays."""
+    """Replace a statement with `pass`, but never a name's first assignment."""
     if isinstance(node, ast.Assign):
         read = {each.id for each in ast.walk(node.value) if isinstance(each, ast.Name)}
         target = node.targets[0]

@@ -1,7 +1,7 @@
 """Mutation testing of your own module by your own pytest tests.
 
 No test runs in the caller's process, or in the user's files. The `Campaign` hands trials to a
-`Pool`. Each `Worker` there has a `Workspace`, its copy of the project, and a `Server` inside it.
+`Pool`. Each `Worker` there has a `Workspace`, its copy of the project, and a `ForkServer` in it.
 """
 
 import ast

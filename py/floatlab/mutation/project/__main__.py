@@ -17,7 +17,7 @@ worker: Worker | None = None
 
 
 def leave(*_arguments: object) -> NoReturn:
-    """The worker cleans up for itself, so that nothing stays even if the caller is killed."""
+    """Clean up and exit. The worker does this itself, in case the caller has been killed."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGALRM})
     try:
         if worker:

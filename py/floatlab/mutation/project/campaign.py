@@ -1,4 +1,4 @@
-"""Decides which tests each mutant meets, and by which route."""
+"""Decides which tests each mutant is run against, and by which route."""
 
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -42,7 +42,7 @@ class Campaign:
     # The unmutated code
 
     def survey(self) -> None:
-        """All the tests, in their order, must pass."""
+        """Run the unmutated tests, which must pass, and record which functions each one uses."""
         with self.pool.others_doing("warm_up"):
             results, self.writes = self.pool.ask_first("survey", Route.COLLECTED, True)
         if results is None:
@@ -79,7 +79,7 @@ class Campaign:
                 self.users[function].add(name)
 
     def _check_that_it_is_imported(self) -> None:
-        """Not in the tests' own process, but perhaps in another: then a broken module shows."""
+        """Raise unless breaking the module fails a test, as it would in a child process too."""
         trial = Trial([(0, 0, "raise ImportError\n")], first_kill=True)
         if not has_failure(self.pool.ask_first("judge", Route.COLD, [trial])[0] or {}):
             message = _("no test imports {path}: is another copy installed, or is it a test file?")
@@ -88,6 +88,7 @@ class Campaign:
     # The mutants
 
     def judge(self, mutants: Sequence[Mutant]) -> Matrix:
+        """Run the mutants, each by the fastest route that works for it."""
         for route in self.routes:
             pending = [mutant for mutant in mutants if mutant not in self.outcomes]
             if route is Route.COLLECTED:
@@ -106,7 +107,7 @@ class Campaign:
         return None if on_import else function
 
     def _tests_for(self, mutant: Mutant) -> tuple[str, ...] | None:
-        """None for all of them."""
+        """The tests that can reach the mutant, or None for all of them."""
         if not (function := self._function_of(mutant)):
             return None
         if function not in self.selections:
@@ -116,7 +117,7 @@ class Campaign:
         return self.selections[function]
 
     def _try_chosen_tests(self, route: Route, mutants: list[Mutant]) -> list[Mutant]:
-        """Gives those that survived, and have not met every test."""
+        """Run each mutant against its own tests. Returns the survivors that need all the tests."""
         reached = [mutant for mutant in mutants if self._tests_for(mutant) != ()]
         survivors = [mutant for mutant in mutants if self._tests_for(mutant) == ()]
         trials = [Trial(each.edits, self._tests_for(each), self.first_kill) for each in reached]
@@ -130,8 +131,10 @@ class Campaign:
         return sorted(survivors, key=lambda mutant: mutant.edits)
 
     def _confirm(self, route: Route, survivors: list[Mutant]) -> None:
-        """A test may notice a mutant through what another left behind, so survivors meet all the
-        tests. One from each function goes into a run, and a group that fails is halved."""
+        """Run the survivors against all the tests, since one test may leave state for another.
+
+        A run holds one mutant from each function, and a group that fails is halved.
+        """
         by_function = defaultdict(list)
         for mutant in survivors:
             by_function[self._function_of(mutant)].append(mutant)

@@ -55,7 +55,7 @@ class Module:
         return function if any(low <= start and end <= high for low, high in spans) else None
 
     def edited(self, edits: Sequence[Edit]) -> str:
-        """Blank lines keep each function on its line, where `inspect` will look for it."""
+        """The edited source, padded with blank lines so that `inspect` finds each function."""
         padding = [
             (function.end, function.end, "\n" * lost)
             for start, end, new in edits
@@ -65,8 +65,11 @@ class Module:
         return apply_edits(self.source, sorted([*edits, *padding]))
 
     def find_loaded(self, filenames: set[str]) -> bool:
-        """Call it after the import. False if that did more than compile the source, or has left a
-        generator waiting: then only a new import shows what a change does."""
+        """Find the module's function objects after its import.
+
+        Returns False if the import transformed the source or left a generator suspended: then a
+        change needs a new import.
+        """
         plain = set(_nested(compile(self.source, "", "exec", dont_inherit=True)))
         for each in gc.get_objects():
             if type(each) is FunctionType and each.__code__.co_filename in filenames:
@@ -78,8 +81,10 @@ class Module:
         return True
 
     def swap_in(self, edit: Edit) -> None:
-        """Gives the loaded function the changed code. Raises ValueError or SyntaxError if only a
-        new import can."""
+        """Replace the loaded function's code with the edited code.
+
+        Raises ValueError or SyntaxError if the edit needs a new import.
+        """
         function = self.function_of(edit)
         assert function
         start, end, new = edit

@@ -43,7 +43,7 @@ class Journal:
         self.folder, self.records, self.allowed = folder, folder / "records", folder / "allowed"
 
     def restrict(self, paths: list[str] | None) -> None:
-        """From now on, these are the only existing files that may change. None allows no write."""
+        """From now on, allow only these existing files to change. None allows no write."""
         self.allowed.write_text(json.dumps(paths))
 
     def permits(self, path: Path) -> bool:
@@ -63,7 +63,7 @@ class Journal:
             print(json.dumps([str(path), mode]), file=file)
 
     def undo(self) -> list[str]:
-        """Puts the files back, and gives their names."""
+        """Restore the files, and return their paths."""
         records = self._read()
         for name, mode in sorted(records):  # parents first
             with suppress(OSError):  # if we may not write there, neither could the run
@@ -89,7 +89,7 @@ class Journal:
 
 
 def install(scratch: str, journal_folder: str, refusal: str) -> None:
-    """Guards all but `scratch`, for the rest of this process's life."""
+    """Guard every file outside `scratch`, for the rest of this process's life."""
     journal, saving = Journal(Path(journal_folder)), threading.local()
     free = tuple(f"{folder}/" for folder in (scratch, *DEVICE_FOLDERS))
 
@@ -151,7 +151,7 @@ def _copy_if_changed(source: Path, goal: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """A file, link or folder, even a read-only one. It never follows a link."""
+    """Remove a file, link or folder, even a read-only one, without following links."""
     if path.is_dir() and not path.is_symlink():
         path.chmod(stat.S_IRWXU)
         for child in path.iterdir():

@@ -47,12 +47,12 @@ class Isolation:
         )
 
     def undo(self) -> list[str]:
-        """Forgets what a run did outside the copy, and gives the user's files that it wrote."""
+        """Undo what a run did outside the copy, and return the user's files that it wrote."""
         guard.remove(self.folder / "hypothesis" / "examples")
         return self.journal.undo()
 
     def enter(self) -> None:
-        """There is no way back, so call it in a fork."""
+        """Move this process into the copy. It cannot be undone, so call it in a fork."""
         move, place = self.redirect.move, self.workspace.place
         for name, value in os.environ.items():
             os.environ[name] = ":".join(map(move, value.split(":")))

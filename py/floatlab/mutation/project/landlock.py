@@ -1,4 +1,4 @@
-"""Has Linux itself refuse to change files, whatever code or program asks.
+"""Makes the Linux kernel refuse writes outside the copy, also from C code and child processes.
 
 The numbers are those of <linux/landlock.h>.
 """
@@ -29,9 +29,10 @@ class Protection(enum.Enum):
 
 
 def protect(level: Protection, free: Iterable[str], writes: Sequence[str]) -> None:
-    """For this process and its children. It does nothing without Landlock 3 (Linux 6.2).
+    """Restrict this process and its children. It does nothing without Landlock 3 (Linux 6.2).
 
-    `free` are folders where anything goes, and `writes` the paths that the unmutated tests write.
+    `free` are folders that stay fully writable, and `writes` the paths that the unmutated tests
+    write.
     """
     if sys.platform != "linux" or level is Protection.NONE:
         return

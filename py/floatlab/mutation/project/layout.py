@@ -24,7 +24,7 @@ _MAX_CORE_FILES, _LARGEST_CORE_FILE = 500, 2**18
 
 @dataclass
 class ProjectLayout:
-    """Every path is the original's: absolute, and with no link among its parents."""
+    """The files to copy, by their original paths: absolute, with no link among the parents."""
 
     roots: set[Path] = field(default_factory=set)  # what lies under one of them is copied
     folders: dict[Path, set[str]] = field(default_factory=dict)  # with the names in each
@@ -152,7 +152,7 @@ def _project_of(folder: Path) -> Path | None:
 
 
 def _is_broad(path: Path) -> bool:
-    """Whether it holds far more than one project."""
+    """Whether it holds far more than one project, as the home folder and /tmp do."""
     places = (Path.home(), Path(tempfile.gettempdir()), Path("/tmp"))
     return path.is_dir() and any(place.resolve().is_relative_to(path) for place in places)
 

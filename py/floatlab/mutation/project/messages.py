@@ -1,4 +1,4 @@
-"""What the processes say to each other."""
+"""The messages between the caller, the workers and their fork servers."""
 
 import enum
 import io
@@ -19,7 +19,7 @@ IMPORT = ""  # the name under which collecting the tests is timed and traced
 
 
 class Route(enum.Enum):
-    """What is done once, and not again for each run. The quickest is first."""
+    """How much of pytest's start-up is shared between runs. The fastest route is first."""
 
     COLLECTED = enum.auto()  # the tests are collected, and a run swaps one function's code
     PRELOADED = enum.auto()  # installed packages are imported, and a run starts pytest
@@ -48,6 +48,8 @@ class Usage:
 
 @dataclass(frozen=True)
 class Trial:
+    """One run to make: the edits, and the tests."""
+
     edits: Sequence[Edit] = ()
     tests: tuple[str, ...] | None = None  # None for all
     first_kill: bool = False
@@ -57,7 +59,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class Result:
-    """Of one test in one run."""
+    """The result of one test in one run."""
 
     outcome: Outcome = field(default_factory=Outcome)
     skipped: bool = False

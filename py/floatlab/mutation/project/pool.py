@@ -78,7 +78,7 @@ class Pool:
 
     @contextmanager
     def others_doing(self, method: str, *arguments: object) -> Iterator[None]:
-        """All but the first worker are busy with that, while the block runs."""
+        """Have all workers but the first call that method while the block runs."""
         for worker in self.workers[1:]:
             _send(worker, (method, arguments))
         yield

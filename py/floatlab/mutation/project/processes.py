@@ -1,4 +1,4 @@
-"""Forks that are held to limits, and that leave no process behind."""
+"""Runs work in forks, with limits on time and memory, and leaves no process behind."""
 
 import ctypes
 import math
@@ -23,17 +23,20 @@ TICK = 0.1  # seconds between looks at the clock
 
 
 class Supervisor:
-    """Keeps the time from outside the fork, where no test can cancel it or hang in spite of it."""
+    """Enforces a fork's deadline from outside it, where no test can cancel or block the timer."""
 
     def __init__(self) -> None:
         self.deadline = memoryview(mmap.mmap(-1, 8)).cast("d")  # shared with the forks
 
     def allow(self, seconds: float) -> None:
-        """For the fork to call."""
+        """Set the deadline to that many seconds from now. The fork calls this."""
         self.deadline[0] = now() + seconds
 
     def run(self, work: Callable[[Send], object]) -> tuple[list[object], int | None]:
-        """What the work told, and its exit code: minus a signal, or None if it was out of time."""
+        """Run the work in a fork. Returns the messages that it sent, and its exit code.
+
+        The code is minus a signal's number if it was killed, and None if it ran out of time.
+        """
         self.allow(math.inf)
         # A file, since a pipe would stay open in whatever the work started and left running.
         with tempfile.TemporaryFile(buffering=0) as file:
@@ -52,15 +55,15 @@ class Supervisor:
             _end_group(child)
             end_descendants()
             file.seek(0)
-            told = []
+            messages = []
             with suppress(EOFError, pickle.UnpicklingError):  # the last may have been cut short
                 while True:
-                    told.append(load_message(file))
-        return told, None if late else status
+                    messages.append(load_message(file))
+        return messages, None if late else status
 
 
 def now() -> float:
-    """Not `time.monotonic`, which a test may have frozen."""
+    """The monotonic time, without `time.monotonic`, which a test may have frozen."""
     return time.clock_gettime(time.CLOCK_MONOTONIC)
 
 
@@ -77,7 +80,7 @@ def fork(work: Callable[[], object]) -> int:
 
 
 def adopt_orphans() -> None:
-    """On Linux, even a daemon that a test starts stays among this process's descendants."""
+    """Become a subreaper on Linux, so that even a test's daemon remains a descendant."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 

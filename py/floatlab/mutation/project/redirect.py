@@ -56,7 +56,7 @@ class Redirect:
         return _spec_from_file(name, location and self.move(os.fspath(location)), **options)
 
     def _pass_on(self, event: str, arguments: tuple[Any, ...]) -> None:
-        """A child process that is given an environment of its own is redirected too."""
+        """An audit hook that also redirects a child process that has its own environment."""
         if event == "subprocess.Popen" and isinstance(environment := arguments[3], dict):
             folders = [each for each in str(environment.get("PYTHONPATH", "")).split(":") if each]
             if self.startup not in folders[:1]:

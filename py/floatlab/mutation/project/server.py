@@ -1,4 +1,4 @@
-"""A process in the copy that gets ready once, and then forks for each run of the tests."""
+"""A process in the copy that prepares once, and then forks for each run of the tests."""
 
 import gc
 import importlib
@@ -57,8 +57,10 @@ class ForkServer:
         self.suite: Suite | None = None  # once it is collected
 
     def main(self, route: Route) -> None:
-        """The first message is the result of getting ready, or None if a fork would not be true to
-        it. Then each request gets a reply."""
+        """Prepare for the route, send the result of that, and then answer each request.
+
+        The result is None if a fork would not behave like a new process.
+        """
         self.isolation.enter()
         processes.adopt_orphans()
         self.known_modules = set(sys.modules)
@@ -96,77 +98,79 @@ class ForkServer:
                     self.suite.name_items(request.tests, self.base)
                 gc.freeze()
                 continue
-            told, status = self.supervisor.run(partial(self._in_fork, work, request))
+            messages, status = self.supervisor.run(partial(self._in_fork, work, request))
             results: dict[str, Result] = {}
             running = IMPORT
-            for running, result in (message for message in told if isinstance(message, tuple)):
+            for running, result in (message for message in messages if isinstance(message, tuple)):
                 if result and not results.get(running, Result()).outcome.failed:
                     results[running] = result
-            finished = _FINISHED in told
+            finished = _FINISHED in messages
             if not finished and not results.get(running, Result()).outcome.failed:
                 results[running] = Result(_crash_outcome(status))
-            send(self.connection, TrialReply(None if _NOT_SWAPPED in told else results, finished))
+            send(
+                self.connection, TrialReply(None if _NOT_SWAPPED in messages else results, finished)
+            )
 
     # In the fork
 
     def _in_fork(
-        self, work: Callable[[TrialRequest, Send], None], request: TrialRequest, tell: Send
+        self, work: Callable[[TrialRequest, Send], None], request: TrialRequest, report: Send
     ) -> None:
         self.connection.close()
         process = os.getpid()
 
-        def tell_once(message: object) -> None:
+        def report_once(message: object) -> None:
             if os.getpid() != process:  # a fork of a test's own has come back into pytest
                 os._exit(0)
-            tell(message)
+            report(message)
 
         if self.baseline.memory_limit:
             processes.limit_memory(self.baseline.memory_limit)
         free = [str(self.isolation.folder), *guard.DEVICE_FOLDERS]
         landlock.protect(request.trial.protection, free, self.baseline.writes)
-        work(request, tell_once)
-        tell_once(_FINISHED)
+        work(request, report_once)
+        report_once(_FINISHED)
 
-    def _swap_and_run(self, suite: Suite, request: TrialRequest, tell: Send) -> None:
+    def _swap_and_run(self, suite: Suite, request: TrialRequest, report: Send) -> None:
         linecache.checkcache(self.path)
         try:
             for edit in request.trial.edits:
                 self.job.module.swap_in(edit)
         except (ValueError, SyntaxError):
-            return tell(_NOT_SWAPPED)
-        self._run(suite, request, tell)
+            return report(_NOT_SWAPPED)
+        self._run(suite, request, report)
 
-    def _collect_and_run(self, request: TrialRequest, tell: Send) -> None:
-        self._limit(IMPORT, request, tell)
+    def _collect_and_run(self, request: TrialRequest, report: Send) -> None:
+        self._limit(IMPORT, request, report)
         finish = self._begin(request.trial.traced, collecting=True)
 
         def use(suite: Suite) -> None:
             if not suite.items and request.usual:  # pytest's exit status is not 0
-                tell((IMPORT, Result(Outcome(ERROR, _("no tests were found to run")))))
-            tell((IMPORT, finish()))
+                report((IMPORT, Result(Outcome(ERROR, _("no tests were found to run")))))
+            report((IMPORT, finish()))
             suite.name_items(self.baseline.tests, self.base)
-            self._run(suite, request, tell)
-            tell(_FINISHED)
+            self._run(suite, request, report)
+            report(_FINISHED)
             os._exit(0)
 
         broken = self._start_pytest(use) or Outcome(ERROR, _("see what pytest alone says"))
-        tell((IMPORT, Result(self._as_original(broken))))
+        report((IMPORT, Result(self._as_original(broken))))
 
-    def _run(self, suite: Suite, request: TrialRequest, tell: Send) -> None:
+    def _run(self, suite: Suite, request: TrialRequest, report: Send) -> None:
         names = suite.indices if request.trial.tests is None else request.trial.tests
         chosen = sorted(
             i for name in names if name not in request.done for i in suite.indices[name]
         )
         for index, following in zip_longest(chosen, chosen[1:]):
-            self._limit(suite.names[index], request, tell)
+            self._limit(suite.names[index], request, report)
             finish = self._begin(request.trial.traced)
             outcome = self._as_original(suite.run(index, following, request.trial.first_kill))
-            tell((suite.names[index], replace(finish(), outcome=outcome, skipped=suite.skipped)))
+            report((suite.names[index], replace(finish(), outcome=outcome, skipped=suite.skipped)))
             if outcome.failed and request.trial.first_kill:
                 return
 
-    def _limit(self, name: str, request: TrialRequest, tell: Send) -> None:
-        tell((name, None))
+    def _limit(self, name: str, request: TrialRequest, report: Send) -> None:
+        report((name, None))
         if request.usual is None:
             timeout = self.job.timeout
             return self.supervisor.allow(max(timeout, 10) if name == IMPORT else timeout)
@@ -176,7 +180,7 @@ class ForkServer:
                 line for each, line in walk_stack(frame) if each.f_code.co_filename == self.path
             )
             line = next(lines, 0)
-            tell(
+            report(
                 (
                     name,
                     Result(
@@ -205,7 +209,7 @@ class ForkServer:
         return suite.broken
 
     def _begin(self, traced: bool, collecting: bool = False) -> Callable[[], Result]:
-        """Starts to measure. The function that it returns ends that."""
+        """Start measuring. Returns the function that stops, and gives the result."""
         began, cpu_began = processes.now(), time.process_time()
         if traced:
             self.tracer.start(collecting)
@@ -227,7 +231,7 @@ class ForkServer:
         return finish
 
     def _preload(self) -> None:
-        """What NumPy and the like load on first use, every fork would otherwise load again."""
+        """Import the modules that libraries load lazily, so that each fork need not."""
         for name in self.baseline.imports:
             with suppress(Exception):
                 importlib.import_module(name)

@@ -114,7 +114,7 @@ class Suite:
 
 
 def import_plugins() -> None:
-    """Or pytest would rewrite their asserts, which is slow where it cannot keep the bytecode."""
+    """Import pytest's plugins early, so that pytest does not spend time rewriting their asserts."""
     if not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         for plugin in importlib.metadata.entry_points(group="pytest11"):
             with suppress(Exception):  # pytest reports it, unless the plugin is turned off
@@ -129,5 +129,5 @@ def _cases(names: Sequence[str]) -> dict[str, list[int]]:
 
 
 def _no_traceback(excinfo: object, style: object = None) -> str:
-    """Formatting one takes longer than most tests."""
+    """Skip formatting the traceback, which takes longer than most tests."""
     return ""

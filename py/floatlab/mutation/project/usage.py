@@ -1,4 +1,4 @@
-"""Watches which parts of the module a test, or the import of the tests, depends on."""
+"""Traces which functions of the module a test, or the import of the tests, depends on."""
 
 import linecache
 import os
@@ -80,7 +80,7 @@ class Tracer:
 
 
 def _caller() -> dict[str, object]:
-    """The globals of the code that asked the standard library, unless that is a bystander."""
+    """The globals of the nearest caller outside the standard library; {} for a source reader."""
     frame: FrameType | None = sys._getframe(2)
     while frame:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]

@@ -64,7 +64,7 @@ class Worker:
         return results, sorted({*self.writes, *self.job.layout.changed_since(self.began)})
 
     def warm_up(self) -> None:
-        """Collects the tests while another worker, which alone may write outside, surveys them."""
+        """Collect the tests, with no writes outside the copy, while another worker surveys them."""
         self.isolation.journal.restrict(None)
         self._start(Route.COLLECTED)
 
@@ -98,7 +98,7 @@ class Worker:
             self._stop()  # a run may have read what another wrote, so all are made again
 
     def _judge(self, route: Route, trial: Trial) -> Results | None:
-        """A failure is a kill only if the same run passes on the unmutated code."""
+        """Run a mutant, with a control: a failure counts only if the unmutated code passes."""
         # The chosen tests may depend on the others, or write outside the copy from C.
         levels = list(Protection)[1:] if _any_missing(self.baseline.writes) else list(Protection)
         for protection, tests in product(levels, (trial.tests, None)):

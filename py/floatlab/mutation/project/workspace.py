@@ -33,9 +33,9 @@ class Workspace:
         return Path(f"{self.base}{original}")
 
     def fill(self, donor: Path | None) -> None:
-        """Makes the copy. Bulk files are linked to those under `donor`, another's base."""
+        """Make the copy. Bulk files are hard-linked to those under `donor`, another's base."""
         self.donor = donor
-        self._mend(Path("/"), ())
+        self._repair(Path("/"), ())
         self.donor = None
 
     def write_module(self, content: bytes) -> None:
@@ -58,7 +58,7 @@ class Workspace:
         return self._restore(stale)
 
     def restore_bulk(self) -> bool:
-        """True if a run changed a bulk file, which is a core file from then on."""
+        """Restore the bulk files that a run changed, and make them core files. True if any."""
         stale = {
             path
             for path, stamp in self.stamps.items()
@@ -83,10 +83,10 @@ class Workspace:
             files[path.parent].add(path.name)
         folders = {*files, *(stale & self.layout.folders.keys())}
         # Parents first, so that nothing is ever removed through a link that a run has made.
-        changes = [self._mend(folder, files[folder]) for folder in sorted(folders)]
+        changes = [self._repair(folder, files[folder]) for folder in sorted(folders)]
         return any(changes)
 
-    def _mend(self, folder: Path, stale_files: Collection[str]) -> bool:
+    def _repair(self, folder: Path, stale_files: Collection[str]) -> bool:
         place, expected = self.place(folder), self.layout.folders[folder]
         if place.is_symlink() or not place.is_dir():
             remove(place)
@@ -111,7 +111,7 @@ class Workspace:
     def _make(self, path: Path) -> None:
         place = self.place(path)
         if path in self.layout.folders:
-            self._mend(path, ())
+            self._repair(path, ())
             return
         if goal := self.layout.links.get(path):
             copied = goal != path and (
@@ -129,7 +129,7 @@ class Workspace:
         self._note(path)
 
     def _sweep_bytecode(self, folder: Path) -> None:
-        """Bytecode stays from run to run, since compiling the tests is slow."""
+        """Remove all but .pyc files, which stay between runs since compiling the tests is slow."""
         if folder.resolve() == folder and folder.is_dir():
             for path in folder.iterdir():
                 if path.suffix != ".pyc":
@@ -139,7 +139,7 @@ class Workspace:
 
 
 def stamp_of(path: Path | str, shared: bool = False) -> Stamp:
-    """What changes when a file does. A shared file's ctime also changes with its other links."""
+    """Metadata that changes with the file, but for a shared file's ctime, which links change."""
     try:
         status = os.lstat(path)
     except OSError:
@@ -149,7 +149,7 @@ def stamp_of(path: Path | str, shared: bool = False) -> Stamp:
 
 
 def _forget_bytecode(source: Path) -> None:
-    """Python would trust it if the new text had the same size, and came within a second."""
+    """Delete its .pyc, which Python would reuse after an edit of equal size within a second."""
     if source.suffix == ".py":
         for path in source.with_name("__pycache__").glob(f"{glob.escape(source.stem)}.*.pyc"):
             path.unlink()

@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 
 class GeneratedToken(NamedTuple):
-    """One generated token and its rivals, not yet checked."""
+    """One generated token and its `top_logprobs`, not yet validated."""
 
     token: object
     logprob: object
@@ -51,7 +51,7 @@ class Response(NamedTuple):
     finished: bool = False  # whether the model stopped of its own accord
 
     def candidates(self, position: int) -> list[Candidate]:
-        """Likeliest first. `position` is that of the generated token to read, as a list index."""
+        """The candidates at a position, likeliest first. It may be negative, as a list index."""
         if not -len(self.steps) <= position < len(self.steps):
             message = ngettext(
                 "there is no position {position}: the response has {n:,} token, at position 0",
@@ -76,7 +76,7 @@ class Response(NamedTuple):
 
 
 def read_response(response: object) -> Response:
-    """A response may be text, parsed JSON or an SDK's object, whole or cut down to its logprobs."""
+    """Read text, parsed JSON or an SDK's object: a whole response, or just its logprobs."""
     if isinstance(response, str | bytes):
         response = parse(response)
     elif isinstance(response, list | Iterator):
@@ -100,7 +100,7 @@ def read_response(response: object) -> Response:
 
 
 def _split_by_event_type(data: object) -> list[object]:
-    """A Responses stream repeats the whole answer in up to five types of event."""
+    """Group a Responses API stream's events by type, since up to five types repeat the answer."""
     by_type = defaultdict(list)
     for event in data if isinstance(data, list) else ():
         kind = str(event.get("type")) if isinstance(event, dict) else ""
@@ -125,7 +125,7 @@ def _is_bare_list(data: object) -> bool:
 
 
 def _find_tokens(data: object) -> Iterator[GeneratedToken]:
-    """By what it holds, not by `object`: some servers send one shape from the other's endpoint."""
+    """Find the tokens by content, since some servers send one shape from the other's endpoint."""
     if isinstance(data, dict):
         _check_readable(data)
         top = data.get("top_logprobs")
@@ -172,7 +172,7 @@ def _candidates_of(step: GeneratedToken) -> list[Candidate]:
 
 
 def _token_of(step: GeneratedToken) -> object:
-    """Where the response does not say what was generated, greedy decoding's choice."""
+    """The generated token or, if the response does not say, the likeliest one."""
     if step.token is None and isinstance(step.top, dict | list):
         with suppress(TypeError, ValueError):
             return max(_pairs_in(step.top), key=lambda pair: pair[1])[0]
@@ -191,7 +191,7 @@ def _pair_of(entry: object) -> tuple[object, object]:
 
 
 def _text_of(entry: dict[str, Any]) -> object:
-    """llama.cpp leaves part of a character out of a token's text, but not out of its bytes."""
+    """The token's text, from its bytes if llama.cpp has left out part of a character."""
     token, encoded = entry["token"], entry.get("bytes")
     if isinstance(encoded, list):
         with suppress(AttributeError, TypeError, ValueError):

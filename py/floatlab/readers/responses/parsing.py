@@ -1,4 +1,4 @@
-"""A response, from text as people paste it."""
+"""Parses a pasted response: JSON, a stream of chunks, or a printed Python object."""
 
 import ast
 import json

@@ -48,7 +48,7 @@ def read_timings(
 
 
 def _with_unique_names(found: list[Series]) -> Iterator[Series]:
-    """A command that was run twice is "make", and then "make #2"."""
+    """Number repeated names: "make", then "make #2"."""
     seen: Counter[str] = Counter()
     for series in found:
         name = printable(series.name)

@@ -1,4 +1,4 @@
-"""What a heading says of the numbers under it. A rate taken for a time would reverse a verdict."""
+"""Infers from a heading whether numbers are times or rates. A mistake would reverse a verdict."""
 
 import re
 from collections.abc import Sequence

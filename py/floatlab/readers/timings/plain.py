@@ -61,7 +61,7 @@ def read_runs(text: str, hints: Hints, column: str | None) -> Series:
 
 
 def _check_one_series(table: Table, text: str) -> None:
-    """Columns such as "run, seconds", or rows such as "min" and "max", must not be pooled."""
+    """Raise if the table holds several things, such as "run, seconds" or "min" and "max"."""
     height, width = table.values.shape
     if table.empty.all():
         raise InputError(_("it holds no numbers"))
@@ -80,7 +80,7 @@ def _is_ragged(text: str, count: int) -> bool:
 
 
 def _heading_lines(table: Table, above: str) -> list[str]:
-    """The nearest to the numbers comes last. Neither a later comment nor pandas' 0 is one."""
+    """The lines that may name the unit, nearest last, without later comments or pandas' 0."""
     titles = [line for line in table.titles if not line.startswith("#") or line in above]
     titles.sort(key=lambda line: above.find(line) % (len(above) + 1))
     headings = [name for name in table.columns if name not in ("", "0")]
@@ -93,7 +93,7 @@ def _starts_with_lone_zero(values: Array) -> bool:
 
 
 def _in_one_unit(table: Table, body: str) -> tuple[Array, str]:
-    """A list on one line may have its unit once, at the end."""
+    """Convert the values to one unit. A list on one line may have its unit once, at the end."""
     values, units = table.numbers, table.units
     is_shared = len(units) == len(table.values) == 1 and body.rstrip("] \r\n").endswith(units[0])
     if len(units) != len(values) and not is_shared:

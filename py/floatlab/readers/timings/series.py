@@ -78,7 +78,7 @@ def period(unit: str) -> str:
 
 
 def in_seconds(values: Array, sizes: ArrayLike) -> Array:
-    """To the picosecond, so that 8.4 ms ties with 0.0084 s: 8.4 * 0.001 is a hair more."""
+    """Convert to seconds, rounded to 1 ps so that 8.4 ms equals 0.0084 s despite rounding."""
     with np.errstate(over="ignore"):
         return np.round(np.multiply(values, sizes), 12)
 
@@ -88,5 +88,5 @@ def is_rate(unit: str) -> bool:
 
 
 def printable(text: str) -> str:
-    """One line, with nothing that a terminal would take for a command."""
+    """The text on one line, without control characters."""
     return " ".join("".join(c if c.isprintable() else " " for c in text).split())

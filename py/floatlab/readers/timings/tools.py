@@ -16,7 +16,7 @@ _LLAMA_RESULTS = re.compile(r"(avg|stddev|samples)_.*|test_time|n_prompt|n_gen|n
 
 
 def from_tool(data: Any) -> Iterator[Series]:
-    """Raises LookupError, TypeError or AttributeError if no tool writes such data."""
+    """Read one tool's parsed JSON. Raises LookupError, TypeError or AttributeError for others."""
     if "results" in data:
         return map(_from_hyperfine, data["results"])
     if "benchmarks" in data:
@@ -51,7 +51,7 @@ def _from_pytest_benchmark(result: dict[str, Any]) -> Series:
 
 
 def _from_llama_bench(results: list[dict[str, Any]]) -> Iterator[Series]:
-    """Named as llama-bench's own table names them, with whatever settings vary in the file."""
+    """Name each series as llama-bench's table does, with the settings that vary in the file."""
     swept = [
         key
         for key, value in list(results[0].items())[:200]

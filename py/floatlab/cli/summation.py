@@ -1,7 +1,6 @@
-"""`floatlab sum`, `floatlab sweep` and `floatlab gpu`."""
+"""`floatlab sum`: adds numbers in a format, in one order or in all."""
 
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from floatlab.cli.common import (
@@ -13,15 +12,12 @@ from floatlab.cli.common import (
     text_hints,
 )
 from floatlab.errors import InputError
-from floatlab.experiments.converters import CONVERTERS
-from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats.arrays import Array, namespace_for, to_host
 from floatlab.floats.formats import FORMATS, format_named
 from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
-from floatlab.floats.text import MAX_CHARACTERS, brief, check_list_size, show
+from floatlab.floats.text import MAX_CHARACTERS, check_list_size, show
 from floatlab.i18n import _, listing, titled
-from floatlab.records import unused_path
 
 
 def add_commands(commands: Commands) -> None:
@@ -39,23 +35,6 @@ def add_commands(commands: Commands) -> None:
     option("--lanes", type=int, default=32, help=_("of the strided order; default 32"))
     option("--seed", type=int, default=0, help=_("of the shuffled order"))
     add_text_options(option)
-
-    option = commands.add(
-        "sweep",
-        _exhaustive,
-        _("test an FP32-to-BF16 converter on all 2^32 inputs"),
-        json=True,
-        device=True,
-    )
-    option("converter", nargs="?", type=str.lower, choices=CONVERTERS, default="right")
-
-    option = commands.add(
-        "gpu", _gpu, _("check a GPU's bits, watch its habits, time it, and save a record")
-    )
-    option(
-        "--out", type=Path, help=_("default floatlab-gpu.json, or a numbered name if that exists")
-    )
-    option("--json", action="store_true", help=_("print the record"))
 
 
 def _add_up(arguments: Arguments) -> None:
@@ -80,7 +59,7 @@ def _add_up(arguments: Arguments) -> None:
 
 
 def _numbers_to_add(arguments: Arguments) -> Array:
-    """What is left out of them is said on standard error."""
+    """Read the numbers, and report on standard error what was taken for labels."""
     from floatlab.readers.lists import read_numbers
 
     if not (text := _numbers_text(arguments)).strip():
@@ -103,62 +82,3 @@ def _numbers_text(arguments: Arguments) -> str:
     data = read_all(arguments.file or "-", most := 2 * MAX_CHARACTERS + 2)  # as UTF-16
     check_list_size(characters=len(data) * (len(data) > most))
     return decode_text(data)
-
-
-def _exhaustive(arguments: Arguments) -> int:
-    *_earlier, tally = sweep(
-        CONVERTERS[arguments.converter].convert, namespace_for(arguments.device)
-    )
-    if arguments.json:
-        by_kind = {kind: tally.wrong[kind] for kind in KINDS}
-        examples = [asdict(example) for example in tally.examples]
-        print_json(
-            {
-                "converter": arguments.converter,
-                "tested": tally.tested,
-                "wrong": tally.wrong.total(),
-                "by_kind": by_kind,
-                "examples": examples,
-            }
-        )
-    else:
-        print(
-            _("{tested:,} inputs tested, {wrong:,} wrong").format(
-                tested=tally.tested, wrong=tally.wrong.total()
-            )
-        )
-        for kind, count in tally.wrong.items():
-            print("\n" + titled(f"{count:,}", KINDS[kind]))
-            line = _("  0x{pattern:08X} ({value}) gave {actual}, not {expected}")
-            for each in (example for example in tally.examples if example.kind == kind):
-                print(
-                    line.format(
-                        pattern=each.pattern,
-                        value=brief(each.value, 9),
-                        actual=show(each.actual),
-                        expected=show(each.expected),
-                    )
-                )
-    return 1 if tally.wrong else 0
-
-
-def _gpu(arguments: Arguments) -> int:
-    from floatlab.gpu.hardware_check import run_hardware_check
-    from floatlab.gpu.record import SIGNATURE
-    from floatlab.gpu.report import report_sections
-    from floatlab.saving import check_output, save
-
-    cupy = namespace_for("gpu")
-    check_output(arguments.out or unused_path("floatlab-gpu"), SIGNATURE)  # before the long run
-    record = run_hardware_check(cupy, lambda step: print(step, file=sys.stderr))
-    path = arguments.out or unused_path("floatlab-gpu")
-    save(path, record.to_json(), SIGNATURE)
-    if arguments.json:
-        print(record.to_json(), end="")
-    else:
-        print(record.device)
-        for section, rows in report_sections(record).items():
-            print(f"\n{section}")
-            print_table([["", *row] for row in rows])
-    print(_("Saved {path}").format(path=path), file=sys.stderr)
-    return 0 if record.bits_match else 1
