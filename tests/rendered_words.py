@@ -8,7 +8,7 @@ import os
 import re
 import sys
 from functools import cache
-from html import unescape
+from html import escape, unescape
 from html.parser import HTMLParser
 
 from floatlab.apps import MODEL_PAGES, PAGES, page_class
@@ -97,6 +97,18 @@ def english_in(page, markups):
     return words.found
 
 
+def words_of(figure):
+    """What a Bokeh figure can show: its labels, its ticks and its tooltips."""
+    texts = [text for axis in figure.axis for _place, text in axis.formatter.args["labels"]]
+    for layer in figure.renderers:
+        texts += layer.data_source.data.get("text", [])
+    for hover in figure.hover:
+        yield re.sub(r"@\w+\{exact}", "", hover.tooltips)
+        for column in hover.formatters:
+            texts += list(hover.renderers[0].data_source.data.get(column[1:], []))
+    yield from (escape(text) for text in texts if isinstance(text, str))
+
+
 def markup_of(name):
     """At the defaults, at each link and demonstration, and with bad input in each field."""
     page, prose = page_class(name)(), Prose.of(name, current_language())
@@ -113,6 +125,7 @@ def markup_of(name):
                 page.scheduler.advance(figure)
             page.scheduler.jobs.clear()
         yield from page.render().values()
+        yield from (text for view in page.views.by_name.values() for text in words_of(view))
         yield from page.state.notices
         yield from (message for _text, message in page.state.refused.values())
 

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import json
-import pickle
+import re
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -42,7 +42,8 @@ def test_a_run_of_presets_is_previewed_as_the_page_would_draw_it(name):
         places = answers["states"][link]["figures"]
         assert page.state.link == link
         assert page.render() == default | {
-            f: answers["markup"][place] for f, place in places.items()
+            f: re.sub(" data-snapshot='[^']*'", "", answers["markup"][place])
+            for f, place in places.items()
         }
         visited.add(link)
     assert len(visited) >= 5
@@ -51,7 +52,7 @@ def test_a_run_of_presets_is_previewed_as_the_page_would_draw_it(name):
 def returned(page, link=None):
     """A new page, as after a change of language."""
     again = type(page)()
-    again.earlier = pickle.loads(pickle.dumps(page.leave()))
+    again.saved = page.close()
     again.receive([("link", page.state.link if link is None else link)])
     return again
 
@@ -69,16 +70,16 @@ def test_a_page_comes_back_as_it_was_left(name, events):
     page = page_class(name)()
     page.receive([("link", ""), *events])
     before, again = page.render(), returned(page)
-    assert (again.texts, again.render()) == (page.state.texts, before)
+    assert (again.state.texts, again.render()) == (page.state.texts, before)
 
 
 def test_another_link_sets_the_fields_and_keeps_what_no_link_could_bring_back():
     page = page_class("order")()
     page.receive([("values", "0.5 " * 5000), ("format", "fp16")])
     again = returned(page, "b=kahan")
-    assert again.link == "b=kahan"
+    assert again.state.link == "b=kahan"
     again.receive([("set", "preset=own")])
-    assert again.results == [2500, 2500]
+    assert again.state.results == [2500, 2500]
 
 
 def test_a_sweep_of_mutants_goes_on_where_it_was_left():

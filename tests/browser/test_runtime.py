@@ -25,6 +25,7 @@ def test_pages_are_readable_with_no_script_and_show_what_native_python_computes(
     for name in PAGES:
         served = tab.goto(tab.site + ("" if name == "home" else f"{name}/")).text()
         assert tab.locator(".says:visible").count() >= 1
+        served = re.sub(" data-snapshot='[^']*'", "", served)
         assert all(markup in served for markup in page_class(name)().render().values())
 
 
@@ -159,7 +160,8 @@ from floatlab.gpu import bit_checks
 def digests():
     cases = [*bit_checks.elementwise_cases(), *bit_checks.sum_cases(), *bit_checks.model_cases()]
     long = bit_checks.seeded.bell(50_000, seed=1)
-    cases += [(f"long {f} {o}", bit_checks.on_device(bit_checks.ordered_sum, long, format=f, order=o))
+    total = lambda f, o: bit_checks.on_device(bit_checks.ordered_sum, long, format=f, order=o)
+    cases += [(f"long {f} {o}", total(f, o))
               for f in bit_checks.FORMATS for o in bit_checks.ORDERS]
     results = {name: np.asarray(compute(np)) for name, compute in cases}
     texts = {name: repr(result.tolist()).encode() for name, result in results.items()}

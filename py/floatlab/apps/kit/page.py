@@ -46,15 +46,14 @@ class Page(pn.viewable.Viewer):
     previewed: tuple[str, ...] = ()  # radio buttons that are answered before Python arrives
 
     def __init__(self, xp: Namespace = np, language: str | None = None) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.language = language or current_language()
         self.saved: SavedPage | None = None  # restored when the first link arrives
         self.views = Views()
         with using_language(self.language):
             self.state = self.state_class(xp)
-            self.sections = [
-                cls(self.state, self.views) for cls in (Sharing, *self.section_classes)
-            ]
+            classes: list[type[Section]] = [Sharing, *self.section_classes]
+            self.sections = [cls(self.state, self.views) for cls in classes]
         self._parts: list[State | Section] = [self.state, *self.sections]
 
         owners = {

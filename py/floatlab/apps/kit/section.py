@@ -34,7 +34,7 @@ class Section(param.Parameterized):
     kept: tuple[str, ...] = ()  # attributes that outlast a change of chapter or language
 
     def __init__(self, state: State, views: Views) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.state, self.views = state, views
 
     def link_opened(self, fragment: str) -> None:

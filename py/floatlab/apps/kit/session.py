@@ -21,7 +21,7 @@ class Request(TypedDict):
     events: list[tuple[str, str]]
 
 
-class Channel(DataModel):
+class Channel(DataModel):  # type: ignore[misc]
     request = Dict(String, AnyValue, help="The browser's latest input.")
     reply = Dict(String, AnyValue, help="The page's status, and the markup that has changed.")
 

@@ -38,7 +38,7 @@ class State(param.Parameterized):
     kept: tuple[str, ...] = ()  # attributes that outlast a change of chapter or language
 
     def __init__(self, xp: Namespace = np) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.xp = xp
         members = (item for cls in type(self).__mro__[::-1] for item in vars(cls).items())
         self.fields = {name: item for name, item in members if isinstance(item, Field)}
