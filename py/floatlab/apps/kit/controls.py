@@ -87,6 +87,11 @@ def menu(state: State, name: str, label: object, options: Mapping[str, str]) -> 
     return labelled(label, tag("select", items, name=name))
 
 
+def point_menu(state: State, name: str, label: str, points: Mapping[str, str]) -> Markup:
+    """The keyboard's way to the points of a plot whose clicks set the field `name`."""
+    return tag("div", menu(state, name, label, {"": _("none"), **points}), class_="point-menu")
+
+
 def accumulator_menu(state: State) -> Markup:
     options = {"": _("as the format")} | {name: format.label for name, format in FORMATS.items()}
     return menu(state, "accumulator", _("Accumulator"), options)

@@ -26,6 +26,8 @@ _LOG_TICKS = """
 const { end, range, cross_loc } = cb_data, start = Math.max(cb_data.start, low);
 const [from, to] = [Math.log10(start), Math.log10(end)], ticks = [];
 const every = Math.ceil((to - from + 0.5) / 7), sizes = to - from < 1.99 ? [1, 2, 5] : [1];
+const inView = preferred.filter((tick) => tick >= start && tick <= end);
+if (inView.length > 2) return inView;
 if (to <= from) return zero == null ? [] : [zero];
 if (to - from < 0.9) ticks.push(...ticker.get_ticks(start, end, range, cross_loc).major);
 else for (let power = every * Math.floor(from / every); power <= to + 1e-9; power += every) {
@@ -69,8 +71,12 @@ class Limits:
         zero: bool = False,
         labels: Mapping[float, str] | None = None,
         suffix: str = "",
+        ticks: Iterable[float] = (),
     ) -> None:
-        """`zero` adds a place for 0 to a log axis. `labels` are a labelled axis's only ticks."""
+        """`zero` adds a place for 0 to a log axis. `labels` are a labelled axis's only ticks.
+
+        A log axis has the given `ticks` until a zoom leaves too few of them.
+        """
         self.low, self.high = start, end = float(low), float(high)
         named = {float(place): text for place, text in (labels or {}).items()}
         self._zero = None
@@ -79,7 +85,12 @@ class Limits:
             self._zero = start * (self.low / start) ** 0.25
             named[self._zero] = "0"
         if self.is_log:
-            self._axis.ticker.args = {"ticker": self._ticker, "low": self.low, "zero": self._zero}
+            self._axis.ticker.args = {
+                "ticker": self._ticker,
+                "low": self.low,
+                "zero": self._zero,
+                "preferred": list(ticks),
+            }
         elif isinstance(self._ticker, FixedTicker):
             self._ticker.ticks = list(named)
         self._axis.formatter.args = {
