@@ -2,7 +2,6 @@
 
 import json
 import re
-from itertools import islice
 
 import pytest
 from markupsafe import Markup
@@ -22,12 +21,13 @@ def opened(*events):
     return page
 
 
-def finish(figure):
-    try:
-        while True:
-            next(figure)
-    except StopIteration as finished:
-        return finished.value
+def drawn(page, name):
+    """One figure, without the work of the others."""
+    page.scheduler.mark_stale(name)
+    while name in page.scheduler.jobs:
+        page.scheduler.advance(name)
+    assert "problem fault" not in page.figures[name]
+    return page.figures[name]
 
 
 def after_running(**files):
@@ -38,7 +38,7 @@ def after_running(**files):
 
 
 def ran(**files):
-    return after_running(**files).own_results()
+    return drawn(after_running(**files), "own_results")
 
 
 @pytest.mark.parametrize(
@@ -83,28 +83,28 @@ def test_whatever_the_code_says_stays_text():
 
 def test_a_stored_link_opens_and_runs_nothing():
     page = opened(("link", STORED_LINK))
-    assert (page.draft, page.state.sandbox_job) == (Draft("é = 1\n", "# none\n"), None)
-    assert "has not run" in page.editor()
+    assert (page.state.draft, page.state.sandbox_job) == (Draft("é = 1\n", "# none\n"), None)
+    assert "has not run" in drawn(page, "editor")
 
 
 @pytest.mark.parametrize("damage", [slice(0, -6), slice(2, None), slice(0, 3)])
 def test_a_damaged_link_leaves_the_readers_text(damage):
     page = opened(("tests", "# mine"), ("link", "code=" + Draft("x = 1\n" * 9).packed()[damage]))
-    assert page.draft.tests == "# mine"
+    assert page.state.draft.tests == "# mine"
     assert "damaged, or was cut short" in page.state.notices[0]
 
 
 def test_no_link_or_button_loses_the_readers_text():
     others = [("link", f"code={Draft(tests=text).packed()}") for text in "ab"]
     page = opened(("tests", "# mine"), ("link", ""), *others, ("take_out", ""))
-    assert (page.draft, page.state.link) == (Draft(), "")
-    assert [unpack(each).tests for each in page.shelf] == ["b", "a", "# mine"]
+    assert (page.state.draft, page.state.link) == (Draft(), "")
+    assert [unpack(each).tests for each in page.state.shelf] == ["b", "a", "# mine"]
 
 
 def test_code_over_the_limit_is_kept_but_not_run_or_linked():
     text = " ".join(str(n * n) for n in range(20_000))
     page = opened(("tests", text), ("run", ""))
-    assert (page.draft.tests, page.state.sandbox_job, page.state.link) == (text, None, "")
+    assert (page.state.draft.tests, page.state.sandbox_job, page.state.link) == (text, None, "")
     assert "100,000 characters" in page.state.notices[0]
 
 
@@ -115,7 +115,7 @@ def test_a_test_that_fails_on_every_engine_is_not_blamed_on_the_readers(body):
 
 
 def test_every_thing_that_a_test_may_ask_for_is_explained():
-    explained = re.findall(r"<li><code>(\w+)</code>: \w", opened().editor())
+    explained = re.findall(r"<li><code>(\w+)</code>: \w", drawn(opened(), "editor"))
     assert explained == list(GIVEN)
 
 
@@ -123,7 +123,7 @@ def test_the_survivors_that_the_readers_tests_kill_are_named():
     killed, spared = engine_mutants()[:2]
     reports = [{"survivor": [killed.name, True]}, {"survivor": [spared.name, False]}]
     page = opened(("run", ""), *(("report:1", json.dumps(report)) for report in reports))
-    titles = re.findall(r"<h3>(.*?)</h3>", page.own_results())
+    titles = re.findall(r"<h3>(.*?)</h3>", drawn(page, "own_results"))
     assert [Markup(title).striptags() for title in titles] == [
         f"Line {killed.line}: {killed.summary}"
     ]
@@ -133,17 +133,17 @@ def test_no_number_of_borrowed_mutants_or_links_pushes_the_readers_text_out():
     mine = Draft(ENGINE + "# mine", "# mine too")
     borrowing = [("borrow", mutant.name) for mutant in engine_mutants()[:20]]
     page = opened(("engine", mine.engine), ("tests", mine.tests), *borrowing)
-    assert (list(map(unpack, page.shelf)), page.draft.tests) == ([mine], mine.tests)
+    assert (list(map(unpack, page.state.shelf)), page.state.draft.tests) == ([mine], mine.tests)
     page.receive([("link", f"code={Draft(tests=str(n)).packed()}") for n in range(20)])
-    assert unpack(page.shelf[-1]) == mine
-    assert 'name="forget"' in page.own_results()
+    assert unpack(page.state.shelf[-1]) == mine
+    assert 'name="forget"' in drawn(page, "own_results")
     page.receive([("forget", "")])
-    assert (page.shelf, page.draft.tests) == ((), "19")
+    assert (page.state.shelf, page.state.draft.tests) == ((), "19")
 
 
 def sweep_after(page, *events):
     page.receive(events)
-    return Markup(finish(page.kill_matrix())).striptags()
+    return Markup(drawn(page, "kill_matrix")).striptags()
 
 
 def test_a_sweep_whose_tests_fail_unmutated_says_why_and_keeps_its_button():
@@ -153,26 +153,27 @@ def test_a_sweep_whose_tests_fail_unmutated_says_why_and_keeps_its_button():
 
 def test_a_stopped_sweep_offers_to_go_on_only_with_the_settings_that_it_began_with():
     page = opened(("sweep", "1"))
-    list(islice(page.kill_matrix(), 2))
+    while not page.state.last_sweep.outcomes:
+        page.scheduler.advance("kill_matrix")
     assert sweep_after(page, ("sweep", "")).startswith("Go on")
     assert sweep_after(page, ("format", "bf16")).startswith("Run all")
-    assert page.outdated_runs() == {"kill_matrix"}
+    assert page.status["changed"] == ["kill_matrix"]
     assert sweep_after(page, ("format", "fp32")).startswith("Go on")
-    assert page.outdated_runs() == set()
+    assert page.status["changed"] == []
 
 
 def test_rows_and_tests_added_after_the_prediction_are_not_scored():
     page = opened(("guess:reordered:diff-exact", "1"), ("ran", "1"))
-    before = finish(page.state.results())
+    before = drawn(page, "results")
     page.receive([("more", "1"), ("add:restore", "1")])
-    after = finish(page.state.results())
+    after = drawn(page, "results")
     score = re.search(r"You predicted \d+ of the 20 cells", before)[0]
     assert (score in after, after.count("surprise")) == (True, before.count("surprise"))
 
 
 def annotations(page):
     """Those of engine.py and of tests.py."""
-    found = re.findall(r'data-annotations="(.*?)"', page.editor())
+    found = re.findall(r'data-annotations="(.*?)"', drawn(page, "editor"))
     return [[tuple(each.values()) for each in json.loads(Markup(x).unescape())] for x in found]
 
 

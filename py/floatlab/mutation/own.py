@@ -12,7 +12,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from floatlab.i18n import _, listing
+from floatlab.i18n import _, for_later, listing
 from floatlab.model.reference import Reference
 from floatlab.model.weights import trained_weights
 from floatlab.mutation.runner import ERROR, Outcome, attempt, kill_matrix
@@ -106,14 +106,14 @@ def reports(
             yield {"doing": f"{row}: {test}"}
             yield {"cell": [row, test, *astuple(attempt(partial(run, test, subject), FILES))]}
 
-    yield {"doing": _("the unchanged engine")}
+    yield {"doing": for_later("the unchanged engine")}
     sound = [name for name in own if not attempt(partial(run, name, UNCHANGED), FILES).failed]
     yield {"unsound": [name for name in own if name not in sound]}
 
     if survivors:
         calls = {n: partial(lambda n, module: run(n, Subject(module)), n) for n in sound}
         mutants = (mutant for mutant in engine_mutants() if mutant.name in survivors)
-        yield {"doing": _("the sweep's survivors")}
+        yield {"doing": for_later("the sweep's survivors")}
         for result in kill_matrix(ENGINE, mutants, calls, ENGINE_FILE):
             yield {"survivor": [result.mutant.name, bool(result.killers)]}
     yield {"done": True}

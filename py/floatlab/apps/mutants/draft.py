@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.own import EXAMPLE_TESTS
+from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE
 
-VERSION = "1."
+_VERSION = "1."
 LONGEST_CODE = 100_000  # characters in each file
 
 
@@ -19,6 +20,11 @@ class Draft:
     engine: str = ENGINE
     tests: str = EXAMPLE_TESTS
 
+    @property
+    def has_own_engine(self) -> bool:
+        """Whether the engine is the reader's work, and not one that a button can bring back."""
+        return self.engine != ENGINE and all(self.engine != m.source for m in engine_mutants())
+
     def packed(self) -> str:
         """Each changed file's name and text, set apart by NULs, compressed.
 
@@ -26,19 +32,19 @@ class Draft:
         """
         changed = [item for item in asdict(self).items() if item[1] != getattr(Draft, item[0])]
         text = "\0".join(part.replace("\0", "\ufffd") for item in changed for part in item)
-        squeezed = base64.urlsafe_b64encode(zlib.compress(text.encode(errors="replace"), 9))
-        return VERSION + squeezed.decode().rstrip("=") if changed else ""
+        compressed = base64.urlsafe_b64encode(zlib.compress(text.encode(errors="replace"), 9))
+        return _VERSION + compressed.decode().rstrip("=") if changed else ""
 
 
 def unpack(text: str) -> Draft:
     if not text:
         return Draft()
     with suppress(ValueError, TypeError, zlib.error):
-        squeezed, inflater = (
-            base64.urlsafe_b64decode(text[len(VERSION) :] + "=="),
+        compressed, inflater = (
+            base64.urlsafe_b64decode(text[len(_VERSION) :] + "=="),
             zlib.decompressobj(),
         )
-        parts = inflater.decompress(squeezed, 100 * LONGEST_CODE).decode().split("\0")
-        if text.startswith(VERSION) and inflater.eof:
+        parts = inflater.decompress(compressed, 100 * LONGEST_CODE).decode().split("\0")
+        if text.startswith(_VERSION) and inflater.eof:
             return Draft(**dict(zip(parts[::2], parts[1::2], strict=True)))
     raise InputError(_("the code in it is damaged, or was cut short"))

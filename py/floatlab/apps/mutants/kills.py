@@ -6,34 +6,39 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import fold, join, say, sentence, table, tag
 from floatlab.apps.kit.patches import diff
-from floatlab.i18n import _, listing, ngettext, titled
+from floatlab.i18n import _, for_later, listing, ngettext, titled
 from floatlab.mutation.patches import Mutant
 from floatlab.mutation.runner import ASSERTION, ERROR, HANG, PASSED, Matrix, Outcome, Row
+from floatlab.translated import Messages
 
-KINDS = {
-    "axis": _("a wrong axis"),
-    "slice": _("a slice off by one"),
-    "epsilon": _("a dropped epsilon or maximum"),
-    "accumulator": _("a narrower accumulator"),
-    "update": _("swapped updates"),
-    "operator": _("another operator"),
-    "condition": _("another condition"),
-    "function": _("another function"),
-    "constant": _("another constant"),
-    "statement": _("a dropped statement"),
-}
-ENDINGS = {
-    PASSED: _("passed"),
-    ASSERTION: _("caught by an assertion"),
-    ERROR: _("stopped by an error"),
-    HANG: _("stopped as a hang"),
-}
-PER_BLOCK = 10  # mutants: on a phone, beside the tests' names, each is wide enough to tap
+_KINDS = Messages(
+    {
+        "axis": for_later("a wrong axis"),
+        "slice": for_later("a slice off by one"),
+        "epsilon": for_later("a dropped epsilon or maximum"),
+        "accumulator": for_later("a narrower accumulator"),
+        "update": for_later("swapped updates"),
+        "operator": for_later("another operator"),
+        "condition": for_later("another condition"),
+        "function": for_later("another function"),
+        "constant": for_later("another constant"),
+        "statement": for_later("a dropped statement"),
+    }
+)
+_ENDINGS = Messages(
+    {
+        PASSED: for_later("passed"),
+        ASSERTION: for_later("caught by an assertion"),
+        ERROR: for_later("stopped by an error"),
+        HANG: for_later("stopped as a hang"),
+    }
+)
+_PER_BLOCK = 10  # mutants: on a phone, beside the tests' names, each is wide enough to tap
 
 
 def kinds(mutants: list[Mutant]) -> Markup:
     counts = Counter(mutant.kind for mutant in mutants)
-    items = (tag("li", tag("b", counts[kind]), " ", text) for kind, text in KINDS.items())
+    items = (tag("li", tag("b", counts[kind]), " ", text) for kind, text in _KINDS.items())
     return tag("ul", items, class_="kinds")
 
 
@@ -58,12 +63,12 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
     columns = [*map(column, matrix.rows), *[tag("span")] * (total - len(matrix.rows))]
     legend = (
         [tag("i", class_=kind), " ", text, " "]
-        for kind, text in ENDINGS.items()
+        for kind, text in _ENDINGS.items()
         if kind != HANG or any(matrix.kills(test, [HANG]) for test in matrix.tests)
     )
     blocks = (
-        tag("div", names, columns[start : start + PER_BLOCK])
-        for start in range(0, total, PER_BLOCK)
+        tag("div", names, columns[start : start + _PER_BLOCK])
+        for start in range(0, total, _PER_BLOCK)
     )
     return join(
         tag("div", blocks, class_="kills", role="radiogroup", aria_label=_("The kill matrix")),
@@ -80,7 +85,7 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
 def ending(outcome: Outcome) -> Markup:
     place = outcome.line and say(_("at line {n}"), n=outcome.line)
     words = join(
-        tag("b" if outcome.failed else "span", ENDINGS[outcome.kind]),
+        tag("b" if outcome.failed else "span", _ENDINGS[outcome.kind]),
         (place and [" ", place]) or None,
     )
     return (

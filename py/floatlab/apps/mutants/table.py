@@ -1,79 +1,51 @@
-"""The table of versions against tests, the evidence behind each cell, and the map of tolerances."""
+"""The table of versions against tests: the reader's prediction, and the results."""
 
-from collections.abc import Callable, Generator, Iterator
-from dataclasses import astuple
+from collections.abc import Callable, Generator
 from itertools import product
-from typing import Any
 
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import field, one_of
-from floatlab.apps.kit.links import fields_of
-from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, tag
-from floatlab.apps.kit.patches import diff
-from floatlab.apps.kit.remembered import remembered
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.mutants import drawing as draw
-from floatlab.apps.mutants.state import SETUP, SWITCH, MutantsState, some_of
-from floatlab.floats.text import brief
-from floatlab.i18n import _, listing, ngettext, stopped, titled
-from floatlab.mutation.analysis import atol_window, changed_routes
-from floatlab.mutation.contracts import Breach, first_breach, trace
-from floatlab.mutation.runs import Setup
+from floatlab.apps.kit.markup import fold, join, say, sentence, tag
+from floatlab.apps.kit.section import Section, Slow, figure
+from floatlab.apps.mutants.cells import cell_table, outcome_badge
+from floatlab.apps.mutants.choices import format_and_tolerances
+from floatlab.apps.mutants.state import CELLS, RESULTS, MutantsState
+from floatlab.i18n import _, listing, titled
 from floatlab.mutation.styles import OUTCOMES, RELATIONS, STYLES
-from floatlab.mutation.versions import FIRST_VERSIONS, UNCHANGED, VERSIONS, Version
+from floatlab.mutation.versions import FIRST_VERSIONS, VERSIONS
 
-CELLS = {
-    f"{v.name}:{s.name}": (v, s)
-    for v, s in product(VERSIONS.values(), (STYLES | RELATIONS).values())
-}
-SHOW_RESULTS = {*SETUP, "cell", "more", "added"}
-Passed = dict[str, bool]  # by cell
+_Passed = dict[str, bool]  # by cell
 
 
-class Table(MutantsState):
-    guesses = field("", some_of(CELLS))
-    cell = field("reordered:diff-exact", one_of(CELLS))
-    ran = field("", one_of(SWITCH))
-
-    def do_link(self, fragment: str) -> None:
-        """A link to some setting or cell is a link to its results."""
-        super().do_link(fragment)
-        given = fields_of(fragment)
-        if "ran" not in given and given.keys() & SHOW_RESULTS:
-            self.enter("ran", "1")
-
-    def linked_texts(self) -> dict[str, str]:
-        texts = super().linked_texts()
-        implies_ran = texts.keys() & SHOW_RESULTS
-        return texts | {"ran": self.texts["ran"]} if implies_ran else texts
+class MutationTable(Section):
+    state: MutantsState
 
     def do_guess(self, ticked: str, cell: str) -> None:
-        self.tick("guesses", cell, ticked)
+        self._tick("guesses", cell, ticked)
+
+    def do_add(self, ticked: str, relation: str) -> None:
+        self._tick("added", relation, ticked)
+
+    def _tick(self, field: str, member: str, ticked: str) -> None:
+        members = getattr(self.state, field)
+        members = members | {member} if ticked else members - {member}
+        self.state.enter(field, ",".join(sorted(members)))
 
     @property
-    def predicted(self) -> set[str]:
+    def _predicted(self) -> set[str]:
         """The cells that count as predictions: an added row or test counts once it has a guess."""
-        rows = {CELLS[name][0].name for name in self.guesses}
-        tests = {CELLS[name][1].name for name in self.guesses} | STYLES.keys()
+        rows = {CELLS[name][0].name for name in self.state.guesses}
+        tests = {CELLS[name][1].name for name in self.state.guesses} | STYLES.keys()
         versions = VERSIONS if rows - FIRST_VERSIONS.keys() else FIRST_VERSIONS
         return {f"{row}:{test}" for row in versions for test in tests} if rows else set()
 
-    def do_place(self, place: str) -> None:
-        across, up = map(float, place.split(","))
-        self.enter("rtol", brief(draw.RTOL_AXIS.value_at(across), 2))
-        self.enter("atol", brief(draw.ATOL_AXIS.value_at(up), 2))
-
-    def run_models(self, versions: list[Version]) -> Iterator[float]:
-        """One at a time, so that new input gets a turn. Each run is remembered."""
-        setup, programs = self.setup, [None, *versions]
-        for done, version in enumerate(programs):
-            yield done / len(programs)
-            setup.output(version)
-
-    def run_tests(self) -> Generator[float, None, Passed]:
-        setup, cells, passed = self.setup, list(product(self.versions, self.styles)), {}
+    def _run_tests(self) -> Generator[float, None, _Passed]:
+        setup, cells, passed = (
+            self.state.setup,
+            list(product(self.state.versions, self.state.styles)),
+            {},
+        )
         yield 0.0
         setup.output(None)
         for done, (version, style) in enumerate(cells):
@@ -81,10 +53,10 @@ class Table(MutantsState):
             passed[f"{version.name}:{style.name}"] = style.run(version, setup).passed
         return passed
 
-    def frame(self, cell: Callable[[str], Markup]) -> Markup:
-        return draw.matrix(
-            {version.name: version.summary for version in self.versions},
-            {style.name: style.summary for style in self.styles},
+    def _frame(self, cell: Callable[[str], Markup]) -> Markup:
+        return cell_table(
+            {version.name: version.summary for version in self.state.versions},
+            {style.name: style.summary for style in self.state.styles},
             lambda row, test: cell(f"{row}:{test}"),
         )
 
@@ -96,7 +68,7 @@ class Table(MutantsState):
                 type="checkbox",
                 name=f"guess:{name}",
                 value=1,
-                checked=name in self.guesses,
+                checked=name in self.state.guesses,
                 aria_label=_("{cell} will fail").format(cell=name),
             )
             return tag(
@@ -107,33 +79,33 @@ class Table(MutantsState):
                 class_="cell guess",
             )
 
-        return tag("div", self.frame(cell), class_="before-run")
+        return tag("div", self._frame(cell), class_="before-run")
 
-    @figure(*SHOW_RESULTS, "guesses")
+    @figure(*RESULTS, "guesses")
     def results(self) -> Slow:
-        passed = yield from self.run_tests()
+        passed = yield from self._run_tests()
 
         def cell(name: str) -> Markup:
             version = CELLS[name][0]
-            colour, badge = draw.verdict_badge(version, passed[name])
+            tint, badge = outcome_badge(version, passed[name])
             choice = tag(
                 "input",
                 type="radio",
                 name="cell",
                 value=name,
-                checked=CELLS[name] == self.cell,
+                checked=CELLS[name] == self.state.cell,
                 aria_label=titled(name, OUTCOMES[version.is_bug, passed[name]]),
             )
-            surprise = name in self.predicted and (name in self.guesses) == passed[name]
+            surprise = name in self._predicted and (name in self.state.guesses) == passed[name]
             remark = tag("small", _("surprise")) if surprise else None
-            return tag("label", choice, badge, remark, class_=f"cell {colour}")
+            return tag("label", choice, badge, remark, class_=f"cell {tint}")
 
-        return tag("div", self.frame(cell), self.summary(passed), class_="after-run")
+        return tag("div", self._frame(cell), self._summary(passed), class_="after-run")
 
-    def summary(self, passed: Passed) -> Markup:
-        versions, styles = self.versions, self.styles
-        scored = self.predicted & passed.keys()
-        right = sum((name in self.guesses) != passed[name] for name in scored)
+    def _summary(self, passed: _Passed) -> Markup:
+        versions, styles = self.state.versions, self.state.styles
+        scored = self._predicted & passed.keys()
+        right = sum((name in self.state.guesses) != passed[name] for name in scored)
         perfect = [
             s.name
             for s in styles
@@ -152,7 +124,7 @@ class Table(MutantsState):
         else:
             verdict = say(_("No test catches every bug without a false alarm."))
         return sentence(
-            self.guesses
+            self.state.guesses
             and say(_("You predicted {right} of the {n} cells."), right=right, n=len(scored)),
             verdict,
             [
@@ -168,7 +140,7 @@ class Table(MutantsState):
     def settings(self) -> Markup:
         run = tag(
             "label",
-            tag("input", type="checkbox", name="ran", value=1, checked=self.ran),
+            tag("input", type="checkbox", name="ran", value=1, checked=self.state.ran),
             tag("span", _("Run the tests"), class_="before-run"),
             tag("span", _("Back to predicting"), class_="after-run"),
             class_="as-button primary run",
@@ -179,20 +151,20 @@ class Table(MutantsState):
             class_="note before-run",
         )
         more = _("More versions ({n})").format(n=len(VERSIONS) - len(FIRST_VERSIONS))
-        relations = {f"add:{name}": (name, name in self.added) for name in RELATIONS}
+        relations = {f"add:{name}": (name, name in self.state.added) for name in RELATIONS}
         extras = ui.row(
-            ui.switches(_("Rows"), {"more": (more, self.more)}),
+            ui.switches(_("Rows"), {"more": (more, self.state.more)}),
             ui.switches(_("Add a metamorphic test"), relations),
         )
         controls = join(
-            ui.row(ui.format_choice(self), *self.tolerance_sliders()),
+            format_and_tolerances(self.state),
             fold(
                 _("More: order, accumulator, the weak test's weight, prompt"),
                 ui.row(
-                    ui.menu(self, "order", _("Order of reordered"), ui.ORDER_NAMES),
-                    ui.accumulator_menu(self),
-                    ui.slider(self, "weight", _("Weak test's weight")),
-                    ui.entry(self, "seed", _("Prompt seed")),
+                    ui.menu(self.state, "order", _("Order of reordered"), ui.ORDER_NAMES),
+                    ui.accumulator_menu(self.state),
+                    ui.slider(self.state, "weight", _("Weak test's weight")),
+                    ui.entry(self.state, "seed", _("Prompt seed")),
                 ),
             ),
         )
@@ -200,92 +172,4 @@ class Table(MutantsState):
             extras,
             tag("div", controls, class_="after-run"),
             tag("div", run, hint, class_="stepper wraps"),
-        )
-
-    def tolerance_sliders(self) -> list[Markup]:
-        rtol, atol = self.setup.tolerances
-        return [ui.slider(self, "rtol", "rtol", rtol), ui.slider(self, "atol", "atol", atol)]
-
-    @figure(*SETUP, "cell")
-    def why(self) -> Slow:
-        version, style = self.cell
-        yield from self.run_models([version])
-        for traced in (UNCHANGED, version) if version.is_bug else ():
-            yield 0.8
-            trace(traced, self.setup.cache_key)
-        yield 0.9
-        tests = "STYLES" if style.name in STYLES else "RELATIONS"
-        code = self.library_code(
-            f"from floatlab.mutation.styles import {tests}",
-            "from floatlab.mutation.versions import VERSIONS",
-            f'print({tests}["{style.name}"].run(VERSIONS["{version.name}"], setup).passed)',
-        )
-        return tag(
-            "div", draw.explanation(version, style, self.setup), code, class_="after-run why"
-        )
-
-    def find_breaches(self) -> Generator[float, None, dict[str, Any]]:
-        setup, found = Setup.of(xp=self.xp), {}
-        for done, version in enumerate(VERSIONS.values()):
-            yield done / len(VERSIONS)
-            if version.is_bug and (breach := first_breach(version, setup)):
-                found[version.name] = list(astuple(breach))
-        return found
-
-    @figure()
-    def patches(self) -> Slow:
-        breaches = yield from remembered("breaches", self.find_breaches())
-        drawn = {
-            name: join(
-                tag("h3", name),
-                note(
-                    tag("span", stopped(VERSIONS[name].summary), class_="opens"),
-                    draw.contract(Breach(*breach)),
-                ),
-                diff(VERSIONS[name].patch),
-            )
-            for name, breach in breaches.items()
-        }
-        first = [drawn.pop(name) for name in breaches if name in FIRST_VERSIONS]
-        return join(first, fold(_("{n} more bugs").format(n=len(drawn)), drawn.values()))
-
-    @figure("entries")
-    def map_settings(self) -> Markup:
-        return ui.row(ui.format_choice(self), *self.tolerance_sliders())
-
-    @figure(*SETUP, "more")
-    def tolerance_map(self) -> Slow:
-        yield from self.run_models(self.versions)
-        setup = self.setup
-        yield 0.9
-        low, high = atol_window(setup, setup.tolerances[0], self.versions)
-        if low < high:
-            message = _(
-                "At this rtol, any atol from {low} up to {high} catches every bug with no "
-                "false alarm."
-            )
-        else:
-            message = _(
-                "At this rtol no atol works: honest noise needs {low}, and a bug hides under "
-                "{high}."
-            )
-        shown = "VERSIONS" if self.more else "FIRST_VERSIONS"
-        rerouted = len(changed_routes(VERSIONS["reordered"], setup))
-        routes = ngettext(
-            "Rounding alone sent a token to another expert in {n} layer.",
-            "Rounding alone sent a token to another expert in {n} layers.",
-            rerouted,
-        )
-        return join(
-            draw.tolerance_map(setup, self.versions),
-            sentence(
-                say(message, low=tag("b", about(low, 2)), high=tag("b", about(high, 2))),
-                say(routes, n=rerouted) if rerouted else _("Rounding changed no token's experts."),
-                self.more and _("A bug that changes no logit is left out: no tolerance finds it."),
-            ),
-            self.library_code(
-                "from floatlab.mutation.analysis import atol_window",
-                f"from floatlab.mutation.versions import {shown}",
-                f"print(atol_window(setup, setup.tolerances[0], {shown}.values()))",
-            ),
         )

@@ -8,42 +8,52 @@ from markupsafe import Markup
 from floatlab.apps.kit.editor import Annotation, line_link
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.apps.kit.patches import diff
-from floatlab.apps.mutants.drawing import matrix, verdict_badge
+from floatlab.apps.mutants.cells import cell_table, outcome_badge
 from floatlab.apps.mutants.kills import ending, title
-from floatlab.i18n import _, clauses, listing, pgettext, titled
+from floatlab.i18n import _, clauses, for_later, listing, pgettext, titled
 from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE_FILE, VERSIONS
+from floatlab.translated import Messages
 
-REPORTED = "doing", "rows", "columns", "unsound", "problem", "printed", "stopped", "reason", "done"
-STOPS = {
-    "button": _("You stopped it, at {step}."),
-    "time": _("Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"),
-    "crash": _("Its worker failed, at {step}: {reason}"),
-    "server": _("This server runs no code that it is sent. Start it without --device for that."),
-}
+_REPORTED = (
+    *("doing", "rows", "columns", "unsound", "problem"),
+    *("printed", "stopped", "reason", "done"),
+)
+_STOPS = Messages(
+    {
+        "button": for_later("You stopped it, at {step}."),
+        "time": for_later(
+            "Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"
+        ),
+        "crash": for_later("Its worker failed, at {step}: {reason}"),
+        "server": for_later(
+            "This server runs no code that it is sent. Start it without --device for that."
+        ),
+    }
+)
 
 
 @dataclass
 class Trial:
     sources: dict[str, str]
     seconds: int
-    doing: str = _("the start of Python")
+    doing: str = for_later("the start of Python")
     rows: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
     cells: dict[tuple[str, str], Outcome] = field(default_factory=dict)
     survivors: dict[str, bool] = field(default_factory=dict)  # whether each is now killed
     unsound: list[str] = field(default_factory=list)  # tests that the unchanged engine fails
-    problem: list[Any] | None = None
+    problem: tuple[str, str, str, int] | None = None
     printed: str = ""
     stopped: str = ""
     reason: str = ""
     done: bool = False
 
     def take(self, report: dict[str, Any]) -> None:
-        for name in REPORTED:
+        for name in _REPORTED:
             setattr(self, name, report.get(name, getattr(self, name)))
         if "cell" in report:
             row, test, *outcome = report["cell"]
@@ -55,7 +65,7 @@ class Trial:
     def over(self) -> bool:
         return bool(self.done or self.stopped)
 
-    def outcomes(self, kind: str) -> list[tuple[str, Outcome]]:
+    def _outcomes(self, kind: str) -> list[tuple[str, Outcome]]:
         """Return the row and the outcome of each cell that ended this way."""
         return [
             # A line of another version's engine is not a line in the editor.
@@ -66,7 +76,7 @@ class Trial:
             if each.kind == kind
         ]
 
-    def errors(self) -> list[Outcome]:
+    def _errors(self) -> list[Outcome]:
         """Return each error once, however many cells met it."""
         if self.problem:
             problem = Outcome(*self.problem)
@@ -74,15 +84,15 @@ class Trial:
                 message = f"AssertionError: {problem.message}".removesuffix(": ")
                 return [replace(problem, message=message)]
             return [problem]
-        return list(dict.fromkeys(error for _row, error in self.outcomes(ERROR)))
+        return list(dict.fromkeys(error for _row, error in self._outcomes(ERROR)))
 
     def annotations(self, file: str, text: str) -> list[Annotation]:
         """Return the errors and failed assertions in a file, unless it has changed since."""
         if text != self.sources[file]:
             return []
-        errors = {each.line: each for each in reversed(self.errors()) if each.file == file}
+        errors = {each.line: each for each in reversed(self._errors()) if each.file == file}
         failed: dict[int, dict[str, str]] = {}  # by line, the message for each row
-        for row, outcome in self.outcomes(ASSERTION):
+        for row, outcome in self._outcomes(ASSERTION):
             if outcome.file == file:
                 failed.setdefault(outcome.line, {}).setdefault(row, outcome.message)
         return [
@@ -97,21 +107,21 @@ class Trial:
             if outcome.kind == ASSERTION and (row == OWN_ROW or test not in STYLES | RELATIONS)
         ]
         return join(
-            self.summary(),
-            map(self.fault, self.errors()[:5]),
-            (self.rows and self.table()) or None,
+            self._summary(),
+            map(self._fault, self._errors()[:5]),
+            (self.rows and self._table()) or None,
             (failures and fold(_("What the assertions said"), tag("ul", failures))) or None,
-            self.new_kills(),
+            self._new_kills(),
             self.printed and [tag("h3", _("Printed")), code_block(self.printed)],
         )
 
-    def new_kills(self) -> Markup | None:
+    def _new_kills(self) -> Markup | None:
         if not any(self.survivors.values()):
             return None
         killed = (mutant for mutant in engine_mutants() if self.survivors.get(mutant.name))
         return fold(_("The survivors that your tests kill"), ([title(m), diff(m)] for m in killed))
 
-    def table(self) -> Markup:
+    def _table(self) -> Markup:
         def cell(row: str, test: str) -> Markup:
             if (outcome := self.cells.get((row, test))) is None:
                 return tag("div", "…", class_="cell faint")
@@ -123,17 +133,17 @@ class Trial:
                 )
             if row == OWN_ROW:  # only the reader knows whether it is a bug
                 return tag("div", _("caught") if outcome.failed else _("pass"), class_="cell a")
-            colour, text = verdict_badge(VERSIONS[row], not outcome.failed)
-            return tag("div", text, class_=f"cell {colour}")
+            tint, text = outcome_badge(VERSIONS[row], not outcome.failed)
+            return tag("div", text, class_=f"cell {tint}")
 
         known = STYLES | RELATIONS
-        return matrix(
+        return cell_table(
             {n: _("your engine") if n == OWN_ROW else VERSIONS[n].summary for n in self.rows},
             {n: known[n].summary if n in known else _("your test") for n in self.columns},
             cell,
         )
 
-    def fault(self, error: Outcome) -> Markup:
+    def _fault(self, error: Outcome) -> Markup:
         lines = self.sources.get(error.file, "").split("\n")
         if not (error.file and 1 <= error.line <= len(lines)):
             return tag("div", tag("p", error.message), class_="told b")
@@ -146,10 +156,10 @@ class Trial:
             class_="told b",
         )
 
-    def summary(self) -> Markup:
-        step = tag("b", self.doing)
+    def _summary(self) -> Markup:
+        step = tag("b", _(self.doing))
         if self.stopped:
-            stop = say(STOPS[self.stopped], step=step, seconds=self.seconds, reason=self.reason)
+            stop = say(_STOPS[self.stopped], step=step, seconds=self.seconds, reason=self.reason)
             return sentence(stop, _("Your text is still here."))
         if not self.done:
             return sentence(say(_("Running: {step}"), step=step))
@@ -159,15 +169,15 @@ class Trial:
         unsound = _("Even the unchanged engine fails {tests}, so look for the fault in tests.py.")
         return sentence(
             self.unsound and say(unsound, tests=tag("b", listing(self.unsound))),
-            self.about_the_engine(),
+            self._about_the_engine(),
             len(self.columns) == sum(name in STYLES | RELATIONS for name in self.columns)
             and _("No function's name begins with test, so there is no new column."),
-            self.errors() and _("An error is not a catch: the code broke before any assertion."),
+            self._errors() and _("An error is not a catch: the code broke before any assertion."),
             self.survivors
             and say(killed, killed=sum(self.survivors.values()), n=len(self.survivors)),
         )
 
-    def about_the_engine(self) -> Markup | str:
+    def _about_the_engine(self) -> Markup | str:
         if OWN_ROW not in self.rows:
             return _("The engine is unchanged, so there is no new row.")
         own = {test: self.cells[OWN_ROW, test] for test in self.columns if test not in self.unsound}
