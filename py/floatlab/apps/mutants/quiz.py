@@ -100,6 +100,7 @@ class Quiz(Section):
 
     def _sample_code(self) -> Markup:
         version, seed = self._writers[LETTERS.index(self.state.pick)]
+        opening = decode(self.state.opening)
         return snippet(
             "from floatlab.model.generation import sample",
             "from floatlab.model.text import decode, encode",
@@ -107,5 +108,5 @@ class Quiz(Section):
             "from floatlab.mutation.versions import VERSIONS",
             "",
             f'engine = Setup.of().engine(VERSIONS["{version.name}"])',
-            f"print(decode(sample(engine, encode({decode(self.state.opening)!r}), {_LENGTH}, {seed})))",
+            f"print(decode(sample(engine, encode({opening!r}), {_LENGTH}, {seed})))",
         )
