@@ -1,4 +1,4 @@
-"""Findings on two sides' logits. docs/flips.md has the measurements behind the thresholds.
+"""Findings on two sides' logits. docs/accuracy.md has the measurements behind the thresholds.
 
 Errors are measured in ULPs ("steps") of the format. Correct models differ by a few steps at each
 position, whatever the format, but the size of a bug does not depend on the format.
