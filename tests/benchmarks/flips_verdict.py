@@ -3,7 +3,7 @@
 It was tuned on the named mutants and the pairwise and strided orders, on the prose text. Here are
 the generated mutants and the other orders, on the other two texts. A generated mutant is a bug if
 it moves a logit by over 1e-9 in FP64, and otherwise a correct variant; one that raises is left out.
-Prints the table in docs/flips.md, and on stderr every wrong verdict.
+Prints the table in docs/accuracy.md, and on stderr every wrong verdict.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""The tables of docs/measuring.md: python tests/benchmarks/measuring.py"""
+"""Tables for docs/accuracy.md and docs/speed.md: python tests/benchmarks/measuring.py"""
 
 import json
 import sys

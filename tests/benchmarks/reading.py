@@ -1,4 +1,4 @@
-"""How long text takes to read, and how much memory: the table in docs/files.md."""
+"""How long text takes to read, and how much memory: the table in docs/speed.md."""
 
 import json
 import time

@@ -291,7 +291,7 @@ def test_one_wrong_value_among_millions_is_found_wherever_it_is():
     [("nothing", "The pair"), ("format", "With `--format`"), ("reference", "With `--reference`")],
 )
 def test_real_kernels_are_judged_as_well_as_the_manual_says(told, row):
-    manual = (Path(__file__).parents[2] / "docs/compare.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/accuracy.md").read_text(encoding="utf-8")
     cells = re.search(rf"\| {row} \| all \|(.*)\|", manual)[1].replace(",", "").split("|")
     published = np.array(cells, int).reshape(2, 3)
     cases = list(verdict_cases.cases(range(2000, 2004)))
