@@ -12,7 +12,7 @@ from html import escape, unescape
 from html.parser import HTMLParser
 
 from floatlab.apps import MODEL_PAGES, PAGES, page_class
-from floatlab.bundle.prose import Prose
+from floatlab.apps.kit.prose import Prose
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.recordings import recording
 from floatlab.i18n import _, current_language

@@ -13,7 +13,7 @@ import pytest
 
 import catalogs
 from floatlab.apps import PAGES
-from floatlab.bundle.prose import FIGURE, Prose
+from floatlab.apps.kit.prose import FIGURE, Prose
 from floatlab.cli.common import print_table, wrapped
 from floatlab.i18n import LANGUAGES
 from rendered_words import english_in

@@ -14,8 +14,8 @@ import numpy as np
 
 from floatlab.apps import page_class
 from floatlab.apps.kit.links import fields_of
+from floatlab.apps.kit.prose import Prose
 from floatlab.apps.kit.views import names_in
-from floatlab.bundle.prose import Prose
 
 TYPED = ["", "0", "1", "2", "3", "7", "50", "0.5", "-1", "1e-7", "1e308", "nan", "inf", "two", "数"]
 LISTS = ["1, 2, 3", "1 2.5 3", "[[1, 2], [3, 4.1]]", "9 ms, 8 ms, 9.5 ms, 10 ms", "5, 4, 6, 5"]

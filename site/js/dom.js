@@ -1,7 +1,15 @@
 // The page's side of the wire: controls become events, and new markup updates the page in place.
 
-export function watchInput(send, follow, sendBytes) {
-  import("./announce.js"); // not before it is needed: the first load does not wait for it
+// A scope is the document, or the shadow root of a chapter in a notebook. Its root holds the page's state.
+export const rootOf = (scope) => scope.firstElementChild;
+export const listen = (scope, ...rest) => (scope.defaultView ?? scope).addEventListener(...rest);
+
+export function showNotice(scope, text) {
+  scope.getElementById("notices").textContent = text;
+  scope.getElementById("notice").hidden = !text;
+}
+
+export function watchInput(scope, send, follow, sendBytes) {
   const open = async ({ name, dataset }, files) => {
     if (dataset.total) sendBytes(name, files, dataset);
     else if (files.length > 1) send(`extra_files:${name}`, String(files.length));
@@ -20,7 +28,7 @@ export function watchInput(send, follow, sendBytes) {
   const isText = (control) => ["text", "textarea"].includes(control.type);
 
   // Whatever the reader changed before this script ran.
-  for (const control of document.querySelectorAll("input, textarea:not([data-keep]), select")) {
+  for (const control of scope.querySelectorAll("input, textarea:not([data-keep]), select")) {
     const changed = control.options
       ? !control.selectedOptions[0].defaultSelected
       : ["radio", "checkbox"].includes(control.type)
@@ -28,9 +36,9 @@ export function watchInput(send, follow, sendBytes) {
         : control.value !== control.defaultValue;
     if (changed) report(control, false);
   }
-  addEventListener("input", ({ target }) => report(target, isText(target)));
+  listen(scope, "input", ({ target }) => report(target, isText(target)));
   // A browser needs seconds and a gigabyte to lay out a million numbers, so they skip the box.
-  addEventListener("paste", (event) => {
+  listen(scope, "paste", (event) => {
     const [box, pasted] = [event.target, event.clipboardData.getData("text")];
     if (!(pasted.length > Number(box.dataset.longest))) return;
     event.preventDefault();
@@ -39,7 +47,7 @@ export function watchInput(send, follow, sendBytes) {
   });
   // A drop that misses a file input goes to the nearest one in its card, not to a new browser tab.
   for (const type of ["dragover", "drop"]) {
-    addEventListener(type, (event) => {
+    listen(scope, type, (event) => {
       const near = event.target.closest?.("figure :is([type=file], :has([type=file])), figure");
       const control = near?.matches("input") ? near : near?.querySelector("[type=file]");
       if (!control || !event.dataTransfer.types.includes("Files")) return;
@@ -47,18 +55,18 @@ export function watchInput(send, follow, sendBytes) {
       if (type === "drop" && event.dataTransfer.files.length) open(control, [...event.dataTransfer.files]);
     });
   }
-  addEventListener("submit", (event) => event.preventDefault());
-  addEventListener("action", ({ detail }) => send(...detail)); // from a plot
+  listen(scope, "submit", (event) => event.preventDefault());
+  listen(scope, "action", ({ detail }) => send(...detail)); // from a plot
 
-  addEventListener("click", async (event) => {
+  listen(scope, "click", async (event) => {
     const target = event.target.closest("button[name], [data-copy], [data-skip], a[href^='#']");
     if (target?.matches("a")) {
       event.preventDefault();
       if ("adds" in target.dataset) send("set", target.hash);
       else follow(target.hash);
-      show(document.getElementById(target.dataset.shows));
+      show(scope.getElementById(target.dataset.shows));
     } else if (target?.matches("[data-skip]")) {
-      show(document.querySelector("main"));
+      show(scope.querySelector("main"));
     } else if (target?.dataset.copy) {
       getSelection().selectAllChildren(target.previousElementSibling);
       // Unlike navigator.clipboard, this works over plain HTTP and in an embed.
@@ -66,12 +74,12 @@ export function watchInput(send, follow, sendBytes) {
       setTimeout(() => target.classList.remove("copied"), 1500);
     } else if (target) {
       send(target.name, target.value);
-      show(document.getElementById(target.dataset.shows));
+      show(scope.getElementById(target.dataset.shows));
     }
   });
 
   // A banner's button goes away with its banner.
-  addEventListener("click", ({ target }) => target.matches(".banners button") && focus(document.querySelector("main")));
+  listen(scope, "click", ({ target }) => target.matches(".banners button") && focus(scope.querySelector("main")));
 
   const move = (chip, place) => {
     const other = chip.parentElement.children[place];
@@ -79,7 +87,7 @@ export function watchInput(send, follow, sendBytes) {
     send("move", `${chip.dataset.move},${place}`);
     other.focus();
   };
-  addEventListener("keydown", (event) => {
+  listen(scope, "keydown", (event) => {
     const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
     const { target, altKey, ctrlKey, metaKey } = event;
     if (!by || altKey || ctrlKey || metaKey || !target.matches("[data-move], [role=toolbar] > *")) return;
@@ -87,7 +95,7 @@ export function watchInput(send, follow, sendBytes) {
     if (target.dataset.move) move(target, Number(target.dataset.move) + by);
     else (by > 0 ? target.nextElementSibling : target.previousElementSibling)?.focus();
   });
-  addEventListener("pointerdown", (down) => {
+  listen(scope, "pointerdown", (down) => {
     const chip = down.target.closest("[data-move]");
     if (!chip || down.button) return;
     const places = [...chip.parentElement.children].map((each) => each.getBoundingClientRect());
@@ -123,7 +131,7 @@ const isSameKind = (one, other) => one.nodeName === other.nodeName && one.type =
 export function morph(slot, markup, hasUnsentInput) {
   const template = document.createElement("template");
   template.innerHTML = markup;
-  const focused = document.activeElement;
+  const focused = slot.getRootNode().activeElement;
   const held = slot.contains(focused) && { name: focused.name, value: focused.getAttribute("value") };
   morphChildren(slot, template.content);
   if (held) keepFocus();

@@ -13,8 +13,8 @@ from markupsafe import Markup
 from PIL import Image
 
 from floatlab.apps import CONTENTS, PAGES, page_class
+from floatlab.apps.kit.prose import FIGURE, Prose, demos_of
 from floatlab.apps.kit.sharing import LONGEST_ADDRESS
-from floatlab.bundle.prose import FIGURE, Prose, demos_of
 
 LESSON = (Path(__file__).parents[2] / "docs/lesson.md").read_text(encoding="utf-8")
 STEPS = re.findall(r"(?m)^\| (\d+) \| \[(.+?)\]\((\S+)\) \| (.+?) \|", LESSON)

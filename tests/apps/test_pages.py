@@ -13,7 +13,7 @@ from markupsafe import Markup
 import oracle
 from floatlab.apps import PAGES, page_class
 from floatlab.apps.kit.links import fragment_of
-from floatlab.bundle.prose import Prose
+from floatlab.apps.kit.prose import Prose
 from samples import RECORD
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from editing import Editor
 from floatlab.apps import PAGES
-from floatlab.bundle.prose import Prose
+from floatlab.apps.kit.prose import Prose
 from rendered_words import english_in
 
 pytestmark = pytest.mark.browser

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from floatlab.apps import PAGES
-from floatlab.bundle.prose import demos_of
+from floatlab.apps.kit.prose import demos_of
 
 pytestmark = pytest.mark.browser
 

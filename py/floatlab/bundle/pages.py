@@ -7,7 +7,7 @@ import jinja2
 
 from floatlab.apps import CONTENTS, MODEL_PAGES
 from floatlab.apps.kit.assets import SCRIPTS, SITE
-from floatlab.bundle.prose import Prose
+from floatlab.apps.kit.prose import Prose
 from floatlab.i18n import LANGUAGES, TAGS, catalog
 
 Figures = Mapping[str, str]

@@ -3,6 +3,7 @@
 The document's roots are the page's views, and a channel for its native controls and its markup.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TypedDict
 
@@ -26,25 +27,25 @@ class Channel(DataModel):  # type: ignore[misc]
     reply = Dict(String, AnyValue, help="The page's status, and the markup that has changed.")
 
 
-class Session:
-    def __init__(
-        self, page: Page, document: Document, call_soon: Callable[[Callable[[], None]], object]
-    ) -> None:
+class Exchange(ABC):
+    """Answers the requests of `site/js/client.js`, and draws a slice at a time between them."""
+
+    def __init__(self, page: Page, call_soon: Callable[[Callable[[], None]], object]) -> None:
         """`call_soon` runs a function once any input that is waiting has been taken."""
-        self.page, self.document, self._call_soon = page, document, call_soon
+        self.page, self._call_soon = page, call_soon
         self._serial, self._is_scheduled = 0, False
         self._unsent: set[str] = set()
-        self._roots: dict[str, tuple[View, Model]] = {}
-        self._channel = Channel(name="channel")
-        self._channel.on_change("request", self._on_request)
-        document.add_root(self._channel)
         page.scheduler.on_stale = self._schedule  # a Panel widget changes params by itself
         page.on_paint = self._unsent.add
 
-    def _on_request(self, attr: str, old: Request, new: Request) -> None:
-        self.page.receive(new["events"])
-        self._serial = new["serial"]
+    def answer(self, request: Request) -> None:
+        self.page.receive(request["events"])
+        self._serial = request["serial"]
         self._work(seconds=0)  # one step of slow work can be long, so the browser is told first
+
+    @abstractmethod
+    def _reply(self, figures: dict[str, str], status: dict[str, object]) -> None:
+        """Send the browser the markup that has changed, with its views, and the status."""
 
     def _schedule(self) -> None:
         if not self._is_scheduled:
@@ -60,12 +61,27 @@ class Session:
         self.page.work(seconds)
         figures = {name: self.page.figures[name] for name in self._unsent}
         self._unsent.clear()
+        self._reply(figures, {"serial": self._serial, **self.page.status})
+        if self.page.scheduler.jobs or self.page.scheduler.idle_jobs:
+            self._schedule()
+
+
+class Session(Exchange):
+    def __init__(
+        self, page: Page, document: Document, call_soon: Callable[[Callable[[], None]], object]
+    ) -> None:
+        super().__init__(page, call_soon)
+        self.document = document
+        self._roots: dict[str, tuple[View, Model]] = {}
+        self._channel = Channel(name="channel")
+        self._channel.on_change("request", lambda attr, old, new: self.answer(new))
+        document.add_root(self._channel)
+
+    def _reply(self, figures: dict[str, str], status: dict[str, object]) -> None:
         for markup in figures.values():
             for name in names_in(markup):
                 self._add_root(name)
-        self._channel.reply = {"serial": self._serial, "figures": figures, **self.page.status}
-        if self.page.scheduler.jobs or self.page.scheduler.idle_jobs:
-            self._schedule()
+        self._channel.reply = {"figures": figures, **status}
 
     def _add_root(self, name: str) -> None:
         view, (shown, root) = self.page.views.by_name[name], self._roots.get(name, (None, None))
