@@ -59,7 +59,7 @@ class RecoveredTree:
         return stack[0]
 
 
-class NoTreeError(Exception):
+class _NoTreeError(Exception):
     """The function's results fit no tree of two-operand additions."""
 
 
@@ -75,7 +75,7 @@ def recover_tree(
     try:
         tree = black_box.subtree(list(range(count)))
         accumulator = black_box.confirm(tree)
-    except NoTreeError as reason:
+    except _NoTreeError as reason:
         return RecoveredTree(None, None, black_box.probes, _NO_TREE.format(reason=reason))
     verdict = _FIXED_TREE.format(
         probes=black_box.probes, accumulator=accumulator.label, replays=_REPLAYS
@@ -126,7 +126,7 @@ class BlackBoxSum:
         for meeting_size, group in sorted(meeting_at.items()):
             size += len(group)
             if meeting_size != size:
-                raise NoTreeError(
+                raise _NoTreeError(
                     for_later(
                         "the counts contradict each other, as they do when a sum sorts its "
                         "terms, compensates, changes from run to run, or adds too precisely to "
@@ -147,7 +147,7 @@ class BlackBoxSum:
                 sums = [_replay(tree, trial, self.format, accumulator) for trial in terms.tolist()]
                 if answers in (sums, round_to(sums, self.format).tolist()):
                     return accumulator
-        raise NoTreeError(
+        raise _NoTreeError(
             for_later(
                 "one fits the probes, but no single format of addition makes it fit random data"
             )

@@ -5,7 +5,7 @@ import inspect
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
 from dataclasses import astuple
 from functools import partial
@@ -53,31 +53,34 @@ def test_one_token_at_a_time(engine, weights, ops, prompt):
 """
 
 
-class Printed(io.StringIO):
+class _CappedOutput(io.StringIO):
+    """Keeps only the first `MOST_PRINTED` characters."""
+
     def write(self, text: str) -> int:
         super().write(text[: MOST_PRINTED - self.tell()])
         return len(text)
 
 
-def run_job(request: str, tell: Callable[[str], object]) -> None:
-    with redirect_stdout(Printed()) as printed:
-        for report in reports(**json.loads(request)):
-            tell(json.dumps(report | {"printed": printed.getvalue()}))
+def run_job(request: str, send: Callable[[str], object]) -> None:
+    """Run the request, which is JSON, and send each report as JSON."""
+    with redirect_stdout(_CappedOutput()) as printed:
+        for report in _reports(**json.loads(request)):
+            send(json.dumps(report | {"printed": printed.getvalue()}))
 
 
-def reports(
+def _reports(
     engine: str,
     tests: str,
     settings: dict[str, Any],
     versions: list[str],
     styles: list[str],
     survivors: list[str],
-) -> Iterator[dict[str, Any]]:
-    """Each step is announced before it is taken, so that a hang can be placed."""
+) -> Iterator[dict[str, object]]:
+    """Yield the results, and each step's name before it runs, so that a hang can be located."""
     setup, modules = Setup.of(**settings), {file: ModuleType(file) for file in FILES}
     for file, source in zip(FILES, (engine, tests), strict=True):
         yield {"doing": file}
-        if (loading := attempt(partial(load, source, file, modules[file]), FILES)).failed:
+        if (loading := attempt(partial(_load, source, file, modules[file]), FILES)).failed:
             yield {"problem": astuple(loading), "done": True}
             return
     own = {
@@ -85,13 +88,15 @@ def reports(
         for n, f in vars(modules[TESTS_FILE]).items()
         if n.startswith("test") and inspect.isfunction(f)
     }
-    if problem := unusable(own, tests):
+    if problem := _problem_with(own, tests):
         yield {"problem": astuple(problem), "done": True}
         return
 
     def run(name: str, subject: Subject) -> None:
         if name in own:
-            result = own[name](**{each: GIVEN[each](subject, setup) for each in asked(own[name])})
+            result = own[name](
+                **{each: GIVEN[each](subject, setup) for each in _required_parameters(own[name])}
+            )
             if result is not None:
                 raise TypeError(_("{test} returned a value: use assert").format(test=name))
         else:
@@ -119,32 +124,34 @@ def reports(
     yield {"done": True}
 
 
-def load(source: str, file: str, module: ModuleType) -> None:
-    vars(module).update(__name__="__main__", __builtins__=vars(builtins) | {"__import__": importer})
+def _load(source: str, file: str, module: ModuleType) -> None:
+    restricted = vars(builtins) | {"__import__": _restricted_import}
+    vars(module).update(__name__="__main__", __builtins__=restricted)
     exec(compile(source, file, "exec"), vars(module))
 
 
-def importer(name: str, *rest: Any) -> ModuleType:
-    """It keeps code to what is there. It is the worker that keeps code from doing harm."""
+def _restricted_import(name: str, *rest: Any) -> ModuleType:
+    """Refuse modules that the worker may lack. This is no security measure: the worker is."""
     if name.partition(".")[0] not in (*MODULES, "__future__"):
         message = _("{name} cannot be imported here, only {modules}")
         raise ImportError(message.format(name=name, modules=listing(MODULES)))
     return __import__(name, *rest)
 
 
-def asked(test: Callable[..., object]) -> list[str]:
+def _required_parameters(test: Callable[..., object]) -> list[str]:
     parameters = inspect.signature(test).parameters.values()
     return [each.name for each in parameters if each.default is each.empty]
 
 
-def unusable(tests: dict[str, Any], source: str) -> Outcome | None:
+def _problem_with(tests: Mapping[str, Callable[..., object]], source: str) -> Outcome | None:
+    """Why these tests cannot be run, or None."""
     if found := re.search(r"^class Test", source, re.MULTILINE):
         line = source.count("\n", 0, found.start()) + 1
         return Outcome(ERROR, _("here a test is a plain function, in no class"), TESTS_FILE, line)
     if len(tests) > MOST_TESTS:
         return Outcome(ERROR, _("at most {n} tests fit here").format(n=MOST_TESTS), TESTS_FILE, 1)
     for name, test in tests.items():
-        if unknown := [each for each in asked(test) if each not in GIVEN]:
+        if unknown := [each for each in _required_parameters(test) if each not in GIVEN]:
             message = _("{test} asks for {name}, but a test can ask only for {names}")
             text = message.format(test=name, name=unknown[0], names=listing(GIVEN))
             return Outcome(ERROR, text, TESTS_FILE, inspect.unwrap(test).__code__.co_firstlineno)

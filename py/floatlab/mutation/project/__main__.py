@@ -16,8 +16,8 @@ caller, caller_id, folder = Connection(int(sys.argv[1])), int(sys.argv[2]), Path
 worker: Worker | None = None
 
 
-def leave(*_arguments: object) -> NoReturn:
-    """Clean up and exit. The worker does this itself, in case the caller has been killed."""
+def _clean_up_and_exit(*_arguments: object) -> NoReturn:
+    """The worker removes its own files, in case the caller has been killed."""
     signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM, signal.SIGALRM})
     try:
         if worker:
@@ -29,13 +29,13 @@ def leave(*_arguments: object) -> NoReturn:
         os._exit(0)
 
 
-def look_for_caller(*_arguments: object) -> None:
+def _exit_if_orphaned(*_arguments: object) -> None:
     if os.getppid() != caller_id:
-        leave()
+        _clean_up_and_exit()
 
 
-signal.signal(signal.SIGTERM, leave)
-signal.signal(signal.SIGALRM, look_for_caller)
+signal.signal(signal.SIGTERM, _clean_up_and_exit)
+signal.signal(signal.SIGALRM, _exit_if_orphaned)
 signal.setitimer(signal.ITIMER_REAL, processes.TICK, processes.TICK)
 processes.adopt_orphans()
 try:
@@ -49,4 +49,4 @@ try:
             answer = error
         caller.send(answer)
 finally:
-    leave()
+    _clean_up_and_exit()
