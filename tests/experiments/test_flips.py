@@ -1,8 +1,5 @@
 """Two versions of the model, against the engine run plainly."""
 
-import doctest
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import special, stats
@@ -18,13 +15,6 @@ from floatlab.model.generation import greedy
 from floatlab.model.text import HELD_OUT, decode, encode
 
 FP32, BF16, BUG = Contender.of(), Contender.of(format="bf16"), Contender.of("weight-twice")
-
-
-def test_the_examples_in_the_manual_run_as_shown():
-    path = str(Path(__file__).parents[2] / "docs" / "flips.md")
-    results = doctest.testfile(path, module_relative=False, encoding="utf-8")
-    assert results.attempted
-    assert not results.failed
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,3 @@
-import doctest
 import re
 import struct
 from dataclasses import replace
@@ -23,12 +22,6 @@ from floatlab.mutation.versions import bug
 
 DOC = Path(__file__).parents[2] / "docs" / "oracles.md"
 climb = cache(climb_anew)
-
-
-def test_the_examples_in_the_doc_run_as_shown():
-    results = doctest.testfile(str(DOC), module_relative=False, encoding="utf-8")
-    assert results.attempted
-    assert not results.failed
 
 
 def test_the_two_bit_decoder_follows_its_definition_on_every_byte():

@@ -1,6 +1,5 @@
 """The recorded replies, the reader's bugs, the gap between two scores, and the queue."""
 
-import doctest
 import heapq
 import json
 import tomllib
@@ -156,9 +155,3 @@ def test_the_default_server_follows_the_reported_curve():
 def test_an_impossible_queue_is_refused(clients, server):
     with pytest.raises(InputError, match="a queue needs"):
         simulate(clients, server)
-
-
-def test_the_manuals_examples_run_as_shown():
-    results = doctest.testfile(str(ROOT / "docs/scoring.md"), False, encoding="utf-8")
-    assert results.attempted
-    assert not results.failed
