@@ -111,7 +111,7 @@ def test_a_cast_that_follows_no_rule_is_a_bug(name):
 
 
 def test_a_right_cast_of_slightly_different_inputs_is_not_a_bug():
-    noisy = INPUTS * (1 + RANDOM.normal(size=INPUTS.shape) / 500)
+    noisy = INPUTS * (1 + np.random.default_rng(1).normal(size=INPUTS.shape) / 500)
     answer, evidence = evidence_on(noisy.astype(E4M3), INPUTS.astype(E4M3), reference=INPUTS)
     assert (answer, "inputs were a little different" in evidence) == ("cannot tell", True)
 

@@ -21,6 +21,12 @@ RANDOM = np.random.default_rng(0)
 EXPECTED = RANDOM.standard_normal((30, 40)).astype("f4")
 
 
+@pytest.fixture(autouse=True)
+def reseed():
+    """Otherwise a test's data would depend on which tests its worker happened to run before."""
+    RANDOM.bit_generator.state = np.random.default_rng(1).bit_generator.state
+
+
 def off_by(size):
     return EXPECTED + (size * RANDOM.standard_normal(EXPECTED.shape)).astype("f4")
 

@@ -280,7 +280,7 @@ def test_the_tolerance_has_no_say():
 
 
 def test_one_wrong_value_among_millions_is_found_wherever_it_is():
-    expected = torch.randn(1500, 1500)
+    expected = torch.randn(1500, 1500, generator=torch.manual_seed(0))
     for index in ((0, 1), (777, 1234), (1499, 1499)):
         actual = with_value(expected.bfloat16(), index, expected[index] + 3)
         assert judged(actual, expected) == ("bug", [])

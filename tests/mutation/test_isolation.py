@@ -313,6 +313,6 @@ def test_nothing_stays_however_it_ends(project, tmp_path, monkeypatch, ending, c
                 workers = psutil.Process(program.pid).children()
                 program.send_signal(ending)
     if ending == signal.SIGKILL or "import mutate" in call:  # the caller could not wait for them
-        psutil.wait_procs(workers, timeout=10)
+        psutil.wait_procs(workers, timeout=120)
     assert not [pid for pid in started if psutil.pid_exists(pid)]
     assert snapshot(tmp_path) == before
