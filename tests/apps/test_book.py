@@ -86,18 +86,19 @@ def test_a_sweep_of_mutants_goes_on_where_it_was_left():
     def swept(page, count):
         page.receive([("sweep", "1")])
         page.scheduler.jobs = {"kill_matrix": None}
-        while len(page.matrix.rows) < count:
+        while len(page.state.last_sweep.outcomes) < count:
             page.scheduler.advance("kill_matrix")
-        return [row.mutant.name for row in page.matrix.rows]
+        return list(page.state.last_sweep.outcomes)
 
     page = page_class("mutants")()
     swept(page, 2)
-    assert swept(returned(page), 4) == swept(page_class("mutants")(), 4)
+    again = returned(page)
+    assert len(again.state.last_sweep.outcomes) == 2
+    assert swept(again, 4) == swept(page_class("mutants")(), 4)
 
 
 def test_the_readers_code_is_in_a_qr_code_only_from_the_editors_card():
     page = page_class("mutants")()
-    page.receive([("tests", "# mine"), ("draw", "1"), ("share", "http://a.test/")])
-    assert page.shared_link == "draw=1"
-    page.receive([("share", "http://a.test/?figure=editor")])
-    assert "code=" in page.shared_link
+    page.receive([("tests", "# mine"), ("draw", "1")])
+    assert page.state.shared_link("http://a.test/") == "draw=1"
+    assert "code=" in page.state.shared_link("http://a.test/?figure=editor")

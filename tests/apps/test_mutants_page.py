@@ -1,7 +1,9 @@
 """The editor without a browser: the page's request is run here, as its worker would run it."""
 
+import hashlib
 import json
 import re
+from pathlib import Path
 
 import pytest
 from markupsafe import Markup
@@ -87,6 +89,16 @@ def test_a_stored_link_opens_and_runs_nothing():
     assert "has not run" in drawn(page, "editor")
 
 
+def test_a_link_made_by_the_first_release_opens_whole_and_still_runs():
+    packed = Path(__file__).with_name("released_draft.txt").read_text().strip()
+    draft = opened(("link", f"code={packed}")).state.draft
+    digest = hashlib.sha256((draft.engine + draft.tests).encode()).hexdigest()
+    assert digest == "06f149cd3ca100d26872437837b4586066ad80f85bb51bef5463f503cf5227fb"
+    said = Markup(ran(engine=draft.engine, tests=draft.tests)).striptags()
+    assert "caught by an assertion in weak-unit, strong-unit, diff-exact, diff-tolerant." in said
+    assert "unchanged engine fails" not in said
+
+
 @pytest.mark.parametrize("damage", [slice(0, -6), slice(2, None), slice(0, 3)])
 def test_a_damaged_link_leaves_the_readers_text(damage):
     page = opened(("tests", "# mine"), ("link", "code=" + Draft("x = 1\n" * 9).packed()[damage]))
@@ -114,6 +126,12 @@ def test_a_test_that_fails_on_every_engine_is_not_blamed_on_the_readers(body):
     assert "fails test_x, so look for the fault in tests.py. Your engine passes every other" in said
 
 
+def test_a_test_that_the_settings_break_is_not_blamed_on_the_readers_engine():
+    said = Markup(ran(engine=ENGINE + "# a remark", accumulator="e4m3")).striptags()
+    assert "With the table's settings, even the unchanged engine fails" in said
+    assert "Your engine passes every other test" in said
+
+
 def test_every_thing_that_a_test_may_ask_for_is_explained():
     explained = re.findall(r"<li><code>(\w+)</code>: \w", drawn(opened(), "editor"))
     assert explained == list(GIVEN)
@@ -123,7 +141,7 @@ def test_the_survivors_that_the_readers_tests_kill_are_named():
     killed, spared = engine_mutants()[:2]
     reports = [{"survivor": [killed.name, True]}, {"survivor": [spared.name, False]}]
     page = opened(("run", ""), *(("report:1", json.dumps(report)) for report in reports))
-    titles = re.findall(r"<h3>(.*?)</h3>", drawn(page, "own_results"))
+    titles = re.findall(r"<summary>(.*?)</summary>", drawn(page, "own_results"))
     assert [Markup(title).striptags() for title in titles] == [
         f"Line {killed.line}: {killed.summary}"
     ]
@@ -139,6 +157,21 @@ def test_no_number_of_borrowed_mutants_or_links_pushes_the_readers_text_out():
     assert 'name="forget"' in drawn(page, "own_results")
     page.receive([("forget", "")])
     assert (page.state.shelf, page.state.draft.tests) == ((), "19")
+
+
+def test_a_typed_change_is_kept_even_if_the_sweep_makes_the_same_one():
+    typed, borrowed = engine_mutants()[:2]
+    page = opened(("engine", typed.source), ("borrow", borrowed.name))
+    assert list(map(unpack, page.state.shelf)) == [Draft(typed.source)]
+
+
+def test_earlier_texts_show_their_first_new_line_and_a_damaged_one_spoils_nothing():
+    drafts = Draft(ENGINE + "  a = '<b>'"), Draft(tests=Draft.tests + "\nb = 2\nc = 3")
+    page = opened(("shelf", " ".join([*map(Draft.packed, drafts), "1.cut"])), ("tests", "# mine"))
+    previews = re.findall(r"</button><code>(.*?)</code>", drawn(page, "own_results"))
+    assert previews == ["a = &#x27;&lt;b&gt;&#x27;", "b = 2", ""]
+    page.receive([("take_out", "1.cut")])
+    assert (page.state.draft.tests, "damaged" in page.state.notices[0]) == ("# mine", True)
 
 
 def sweep_after(page, *events):

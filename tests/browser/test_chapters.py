@@ -143,7 +143,7 @@ def test_mutants_from_a_prediction_to_the_map(tab):
         cell.check()
         assert tab.text("why").startswith(cell.get_attribute("value").replace(":", " under "))
     assert "out of tolerance is layer 1" in tab.text("why")
-    tab.locator("[data-pick]").click(position={"x": 100, "y": 3})
+    tab.mouse.click(*tab.point_at("ToleranceMapPlot", 1e-6, 20))
     assert "No test catches every bug" in tab.text("results")
 
 

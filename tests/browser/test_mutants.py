@@ -1,12 +1,14 @@
 """The quiz, the further mutants, the editor and the sweep, as a reader uses them."""
 
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from editing import Editor
-from floatlab.apps.mutants.draft import Draft
+from floatlab.apps.kit.links import fields_of
+from floatlab.apps.mutants.draft import Draft, unpack
 from floatlab.mutation.versions import ENGINE
 
 pytestmark = pytest.mark.browser
@@ -191,3 +193,33 @@ def test_back_and_forward_change_the_settings_and_leave_the_newest_code(tab):
     expect(tab.get_by_label("Back to predicting")).to_be_checked()
     tab.settle()
     box.expect_text("# newest")
+
+
+def test_what_the_first_release_stored_opens_whole_and_outlasts_a_link(tab):
+    packed = (Path(__file__).parents[1] / "apps" / "released_draft.txt").read_text().strip()
+    stored = {"engine": ENGINE + "# 我的\n", "tests": "\n# mine", "shelf": packed}
+    tab.goto(tab.site)
+    for name, text in stored.items():
+        tab.evaluate("item => localStorage.setItem(...item)", [f"floatlab/mutants/{name}", text])
+    engine, tests = Editor(tab, "engine.py"), Editor(tab, "tests.py")
+    tab.open(f"mutants/#code={Draft(tests='# sent').packed()}")
+    tests.expect_text("# sent")
+    for place, draft in [(1, Draft(stored["engine"], stored["tests"])), (2, unpack(packed))]:
+        tab.get_by_role("button", name=f"Bring back earlier text {place}").click()
+        tab.settle()
+        tab.reload()
+        engine.expect_text(draft.engine)
+        tests.expect_text(draft.tests)
+
+
+def test_the_plots_name_their_points_and_a_click_on_the_map_sets_the_tolerance(tab):
+    tab.open("mutants/#cell=stale-input:diff-tolerant")
+    error = tab.layer("LayerErrorsPlot", "dots")["y"][1]
+    tab.point_at("LayerErrorsPlot", 1, error)
+    expect(tab.tooltip()).to_have_text(re.compile(rf"layer\s*1\s*largest difference\s*{error}"))
+    tab.point_at("ToleranceMapPlot", 1e-5, 1e-4)
+    expect(tab.tooltip().filter(has_text="your tolerance")).to_contain_text("0.0001")
+    tab.mouse.click(*tab.point_at("ToleranceMapPlot", 1e-3, 1e-2))
+    tab.wait_for_function("location.hash.includes('atol')")
+    chosen = fields_of(tab.link)
+    assert [float(chosen["rtol"]), float(chosen["atol"])] == pytest.approx([1e-3, 1e-2], rel=0.15)

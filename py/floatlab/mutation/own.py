@@ -10,7 +10,7 @@ from contextlib import redirect_stdout
 from dataclasses import astuple
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import Any, TypedDict
 
 from floatlab.i18n import _, for_later, listing
 from floatlab.model.reference import Reference
@@ -53,6 +53,19 @@ def test_one_token_at_a_time(engine, weights, ops, prompt):
 """
 
 
+class JobReport(TypedDict, total=False):
+    """One step of a run. An outcome travels as its fields, in order."""
+
+    doing: str
+    problem: tuple[str, str, str, int]  # why no test can run
+    rows: list[str]
+    columns: list[str]
+    cell: tuple[str, str, str, str, str, int]  # the row, the test and the outcome
+    unsound: list[str]  # the tests that even the unchanged engine fails
+    survivor: tuple[str, bool]  # a mutant, and whether the reader's tests kill it
+    done: bool
+
+
 class _CappedOutput(io.StringIO):
     """Keeps only the first `MOST_PRINTED` characters."""
 
@@ -65,7 +78,7 @@ def run_job(request: str, send: Callable[[str], object]) -> None:
     """Run the request, which is JSON, and send each report as JSON."""
     with redirect_stdout(_CappedOutput()) as printed:
         for report in _reports(**json.loads(request)):
-            send(json.dumps(report | {"printed": printed.getvalue()}))
+            send(json.dumps({**report, "printed": printed.getvalue()}))
 
 
 def _reports(
@@ -75,7 +88,7 @@ def _reports(
     versions: list[str],
     styles: list[str],
     survivors: list[str],
-) -> Iterator[dict[str, object]]:
+) -> Iterator[JobReport]:
     """Yield the results, and each step's name before it runs, so that a hang can be located."""
     setup, modules = Setup.of(**settings), {file: ModuleType(file) for file in FILES}
     for file, source in zip(FILES, (engine, tests), strict=True):
@@ -105,22 +118,24 @@ def _reports(
     rows: dict[str, Subject] = {name: VERSIONS[name] for name in versions}
     if engine != ENGINE:
         rows[OWN_ROW] = Subject(modules[ENGINE_FILE])
-    yield {"rows": list(rows), "columns": [*styles, *own]}
+    columns = [*styles, *own]
+    yield {"rows": list(rows), "columns": columns}
     for row, subject in rows.items():
-        for test in [*styles, *own]:
+        for test in columns:
             yield {"doing": f"{row}: {test}"}
-            yield {"cell": [row, test, *astuple(attempt(partial(run, test, subject), FILES))]}
+            yield {"cell": (row, test, *astuple(attempt(partial(run, test, subject), FILES)))}
 
     yield {"doing": for_later("the unchanged engine")}
-    sound = [name for name in own if not attempt(partial(run, name, UNCHANGED), FILES).failed]
-    yield {"unsound": [name for name in own if name not in sound]}
+    unsound = [name for name in columns if attempt(partial(run, name, UNCHANGED), FILES).failed]
+    yield {"unsound": unsound}
 
     if survivors:
+        sound = [name for name in own if name not in unsound]
         calls = {n: partial(lambda n, module: run(n, Subject(module)), n) for n in sound}
         mutants = (mutant for mutant in engine_mutants() if mutant.name in survivors)
         yield {"doing": for_later("the sweep's survivors")}
         for result in kill_matrix(ENGINE, mutants, calls, ENGINE_FILE):
-            yield {"survivor": [result.mutant.name, bool(result.killers)]}
+            yield {"survivor": (result.mutant.name, bool(result.killers))}
     yield {"done": True}
 
 

@@ -8,7 +8,6 @@ from dataclasses import asdict, dataclass
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.own import EXAMPLE_TESTS
-from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE
 
 _VERSION = "1."
@@ -21,9 +20,11 @@ class Draft:
     tests: str = EXAMPLE_TESTS
 
     @property
-    def has_own_engine(self) -> bool:
-        """Whether the engine is the reader's work, and not one that a button can bring back."""
-        return self.engine != ENGINE and all(self.engine != m.source for m in engine_mutants())
+    def first_new_line(self) -> str:
+        """The first line that the files did not start with, or "" if there is none."""
+        original = {"", *map(str.strip, (ENGINE + EXAMPLE_TESTS).split("\n"))}
+        lines = map(str.strip, f"{self.engine}\n{self.tests}".split("\n"))
+        return next((line for line in lines if line not in original), "")
 
     def packed(self) -> str:
         """Each changed file's name and text, set apart by NULs, compressed.

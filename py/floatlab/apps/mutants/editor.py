@@ -14,6 +14,7 @@ from floatlab.apps.kit.patches import diff_lines
 from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.views import Views
 from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
+from floatlab.apps.mutants.shelf import draft_list
 from floatlab.apps.mutants.state import MutantsState
 from floatlab.apps.mutants.trial import Trial
 from floatlab.errors import InputError
@@ -24,7 +25,6 @@ from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE, ENGINE_FILE
 
 _SECONDS = 10  # for one cell of the table
-_CROWDED_SHELF = 12  # with more drafts than this, the reader is offered to forget them
 _LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
 
 
@@ -64,6 +64,7 @@ class Editor(Section):
     def do_borrow(self, name: str) -> None:
         mutant = next(mutant for mutant in engine_mutants() if mutant.name == name)
         self.state.replace_draft(replace(self.state.draft, engine=mutant.source))
+        self.state.borrowed_engine = mutant.source
 
     # Running it
 
@@ -154,23 +155,14 @@ class Editor(Section):
             if self.state.sandbox_job
             else ui.button(_("Run"), "run", class_="primary")
         )
-        earlier = (
-            ui.button(_("Bring back earlier text {n}").format(n=n), "take_out", packed)
-            for n, packed in enumerate(self.state.shelf, start=1)
-        )
         limits = _(
             "Your code runs in a worker of its own, which is stopped if one test takes {seconds} "
             "seconds, and which has 1 GB of memory. It may import {modules}."
         )
         too_long = not fits_link(self.state.texts["code"])
         return join(
-            ui.row(
-                action,
-                self.state.draft != Draft() and ui.button(_("Start over"), "take_out"),
-                earlier,
-                len(self.state.shelf) > _CROWDED_SHELF
-                and ui.button(_("Forget these texts"), "forget"),
-            ),
+            ui.row(action, self.state.draft != Draft() and ui.button(_("Start over"), "take_out")),
+            tag("div", draft_list(self.state.shelf)),
             note(
                 say(limits, seconds=_SECONDS, modules=listing(MODULES)),
                 _("It is too long for a link, but this browser keeps it.")

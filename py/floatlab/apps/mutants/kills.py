@@ -93,14 +93,14 @@ def ending(outcome: Outcome) -> Markup:
     )
 
 
-def title(mutant: Mutant) -> Markup:
-    return tag("h3", say(_("Line {n}: {change}"), n=mutant.line, change=mutant.summary))
+def describe(mutant: Mutant) -> Markup:
+    return say(_("Line {n}: {change}"), n=mutant.line, change=mutant.summary)
 
 
 def story(row: Row) -> Markup:
     endings = [(test, ending(outcome)) for test, outcome in row.outcomes.items()]
     outcomes = tag("div", table([_("Test"), ""], endings, "cards"), data_says=True)
-    return join(title(row.mutant), diff(row.mutant), outcomes)
+    return join(tag("h3", describe(row.mutant)), diff(row.mutant), outcomes)
 
 
 def scores(matrix: Matrix) -> Markup:
@@ -137,5 +137,5 @@ def conclusion(matrix: Matrix) -> Markup:
 
 
 def survivors(matrix: Matrix) -> Markup:
-    patches = ([title(row.mutant), diff(row.mutant)] for row in matrix.survivors)
+    patches = ([tag("h3", describe(row.mutant)), diff(row.mutant)] for row in matrix.survivors)
     return fold(_("The survivors, as diffs"), patches)

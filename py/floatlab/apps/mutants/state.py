@@ -80,8 +80,9 @@ class MutantsState(State):
     )
     is_from_link = False  # the draft came with a link, and has not run
     is_revisited = False  # the next link comes from a reload, Back or Forward
+    borrowed_engine = ""  # the mutant that the sweep last put in the editor
     last_sweep: SweepRecord | None = None
-    kept = ("is_from_link", "last_sweep")
+    kept = ("is_from_link", "borrowed_engine", "last_sweep")
 
     # The table
 
@@ -132,7 +133,8 @@ class MutantsState(State):
         """Set the draft, and shelve the old one if any of the reader's work would go with it."""
         if draft != self.draft:
             self.shelf = tuple(each for each in self.shelf if each != draft.packed())
-            if draft.tests != self.draft.tests or self.draft.has_own_engine:
+            has_own_engine = self.draft.engine not in (Draft.engine, self.borrowed_engine)
+            if has_own_engine or draft.tests != self.draft.tests:
                 self.shelve(self.draft)
             self.is_from_link, self.draft_replaced = is_from_link, True
         self.set_draft(draft)

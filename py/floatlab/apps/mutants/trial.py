@@ -1,7 +1,6 @@
 """A run of the reader's code, put together from its worker's reports. They are only ever text."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from markupsafe import Markup
 
@@ -9,9 +8,9 @@ from floatlab.apps.kit.editor import Annotation, line_link
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.apps.kit.patches import diff
 from floatlab.apps.mutants.cells import cell_table, outcome_badge
-from floatlab.apps.mutants.kills import ending, title
+from floatlab.apps.mutants.kills import describe, ending
 from floatlab.i18n import _, clauses, for_later, listing, pgettext, titled
-from floatlab.mutation.own import OWN_ROW
+from floatlab.mutation.own import OWN_ROW, JobReport
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
@@ -52,12 +51,12 @@ class Trial:
     reason: str = ""
     done: bool = False
 
-    def take(self, report: dict[str, Any]) -> None:
+    def take(self, report: JobReport) -> None:
         for name in _REPORTED:
             setattr(self, name, report.get(name, getattr(self, name)))
         if "cell" in report:
-            row, test, *outcome = report["cell"]
-            self.cells[row, test] = Outcome(*outcome)
+            cell = report["cell"]
+            self.cells[cell[0], cell[1]] = Outcome(*cell[2:])
         if "survivor" in report:
             self.survivors.update([report["survivor"]])
 
@@ -119,7 +118,10 @@ class Trial:
         if not any(self.survivors.values()):
             return None
         killed = (mutant for mutant in engine_mutants() if self.survivors.get(mutant.name))
-        return fold(_("The survivors that your tests kill"), ([title(m), diff(m)] for m in killed))
+        return join(
+            tag("h3", _("The survivors that your tests kill")),
+            (fold(describe(mutant), diff(mutant)) for mutant in killed),
+        )
 
     def _table(self) -> Markup:
         def cell(row: str, test: str) -> Markup:
@@ -166,9 +168,8 @@ class Trial:
         if self.problem:
             return sentence(_("The code did not load, so no test ran."))
         killed = _("Your tests kill {killed} of the sweep's {n} survivors.")
-        unsound = _("Even the unchanged engine fails {tests}, so look for the fault in tests.py.")
         return sentence(
-            self.unsound and say(unsound, tests=tag("b", listing(self.unsound))),
+            *self._about_unsound_tests(),
             self._about_the_engine(),
             len(self.columns) == sum(name in STYLES | RELATIONS for name in self.columns)
             and _("No function's name begins with test, so there is no new column."),
@@ -176,6 +177,17 @@ class Trial:
             self.survivors
             and say(killed, killed=sum(self.survivors.values()), n=len(self.survivors)),
         )
+
+    def _about_unsound_tests(self) -> list[Markup]:
+        stock = [test for test in self.unsound if test in STYLES | RELATIONS]
+        own = [test for test in self.unsound if test not in stock]
+        in_settings = _("With the table's settings, even the unchanged engine fails {tests}.")
+        in_tests = _("Even the unchanged engine fails {tests}, so look for the fault in tests.py.")
+        return [
+            say(message, tests=tag("b", listing(tests)))
+            for message, tests in ((in_settings, stock), (in_tests, own))
+            if tests
+        ]
 
     def _about_the_engine(self) -> Markup | str:
         if OWN_ROW not in self.rows:
