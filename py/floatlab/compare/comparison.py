@@ -128,6 +128,8 @@ def compare_pair(
     if accuracy and 2 * accuracy.expected.count < scan.errors.count:
         raise InputError(_("the reference is NaN or infinite where most of the outputs are not"))
     findings = tuple(value_findings(pair, scan, reference, accuracy))
+    if charts:
+        charts.keep_dots(pair, [each.place for each in scan.worst])
     pair.release()
     fitting = pair.precision.format if pair.precision.known_from == "values" else None
     is_unused = (

@@ -1,7 +1,7 @@
 """Tensors in their stored dtype, which are converted a block at a time, and sources of them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -92,10 +92,27 @@ class Layout:
     def height(self) -> int:
         return self.size // self.width
 
+    @property
+    def leading_shape(self) -> tuple[int, ...]:
+        """The axes before the one that rows run along."""
+        axis = max((axis for axis, length in enumerate(self.shape) if length > 1), default=0)
+        return self.shape[:axis]
+
     def index(self, place: int) -> list[int]:
         """The index of a flat position."""
         inner = (math.prod(self.shape[axis + 1 :]) for axis in range(len(self.shape)))
         return [place // step % length for step, length in zip(inner, self.shape, strict=True)]
+
+    def place(self, index: Sequence[int]) -> int | None:
+        """The inverse of `index`, or None if there is no such element. -1 is an axis's last."""
+        if len(index) != len(self.shape):
+            return None
+        place = 0
+        for at, length in zip(index, self.shape, strict=True):
+            if not -length <= at < length:
+                return None
+            place = place * length + at % length
+        return place
 
 
 @dataclass(frozen=True)
@@ -145,13 +162,17 @@ class Tensor:
 
     def at(self, places: Array) -> Array:
         """The float64 or complex128 values at these flat positions, on the host."""
+        return _widened(self.native_at(places))
+
+    def native_at(self, places: Array) -> Array:
+        """As `at`, in the dtype that `native` gives."""
         xp, pieces = namespace_of(self.stored), []
         # Each touch of a mapped file can bring in megabytes, so a large one is let go of often.
         for some in np.array_split(places.ravel(), min(self.layout.size // 2**24 + 1, 32)):
             index = np.unravel_index(some, self.shape) if self.shape else ()
             pieces.append(self.native(tuple(map(xp.asarray, index)) or ...))
             self.release()
-        return _widened(np.concatenate(pieces)).reshape(places.shape)
+        return np.concatenate(pieces).reshape(places.shape)
 
 
 @dataclass(frozen=True)

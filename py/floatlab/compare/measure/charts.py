@@ -5,6 +5,9 @@ from decimal import ROUND_CEILING, Context
 
 import numpy as np
 
+from floatlab.compare.measure.elements import Elements
+from floatlab.compare.measure.error_map import ErrorMap
+from floatlab.compare.measure.windows import Window
 from floatlab.compare.measure.metrics import scalar
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.compare.measure.tolerance import Tolerance
@@ -13,7 +16,6 @@ from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
 from floatlab.floats.formats import Format
 from floatlab.floats.spacing import ulp_distance
 
-MAP_ROWS, MAP_COLUMNS = 24, 48
 _DOTS = 600  # pairs kept for the plot of error against size
 _RTOLS = (0.0, *(float(f"{mark}e{power}") for power in range(-16, 0) for mark in (1, 3)), 1.0)
 _SIZE_SHIFT = 50  # of a float64's bits, to leave its exponent and two bits of its fraction
@@ -61,39 +63,6 @@ class UlpHistogram:
         """The least and the most steps of each bin, and its count, up to the last one used."""
         used = int(np.flatnonzero(self.counts).max(initial=0)) + 1
         return [((1 << n) >> 1, (1 << n) - 1, int(self.counts[n])) for n in range(used)]
-
-
-class ErrorMap:
-    """A coarse grid over the tensor, with each cell's mismatches and largest scaled error."""
-
-    def __init__(self, pair: Pair) -> None:
-        self.layout = pair.layout
-        self.shape = min(pair.height, MAP_ROWS), min(pair.width, MAP_COLUMNS)
-        self.peaks = np.zeros(self.shape)
-        self.mismatches = np.zeros(self.shape, np.int64)
-
-    def add(self, block: Block, failing: Array, scaled: Array) -> None:
-        layout, xp = self.layout, namespace_of(scaled)
-        if block.special is not None:
-            scaled = xp.where(block.special & failing, np.inf, scaled)
-        top, left = divmod(block.start, layout.width)
-        height = len(scaled) // block.width
-        failing, scaled = failing.reshape(height, -1), scaled.reshape(height, -1)
-        columns = _stretches(left, block.width, layout.width, self.shape[1])
-        starts, cells = [part.start for _cell, part in columns], [cell for cell, _part in columns]
-        for row, part in _stretches(top, height, layout.height, self.shape[0]):
-            peaks = np.maximum.reduceat(to_host(scaled[part].max(axis=0)), starts)
-            self.peaks[row, cells] = np.maximum(self.peaks[row, cells], peaks)
-            if scalar(failing[part].any()):
-                counts = to_host(failing[part].sum(axis=0, dtype=np.int32))
-                self.mismatches[row, cells] += np.add.reduceat(counts, starts)
-
-
-def _stretches(first: int, count: int, length: int, cells: int) -> list[tuple[int, slice]]:
-    """Split `length` positions into `cells`, and give each cell's slice of `count` from `first`."""
-    reached = range(first * cells // length, (first + count - 1) * cells // length + 1)
-    edges = [max(0, -(-cell * length // cells) - first) for cell in reached] + [count]
-    return [(cell, slice(edges[at], edges[at + 1])) for at, cell in enumerate(reached)]
 
 
 class Frontier:
@@ -155,14 +124,18 @@ class Charts:
     """The ULP histogram, the error map, the tolerance frontier and a sample of pairs."""
 
     def __init__(self, pair: Pair, tolerance: Tolerance) -> None:
-        self.xp = pair.xp
-        self.ulps, self.map, self.frontier = UlpHistogram(pair), ErrorMap(pair), Frontier(tolerance)
-        sample = pair.sample
-        chosen = np.flatnonzero(sample.valid)
-        chosen = (
-            chosen[seeded.integers(_DOTS, len(chosen), seed=0)] if len(chosen) > _DOTS else chosen
-        )
-        self.dots = sample.actual.ravel()[chosen], sample.expected.ravel()[chosen]
+        self.xp, self.tolerance = pair.xp, tolerance
+        self.ulps, self.frontier = UlpHistogram(pair), Frontier(tolerance)
+        self.map = ErrorMap(pair, tolerance, Window.whole(pair.layout))
+        self.dots: Elements  # for the plot of gap against size, once `keep_dots` has run
+
+    def keep_dots(self, pair: Pair, worst: list[int]) -> None:
+        """Keep the elements at the `worst` flat positions, and a sample of the finite ones."""
+        places = pair.sample.places[pair.sample.valid]
+        if len(places) > _DOTS:
+            places = places[seeded.integers(_DOTS, len(places), seed=0)]
+        chosen = sorted({*places.tolist(), *worst}) or [0]
+        self.dots = Elements.at(pair, self.tolerance, np.array(chosen, np.intp))
 
     def add(self, block: Block, failing: Array, scaled: Array) -> None:
         self.ulps.add(block)

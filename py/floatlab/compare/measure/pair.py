@@ -1,6 +1,6 @@
 """Two tensors of one shape, read in blocks, and the scale by which their errors are measured."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
@@ -52,6 +52,12 @@ class ShownLayout(Layout):
     def index(self, place: int) -> list[int]:
         axes = zip(super().index(place), self.shape, self.gaps, strict=True)
         return [at if gap is None or at < gap else at - length for at, length, gap in axes]
+
+    def place(self, index: Sequence[int]) -> int | None:
+        if (place := super().place(index)) is None:
+            return None
+        axes = zip(index, self.index(place), self.gaps, strict=True)
+        return place if all(gap is None or at == shown for at, shown, gap in axes) else None
 
 
 class Pair:
@@ -106,9 +112,7 @@ class Pair:
             largest,
             scalar(sizes.max()),
             (actual, expected),
-            xp.asarray(np.resize(np.roll(self.integers, -start), len(a)))
-            if self.integers.ndim
-            else None,
+            self.integers_at(np.arange(start, start + len(a))) if self.integers.ndim else None,
         )
 
     def blocks(self) -> Iterator[Block]:
@@ -127,6 +131,11 @@ class Pair:
         """Whether both sides hold integers, or a text's whole numbers: all, or in each column."""
         a, e = (side.integers | (side.format is None) for side in (self.actual, self.expected))
         return a & e if (a & e).any() else np.False_
+
+    def integers_at(self, places: Array) -> Array:
+        """Of `integers` by column, the entry for each of these flat positions."""
+        found: Array = self.xp.asarray(self.integers[places % len(self.integers)])
+        return found
 
     @property
     def has_unequal_integers(self) -> bool:

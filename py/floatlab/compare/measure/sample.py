@@ -85,7 +85,7 @@ def column_sizes(expected: Tensor, cap: float) -> Array | None:
     count = min(height, _SAMPLED_ROWS, 16 * _SAMPLED // width)
     if count < 8 or width == 1:
         return None
-    leading = expected.shape[: len(expected.shape) - expected.shape[::-1].index(width) - 1]
+    leading = expected.layout.leading_shape
     rows = zip(*np.unravel_index(_spaced_indices(height, count, count), leading), strict=True)
     values = np.stack([expected.native(tuple(map(int, row))) for row in rows])
     sizes = abs(as_real(values, values)[1])

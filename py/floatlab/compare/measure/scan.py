@@ -142,13 +142,7 @@ class Scan:
     def add_scaled(self, pair: Pair, block: Block) -> Array:
         if not block.largest_gap:
             return block.gaps
-        rows = block.sizes.reshape(-1, block.width)
-        columns = pair.column_sizes_on_device
-        if columns is not None:
-            columns = columns[block.start % pair.width :][: block.width]
-        scales = pair.scales(rows, block.largest_size, columns).ravel()
-        gaps = pair.without_printing_error(block.gaps, block.sizes)
-        scaled = pair.xp.divide(gaps, scales, scales)
+        scaled = scaled_errors(pair, block)
         peak = scalar(scaled.max())
         self.peak = max(self.peak, peak)
         self.squares += scalar(scaled.dot(scaled))
@@ -163,9 +157,22 @@ class Scan:
             least = max(
                 self.extreme_threshold * pair.typical, 2 * FP16.smallest_subnormal * may_underflow
             )
+            gaps = pair.without_printing_error(block.gaps, block.sizes)
             extremes = (scaled > self.extreme_threshold) & (gaps > least)
             self.extremes.add(extremes, block, pair.width)
         return scaled
+
+
+@np.errstate(all="ignore")
+def scaled_errors(pair: Pair, block: Block) -> Array:
+    """Each gap, less what printing explains, as a share of the values around it."""
+    rows, columns = block.sizes.reshape(-1, block.width), pair.column_sizes_on_device
+    if columns is not None:
+        columns = columns[block.start % pair.width :][: block.width]
+    scales = pair.scales(rows, block.largest_size, columns).ravel()
+    gaps = pair.without_printing_error(block.gaps, block.sizes)
+    scaled: Array = pair.xp.divide(gaps, scales, scales)
+    return scaled
 
 
 def _element_error(block: Block, place: int, gap: float) -> ElementError:
