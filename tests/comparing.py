@@ -1,12 +1,15 @@
 """A short way to a whole report, for the workbench's tests."""
 
-from floatlab.apps.compare.saved_report import attachment
+from floatlab.apps.compare.saved_report import report_content
+from floatlab.apps.kit.views import Views
 from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import Request
 from floatlab.compare.work import finish
 from floatlab.readers import read_text
 from floatlab.readers.tensors import Source
+
+VIEWS = Views()  # building the figures takes far longer than filling them
 
 
 def source_of(values, name="x"):
@@ -26,7 +29,7 @@ def report_on(
     settings = Settings.of(rule, rtol, atol, format, equal_nan)
     request = Request(source_of(actual), source_of(expected), settings, **sources, **more)
     report = finish(compare(request))
-    assert attachment(report)
+    assert report_content(report, VIEWS)
     return report.to_json()
 
 

@@ -120,6 +120,7 @@ function wire(view) {
     clearTimeout(clock);
     clock = setTimeout(() => act(slot()?.dataset.onZoom, ranges.flatMap(({ start, end }) => [start, end])), ZOOM_PAUSE);
   };
+  onRange(); // a link may open the plot zoomed in
   for (const range of ranges) {
     range.change.connect(() => queueMicrotask(onRange));
     // New limits end a zoom.

@@ -13,6 +13,7 @@ import pytest
 from markupsafe import Markup
 
 from floatlab.apps import page_class
+from floatlab.apps.compare.downloads import command
 from floatlab.apps.kit import uploads
 from floatlab.apps.kit.links import fragment_of
 from floatlab.cli import main
@@ -86,9 +87,10 @@ def test_a_link_leads_to_the_right_words(link, figure, words):
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
-    assert fragment_of(**opened().texts) == (
+    assert fragment_of(**opened().state.texts) == (
         "sample=tail&decimal=&header=&actual=&expected=&dtype=&expected_dtype=&reference_dtype="
         "&shape=&ignore_labels=&rule=torch&rtol=&atol=&format=&nan=&logits=&tensor="
+        "&zoom=&element="
     )
 
 
@@ -97,14 +99,14 @@ def test_a_samples_code_agrees_with_the_page(name, capsys):
     page = opened(f"sample={name}&rule=numpy&atol=1e-6")
     code = re.search('"python"><code>(.*?)</code>', page.render()["verdict"], re.S)[1]
     exec(html.unescape(code), {})
-    assert page.outcome.focus.verdict.evidence[0] in capsys.readouterr().out
+    assert page.state.outcome.focus.verdict.evidence[0] in capsys.readouterr().out
 
 
 def test_text_that_cannot_be_read_stays_in_its_box_and_marks_the_verdict():
     page = opened("actual=1 2&expected=1 2")
     page.receive([("actual", "[1, two]")])
     assert re.search(r"\[1, two\].*'two' is not a number", text_of(page, "inputs"))
-    assert "verdict" in json.loads(page.status.object)["refused"]["actual"]
+    assert "verdict" in page.status["refused"]["actual"]
     page.receive([("sample", "bf16")])
     assert ("Rounding" in text_of(page, "verdict"), page.state.link) == (True, "sample=bf16")
     page.receive([("sample", "own")])
@@ -117,7 +119,7 @@ def test_pasted_text_follows_the_decimal_setting():
     page.receive([("decimal", "comma")])
     assert "No difference" in text_of(page, "verdict")
     assert "No difference" in text_of(again := opened(page.state.link), "verdict")
-    assert again.notices == []
+    assert again.state.notices == []
     page.receive([("decimal", "")])
     assert list(page.state.refused) == ["actual"]
 
@@ -128,10 +130,10 @@ def test_a_lone_zero_on_one_side_is_asked_about():
     assert "First row" in text_of(page, "inputs")
     page.receive([("header", "no")])
     assert "(3,) against (2,)" in text_of(page, "verdict")
-    assert page.command().endswith(" --no-header")
+    assert command(page.state).endswith(" --no-header")
     page.receive([("header", "yes")])
     assert "No difference" in text_of(opened(page.state.link), "verdict")
-    assert page.command().endswith(" --header")
+    assert command(page.state).endswith(" --header")
 
 
 def test_labels_that_differ_can_be_ignored():
@@ -170,7 +172,7 @@ def test_two_files_at_once_fill_both_sides(tmp_path, monkeypatch, role, names, a
     event = [{"name": name, "size": 3, "id": number} for number, name in enumerate(names)]
     page.receive([(f"open:{role}", json.dumps(event))])
     assert "No difference" in text_of(page, "verdict")
-    assert page.outcome.files["actual"] == actual
+    assert page.state.outcome.files["actual"] == actual
 
 
 def test_a_file_without_a_type_asks_for_it_and_need_not_be_chosen_again(drop):
@@ -196,10 +198,11 @@ def test_the_saved_json_is_what_the_command_on_the_page_prints(drop, capsys):
     drop(page, "targets", "targets.npy", np.arange(20))
     for role, name, factor in (("good", "a", 1 + 1e-6), ("good", "b", 1 - 1e-6), ("bad", "c", 2)):
         drop(page, role, f"{name}.npy", EXPECTED * factor)
+    page.receive([("save", "")])
     markup = page.render()["save"]
     saved = [base64.b64decode(data).decode() for data in re.findall('base64,(.*?)"', markup)]
-    command = shlex.split(html.unescape(re.search("<code>(.*?)</code>", markup)[1]))
-    assert main([*command[1:], "--json", "--html", "page.html"]) == 1
+    words = shlex.split(html.unescape(re.search("<code>(.*?)</code>", markup)[1]))
+    assert main([*words[1:], "--json", "--html", "page.html"]) == 1
     assert capsys.readouterr().out.strip() == saved[1]
     assert {"calibration", "perplexity"} <= json.loads(saved[1]).keys()
     assert (uploads.folder / "page.html").read_text(encoding="utf-8") == saved[0]
@@ -212,7 +215,7 @@ def test_files_that_are_too_large_are_pointed_to_the_command(drop, monkeypatch):
     monkeypatch.setattr(uploads, "MOST_HELD", 3000)
     for name in ("a.npy", "b.npy"):
         drop(page, "good", name, EXPECTED)
-    assert ("Together" in page.state.notices[0], len(page.files["good"])) == (True, 1)
+    assert ("Together" in page.state.notices[0], len(page.state.files["good"])) == (True, 1)
 
 
 def test_names_stay_text(drop):
@@ -229,6 +232,6 @@ def test_a_change_during_a_long_comparison_starts_it_again(drop):
     drop(page, "expected", "b.npy", np.ones(2**19))
     for _step in range(4):
         page.scheduler.advance("verdict")
-    assert 0 < page.progress["verdict"] < 1
+    assert 0 < page.scheduler.progress["verdict"] < 1
     page.receive([("atol", "1")])
     assert "All 524,288 values pass" in text_of(page, "mismatches")

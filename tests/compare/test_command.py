@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from floatlab.apps.kit import assets
 from floatlab.cli import compare as command
 from floatlab.cli import main
 
@@ -172,7 +173,10 @@ def test_names_stay_text_in_the_terminal_and_in_the_saved_page(capsys):
     text = run(capsys, "a.safetensors b.safetensors --html report.html", 1).out
     page = Path("report.html").read_text(encoding="utf-8")
     assert ("\x1b" in text, names[0] in text) == (False, True)
-    assert not any(markup in page for markup in ("<script", "<img", "http:", "https:"))
+    for own in ("bokeh.js", "plots.js"):
+        page = page.replace(assets.read(own), "")
+    assert page.count("<script") == 2
+    assert not any(markup in page for markup in ("<script>alert", "<img", "http:", "https:"))
     assert all(words in page for words in ("&lt;script&gt;", "&lt;img src=x&gt;", "from column 36"))
 
 

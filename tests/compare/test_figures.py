@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from comparing import report_on, source_of
 from floatlab import ulp_distance
-from floatlab.apps.compare.saved_report import attachment
+from floatlab.apps.compare.saved_report import report_html
 from floatlab.compare.measure import pair
 from floatlab.compare.measure.charts import steps_apart
 from floatlab.compare.measure.tolerance import Settings
@@ -157,7 +157,7 @@ def test_the_error_maps_key_runs_from_the_least_error_to_the_greatest():
     expected = np.ones((8, 16))
     actual = expected + 1e-6
     actual[3, 5] = 1.02
-    page = attachment(
+    page = report_html(
         finish(
             compare(
                 Request(

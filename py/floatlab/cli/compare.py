@@ -96,7 +96,7 @@ def _run(arguments: Arguments) -> int:
 
     request = _request_of(arguments)
     if arguments.html:
-        from floatlab.apps.compare.saved_report import SIGNATURE, attachment
+        from floatlab.apps.compare.saved_report import SIGNATURE, report_html
         from floatlab.saving import check_output, save
 
         check_output(arguments.html, SIGNATURE)
@@ -109,7 +109,7 @@ def _run(arguments: Arguments) -> int:
     if report.uncalibrated:
         raise InputError(report.uncalibrated[0])
     if arguments.html:
-        save(arguments.html, attachment(report), SIGNATURE)
+        save(arguments.html, report_html(report), SIGNATURE)
     if arguments.json:
         print_json(report.to_json())
     else:

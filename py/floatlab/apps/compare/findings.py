@@ -4,9 +4,10 @@ from collections.abc import Callable
 
 from markupsafe import Markup
 
-from floatlab.apps.compare.differences import error_map, error_plot, frontier_plot, ulp_histogram
+from floatlab.apps.compare.frontier_plot import FrontierPlot
 from floatlab.apps.kit.logits import VERDICT_STYLES
 from floatlab.apps.kit.markup import badge, fold, join, minus, note, sentence, table, tag
+from floatlab.apps.kit.views import Views
 from floatlab.compare import summary
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.report import Report
@@ -70,34 +71,52 @@ def overview(report: Report, name_cell: Callable[[Comparison, str], object]) -> 
     )
 
 
-def mismatches(tensor: Comparison) -> Markup:
+def mismatches(
+    tensor: Comparison, plot: object, index_cell: Callable[[int, str], object] | None = None
+) -> Markup:
+    """`index_cell` makes a row's heading from its element's flat position and its index."""
     first, *rest = summary.mismatches(tensor)
     head, *rows = summary.worst_rows(tensor)
+    cells = (
+        [index_cell(each.place, index) if index_cell else index, *map(minus, numbers)]
+        for each, (index, *numbers) in zip(tensor.scan.worst, rows, strict=True)
+    )
     return join(
         sentence(
             badge(tensor.passed, _("Close.") if tensor.passed else _("Not close.")), first, *rest
         ),
-        tensor.charts and error_plot(tensor, tensor.charts),
-        rows and tag("h3", _("The worst values")),
-        rows and table(head, ([minus(cell) for cell in row] for row in rows), "worst"),
+        plot,
+        rows and [tag("h3", _("The worst values")), table(head, cells, "worst")],
     )
 
 
-def places(tensor: Comparison) -> Markup:
+def places(tensor: Comparison, error_map: object) -> Markup:
+    return tag("div", tag("div", error_map), ulp_histogram(tensor), class_="places")
+
+
+def ulp_histogram(tensor: Comparison) -> Markup:
+    bins = summary.ulp_bins(tensor)
+    most = max(count for _name, count in bins) or 1
+    rows = (
+        tag(
+            "tr",
+            tag("th", name, scope="row"),
+            tag("td", count > 0 and tag("i", style=f"width:{100 * count / most:.1f}%")),
+            tag("td", f"{count:,}"),
+        )
+        for name, count in bins
+    )
     return tag(
-        "div",
-        tensor.charts and tag("div", error_map(tensor, tensor.charts)),
-        ulp_histogram(tensor),
-        class_="places",
+        "table", tag("caption", summary.ulp_title(tensor)), tag("tbody", rows), class_="histogram"
     )
 
 
-def frontier(tensor: Comparison) -> Markup:
+def frontier(tensor: Comparison, views: Views) -> Markup:
     if not tensor.charts:
         return join()
     rows = [[brief(rtol), brief(atol)] for rtol, atol in tensor.charts.frontier.points]
     return join(
-        frontier_plot(tensor, tensor.charts),
+        views.plot(FrontierPlot).update(tensor, tensor.charts.frontier.points),
         note(summary.frontier_caution(tensor)),
         fold(_("The smallest tolerances, as a table"), table(["rtol", "atol"], rows, "narrow")),
     )

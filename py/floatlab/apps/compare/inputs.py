@@ -2,10 +2,10 @@
 
 from markupsafe import Markup
 
-from floatlab.apps.compare.state import OWN, ROLES, SEVERAL, SIDES, TYPE_FIELDS, Bench
+from floatlab.apps.compare.state import OWN, ROLES, SEVERAL, SIDES, TYPE_FIELDS, CompareState
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import fold, join, note, tag
-from floatlab.apps.kit.section import figure
+from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.uploads import file_input
 from floatlab.errors import AmbiguousError, InputError
 from floatlab.experiments.outputs import SAMPLES, sample
@@ -16,16 +16,19 @@ from floatlab.readers.hints import DTYPES, UntypedError
 from floatlab.readers.tensors import Source
 
 
-class Inputs(Bench):
-    def check(self, name: str, label: str, implied: bool = False) -> Markup:
-        checked = implied or bool(getattr(self, name))
-        box = tag("input", type="checkbox", name=name, value="1", checked=checked, disabled=implied)
-        return tag("label", box, label, class_="check")
+def checkbox(state: CompareState, name: str, label: str, implied: bool = False) -> Markup:
+    checked = implied or bool(getattr(state, name))
+    box = tag("input", type="checkbox", name=name, value="1", checked=checked, disabled=implied)
+    return tag("label", box, label, class_="check")
+
+
+class Inputs(Section):
+    state: CompareState
 
     def drop(self, role: str, label: str) -> Markup:
         """A place for a file, with what it holds and what is wrong with that."""
-        files = self.files[role] if self.is_own else []
-        errors = [each for each in self.read(role) if files and isinstance(each, InputError)]
+        files = self.state.files[role] if self.state.is_own else []
+        errors = [each for each in self.state.read(role) if files and isinstance(each, InputError)]
         names = listing(file.name for file in files)
         hint = _("Add files") if role in SEVERAL else _("Drop or choose a file")
         hint = _("Drop a file, or both") if role in SIDES else hint
@@ -33,7 +36,7 @@ class Inputs(Bench):
         needs_type = role != "targets" and (
             any(isinstance(error, UntypedError) for error in errors)
             or any(file.name.lower().endswith(RAW_SUFFIXES) for file in files)
-            or (files and role not in SEVERAL and getattr(self, field))
+            or (files and role not in SEVERAL and getattr(self.state, field))
         )
         types = {"": _("not given")} | {name: name for name in DTYPES}
         zone = tag(
@@ -50,15 +53,18 @@ class Inputs(Bench):
             tag(
                 "span", [spaced(stopped(error)) for error in errors], class_="problem", role="alert"
             ),
-            tag("div", bool(needs_type) and ui.menu(self, field, _("Type of its values"), types)),
+            tag(
+                "div",
+                bool(needs_type) and ui.menu(self.state, field, _("Type of its values"), types),
+            ),
             class_="slot",
         )
 
     def side(self, role: str, label: str) -> Markup:
-        own = self.texts[role] if self.is_own else ""
+        own = self.state.texts[role] if self.state.is_own else ""
         named = _("{side}, as text").format(side=label)
-        box = ui.text_area(self, role, own, _("or paste here"), rows=1, aria_label=named)
-        return tag("div", self.drop(role, label), box, ui.problem(self, role), class_="given")
+        box = ui.text_area(self.state, role, own, _("or paste here"), rows=1, aria_label=named)
+        return tag("div", self.drop(role, label), box, ui.problem(self.state, role), class_="given")
 
     def decimal_menu(self) -> Markup:
         marks = {
@@ -67,22 +73,26 @@ class Inputs(Bench):
             "comma": _("comma"),
             "thousands": _("point; commas group thousands"),
         }
-        return ui.menu(self, "decimal", _("Decimal mark"), marks)
+        return ui.menu(self.state, "decimal", _("Decimal mark"), marks)
 
     def text_settings(self) -> Markup:
         """Beside the boxes, once the text raises a question that they answer."""
-        read = [each for role in ROLES for each in self.read(role)] if self.is_own else []
+        read = (
+            [each for role in ROLES for each in self.state.read(role)] if self.state.is_own else []
+        )
         is_asked = any(isinstance(each, AmbiguousError) for each in read)
-        is_asked |= any("," in self.refused[side][0] for side in self.refused.keys() & SIDES)
+        is_asked |= any(
+            "," in self.state.refused[side][0] for side in self.state.refused.keys() & SIDES
+        )
         has_labels = any(isinstance(each, Source) and (each.notes or each.texts) for each in read)
         is_open = any(isinstance(each, Source) and "header" in each.doubts for each in read)
         rows = {"": _("as it seems"), "yes": _("Headings"), "no": _("Values")}
         controls = [
-            (is_asked or (self.is_own and bool(self.decimal))) and self.decimal_menu(),
-            (is_open or (self.is_own and self.header is not None))
-            and ui.menu(self, "header", _("First row"), rows),
-            (has_labels or (self.is_own and bool(self.ignore_labels)))
-            and self.check("ignore_labels", _("Ignore labels, and compare by position")),
+            (is_asked or (self.state.is_own and bool(self.state.decimal))) and self.decimal_menu(),
+            (is_open or (self.state.is_own and self.state.header is not None))
+            and ui.menu(self.state, "header", _("First row"), rows),
+            (has_labels or (self.state.is_own and bool(self.state.ignore_labels)))
+            and checkbox(self.state, "ignore_labels", _("Ignore labels, and compare by position")),
         ]
         return ui.row(*controls) if any(controls) else Markup()
 
@@ -97,9 +107,9 @@ class Inputs(Bench):
                 class_="sides narrow",
             ),
             self.text_settings(),
-            ui.radios("sample", _("Or take a sample"), samples, self.sample, "chips"),
-            note(not self.is_own and sample(self.sample).story),
-            bool(self.unlinked)
+            ui.radios("sample", _("Or take a sample"), samples, self.state.sample, "chips"),
+            note(not self.state.is_own and sample(self.state.sample).story),
+            bool(self.state.unlinked)
             and note(_("This text is too long for a link, so it stays on this page.")),
         )
 
@@ -108,13 +118,13 @@ class Inputs(Bench):
         formats = {"": _("I do not know")} | {name: each.label for name, each in FORMATS.items()}
         return join(
             ui.row(
-                ui.menu(self, "format", _("Narrowest format that it uses"), formats),
+                ui.menu(self.state, "format", _("Narrowest format that it uses"), formats),
                 self.drop("reference", _("Reference")),
             ),
             fold(
                 _("More: the shape of a .bin, decimal commas"),
                 ui.row(
-                    ui.entry(self, "shape", _("Shape of a .bin")),
+                    ui.entry(self.state, "shape", _("Shape of a .bin")),
                     self.decimal_menu(),
                 ),
             ),
@@ -131,8 +141,12 @@ class Inputs(Bench):
 
     @figure("entries")
     def logits_inputs(self) -> Markup:
-        is_given = self.files["targets"] if self.is_own else sample(self.sample).targets is not None
+        is_given = (
+            self.state.files["targets"]
+            if self.state.is_own
+            else sample(self.state.sample).targets is not None
+        )
         return ui.row(
-            self.check("logits", _("These are logits"), implied=bool(is_given)),
+            checkbox(self.state, "logits", _("These are logits"), implied=bool(is_given)),
             self.drop("targets", _("Target tokens")),
         )

@@ -1,23 +1,26 @@
 """What the reader has given the workbench, and the one comparison that all its figures share."""
 
 import re
-from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
 
+import numpy as np
 import param
 
+from floatlab.apps.compare.positions import parse_index, parse_zoom
 from floatlab.apps.kit import fields, uploads
 from floatlab.apps.kit.fields import one_of, optional, tolerance_field, whole_number
 from floatlab.apps.kit.links import fields_of
 from floatlab.apps.kit.state import State
+from floatlab.compare.comparison import Comparison
+from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import Report, compare
 from floatlab.compare.request import Request
-from floatlab.compare.work import Work
+from floatlab.compare.work import Work, finish
 from floatlab.errors import InputError
 from floatlab.experiments.outputs import SAMPLES, sample
+from floatlab.floats.arrays import Namespace
 from floatlab.floats.closeness import RULES
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.notation import DECIMALS
@@ -37,6 +40,7 @@ INPUTS = (
     *("header", "ignore_labels"),
     *("rule", "rtol", "atol", "format", "nan", "logits"),
 )
+SHOWN = (*INPUTS, "tensor")  # what the details of one tensor depend on
 # Words in a file's name that say which side it is.
 _SIDE_WORDS = {
     side: re.compile(rf"(?i)(?<![a-z])(?:{words})(?![a-z])")
@@ -89,11 +93,10 @@ def _as_sides(first: File, second: File) -> dict[str, list[File]]:
     return {"actual": [first], "expected": [second]}
 
 
-def switch() -> Any:
-    return fields.field("", optional(one_of({"1": True})))
+_read_switch = optional(one_of({"1": True}))
 
 
-class Bench(State):
+class CompareState(State):
     sample = fields.field("tail", one_of([*SAMPLES, OWN]))
     decimal = fields.field("", optional(one_of(DECIMALS)))  # a link sets it before the texts
     header = fields.field("", optional(one_of({"yes": True, "no": False})))  # likewise
@@ -103,20 +106,21 @@ class Bench(State):
     expected_dtype = fields.field("", optional(one_of(DTYPES)))
     reference_dtype = fields.field("", optional(one_of(DTYPES)))
     shape = fields.field("", optional(shape_from))
-    ignore_labels = switch()
+    ignore_labels = fields.field("", _read_switch)
     rule = fields.field("torch", one_of(RULES))
     rtol = tolerance_field("", "rtol", -12, 0)
     atol = tolerance_field("", "atol", -12, 2)
     format = fields.field("", optional(one_of(FORMATS)))
-    nan = switch()
-    logits = switch()
+    nan = fields.field("", _read_switch)
+    logits = fields.field("", _read_switch)
     tensor = fields.field("", optional(whole_number(0, MAX_TENSORS)))  # the one on show
-    uploaded: Any = param.Integer(0, doc="Counts changes to the files.")
+    zoom = fields.field("", optional(parse_zoom))  # the rows and columns in view on its map
+    element = fields.field("", optional(parse_index))  # the one that is open
+    uploaded = param.Integer(0, doc="Counts changes to the files.")
     kept = ("files",)
-    previewed = ("sample",)
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
+    def __init__(self, xp: Namespace = np) -> None:
+        super().__init__(xp)
         self.files: dict[str, list[File]] = {role: [] for role in ROLES}
         for side in SIDES:  # how pasted text is read depends on this page's settings
             self.fields[side] = fields.Field("", optional(partial(self._pasted, side)))
@@ -124,6 +128,7 @@ class Bench(State):
         self.running: Work[Report | None]
         self.done: float | None = None  # None once it has its outcome
         self.outcome: Report | InputError | None = None
+        self._pair: tuple[Comparison, Pair] | None = None
 
     def _pasted(self, side: str, text: str) -> File:
         file = File(side, text)
@@ -147,6 +152,9 @@ class Bench(State):
             self.enter("sample", OWN)
         if name == "sample":
             self.enter("tensor", "")
+        if name == "tensor":
+            self.enter("zoom", "")
+            self.enter("element", "")
         if name == "sample" and not self.is_own:
             for side in self.refused.keys() & SIDES:
                 self.enter(side, self.texts[side], implying=False)
@@ -228,11 +236,15 @@ class Bench(State):
         request = self.request()
         return (yield from compare(request)) if request else None
 
-    def result(self) -> Generator[float, None, Report | InputError | None]:
+    def texts_of(self, names: tuple[str, ...]) -> list[object]:
+        """What these inputs hold now, to tell later whether any has changed."""
+        return [self.texts.get(name, self.uploaded) for name in names]
+
+    def result(self) -> Work[Report | InputError | None]:
         """Whichever figure asks moves the comparison on, and it is made only once."""
-        inputs = [self.texts.get(name, self.uploaded) for name in INPUTS]
-        if inputs != self.asked:
-            self.asked, self.running, self.done = inputs, self.comparing(), 0.0
+        if self.texts_of(INPUTS) != self.asked:
+            self.asked, self.running, self.done = self.texts_of(INPUTS), self.comparing(), 0.0
+            self._pair = None
         while self.done is not None:
             try:
                 self.done = next(self.running)
@@ -246,3 +258,26 @@ class Bench(State):
             else:
                 yield self.done
         return self.outcome
+
+    def finished_report(self) -> Report | None:
+        """For an action. A sample may be on show from the build alone, and is quickly compared."""
+        if self.is_own and (self.done is not None or self.texts_of(INPUTS) != self.asked):
+            return None
+        outcome = finish(self.result())
+        return outcome if isinstance(outcome, Report) else None
+
+    def picked(self, report: Report) -> Comparison | None:
+        """The tensor whose row the reader clicked."""
+        is_there = self.tensor is not None and self.tensor < len(report.tensors)
+        return report.tensors[self.tensor] if is_there else None
+
+    def chosen(self, report: Report) -> Comparison:
+        return self.picked(report) or report.focus
+
+    def pair(self, tensor: Comparison) -> Pair:
+        """The values of a tensor of the current report. Only one tensor's are kept loaded."""
+        if not self._pair or self._pair[0] is not tensor:
+            request = self.request()
+            assert request
+            self._pair = tensor, request.pair(tensor.name)
+        return self._pair[1]

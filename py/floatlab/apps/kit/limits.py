@@ -107,6 +107,12 @@ class Limits:
         low = max(math.floor(min(powers) - 0.1), high - _MOST_DECADES, -300)
         self.set(10.0 ** min(low, high - 1), 10.0**high, zero=zero)
 
+    def zoom_to(self, start: float, end: float) -> None:
+        """Move the reader's view, within the limits."""
+        # Bokeh sends only changes, and the reader may have moved since these were last sent.
+        self._range.update(start=self._range.reset_end, end=self._range.reset_start)
+        self._range.update(start=start, end=end)
+
     def place(self, values: ArrayLike) -> NDArray[np.float64]:
         """Where values are drawn: whatever is off the scale sits at its end."""
         exact = np.asarray(values, dtype=float)

@@ -7,10 +7,10 @@ import numpy as np
 
 from floatlab.compare.measure.elements import Elements
 from floatlab.compare.measure.error_map import ErrorMap
-from floatlab.compare.measure.windows import Window
 from floatlab.compare.measure.metrics import scalar
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.compare.measure.tolerance import Tolerance
+from floatlab.compare.measure.windows import Window
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, namespace_of, to_host
 from floatlab.floats.formats import Format

@@ -23,6 +23,7 @@ class Elements:
     expected: Array
     gaps: Array  # NaN for an unmatched NaN or infinity
     sizes: Array  # what rtol multiplies
+    allowed: Array  # the largest gap that passes
     failing: Array
     format: Format | None  # in which ULPs are counted; None for integers
 
@@ -33,10 +34,19 @@ class Elements:
         if block.integers is not None:
             block.integers = pair.integers_at(places)
         failing = tolerance.failing(block)
-        measured = map(to_host, (shown_gaps(block, failing), tolerance.sizes(block), failing))
+        measured = map(to_host, (_shown_gaps(block, failing), tolerance.sizes(block), failing))
         gaps, sizes, failing = measured
+        with np.errstate(all="ignore"):
+            allowed = tolerance.rule.allowance(sizes, sizes, tolerance.rtol, tolerance.atol)
+        if tolerance.exact_integers and block.integers is not None:
+            allowed = np.where(to_host(block.integers), tolerance.atol, allowed)
         format = None if pair.is_integer else pair.precision.format
-        return cls(places, actual, expected, gaps, sizes, failing, format)
+        return cls(places, actual, expected, gaps, sizes, allowed, failing, format)
+
+    @property
+    def finite(self) -> Array:
+        """Where both sides, and their gap, are finite."""
+        return np.isfinite(self.actual) & np.isfinite(self.expected) & np.isfinite(self.gaps)
 
     @property
     def ulps(self) -> Array:
@@ -46,7 +56,7 @@ class Elements:
         return ulp_distance(*as_real(self.actual, self.expected), self.format)
 
 
-def shown_gaps(block: Block, failing: Array) -> Array:
+def _shown_gaps(block: Block, failing: Array) -> Array:
     """The block's gaps, with NaN for each unmatched NaN or infinity."""
     if block.special is None:
         return block.gaps

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from floatlab.compare.measure.elements import Elements, shown_gaps
+from floatlab.compare.measure.elements import Elements
 from floatlab.compare.measure.metrics import scalar
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.compare.measure.scan import scaled_errors
@@ -11,16 +11,16 @@ from floatlab.compare.measure.windows import Window
 from floatlab.compare.work import Work
 from floatlab.floats.arrays import Array, namespace_of, to_host
 
-_MAX_ROWS, _MAX_COLUMNS = 24, 48  # of cells
+MAP_ROWS, MAP_COLUMNS = 24, 48  # of cells
 
 
 class ErrorMap:
-    """Each cell's largest scaled error, largest gap and count of mismatches."""
+    """Each cell's largest scaled error, and its count of mismatches."""
 
     def __init__(self, pair: Pair, tolerance: Tolerance, window: Window) -> None:
         self.window = window
-        self.shape = min(len(window.rows), _MAX_ROWS), min(len(window.columns), _MAX_COLUMNS)
-        self.peaks, self.gaps = np.zeros(self.shape), np.zeros(self.shape)
+        self.shape = min(len(window.rows), MAP_ROWS), min(len(window.columns), MAP_COLUMNS)
+        self.peaks = np.zeros(self.shape)
         self.mismatches = np.zeros(self.shape, np.int64)
         is_detailed = self.peaks.size == window.size  # every cell is one element
         self.elements = Elements.at(pair, tolerance, window.places()) if is_detailed else None
@@ -35,25 +35,24 @@ class ErrorMap:
         return rows, columns
 
     def add(self, block: Block, failing: Array, scaled: Array) -> None:
-        window, gaps = self.window, shown_gaps(block, failing)
+        window = self.window
         if block.special is not None:
             scaled = namespace_of(scaled).where(block.special & failing, np.inf, scaled)
         top, left = divmod(block.start, window.layout.width)
-        failing, scaled, gaps = (x.reshape(-1, block.width) for x in (failing, scaled, gaps))
+        failing, scaled = failing.reshape(-1, block.width), scaled.reshape(-1, block.width)
         rows = _stretches(window.rows, self.shape[0], top, len(scaled))
         columns = _stretches(window.columns, self.shape[1], left, block.width)
         starts, cells = [part.start for _cell, part in columns], [cell for cell, _part in columns]
         for row, part in rows:
-            for largest, values in ((self.peaks, scaled), (self.gaps, gaps)):
-                found = np.maximum.reduceat(_column_maxima(values[part]), starts)
-                largest[row, cells] = np.maximum(largest[row, cells], found)
+            peaks = np.maximum.reduceat(_column_maxima(scaled[part]), starts)
+            self.peaks[row, cells] = np.maximum(self.peaks[row, cells], peaks)
             if scalar(failing[part].any()):
                 counts = to_host(failing[part].sum(axis=0, dtype=np.int32))
                 self.mismatches[row, cells] += np.add.reduceat(counts, starts)
 
 
 def map_window(pair: Pair, tolerance: Tolerance, window: Window) -> Work[ErrorMap]:
-    """It reads only the window, so an error is scaled by the part of its row that lies inside."""
+    """Map a window. Only it is read, so an error is scaled by the part of its row inside it."""
     found, done = ErrorMap(pair, tolerance, window), 0
     for part, block in window.blocks(pair):
         found.add(block, tolerance.failing(block), scaled_errors(pair, block))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from floatlab.compare.measure.metrics import scalar
-from floatlab.compare.measure.pair import BLOCK, Block, Pair
+from floatlab.compare.measure.pair import PAIR_BLOCK, Block, Pair
 from floatlab.compare.measure.tolerance import Tolerance
 from floatlab.compare.work import Work
 from floatlab.floats.arrays import Array, Namespace, namespace_of
@@ -29,6 +29,30 @@ class Window:
         rows, columns = zip(*(divmod(place, layout.width) for place in places), strict=True)
         return cls(layout, range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))
 
+    @classmethod
+    def inside(cls, layout: Layout, rows: range, columns: range) -> "Window":
+        """The part of these rows and columns that exists. Where none does, the whole axis."""
+        all_rows, all_columns = range(layout.height), range(layout.width)
+        return cls(
+            layout,
+            all_rows[rows.start : rows.stop] or all_rows,
+            all_columns[columns.start : columns.stop] or all_columns,
+        )
+
+    @classmethod
+    def around(cls, layout: Layout, place: int, height: int, width: int) -> "Window":
+        """A window of at most that size, with a flat position as near its middle as can be."""
+
+        def span(middle: int, count: int, length: int) -> range:
+            return range(length)[max(0, min(middle - count // 2, length - count)) :][:count]
+
+        row, column = divmod(place, layout.width)
+        return cls(layout, span(row, height, layout.height), span(column, width, layout.width))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size == self.layout.size
+
     @property
     def size(self) -> int:
         return len(self.rows) * len(self.columns)
@@ -40,10 +64,10 @@ class Window:
 
     def blocks(self, pair: Pair) -> Iterator[tuple["Window", Block]]:
         """Its values in row-major order, each block with the part of the window that it holds."""
-        height = max(1, BLOCK // len(self.columns))
+        height = max(1, PAIR_BLOCK // len(self.columns))
         for top in range(0, len(self.rows), height):
-            for left in range(0, len(self.columns), BLOCK):
-                rows, columns = self.rows[top:][:height], self.columns[left:][:BLOCK]
+            for left in range(0, len(self.columns), PAIR_BLOCK):
+                rows, columns = self.rows[top:][:height], self.columns[left:][:PAIR_BLOCK]
                 part = Window(self.layout, rows, columns)
                 yield part, part._block(pair)
         pair.release()
