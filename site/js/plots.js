@@ -115,7 +115,7 @@ function wire(view) {
     const wasZoomed = el.hasAttribute("data-zoomed");
     el.toggleAttribute("data-zoomed", isZoomed);
     // Labels may reach into the border, until a zoom would slide them over the axes.
-    for (const layer of figure.renderers) if (layer.glyph.type === "Text") layer.setv({ level: isZoomed ? "glyph" : "overlay" }, UNSYNCED);
+    for (const layer of figure.renderers) if (layer.glyph.type === "Text" && !layer.tags.includes("pinned")) layer.setv({ level: isZoomed ? "glyph" : "overlay" }, UNSYNCED);
     if (!isZoomed && !wasZoomed) return;
     clearTimeout(clock);
     clock = setTimeout(() => act(slot()?.dataset.onZoom, ranges.flatMap(({ start, end }) => [start, end])), ZOOM_PAUSE);

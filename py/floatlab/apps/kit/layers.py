@@ -9,7 +9,17 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 from bokeh.core.property.vectorization import Field
-from bokeh.models import ColumnDataSource, Glyph, MultiLine, Patches, Quad, Scatter, Text
+from bokeh.models import (
+    ColumnDataSource,
+    CustomJS,
+    CustomJSTransform,
+    Glyph,
+    MultiLine,
+    Patches,
+    Quad,
+    Scatter,
+    Text,
+)
 from numpy.typing import ArrayLike
 
 from floatlab.apps.kit.plots import Plot
@@ -243,3 +253,18 @@ class Labels(_Layer):
     def _inwards(self, x: float) -> str:
         across = self.x.fraction(x)
         return "left" if across < 0.18 else "right" if across > 0.82 else "center"
+
+
+class RowLabels(Labels):
+    """Names for rows. They stay at the left edge during a zoom, whatever their `x`."""
+
+    def __init__(self, plot: Plot, name: str = "row_labels") -> None:
+        super().__init__(plot, name)
+        x_range = plot.figure.x_range
+        left_edge = CustomJSTransform(
+            args={"range": x_range}, v_func="return Float64Array.from(xs, () => range.start)"
+        )
+        self.renderer.glyph.x = self.renderer.muted_glyph.x = Field("x", left_edge)
+        self.renderer.tags = ["pinned"]
+        redraw = CustomJS(args={"source": self.source}, code="source.change.emit()", module=False)
+        x_range.js_on_change("start", redraw)
