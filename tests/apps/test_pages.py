@@ -1,32 +1,18 @@
 """The apps without a browser: what they say, for good input and bad."""
 
 import html
-import json
 import re
 import sys
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markupsafe import Markup
 
 import oracle
 from floatlab.apps import PAGES, page_class
 from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.kit.prose import Prose
-from samples import RECORD
-
-
-def opened(name, link="", *events):
-    page = page_class(name)()
-    page.receive([("link", link), *events])
-    return page
-
-
-def text_of(page, figure=None):
-    figures = page.render()
-    assert not any("problem fault" in markup for markup in figures.values())
-    return Markup(figures[figure] if figure else " ".join(figures.values())).striptags()
+from pages import opened, text_of
 
 
 def try_links(name):
@@ -277,22 +263,6 @@ def test_a_fault_in_one_figure_leaves_the_rest_working_and_clears(monkeypatch):
     assert "The true sum" in figures["story"]
     page.receive([("b", "reverse")])
     assert "ULP" in text_of(page, "line")
-
-
-def test_a_sweep_can_be_stopped_and_keeps_what_it_found():
-    page = opened("bits", "", ("sweep", "1"))
-    while not any(len(tally.wrong) == 2 for tally in page.state.tallies.values()):
-        page.work()
-    page.receive([("sweep", ""), ("link", "value=65519")])
-    assert re.search("Stopped after.*NaN became infinite.*0x7F80", text_of(page, "exhaustive"))
-
-
-def test_only_the_committed_record_is_called_measured():
-    ours = text_of(opened("hardware"), "measured")
-    assert re.search("Measured on a real GPU: NVIDIA .*✓ the same bits as the CPU", ours)
-    own = text_of(opened("hardware", "", ("open", json.dumps(RECORD))), "measured")
-    assert "Your own record: <b>A made-up card</b>" in own
-    assert "real GPU" not in own
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
