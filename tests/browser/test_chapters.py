@@ -113,13 +113,14 @@ def test_tolerance_from_sliders_to_a_copied_assertion(tab):
     tab.choose("10 against 9")
     assert "close only under math" in tab.text("rules")
 
-    tab.locator("[data-pick]").click(position={"x": 5, "y": 100})
-    assert "threshold=0" in tab.link
+    zero = tab.layer("CloudsPlot", "bands")["xs"][0][0]
+    tab.mouse.click(*tab.point_at("CloudsPlot", zero, 12))  # among the bugs, far from any dot
+    tab.wait_for_url("**threshold=0")
     assert "False alarms: 0 " not in tab.text("assertion")
     tab.get_by_role("button", name="Best threshold").click()
     assert "False alarms: 0 of" in tab.text("assertion")
     tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    tab.get_by_role("button", name="Copy").click()
+    tab.figure("assertion").get_by_role("button", name="Copy").click()
     assert tab.evaluate("navigator.clipboard.readText()").startswith("assert math.isclose(actual")
     tab.choose("BF16")
     assert "No threshold separates them" in tab.text("assertion")

@@ -118,7 +118,7 @@ def test_typing_through_a_bad_value_neither_flashes_nor_moves_anything(tab):
         expect(box).to_have_attribute("aria-invalid", "true")
         assert (outdated(tab), tab.figure("picture").bounding_box()) == (set(), place)
     tab.clock.run_for(700)
-    assert outdated(tab) == {"picture", "rules"}
+    assert outdated(tab) == {"picture", "pair_assertion", "rules"}
     expect(tab.locator(".problem").filter(has_text="1e-").first).to_be_visible()
 
 

@@ -24,7 +24,7 @@ def _keep_previous_total(a: Array, b: Array) -> Array:
 
 
 # Each gives the terms that the buggy loop really adds.
-_BUGS: dict[str, Callable[[Array, Array], Array]] = {
+BUGS: dict[str, Callable[[Array, Array], Array]] = {
     for_later("drops the last term"): lambda a, b: (a * b)[..., :-1],
     for_later("adds the first twice"): lambda a, b: np.concatenate(
         [(a * b)[..., :1], a * b], axis=-1
@@ -41,12 +41,12 @@ def _inputs(format: Format, length: int) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=256)
-def _outputs(
+def outputs(
     program: str, format: Format, accumulator: Format | None, length: int, xp: Namespace
 ) -> Array:
     """The dot products by one order, or by one bug."""
     a, b = _inputs(format, length)
-    terms, order = (_BUGS[program](a, b), "pairwise") if program in _BUGS else (a * b, program)
+    terms, order = (BUGS[program](a, b), "pairwise") if program in BUGS else (a * b, program)
     return to_host(ordered_sum(xp.asarray(terms), format, order, accumulator=accumulator))
 
 
@@ -54,10 +54,10 @@ def measure_steps(
     format: Format, accumulator: Format | None, length: int, xp: Namespace = np
 ) -> Iterator[float]:
     """Fill the cache behind `measure`, one program at a time, yielding the fraction done."""
-    programs = [*ORDERS, *_BUGS]
+    programs = [*ORDERS, *BUGS]
     for done, program in enumerate(programs):
         yield done / len(programs)
-        _outputs(program, format, accumulator, length, xp)
+        outputs(program, format, accumulator, length, xp)
 
 
 @cache_per_language
@@ -65,11 +65,11 @@ def measure(
     format: Format, accumulator: Format | None, length: int, xp: Namespace = np
 ) -> ErrorSamples:
     """The errors of every order and every bug, against the exact sums."""
-    expected = _outputs("exact", format, accumulator, length, xp)
+    expected = outputs("exact", format, accumulator, length, xp)
 
     def errors(program: str) -> Array:
-        largest = abs(_outputs(program, format, accumulator, length, xp) - expected).max(axis=-1)
+        largest = abs(outputs(program, format, accumulator, length, xp) - expected).max(axis=-1)
         return np.where(np.isnan(largest), np.inf, largest)
 
     correct = {order: errors(order) for order in ORDERS if order != "exact"}
-    return ErrorSamples(correct, {_(name): errors(name) for name in _BUGS})
+    return ErrorSamples(correct, {_(name): errors(name) for name in BUGS})
