@@ -10,7 +10,7 @@ from floatlab.errors import InputError, look_up, quoted
 from floatlab.floats.closeness import checked_tolerance
 from floatlab.floats.formats import FORMATS
 from floatlab.floats.text import brief, parse_number
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 
 
 class Field(param.Parameter):  # type: ignore[type-arg]
@@ -34,7 +34,7 @@ def optional(read: Callable[[str], Any]) -> Callable[[str], Any]:
 
 def one_of(options: Iterable[str] | dict[str, Any]) -> Callable[[str], Any]:
     table = options if isinstance(options, dict) else {name: name for name in options}
-    return lambda text: look_up(text, table, _("choice"))
+    return lambda text: look_up(text, table, for_later("choice"))
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:
