@@ -4,11 +4,12 @@ Every rival starts from the same float64 array, and must give the same numbers a
 A ratio marked ~ is within noise of 1.
 """
 
-import subprocess
+import shutil
 import sys
 import tempfile
 from collections import deque
 from functools import partial, reduce
+from importlib.util import find_spec
 from pathlib import Path
 
 import gfloat
@@ -120,23 +121,27 @@ def main():
         print(f"Sweep of all 2^32 patterns, {name}: {taken:.1f} s")
 
 
-def run_in_pyodide():
-    """The site's own runtime, under Node, with the pure-Python peer copied in."""
-    import shutil
+IN_PYODIDE = """\
+import contextlib, library
+async def main():
+    with open("/work/table.md", "w") as table, contextlib.redirect_stdout(table):
+        library.main()
+"""
 
-    from floatlab.bundle import browser, runtime
+
+def run_in_pyodide():
+    """The site's own runtime, under Node, with floatlab and the pure-Python peer copied in."""
+    from floatlab.bundle import libraries, runtime
 
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
-        browser.unpack(runtime.fetch_all(), work)
-        for package in ("gfloat", "array_api_compat", "more_itertools"):
-            shutil.copytree(Path(gfloat.__file__).parents[1] / package, work / "packages" / package)
-        shutil.copy(__file__, work / "packages")
-        (work / "pack.py").write_text(
-            "import sys; sys.path.append('/work/packages')\nimport library\nasync def "
-            "main(): library.main()"
-        )
-        subprocess.run([runtime.find_node(), browser.HERE / "pack.mjs", folder], check=True)
+        packages = work / libraries.SITE_PACKAGES
+        for name in ("floatlab", "gfloat", "array_api_compat", "more_itertools"):
+            shutil.copytree(Path(find_spec(name).origin).parent, packages / name)
+        shutil.copy(__file__, packages)
+        (packages / "benchmark.py").write_text(IN_PYODIDE)
+        runtime.run_in_pyodide(libraries.compiled_libraries(), work, "benchmark")
+        print((work / "table.md").read_text(), end="")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from floatlab.experiments import calibration, sums
 from floatlab.experiments.converters import CONVERTERS, no_nan_guard, right, truncating
 from floatlab.experiments.inspector import flipped, read_typed, store
 from floatlab.experiments.kernels import fma_sensitive_operands, multiply_add
-from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_terms
+from floatlab.experiments.presets import PRESETS, Terms, preset_terms, random_factors, random_terms
 from floatlab.experiments.sweep import sample, sweep
 from floatlab.floats.formats import BF16, FORMATS, FP16, FP32
 from floatlab.floats.summation import Summation
@@ -74,7 +74,7 @@ def test_calibration_separates_fp32_and_not_bf16():
 
 
 def test_a_calibration_dot_is_a_real_error():
-    a, b = calibration.factors(FP16, (calibration.INPUTS, calibration.OUTPUTS, 32), seed=0)
+    a, b = random_factors(FP16, (calibration.INPUTS, calibration.OUTPUTS, 32), seed=0)
     errors = [
         abs(oracle.total(row, "fp16", "reverse") - oracle.total(row, "fp16", "exact"))
         for row in (a * b)[5]
