@@ -15,6 +15,7 @@ import subprocess
 from functools import cache
 from types import ModuleType, SimpleNamespace
 
+import ml_dtypes
 import numpy as np
 
 C_TYPES = {"float64": "double", "float32": "float", "int64": "long long"}
@@ -28,6 +29,8 @@ typedef union { double real; long long bits; } Pun;
 #define __double_as_longlong(x) ((Pun){.real = (x)}.bits)
 #define __longlong_as_double(x) ((Pun){.bits = (x)}.real)
 """
+FLUSHED_TYPES = {np.float32, ml_dtypes.bfloat16}
+HOST_TYPES = (np.ndarray, np.generic)
 COPIES = {"view", "reshape", "ravel", "copy", "transpose", "swapaxes"}  # no arithmetic, so no flush
 OPERATORS = "add sub mul truediv floordiv mod and or lshift rshift matmul".split()  # noqa: SIM905
 
@@ -37,27 +40,27 @@ class HostTransferError(TypeError):
 
 
 def flushed(value):
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.name in ("float32", "bfloat16"):
+    if isinstance(value, HOST_TYPES) and value.dtype.type in FLUSHED_TYPES:
         return np.where(abs(value) < 2.0**-126, value * value.dtype.type(0), value)
     return value
 
 
 def inward(value):
+    if isinstance(value, Array):
+        return value.held
     if isinstance(value, np.ndarray):
         raise HostTransferError("a NumPy array was passed to a device operation")
-    if isinstance(value, list | tuple):
-        return type(value)(map(inward, value))
-    return value.held if isinstance(value, Array) else value
+    return type(value)(map(inward, value)) if isinstance(value, (list, tuple)) else value
 
 
 def outward(value):
-    return Array(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else value
+    return Array(np.asarray(value)) if isinstance(value, HOST_TYPES) else value
 
 
+@np.errstate(all="ignore")
 def compute(function, *args, **kwargs):
-    with np.errstate(all="ignore"):
-        kwargs = {name: inward(value) for name, value in kwargs.items()}
-        return outward(flushed(function(*map(flushed, inward(args)), **kwargs)))
+    kwargs = {name: inward(value) for name, value in kwargs.items()}
+    return outward(flushed(function(*map(flushed, inward(args)), **kwargs)))
 
 
 class Array:
@@ -163,11 +166,9 @@ def kernel_class(real_cupy, folder):
             for each, arg in given:
                 if isinstance(arg, np.ndarray) and arg.dtype != each.dtype:
                     raise TypeError(f"{each.name} is {arg.dtype}, not {each.dtype}")
-                arrays.append(
-                    np.array(
-                        arg if each.raw else np.broadcast_to(arg, shape), each.dtype, order="C"
-                    )
-                )
+                fits = each.raw or np.shape(arg) == shape
+                full = arg if fits else np.broadcast_to(arg, shape)
+                arrays.append(np.array(full, each.dtype, order="C"))
             results = [np.zeros(shape, each.dtype) for each in self.outputs]
             pointers = (ctypes.c_void_p(array.ctypes.data) for array in arrays + results)
             self.run(ctypes.c_longlong(results[0].size), *pointers)

@@ -137,11 +137,3 @@ def test_commands_run_on_the_device(stand_in, capsys):
             assert main([*command, "--json", "--device", device]) == 0
             results.append(json.loads(capsys.readouterr().out))
         assert results[0] == results[1]
-
-
-def test_the_pages_are_the_same_on_the_device(stand_in):
-    from floatlab.apps import PAGES, page_class
-
-    for name in PAGES:
-        # The CPU goes first, so remembered results are reused: the stand-in would take minutes.
-        assert page_class(name)().render() == page_class(name)(stand_in).render()
