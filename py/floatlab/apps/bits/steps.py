@@ -26,6 +26,12 @@ _TINTS = {  # in the order of drawing
     FP16: "a",
     BF16: "b",
 }
+_LABEL_PLACES = {  # dx, dy and alignment, clear of the neighbouring staircases
+    E4M3: (0, -12, "right"),
+    E5M2: (0, -12, "right"),
+    FP16: (2, 12, "left"),
+    BF16: (4, -5, "left"),
+}
 _Floats = NDArray[np.float64]
 
 
@@ -137,10 +143,6 @@ def _staircase(format: Format, sizes: _Floats, steps: _Floats) -> Line:
 def _name(format: Format, size: float, step: float) -> Label:
     """At the end of a staircase, with an arrow if the format goes on beyond the plot."""
     tint = _TINTS[format].replace("faint", "muted")
-    if size < format.largest:
-        text, dx, dy, align = f"{format.label} →", 2, -4 if format is BF16 else 4, "left"
-    elif format in (FP16, TF32, FP32):  # others pass above these
-        text, dx, dy, align = format.label, 2, 12, "left"
-    else:
-        text, dx, dy, align = format.label, 0, -12, "right"
+    text = f"{format.label} →" if size < format.largest else format.label
+    dx, dy, align = _LABEL_PLACES.get(format, (4, 5, "left"))
     return Label(size, step, text, tint, True, dx, dy, align, series=format.label)

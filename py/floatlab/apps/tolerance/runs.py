@@ -46,7 +46,7 @@ class OneRun(Section):
         ]
         return join(
             self._summary(key, input),
-            table([_("Output"), _("This run"), _("Exact, rounded")], rows),
+            table([_("Output"), _("This run"), _("Exact, rounded")], rows, "cards"),
             snippet(
                 "import numpy",
                 "from floatlab.experiments.calibration import outputs",
