@@ -1,18 +1,22 @@
 """Two versions of the model, against the engine run plainly."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import special, stats
 
 from floatlab.compare.logits_verdict import second_opinion
+from floatlab.compare.measure.logits import Noise, errors_before_rerouting
 from floatlab.errors import InputError
-from floatlab.experiments.flips import forced, free
+from floatlab.experiments.flips import contenders, forced, free
 from floatlab.experiments.flips.contenders import Contender, narrowest
 from floatlab.experiments.flips.forced import teacher_forced, teacher_forced_steps
 from floatlab.experiments.flips.near_tie import NearTie
 from floatlab.experiments.flips.traps import TEXT, TRAPS
 from floatlab.model.generation import greedy
 from floatlab.model.text import HELD_OUT, decode, encode
+from floatlab.model.weights import trained_weights
 
 FP32, BF16, BUG = Contender.of(), Contender.of(format="bf16"), Contender.of("weight-twice")
 
@@ -103,6 +107,41 @@ def test_the_yardstick_is_the_narrowest_format_that_either_side_stores_or_adds_i
 def test_the_verdict_in_fp32(version, order, answer):
     report = teacher_forced(Contender.of(version, order=order), FP32, HELD_OUT["code"][:65]).report
     assert report.verdict.answer == answer
+
+
+def test_a_jump_in_the_error_is_a_bug_if_a_layer_is_far_off_before_any_expert_changes():
+    report = teacher_forced(Contender.of("memory-dropped"), FP32, HELD_OUT["prose"][:257]).report
+    assert report.verdict.answer == "bug"
+    # The second chunk starts there, and the first layer has a memory.
+    assert "At position 64, layer 0 is off" in " ".join(report.verdict.evidence)
+    assert replace(report, layer_errors=None).verdict.answer == "cannot tell"
+
+
+def test_an_expert_that_rounding_changed_is_not_called_a_bug():
+    correct = Contender.of("reordered-norm", order="pairwise")
+    report = teacher_forced(correct, FP32, HELD_OUT["code"][12:205]).report
+    assert (report.routes.changed, Noise(report).steps.max() > 100_000) == (1, True)
+    assert report.verdict.answer == "cannot tell"
+
+
+@pytest.mark.parametrize("layer", [0, 5, 40])
+def test_nor_are_many_in_a_model_with_two_experts_that_nearly_tie(layer, monkeypatch):
+    weights = dict(trained_weights(FP32.summation.format))
+    router = weights["router"] = weights["router"].copy()
+    router[layer, :, 1] = router[layer, :, 0] * (1 + 1e-7 * np.resize([1, -1], router.shape[1]))
+    monkeypatch.setattr(contenders, "trained_weights", lambda format, xp: weights)
+    monkeypatch.setattr(forced, "_cached_pass", forced._ForcedPass)
+    report = teacher_forced(Contender.of(order="pairwise"), FP32, HELD_OUT["prose"][:129]).report
+    assert (report.routes.changed > 1, Noise(report).usual_steps > 400) == (True, True)
+    assert report.verdict.answer == "cannot tell"
+
+
+def test_a_changed_route_excuses_its_own_layer_and_position_and_those_after_both():
+    expected, routes = np.full((3, 4, 2), -3.0), np.tile([0, 1], (3, 4, 1))
+    other = routes.copy()
+    other[0, 0], other[1, 2] = [1, 0], [0, 2]  # the same experts, and then another
+    errors = errors_before_rerouting(expected + 0.5, expected, other, routes)
+    assert errors.tolist() == [[0.25] * 4, [0.25, 0.25, 0, 0], [0.25, 0.25, 0, 0]]
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,9 @@ class LogitsTally:
         self.vocabulary = width
         return actual.reshape(-1, width), expected.reshape(-1, width)
 
-    def report(self, routes: Routes | None = None) -> LogitsReport:
+    def report(
+        self, routes: Routes | None = None, layer_errors: Array | None = None
+    ) -> LogitsReport:
         """The report on the rows so far. More may be added afterwards."""
         if not self.rows:
             raise InputError(_("there are no logits to compare"))
@@ -137,7 +139,9 @@ class LogitsTally:
         format = self.stated or max([FP64, *fitting], key=lambda each: each.epsilon)
         positions, errors = Positions.of(self.parts[0]), replace(self.errors)
         stated, stored = bool(self.stated), sum(format in side for side in self.fitting)
-        return LogitsReport(positions, self.vocabulary, errors, format, stated, stored, routes)
+        return LogitsReport(
+            positions, self.vocabulary, errors, format, stated, stored, routes, layer_errors
+        )
 
 
 def _formats_holding(formats: list[Format], logits: Array) -> list[Format]:

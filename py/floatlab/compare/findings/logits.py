@@ -131,7 +131,23 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
         if low > _WORSE_LOSS or high < -_WORSE_LOSS:
             facts = {"before": perplexity.expected, "after": perplexity.actual}
             return finding("perplexity", Weight.SIGN, **facts)
-    return None
+    return _error_before_rerouting(logits) if noise.steps.max() > ceiling else None
+
+
+def _error_before_rerouting(logits: LogitsFigures) -> Finding | None:
+    """The first error in a layer that is too large for rounding, and that no changed expert made.
+
+    Correct models reach about 16 steps there, which is too near the ceiling of a narrow format.
+    """
+    format, ceiling = logits.format, _limits(logits.format)[1]
+    if logits.layer_errors is None or not is_wide(format):
+        return None
+    steps = logits.layer_errors.T / format.epsilon
+    if not (steps > ceiling).any():
+        return None
+    position, layer = divmod(int((steps > ceiling).argmax()), steps.shape[1])
+    facts = {"position": position, "layer": layer, "steps": float(steps[position, layer])}
+    return finding("no changed expert", Weight.SIGN, format=format, ceiling=ceiling, **facts)
 
 
 def _plain(logits: LogitsFigures, noise: Noise) -> Finding | None:

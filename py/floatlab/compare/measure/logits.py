@@ -12,6 +12,7 @@ from floatlab.compare.measure.metrics import Errors, safe_ratio
 from floatlab.compare.measure.positions import Positions
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
+from floatlab.floats.rounding import EXPONENT_FIELD
 from floatlab.stats.intervals import Interval, t_quantile
 from floatlab.stats.percentiles import percentile
 
@@ -135,8 +136,29 @@ class Routes(NamedTuple):
     @classmethod
     def between(cls, actual: Array, expected: Array) -> "Routes":
         """Compare two (layers, positions, chosen experts) arrays, ignoring the experts' order."""
-        changed = (np.sort(actual, axis=-1) != np.sort(expected, axis=-1)).any(axis=-1)
+        changed = _changed_routes(actual, expected)
         return cls(changed.size, int(changed.sum()), int(changed.any(axis=0).sum()))
+
+
+def _changed_routes(actual: Array, expected: Array) -> Array:
+    return (np.sort(actual, axis=-1) != np.sort(expected, axis=-1)).any(axis=-1)
+
+
+@np.errstate(all="ignore")
+def errors_before_rerouting(
+    actual: Array, expected: Array, actual_routes: Array, expected_routes: Array
+) -> Array:
+    """The error of each layer's output at each position, or 0 where a changed route reaches it.
+
+    The outputs are (layers, positions, width). In a decoder, a route reaches its own layer and
+    those above, from its own position on. Divide by a format's epsilon to get its steps.
+    """
+    changed = _changed_routes(actual_routes, expected_routes)
+    reached = np.logical_or.accumulate(np.logical_or.accumulate(changed, axis=0), axis=1)
+    values = np.asarray(expected, dtype=np.float64)
+    binades = (values.view(np.int64) & int(EXPONENT_FIELD)).view(np.float64)
+    errors = np.linalg.norm(actual - values, axis=-1) / np.linalg.norm(binades, axis=-1)
+    return np.where(reached, 0.0, errors)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +170,7 @@ class LogitsFigures:
     format_is_stated: bool  # if not, it is the narrowest that holds a side's logits
     stored_sides: int  # how many sides' logits are all values of that format
     routes: Routes | None = None
+    layer_errors: Array | None = None  # from `errors_before_rerouting`
 
     @property
     def rows(self) -> int:

@@ -244,6 +244,10 @@ SENTENCES = {
         "That is another answer altogether, and beyond even coarse quantisation."
     ),
     "too many steps": for_later("A sound model in {format} stays well under {ceiling} steps."),
+    "no changed expert": for_later(
+        "At position {position:,}, layer {layer} is off by {steps} steps, and no changed expert "
+        "came before it. A sound model in {format} stays well under {ceiling} steps."
+    ),
     "perplexity": for_later(
         "Perplexity moves from {before} to {after}, which is more than chance and more "
         "than rounding costs."

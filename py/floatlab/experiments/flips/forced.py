@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from floatlab.compare.logits import LogitsReport, LogitsTally
-from floatlab.compare.measure.logits import Routes
+from floatlab.compare.measure.logits import Routes, errors_before_rerouting
 from floatlab.errors import InputError
 from floatlab.experiments.flips.contenders import Contender, narrowest
 from floatlab.floats.arrays import Array, to_host
 from floatlab.i18n import _
+from floatlab.model.engine import Output
 from floatlab.model.text import encode
-from floatlab.model.weights import CHOSEN_EXPERTS, CONTEXT, LAYERS, VOCABULARY
+from floatlab.model.weights import CHOSEN_EXPERTS, CONTEXT, LAYERS, VOCABULARY, WIDTH
 
 _CHUNK = 64  # tokens
 _CANDIDATES = 3  # of each side
@@ -26,15 +27,17 @@ class _ForcedPass:
     def __init__(self, contender: Contender, tokens: tuple[int, ...]) -> None:
         self.engine, self.tokens = contender.engine(), tokens
         self.logits = np.empty((0, VOCABULARY))
+        self.hidden = np.empty((LAYERS, 0, WIDTH), np.float32)  # widened if a chunk is wider
         self.routes = np.empty((LAYERS, 0, CHOSEN_EXPERTS), np.int8)
 
-    def up_to(self, end: int) -> tuple[Array, Array]:
-        """The logits and the routes of the positions before `end`."""
+    def up_to(self, end: int) -> Output:
+        """The output at the positions before `end`."""
         while (start := len(self.logits)) < min(end, len(self.tokens)):
             output = self.engine.feed(self.tokens[start : start + _CHUNK])
             self.logits = np.concatenate([self.logits, to_host(output.logits)])
+            self.hidden = np.concatenate([self.hidden, to_host(output.hidden)], axis=1)
             self.routes = np.concatenate([self.routes, to_host(output.routes)], axis=1)
-        return self.logits[:end], self.routes[:, :end]
+        return Output(self.logits[:end], self.hidden[:, :end], self.routes[:, :end])
 
 
 _cached_pass = lru_cache(maxsize=24)(_ForcedPass)  # so that changing one side costs one side's time
@@ -83,9 +86,11 @@ def teacher_forced_steps(actual: Contender, expected: Contender, text: str) -> I
     sides = _cached_pass(actual, tokens[:-1]), _cached_pass(expected, tokens[:-1])
     tally = LogitsTally(narrowest(actual, expected))
     for start in range(0, len(tokens) - 1, _CHUNK):
-        (a, a_routes), (b, b_routes) = (side.up_to(start + _CHUNK) for side in sides)
-        tally.add(a[start:], b[start:], tokens[start + 1 : start + 1 + _CHUNK])
-        yield ForcedRun(tokens, a, b, tally.report(Routes.between(a_routes, b_routes)))
+        a, b = (side.up_to(start + _CHUNK) for side in sides)
+        tally.add(a.logits[start:], b.logits[start:], tokens[start + 1 : start + 1 + _CHUNK])
+        layer_errors = errors_before_rerouting(a.hidden, b.hidden, a.routes, b.routes)
+        report = tally.report(Routes.between(a.routes, b.routes), layer_errors)
+        yield ForcedRun(tokens, a.logits, b.logits, report)
 
 
 def teacher_forced(actual: Contender, expected: Contender, text: str) -> ForcedRun:
