@@ -70,16 +70,53 @@ def test_a_link_leads_to_the_right_words(link, figure, expected):
     assert expected in text_of(opened(link), figure)
 
 
+def layer(page, plot, name):
+    page.render()
+    return page.views.by_name[plot].select_one({"name": name}).data_source.data
+
+
+# The file's four bytes, as codes from the low bits up.
+CODES = [0, 1, 2, 3, 1, 3, 1, 0, 2, 0, 3, 1, 2, 1, 0, 2]
+
+
+def test_the_plot_has_each_true_weight_and_what_the_decoder_made_of_it():
+    page = opened("d=0.25")
+    assert layer(page, "DecodedPlot", "truths")["y"].tolist() == [(c - 1) / 4 for c in CODES]
+    assert layer(page, "DecodedPlot", "decoded")["y"].tolist() == [c / 4 for c in CODES]
+    page.receive([("decoder", "no-mask")])
+    first = {name: column[0] for name, column in layer(page, "DecodedPlot", "decoded").items()}
+    assert (first["y"], first["up"]) == ((0b11100100 - 1) / 4, 3.5 / 4)  # exact, but at the top
+
+
+def test_an_opened_weight_is_traced_from_its_bits():
+    page = opened("d=2")
+    for number, code in enumerate(CODES, start=1):
+        page.receive([("weight", str(number))])
+        markup = page.scheduler.figures["decoding"]()
+        assert re.findall("<mark>(.*?)</mark>", markup) == [f"{code:02b}"]
+        true = str(2 * code - 2).replace("-", "−")
+        assert f"({code} − 1) × 2 = {true}. The decoder gives {2 * code}." in markup.striptags()
+    assert "Weight 16 is in byte 4, 10000110." in markup.striptags()
+    assert layer(page, "DecodedPlot", "chosen")["x"].tolist() == [16]
+
+
+def test_the_plot_of_the_heads_has_both_rules_and_rings_where_they_agree():
+    page = opened("key_heads=3&group=2")
+    assert layer(page, "PairingPlot", "grouped")["y"].tolist() == [0, 0, 1, 1, 2, 2]
+    assert layer(page, "PairingPlot", "in-turn")["y"].tolist() == [0, 1, 2, 0, 1, 2]
+    assert layer(page, "PairingPlot", "blind")["x"].tolist() == [0, 5]
+
+
 def test_a_new_seed_streams_the_ladder_row_by_row():
-    job, waiting = opened("ladder_seed=77").ladder(), []
+    job, waiting = opened("ladder_seed=77").scheduler.figures["ladder"](), []
     while len(set(waiting)) < 2:
         waiting.append(next(job)[1].count("…"))
     assert (waiting[0], waiting[-1]) == (16 * 5, 15 * 5)
 
 
 def test_cuts_are_ticked_one_by_one_or_typed_in_any_order():
-    assert opened("", ("cut:1", "1"), ("cut:4", "")).link == "cuts=1,3"
-    assert opened("cuts=7, 2 2,").cuts == (2, 7)
+    assert opened("", ("cut:1", "1"), ("cut:4", "")).state.link == "cuts=1,3"
+    assert opened("cuts=7, 2 2,").state.cuts == (2, 7)
 
 
 def test_another_k_shows_a_query_that_changed():
@@ -98,6 +135,7 @@ def test_a_bad_entry_is_named_beside_its_box(name, text, message):
 STATE = {
     "decoder": st.sampled_from(list(DECODERS)),
     "d": st.floats(1e-6, 1e6),
+    "weight": st.integers(1, 16),
     "code": st.integers(-128, 127),
     "heads": st.integers(1, 8),
     "bug": st.sampled_from(list(ENGINE_BUGS)),
@@ -127,8 +165,9 @@ def test_the_code_follows_the_controls(capsys):
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
-    assert fragment_of(**OraclesPage().texts) == (
-        "decoder=no-minus-one&d=0.5&signed=both&code=5&first=mins&second=mins&heads=1&assumed=4"
-        "&seed=0&bug=&page_size=4&cuts=3,4&save_at=4&wrong=2&order=pairwise&key_format=fp16&k=64"
-        "&query=&tested=ends&version=module-not-called&ladder_seed=0&key_heads=16&group=3"
+    assert fragment_of(**OraclesPage().state.texts) == (
+        "decoder=no-minus-one&d=0.5&weight=&signed=both&code=5&first=mins&second=mins&heads=1"
+        "&assumed=4&seed=0&bug=&page_size=4&cuts=3,4&save_at=4&wrong=2&order=pairwise"
+        "&key_format=fp16&k=64&query=&tested=ends&version=module-not-called&ladder_seed=0"
+        "&key_heads=16&group=3"
     )

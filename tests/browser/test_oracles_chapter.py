@@ -14,6 +14,11 @@ def choose(tab, figure, label):
 
 def test_the_small_programs_the_top_k_and_the_heads(tab):
     tab.open("oracles/")
+    tab.mouse.click(*tab.point_at("DecodedPlot", 4, 1.5))
+    expect(tab.tooltip()).to_have_text("weight4true weight1decoded1.5")
+    expect(tab.figure("decoding")).to_contain_text("Weight 4 is in byte 1, 11100100.")
+    tab.get_by_label("Open a weight").press("ArrowDown")
+    assert "Weight 5 is in byte 2" in tab.text("decoding")
     tab.choose("High bits first")
     assert "2 of the tests notice" in tab.text("decoding")
     tab.get_by_label("Step, d", exact=True).fill("-1")
@@ -34,6 +39,8 @@ def test_the_small_programs_the_top_k_and_the_heads(tab):
     assert tab.text("top_k") != before
     tab.get_by_label("Key heads", exact=True).fill("5")
     assert "agree at 0, 7, 14." in tab.text("pairing")
+    tab.point_at("PairingPlot", 8, 3)
+    expect(tab.tooltip()).to_have_text("ruleh % 5value head, h8its key head3")
 
 
 def test_the_relations_run_live_with_the_same_bits_as_natively(tab):
@@ -55,12 +62,12 @@ def test_the_relations_run_live_with_the_same_bits_as_natively(tab):
     native = OraclesPage()
     native.receive([("link", tab.link)])
     for name in ("paging", "chunking", "restoring", "drafting", "owed"):
-        while name in native.jobs:
-            native.advance(name)
+        while name in native.scheduler.jobs:
+            native.scheduler.advance(name)
         assert tab.figure(name).evaluate(
             "(form, html) => form.textContent ==="
             "new DOMParser().parseFromString(html, 'text/html').body.textContent",
-            native.panes[name].object,
+            native.figures[name],
         )
 
 

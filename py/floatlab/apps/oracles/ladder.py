@@ -1,18 +1,15 @@
-"""The ladder of tests, and the two heads that are blind to a wrong pairing."""
+"""The ladder of tests, and the rung on which each bug is first caught."""
 
 from collections.abc import Generator, Sequence
 
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import counter, field, one_of, seed_field
-from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, tag, tinted
-from floatlab.apps.kit.plot import Axis, Plot
+from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, tag
 from floatlab.apps.kit.remembered import remembered
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.kit.state import State
+from floatlab.apps.kit.section import Section, Slow, figure
 from floatlab.apps.oracles.parts import colour, program
-from floatlab.experiments.oracles.heads import blind_heads, pairings
+from floatlab.apps.oracles.state import OraclesState
 from floatlab.experiments.oracles.ladder import (
     LADDER_TESTS,
     LADDER_VERSIONS,
@@ -20,7 +17,7 @@ from floatlab.experiments.oracles.ladder import (
     MismatchCount,
     count_mismatches,
 )
-from floatlab.experiments.oracles.rungs import HEAD_TESTS, RUNGS, Rung
+from floatlab.experiments.oracles.rungs import RUNGS, Rung
 from floatlab.i18n import _, listing
 from floatlab.mutation.versions import Version
 
@@ -98,19 +95,15 @@ def explanation(climb: LadderResult) -> Markup:
     )
 
 
-class Ladder(State):
-    tested = field("ends", one_of(list(HEAD_TESTS)))
-    version = field("module-not-called", one_of(list(LADDER_VERSIONS)))
-    ladder_seed = seed_field()
-    key_heads = counter("16", 1, 32, [1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
-    group = counter("3", 1, 8, range(1, 9))
+class Ladder(Section):
+    state: OraclesState
 
     @figure("entries")
     def ladder_settings(self) -> Markup:
         options = {"ends": _("First and last head"), "all": _("Every head")}
         return ui.row(
-            ui.choice(self, "tested", _("The recurrence's own test looks at"), options),
-            ui.entry(self, "ladder_seed", _("Seed of the inputs")),
+            ui.choice(self.state, "tested", _("The recurrence's own test looks at"), options),
+            ui.entry(self.state, "ladder_seed", _("Seed of the inputs")),
         )
 
     def climbing(
@@ -118,76 +111,31 @@ class Ladder(State):
     ) -> Generator[tuple[float, Markup], None, dict[str, MismatchCount]]:
         """A test at a time, with the rows so far on show."""
         progress, results = (
-            (len(earlier) / len(LADDER_VERSIONS), ladder_table(earlier, self.version)),
+            (len(earlier) / len(LADDER_VERSIONS), ladder_table(earlier, self.state.version)),
             {},
         )
         for test in LADDER_TESTS:
             yield progress
-            results[test.name] = count_mismatches(test, version, self.ladder_seed)
+            results[test.name] = count_mismatches(test, version, self.state.ladder_seed)
         return results
 
     @figure("tested", "version", "ladder_seed")
     def ladder(self) -> Slow:
+        state = self.state
         climbs: dict[str, LadderResult] = {}
         for name, version in LADDER_VERSIONS.items():
-            key = f"ladder {name} {self.ladder_seed}"
+            key = f"ladder {name} {state.ladder_seed}"
             results = yield from remembered(key, self.climbing(version, [*climbs.values()]))
-            climbs[name] = LadderResult(version, results, self.tested)
+            climbs[name] = LadderResult(version, results, state.tested)
         return join(
-            ladder_table([*climbs.values()], self.version),
+            ladder_table([*climbs.values()], state.version),
             tally([*climbs.values()]),
-            explanation(climbs[self.version]),
+            explanation(climbs[state.version]),
             snippet(
                 "from floatlab.experiments.oracles.ladder import RUNGS, climb",
                 "",
-                f'run = climb("{self.version}", seed={self.ladder_seed}, heads="{self.tested}")',
+                f'run = climb("{state.version}", seed={state.ladder_seed}, heads="{state.tested}")',
                 "for rung in RUNGS:",
                 "    print(rung.name, run.failing(rung))",
-            ),
-        )
-
-    @figure("entries")
-    def pairing_settings(self) -> Markup:
-        return ui.row(
-            ui.slider(self, "key_heads", _("Key heads")),
-            ui.slider(self, "group", _("Value heads for each")),
-        )
-
-    @figure("key_heads", "group")
-    def pairing(self) -> Markup:
-        count = self.key_heads * self.group
-        grouped, in_turn = pairings(count, self.key_heads)
-        blind = blind_heads(count, self.key_heads)
-        if len(blind) == count:
-            message = _("With these sizes the two rules are the same, so no test can differ.")
-        else:
-            message = _(
-                "Of {count} value heads, the two rules agree at {heads}. A test of the first and "
-                "last is blind; any of the other {others} would see the difference."
-            )
-        heads = listing(map(str, blind))
-        words = say(message, count=count, heads=tag("b", heads), others=count - len(blind))
-
-        def axis(size: int, label: str) -> Axis:
-            return Axis(-0.5, size - 0.5, label, ticks={n: str(n) for n in (0, size - 1)})
-
-        plot = Plot(axis(count, _("value head, h")), axis(self.key_heads, _("its key head")))
-        plot.dots(blind, [grouped[head] for head in blind], "marker a loss")
-        plot.dots(blind, [grouped[head] for head in blind], "halo")
-        plot.dots(range(count), grouped, "a")
-        plot.dots(range(count), in_turn, "square b")
-        legend = (
-            tinted(f"● h // {self.group}", "a"),
-            tinted(f"■ h % {self.key_heads}", "b"),
-            tinted(_("○ they agree"), "loss"),
-        )
-        return join(
-            tag("p", legend, class_="legend"),
-            plot.draw(words.striptags()),
-            sentence(words),
-            snippet(
-                "from floatlab.experiments.oracles.heads import blind_heads",
-                "",
-                f"print(blind_heads(value_heads={count}, key_heads={self.key_heads}))",
             ),
         )

@@ -1,23 +1,18 @@
 """oracles/: a reference must be independent, and what to do when there is none."""
 
 from floatlab.apps.kit.page import Page
-from floatlab.apps.kit.state import State
-from floatlab.apps.oracles.agreement import Agreement
+from floatlab.apps.oracles.decoding import Decoders
 from floatlab.apps.oracles.ladder import Ladder
+from floatlab.apps.oracles.pairing import Pairing
 from floatlab.apps.oracles.relations import Relations
 from floatlab.apps.oracles.selection import Selection
+from floatlab.apps.oracles.small_programs import SmallPrograms
+from floatlab.apps.oracles.state import OraclesState
 
 
-class OraclesPage(Ladder, Selection, Relations, Agreement):
-    pass
+class OraclesPage(Page):
+    state_class = OraclesState
+    section_classes = (Decoders, SmallPrograms, Relations, Selection, Ladder, Pairing)
 
 
-class Chapter(State):
-    state_class = OraclesPage
-
-
-class Chapter(Page):
-    state_class = Chapter
-
-
-PAGE = Chapter
+PAGE = OraclesPage

@@ -24,7 +24,7 @@ def once(function: Callable[..., Result], *arguments: object) -> Generator[float
     return remembered(f"{function.__module__}.{function.__name__}{arguments}", work())
 
 
-def verdict(passed: bool) -> Markup:
+def pass_badge(passed: bool) -> Markup:
     return badge(passed, _("passes") if passed else _("fails"))
 
 
@@ -35,7 +35,7 @@ def colour(passed: bool) -> str:
 def checks(tests: Iterable[tuple[bool, str, object]]) -> Markup:
     """Each test is whether it passed, what it asks, and what it found."""
     cards = (
-        tag("div", verdict(passed), tag("b", asks), tag("span", found), class_=colour(passed))
+        tag("div", pass_badge(passed), tag("b", asks), tag("span", found), class_=colour(passed))
         for passed, asks, found in tests
     )
     return tag("div", cards, class_="checks")

@@ -1,130 +1,80 @@
 """The four metamorphic relations, each on the correct engine and on a mutant."""
 
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator
 from typing import TypeVar
 
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import counter, field, one_of, optional, seed_field, whole_number
 from floatlab.apps.kit.markup import about, fold, join, note, say, sentence, snippet, tag
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.kit.state import State
-from floatlab.apps.oracles.parts import checks, colour, once, program, verdict
+from floatlab.apps.kit.section import Section, Slow, figure
+from floatlab.apps.oracles.parts import checks, once, program
+from floatlab.apps.oracles.state import CHUNK_ORDERS, OraclesState
+from floatlab.apps.oracles.strips import (
+    VISIBLE,
+    draft_rows,
+    engine_name,
+    gap_row,
+    holds,
+    letters,
+    spans,
+    strip,
+    strip_row,
+)
 from floatlab.experiments.oracles import sessions
-from floatlab.experiments.oracles.sessions import ENGINE_BUGS, GUESSES, TARGETS, Drafted, Gaps
+from floatlab.experiments.oracles.sessions import ENGINE_BUGS, GUESSES, TARGETS, Gaps
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.model.text import decode
-from floatlab.model.weights import CONTEXT
 from floatlab.mutation.runs import PROMPT_LENGTH, Setup
 from floatlab.mutation.versions import UNCHANGED
+from floatlab.translated import Messages
 
 Result = TypeVar("Result", bound=Gaps)
 
-ORDERS = ("forward", "reverse", "pairwise", "strided")
 HALVES = (PROMPT_LENGTH // 2,)
-VISIBLE = str.maketrans(" \n", "␣↵")
-BLIND_SPOTS = {  # why a relation can pass the very bug that it exists to catch
-    "pages": _("The shuffle left the prompt's pages in place, so ignoring the table does no harm."),
-    "chunks": _("With no cut, nothing has to be carried from one chunk to the next."),
-    "restore": _("The saved session is empty, so there is no history to forget."),
-    "drafts": _("Every guess is right, so nothing has to be taken back."),
-}
+# Why a relation can pass the very bug that it exists to catch.
+BLIND_SPOTS = Messages(
+    {
+        "pages": for_later(
+            "The shuffle left the prompt's pages in place, so ignoring the table does no harm."
+        ),
+        "chunks": for_later("With no cut, nothing has to be carried from one chunk to the next."),
+        "restore": for_later("The saved session is empty, so there is no history to forget."),
+        "drafts": for_later("Every guess is right, so nothing has to be taken back."),
+    }
+)
 
 
-def read_cuts(text: str) -> tuple[int, ...]:
-    read = whole_number(1, PROMPT_LENGTH - 1)
-    return tuple(sorted({read(cut) for cut in text.replace(",", " ").split()}))
-
-
-def strip_row(heading: object, cells: Iterable[object], kind: str = "") -> Markup:
-    return tag("tr", tag("th", heading, scope="row"), cells, class_=kind)
-
-
-def wide_cell(text: object, tokens: int) -> Markup:
-    return tag("td", text, colspan=tokens, style=f"--span: {tokens}")
-
-
-def letters(heading: str, text: str) -> Markup:
-    return strip_row(heading, (tag("td", x) for x in text.translate(VISIBLE)), "letters")
-
-
-def spans(heading: str, labels: Sequence[object]) -> Markup:
-    """Neighbours with one label share a cell."""
-    cells = (wide_cell(x, labels.count(x)) for x in dict.fromkeys(labels))
-    return strip_row(heading, cells, "spans")
-
-
-def gap_cell(gap: float) -> Markup:
-    return tag("td", brief(gap, 1) if gap else "=", class_=colour(not gap))
-
-
-def engine_name(name: str) -> str:
-    return _("correct engine") if name == UNCHANGED.name else name
-
-
-def gap_row(name: str, result: Gaps) -> Markup:
-    unused = PROMPT_LENGTH - len(result["gaps"])
-    return strip_row(
-        [tag("b", engine_name(name)), " ", verdict(holds(result))],
-        [wide_cell("", unused) if unused else None, map(gap_cell, result["gaps"])],
-    )
-
-
-def draft_rows(name: str, result: Drafted) -> Markup:
-    greedy = result["greedy"].translate(VISIBLE)
-    verified = result["verified"].translate(VISIBLE).ljust(len(greedy), "∅")
-
-    def cell(got: str, plain: str) -> Markup:
-        instead = got != plain and tag("small", _("not {token}").format(token=plain))
-        return tag("td", got, " ", instead, class_=colour(got == plain))
-
-    heading = tag("b", engine_name(name)), " ", verdict(holds(result))
-    return strip_row(heading, [map(cell, verified, greedy), map(gap_cell, result["gaps"])])
-
-
-def strip(*rows: object) -> Markup:
-    return tag("table", tag("tbody", rows), class_="strip")
-
-
-def holds(result: Gaps) -> bool:
-    return not any(result["gaps"]) and result.get("verified") == result.get("greedy")
-
-
-class Relations(State):
-    seed = seed_field()
-    bug = field("", optional(one_of(list(ENGINE_BUGS))))
-    page_size = counter("4", 1, CONTEXT, [1, 2, 3, 4, 8, 16, 64, CONTEXT])
-    cuts = field("3,4", read_cuts)
-    save_at = counter("4", 0, PROMPT_LENGTH - 1, range(PROMPT_LENGTH))
-    wrong = field("2", one_of({"none": None} | {str(n + 1): n for n in range(GUESSES)}))
-    order = field("pairwise", one_of(ORDERS))
+class Relations(Section):
+    state: OraclesState
 
     def do_cut(self, ticked: str, place: str) -> None:
-        cuts = {*self.cuts, int(place)} if ticked else set(self.cuts) - {int(place)}
-        self.enter("cuts", ",".join(map(str, sorted(cuts))))
+        state = self.state
+        cuts = {*state.cuts, int(place)} if ticked else set(state.cuts) - {int(place)}
+        state.enter("cuts", ",".join(map(str, sorted(cuts))))
 
     def mutant(self, relation: str) -> str:
-        return str(self.bug or TARGETS[relation])
+        return str(self.state.bug or TARGETS[relation])
 
     def both(
         self, relation: str, run: Callable[..., Result], *settings: object
     ) -> Generator[float, None, dict[str, Result]]:
         results = {}
         for name in (UNCHANGED.name, self.mutant(relation)):
-            results[name] = yield from once(run, name, self.seed, *settings)
+            results[name] = yield from once(run, name, self.state.seed, *settings)
         return results
 
     def relation_settings(self, control: Markup) -> Markup:
         bugs = {"": _("the one it exists to catch")} | {name: name for name in ENGINE_BUGS}
         more = ui.row(
-            ui.menu(self, "bug", _("Mutant"), bugs), ui.entry(self, "seed", _("Prompt seed"))
+            ui.menu(self.state, "bug", _("Mutant"), bugs),
+            ui.entry(self.state, "seed", _("Prompt seed")),
         )
         return join(ui.row(control), fold(_("More: another mutant, another prompt"), more))
 
     def by_token(self, how: Markup, results: dict[str, Gaps]) -> Markup:
-        prompt = letters(_("prompt"), decode(Setup.of(seed=self.seed).prompt))
+        prompt = letters(_("prompt"), decode(Setup.of(seed=self.state.seed).prompt))
         return strip(prompt, how, map(gap_row, results, results.values()))
 
     def conclusion(self, relation: str, correct: Gaps, broken: Gaps) -> Markup:
@@ -152,7 +102,7 @@ class Relations(State):
                 f"from floatlab.experiments.oracles.sessions import {name}",
                 "",
                 f"for engine in {[UNCHANGED.name, bug]}:",
-                f"    print({name}(engine, {', '.join(map(repr, (self.seed, *settings)))}))",
+                f"    print({name}(engine, {', '.join(map(repr, (self.state.seed, *settings)))}))",
             ),
         )
 
@@ -166,12 +116,13 @@ class Relations(State):
 
     @figure("entries")
     def page_settings(self) -> Markup:
-        return self.relation_settings(ui.slider(self, "page_size", _("Cells in a page")))
+        return self.relation_settings(ui.slider(self.state, "page_size", _("Cells in a page")))
 
     @figure("seed", "bug", "page_size")
     def paging(self) -> Slow:
-        how = spans(_("stored in page"), sessions.page_places(self.seed, self.page_size))
-        return self.relation("pages", how, sessions.paged, self.page_size)
+        state = self.state
+        how = spans(_("stored in page"), sessions.page_places(state.seed, state.page_size))
+        return self.relation("pages", how, sessions.paged, state.page_size)
 
     @figure("entries")
     def cut_settings(self) -> Markup:
@@ -179,7 +130,9 @@ class Relations(State):
         boxes = (
             tag(
                 "label",
-                tag("input", type="checkbox", name=f"cut:{n}", value=1, checked=n in self.cuts),
+                tag(
+                    "input", type="checkbox", name=f"cut:{n}", value=1, checked=n in self.state.cuts
+                ),
                 tag("span", n),
             )
             for n in range(1, PROMPT_LENGTH)
@@ -191,33 +144,34 @@ class Relations(State):
 
     @figure("seed", "bug", "cuts")
     def chunking(self) -> Slow:
-        how = spans(_("fed in chunk"), sessions.chunk_numbers(self.cuts))
-        return self.relation("chunks", how, sessions.chunked, self.cuts)
+        how = spans(_("fed in chunk"), sessions.chunk_numbers(self.state.cuts))
+        return self.relation("chunks", how, sessions.chunked, self.state.cuts)
 
     @figure("entries")
     def save_settings(self) -> Markup:
-        return self.relation_settings(ui.slider(self, "save_at", _("Tokens before the save")))
+        return self.relation_settings(ui.slider(self.state, "save_at", _("Tokens before the save")))
 
     @figure("seed", "bug", "save_at")
     def restoring(self) -> Slow:
-        parts = [_("saved") if t < self.save_at else _("again") for t in range(PROMPT_LENGTH)]
+        parts = [_("saved") if t < self.state.save_at else _("again") for t in range(PROMPT_LENGTH)]
         how = spans(_("saved, or fed again"), parts)
-        return self.relation("restore", how, sessions.restored, self.save_at)
+        return self.relation("restore", how, sessions.restored, self.state.save_at)
 
     @figure("entries")
     def draft_settings(self) -> Markup:
         options = {"none": _("None")} | {str(n + 1): n + 1 for n in range(GUESSES)}
-        return self.relation_settings(ui.choice(self, "wrong", _("The wrong guess"), options))
+        return self.relation_settings(ui.choice(self.state, "wrong", _("The wrong guess"), options))
 
     @figure("seed", "bug", "wrong")
     def drafting(self) -> Slow:
-        results = yield from self.both("drafts", sessions.drafted, self.wrong)
+        state = self.state
+        results = yield from self.both("drafts", sessions.drafted, state.wrong)
         correct, broken = results.values()
         guesses = (
-            tag("td", tag("mark", guess) if at == self.wrong else guess)
+            tag("td", tag("mark", guess) if at == state.wrong else guess)
             for at, guess in enumerate(correct["draft"].translate(VISIBLE))
         )
-        prompt = decode(Setup.of(seed=self.seed).prompt).translate(VISIBLE)
+        prompt = decode(Setup.of(seed=state.seed).prompt).translate(VISIBLE)
         return join(
             strip(
                 strip_row(
@@ -230,17 +184,17 @@ class Relations(State):
             len(broken["verified"]) < len(broken["greedy"])
             and note(_("∅ is a token that it did not write, since it rejected a right guess.")),
             self.conclusion("drafts", correct, broken),
-            self.sources("drafts", sessions.drafted, self.wrong),
+            self.sources("drafts", sessions.drafted, state.wrong),
         )
 
     @figure("entries")
     def order_settings(self) -> Markup:
-        orders = {name: name for name in ORDERS}
-        return self.relation_settings(ui.choice(self, "order", _("The chunks add"), orders))
+        orders = {name: name for name in CHUNK_ORDERS}
+        return self.relation_settings(ui.choice(self.state, "order", _("The chunks add"), orders))
 
     @figure("seed", "bug", "order")
     def owed(self) -> Slow:
-        results = yield from self.both("chunks", sessions.chunked, HALVES, self.order)
+        results = yield from self.both("chunks", sessions.chunked, HALVES, self.state.order)
         (correct, broken), bug = results.values(), self.mutant("chunks")
         rtol, atol = map(brief, Setup.of().tolerances)
         if holds(correct):
@@ -269,5 +223,5 @@ class Relations(State):
                     bug=tag("b", bug),
                 ),
             ),
-            self.sources("chunks", sessions.chunked, HALVES, self.order),
+            self.sources("chunks", sessions.chunked, HALVES, self.state.order),
         )

@@ -5,11 +5,10 @@ import math
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import counter, field, one_of, optional, whole_number
 from floatlab.apps.kit.markup import join, say, sentence, snippet, table, tag
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.kit.state import State
+from floatlab.apps.kit.section import Section, Slow, figure
 from floatlab.apps.oracles.parts import colour, once
+from floatlab.apps.oracles.state import OraclesState
 from floatlab.experiments.oracles.selection import KEYS, QUERIES, RankedKey, select
 from floatlab.floats.formats import FORMATS
 from floatlab.i18n import _, ngettext
@@ -39,28 +38,23 @@ def cut_table(candidates: list[RankedKey], k: int, label: str) -> Markup:
     return table(head, map(row, candidates), "cut")
 
 
-class Selection(State):
-    key_format = field("fp16", one_of({name: FORMATS[name] for name in ui.MAIN_FORMATS}))
-    k = counter("64", 1, KEYS - 1, [2**power for power in range(11)])
-    query = field("", optional(whole_number(1, QUERIES)))
-
-    def entered(self, name: str) -> None:
-        if name in ("key_format", "k"):
-            self.enter("query", "")  # so that one which changed is on show
+class Selection(Section):
+    state: OraclesState
 
     @figure("entries")
     def key_settings(self) -> Markup:
         formats = {name: FORMATS[name].label for name in ui.MAIN_FORMATS}
         return ui.row(
-            ui.choice(self, "key_format", _("Keys are kept in"), formats),
-            ui.slider(self, "k", _("k, of {n:,} keys").format(n=KEYS)),
+            ui.choice(self.state, "key_format", _("Keys are kept in"), formats),
+            ui.slider(self.state, "k", _("k, of {n:,} keys").format(n=KEYS)),
         )
 
     @figure("key_format", "k", "query")
     def top_k(self) -> Slow:
-        found = yield from once(select, self.key_format.name, self.k)
+        state = self.state
+        found = yield from once(select, state.key_format.name, state.k)
         changed = [n for n, swapped in enumerate(found["swapped"], start=1) if swapped]
-        query = self.query or next(iter(changed), 1)
+        query = state.query or next(iter(changed), 1)
         squares = {
             str(n): tag("i", "✗" if n in changed else "✓", class_=colour(n not in changed))
             for n in range(1, QUERIES + 1)
@@ -82,12 +76,12 @@ class Selection(State):
         label = _("Queries: ✗ marks a changed choice. Click one to see the keys at its cut.")
         return join(
             ui.radios("query", label, named, str(query), "queries"),
-            cut_table(found["cuts"][query - 1], self.k, self.key_format.label),
+            cut_table(found["cuts"][query - 1], state.k, state.key_format.label),
             sentence(moves, say(choices, n=tag("b", len(changed)), queries=QUERIES)),
             snippet(
                 "from floatlab.experiments.oracles.selection import select",
                 "",
-                f'found = select("{self.key_format.name}", k={self.k})',
+                f'found = select("{state.key_format.name}", k={state.k})',
                 'print(found["swapped"], found["typical_move"])',
             ),
         )

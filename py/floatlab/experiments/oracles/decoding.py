@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from floatlab.i18n import for_later
 _PACKED = bytes([0b11_10_01_00, 0b00_01_11_01, 0b01_11_00_10, 0b10_00_01_10])
 _STEPS = np.array([-1, 0, 1, 2, 0, 2, 0, -1, 1, -1, 2, 0, 1, 0, -1, 1])
 
+WEIGHT_COUNT = len(_STEPS)
 SANE_STEPS = 4
 GOOD_CORRELATION = 0.99
 
@@ -25,6 +27,19 @@ DECODERS = {
     ),
     "no-mask": patched("two_bit", for_later("No mask"), ("ravel() & 3", "ravel()")),
 }
+
+
+class StoredCode(NamedTuple):
+    place: int  # of its byte in the file
+    byte: int
+    shift: int  # of its two bits in that byte
+    code: int
+
+
+def stored_code(index: int) -> StoredCode:
+    """Where the file keeps a weight: four to a byte, from the low bits up."""
+    place, pair = divmod(index, 4)
+    return StoredCode(place, _PACKED[place], 2 * pair, _PACKED[place] >> 2 * pair & 3)
 
 
 @dataclass(frozen=True)
