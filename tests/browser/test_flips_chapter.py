@@ -53,6 +53,33 @@ def test_from_dragging_a_logit_to_a_verdict(tab):
     assert tab.link == ""
 
 
+def test_a_click_on_a_point_opens_its_token_and_so_does_the_keyboard(tab):
+    tab.open("flips/")
+    dots = tab.layer("MarginsPlot", "dots")
+    first = dots["series"].index("flip")
+    position = int(dots["key"][first])
+    tab.mouse.click(*tab.point_at("MarginsPlot", dots["across"][first], dots["up"][first]))
+    opened = tab.locator(".opened-token")
+    expect(opened).to_contain_text(f"At position {position},")
+    assert "flips to" in opened.inner_text()
+    tip = tab.locator(f"#flip-{position} table")
+    assert opened.locator("table").text_content() == tip.text_content()
+    assert tab.link == f"#position={position}"
+
+    tab.get_by_label("open a position").press("ArrowDown")
+    expect(opened).to_contain_text(f"At position {position + 1},")
+
+
+def test_a_thing_to_try_keeps_the_readers_text(tab):
+    tab.open("flips/#actual_format=fp32&text=own")
+    tab.get_by_label("Your text").fill("My own words.")
+    tab.settle()
+    tab.get_by_role("link", name="Only add in another order").click()
+    expect(tab.get_by_label("Your text")).to_have_count(0)
+    tab.get_by_role("link", name="a text of your own").click()
+    expect(tab.get_by_label("Your text")).to_have_value("My own words.")
+
+
 def test_a_flips_candidates_show_on_hover_and_on_focus_and_fit_a_small_phone(new_tab):
     tab = new_tab(viewport={"width": 360, "height": 740}, java_script_enabled=False)
     tab.goto(tab.site + "flips/")

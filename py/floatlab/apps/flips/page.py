@@ -1,16 +1,18 @@
 """flips/: a tiny error can change a token; how to compare two models fairly."""
 
-from floatlab.apps.flips.lessons import Lessons
-from floatlab.apps.flips.results import Results
+from floatlab.apps.flips.forced import TeacherForcing
+from floatlab.apps.flips.free import FreeRunning
+from floatlab.apps.flips.near_tie import NearTieSection
+from floatlab.apps.flips.settings import Settings
+from floatlab.apps.flips.state import FlipsState
+from floatlab.apps.flips.traps import Traps
 from floatlab.apps.kit.page import Page
 
 
-class FlipsPage(Results, Lessons):
-    pass
+class FlipsPage(Page):
+    state_class = FlipsState
+    # Slow figures are drawn in this order.
+    section_classes = (NearTieSection, Traps, Settings, FreeRunning, TeacherForcing)
 
 
-class Chapter(Page):
-    state_class = FlipsPage
-
-
-PAGE = Chapter
+PAGE = FlipsPage
