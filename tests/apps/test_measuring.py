@@ -17,6 +17,7 @@ from floatlab.apps.kit.links import fragment_of
 from floatlab.experiments.paired import protocol
 from floatlab.timing.record import read_timing_record
 from timing_samples import RECORD, hyperfine, llama_test
+from walk import drawn
 
 
 def opened(name, link="", *events):
@@ -44,8 +45,8 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         name: fragment_of(**dict(sorted(texts.items()))) for name, texts in defaults.items()
     } == {
         "sampling": "after=&before=&calls=10&draws=1&gain=0.7&new=0&numbers=auto"
-        "&odds=62,14,8,16&old=0&requests=100&runs=5&seed=0&source=&spread=0.8&stop=2",
-        "timing": "hazard=fixed-order&sins=&slow=20",
+        "&odds=62,14,8,16&old=0&requests=100&rerun=&run=&runs=5&seed=0&source=&spread=0.8&stop=2",
+        "timing": "hazard=fixed-order&hazard_pair=&order_pair=&pair=&sins=&slow=20",
     }
 
 
@@ -96,7 +97,7 @@ def test_a_link_leads_to_the_right_words(name, link, figure, expected):
 
 def test_a_bar_dragged_to_the_end_and_back_restores_the_others():
     page = opened("sampling", "", ("drag:2", "100"))
-    assert page.odds == [0, 0, 100, 0]
+    assert page.state.odds == [0, 0, 100, 0]
     page.receive([("drag:2", "8")])
     assert page.state.link == ""
 
@@ -104,7 +105,7 @@ def test_a_bar_dragged_to_the_end_and_back_restores_the_others():
 def test_bad_timings_stay_in_their_box_and_put_the_verdict_out_of_date():
     page = opened("sampling", "before=5 6 7 8&after=1 2 3 4", ("after", "1 2 <x>"))
     assert "1 2 <x>line 1: '<x>' is not a number" in shown(page, "speedup_settings")
-    assert json.loads(page.status.object)["refused"] == {"after": ["speedup"]}
+    assert page.status["refused"] == {"after": ["speedup"]}
     assert "Paste or open" in shown(page, "speedup", ("after", ""), ("before", ""))
 
 
@@ -149,24 +150,37 @@ STATES = {
     "gain": st.sampled_from([0, 10]),
     "spread": st.sampled_from([0.01, 5]),
     "runs": st.integers(1, 5),
+    "rerun": st.integers(1, 30),
+    "run": st.sampled_from(["before:1", "after:5"]),
 }
 
 
+@pytest.fixture(scope="module")
+def sampling_page():
+    """One for all examples, since building its plots takes longer than updating them."""
+    return opened("sampling")
+
+
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.fixed_dictionaries({}, optional=STATES))
-def test_no_state_breaks_a_figure(state):
-    page = opened("sampling", fragment_of(**state))
-    assert "nan" not in shown(page, "speedup")
+def test_no_state_breaks_a_figure(sampling_page, state):
+    assert "nan" not in shown(sampling_page, "speedup", ("link", fragment_of(**state)))
+    assert "NaN" not in "".join(drawn(sampling_page).values())
 
 
 def test_a_sin_runs_beside_the_protocol_and_no_run_replaces_another():
     page = opened("timing", "", ("sin:wrong-cache", "on"))
     assert re.search("Void.*By the protocol.*A fast, wrong cache", shown(page, "race"))
-    first, second = page.runs
+    first, second = page.state.runs
     assert "Measured here" in shown(page, "race", ("sin:wrong-cache", ""), ("sin:minimum", "on"))
-    assert (page.runs, page.shown, page.state.link) == ((first, second), first, "sins=minimum")
+    assert (page.state.runs, page.state.shown, page.state.link) == (
+        (first, second),
+        first,
+        "sins=minimum",
+    )
     assert "The prefill takes" in shown(page, "steps", ("run", ""))
-    assert (page.runs[:2], page.shown) == ((first, second), page.runs[2])
+    assert (page.state.runs[:2], page.state.shown) == ((first, second), page.state.runs[2])
     assert "Download run 2" in shown(page, "records", ("link", ""), ("show", "1"))
     saved = re.search('base64,([^"]*)', page.render()["records"])[1]
     assert read_timing_record(base64.b64decode(saved).decode()) == (second.record, True)
@@ -174,11 +188,11 @@ def test_a_sin_runs_beside_the_protocol_and_no_run_replaces_another():
 
 def test_input_during_a_run_does_not_restart_it():
     page = opened("timing", "", ("run", ""))
-    assert page.measure_a_pair() == 1 / 11
+    assert page.state.measure_a_pair() == 1 / 11
     page.receive([("sin:drop-slow", "on"), ("run", "")])
-    assert page.measure_a_pair() == 2 / 11
+    assert page.state.measure_a_pair() == 2 / 11
     assert "Drop the slow sample" in shown(page, "race")
-    assert len(page.runs) == 1
+    assert len(page.state.runs) == 1
 
 
 def test_a_link_measures_only_when_it_is_clicked():
@@ -198,4 +212,4 @@ def test_an_opened_record_is_recomputed_and_is_not_called_the_readers_machine():
     assert re.search("<b>A made-up machine</b>.*does not follow", shown(page, "records"))
     assert "<b>A made-up" not in page.render()["records"]
     page.receive([("open", "{")])
-    assert ("not JSON" in page.state.notices[0], len(page.runs)) == (True, 1)
+    assert ("not JSON" in page.state.notices[0], len(page.state.runs)) == (True, 1)

@@ -13,6 +13,7 @@ from floatlab.apps.kit import uploads
 from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.scoring.drawing import percent
 from floatlab.apps.scoring.page import PAGE
+from walk import drawn
 
 WORDY = '{"The": -0.001, "B": -8, "A": -12}'
 
@@ -95,7 +96,7 @@ def test_bad_input_names_its_cause_and_stays_in_its_box(name, text, figure, caus
     page = opened("source=own", (name, text))
     assert cause in text_of(page, figure)
     assert html.escape(text) in page.render()[figure]
-    outdated = json.loads(page.status.object)["refused"][name]
+    outdated = page.status["refused"][name]
     assert ("reading" in outdated) == (figure == "settings")
 
 
@@ -169,17 +170,24 @@ STATE = {
 }
 
 
+@pytest.fixture(scope="module")
+def page():
+    """One for all examples, since building its plots takes longer than updating them."""
+    return opened()
+
+
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.fixed_dictionaries({}, optional=STATE))
-def test_no_state_breaks_a_figure(state):
-    page = opened(fragment_of(**state))
+def test_no_state_breaks_a_figure(page, state):
+    page.receive([("link", fragment_of(**state))])
     assert page.state.notices == []
     assert text_of(page, "queue")
-    assert not re.search(r'[ "ML]-?(nan|inf)[ %]', "".join(page.render().values()))
+    assert not re.search(r'[ "ML]-?(nan|inf)[ %]|NaN|Infinity', "".join(drawn(page).values()))
 
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
-    assert PAGE().texts == {
+    assert PAGE().state.texts == {
         "response": '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, '
         '"C": -12.25}]}',
         "labels": "A, B, C, D",
@@ -192,6 +200,7 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "sure": "80",
         "own": "80 of 85",
         "public": "230 of 300",
+        "judged": "",
         "clients": "16",
         "batch": "16",
         "pass_ms": "58",

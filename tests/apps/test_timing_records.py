@@ -26,10 +26,10 @@ def opened(*events):
 @pytest.mark.parametrize("sin", READING_SINS)
 def test_a_downloaded_record_opens_with_its_sin(sin):
     page = opened(("open", json.dumps(RECORD)), (f"sin:{sin}", "on"))
-    saved = base64.b64decode(re.search('base64,([^"]*)', page.records())[1]).decode()
+    saved = base64.b64decode(re.search('base64,([^"]*)', page.render()["records"])[1]).decode()
     again = opened(("open", saved))
-    assert (again.sins, again.claim.ratio) == ({sin}, page.claim.ratio)
-    assert again.shown.summary_is_true
+    assert (again.state.sins, again.state.claim.ratio) == ({sin}, page.state.claim.ratio)
+    assert again.state.shown.summary_is_true
     assert "By the protocol" in Markup(again.render()["race"]).striptags()
 
 

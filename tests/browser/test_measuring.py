@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from floatlab.timing.record import read_timing_record
-from timing_samples import MODEL_SHA256, hyperfine
+from timing_samples import MODEL_SHA256, RECORD, hyperfine
 
 pytestmark = pytest.mark.browser
 
@@ -101,3 +101,44 @@ def test_timing_from_a_run_through_the_sins_to_a_saved_and_opened_record(tab):
     expect(tab.locator("#notices")).to_contain_text("not a record")
     tab.get_by_label("Show run 2").click()
     assert tab.link == "#sins=wrong-cache"
+
+
+def click_point(tab, plot, key):
+    """Returns the point's tooltip."""
+    dots = tab.layer(plot, "dots")
+    place = dots["key"].index(key)
+    at = tab.point_at(plot, dots["across"][place], dots["up"][place])
+    tooltip = tab.tooltip().text_content()
+    tab.mouse.click(*at)
+    return tooltip
+
+
+def test_a_click_opens_a_rerun_or_a_run_and_so_does_the_keyboard(tab):
+    tab.open("sampling/#before=9,8,12,10,9&after=5,4,6,5,5")
+    assert click_point(tab, "RerunsPlot", 7).startswith("rerun7percentileP50")
+    expect(tab.figure("reruns")).to_contain_text("Rerun 7.")
+    assert sum(tab.layer("LatencyPlot-rerun", "bars")["top"]) == 100
+    menu = tab.get_by_label("Open a rerun")
+    menu.press("ArrowDown")
+    expect(tab.figure("reruns")).to_contain_text("Rerun 8.")
+    expect(menu).to_be_focused()
+
+    assert click_point(tab, "RunsPlot", "before:3") == "sidebeforerun3time12"
+    expect(tab.figure("speedup")).to_contain_text("Before, run 3. It took 12,")
+    tab.mouse.click(*tab.point_at("TasksPlot", 100, 63.4))
+    expect(tab.figure("tasks")).to_contain_text("With 100 calls")
+
+
+def test_a_click_opens_a_pair_under_its_plot(tab):
+    tab.open("timing/")
+    tab.set_input_files("[type=file]", as_file(json.dumps(RECORD)))
+    expect(tab.figure("race")).to_contain_text("From your file")
+    assert click_point(tab, "PairsPlot", 1) == "sideno cachepair1time, ms996.09375"  # 17 × 60/1024
+    expect(tab.figure("race").locator(".opened-point")).to_contain_text("warm-up")
+    assert tab.layer("StepsPlot-pair", "dots")["y"][:17] == [58.59375] * 17
+    click_point(tab, "OrderPlot", 9)
+    expect(tab.figure("order_effect").locator(".opened-point")).to_contain_text("Pair 9")
+    click_point(tab, "PairsPlot-hazard", 4)
+    expect(tab.figure("known_truth").locator(".opened-point")).to_contain_text("Pair 4")
+    tab.figure("race").get_by_label("Open a pair").select_option("")
+    assert tab.link == "#order_pair=9&hazard_pair=4"

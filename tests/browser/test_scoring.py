@@ -86,3 +86,19 @@ def test_a_stream_from_powershell_labels_of_two_words_and_a_reload(tab):
     tab.get_by_label("Labels").fill("是，否")
     tab.locator("textarea").fill('{"是的": -0.001, "否": -9, "是": -20}')
     assert "No decision" in tab.text("reading")
+
+
+def test_a_click_opens_an_answer_and_chooses_a_number_of_clients(tab):
+    tab.open("scoring/")
+    dots = tab.layer("ConfidencePlot", "dots")
+    place = dots["x"].index(min(dots["x"]))
+    at = tab.point_at("ConfidencePlot", dots["x"][place], dots["y"][place])
+    expect(tab.tooltip()).to_contain_text(dots["question"][place])
+    tab.mouse.click(*at)
+    opened = tab.figure("confidence").locator(".opened-point")
+    expect(opened.locator(".option.chosen")).to_contain_text(f"{dots['x'][place]:.1f}%")
+    tab.get_by_label("Open an answer").select_option("20:written")
+    expect(opened).to_contain_text("The right answer is “negative”")
+
+    tab.mouse.click(*tab.point_at("ThroughputPlot", 128, 51))
+    expect(tab.figure("queue")).to_contain_text("128 clients get")

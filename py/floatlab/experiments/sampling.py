@@ -58,9 +58,13 @@ class Server:
     def mean_length(self) -> float:
         return 1 / self.stop
 
+    def rerun_lengths(self, requests: int, count: int, seed: int = 0) -> Array:
+        """The answer lengths of `count` benchmarks, a row for each."""
+        return self.lengths(count * requests, seed).reshape(count, requests)
+
     def reruns(self, requests: int, count: int, seed: int = 0) -> dict[int, Array]:
         """The percentiles of latency that each of `count` benchmarks would report."""
-        runs = latency(self.lengths(count * requests, seed)).reshape(count, requests)
+        runs = latency(self.rerun_lengths(requests, count, seed))
         return {
             percent: np.array([percentile(run, percent) for run in runs]) for percent in PERCENTS
         }

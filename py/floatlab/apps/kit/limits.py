@@ -92,7 +92,7 @@ class Limits:
                 "preferred": list(ticks),
             }
         elif isinstance(self._ticker, FixedTicker):
-            self._ticker.ticks = list(named)
+            self._ticker.ticks = sorted(named)  # or NoOverlap would drop their labels
         self._axis.formatter.args = {
             "labels": list(named.items()),
             "log": self.is_log,

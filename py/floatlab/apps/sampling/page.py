@@ -1,22 +1,16 @@
-"""sampling/: latency is a distribution; what a percentile and a speedup need."""
+"""The page: its state, and its sections."""
 
 from floatlab.apps.kit.page import Page
-from floatlab.apps.kit.state import State
 from floatlab.apps.sampling.speedup import SpeedupLab
+from floatlab.apps.sampling.state import SamplingState
 from floatlab.apps.sampling.tails import Tails
+from floatlab.apps.sampling.tasks import Tasks
 from floatlab.apps.sampling.tokens import Tokens
 
 
-class SamplingPage(SpeedupLab, Tails, Tokens):
-    pass
+class SamplingPage(Page):
+    state_class = SamplingState
+    section_classes = (Tokens, Tails, Tasks, SpeedupLab)
 
 
-class Chapter(State):
-    state_class = SamplingPage
-
-
-class Chapter(Page):
-    state_class = Chapter
-
-
-PAGE = Chapter
+PAGE = SamplingPage

@@ -5,23 +5,26 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from floatlab.apps.kit.links import fragment_of
-from floatlab.apps.kit.markup import join, minus, note, table, tag
+from floatlab.apps.kit.markup import badge, join, minus, note, table, tag
 from floatlab.errors import quoted
 from floatlab.experiments.scoring.judging import Tally
 from floatlab.experiments.scoring.label_tokens import plain
 from floatlab.experiments.scoring.reader import Decision
 from floatlab.experiments.scoring.recordings import Reply, recording
-from floatlab.i18n import _, listing
-from floatlab.readers.responses import Candidate
+from floatlab.i18n import _, for_later, listing
+from floatlab.readers.responses import Candidate, read_response
+from floatlab.translated import Messages
 
-TOPIC_NAMES = {
-    "classifying": _("Classifying"),
-    "words": _("Words"),
-    "facts": _("Facts"),
-    "arithmetic": _("Arithmetic"),
-    "ratings": _("Ratings from 1 to 10"),
-    "forgotten": _("Options forgotten"),
-}
+TOPIC_NAMES = Messages(
+    {
+        "classifying": for_later("Classifying"),
+        "words": for_later("Words"),
+        "facts": for_later("Facts"),
+        "arithmetic": for_later("Arithmetic"),
+        "ratings": for_later("Ratings from 1 to 10"),
+        "forgotten": for_later("Options forgotten"),
+    }
+)
 FIRST_TOKENS, MOST_TOKENS, MOST_LABELS, LONGEST_TOKEN = 5, 8, 6, 16
 
 
@@ -72,6 +75,25 @@ def stages(*each: object) -> Markup:
 def prompt(reply: Reply) -> Markup:
     title = _("Asked of {model}").format(model=recording().model)
     return stage(title, tag("div", reply.prompt, class_="prompt"))
+
+
+def reply_stages(reply: Reply, decision: Decision | None, title: str, colour: str = "a") -> Markup:
+    """From a recorded reply's prompt, through its tokens, to a decision with that title."""
+    tokens = token_table(read_response(reply.top).candidates(0), reply.labels, decision)
+    return stages(
+        prompt(reply),
+        stage(_("Its top_logprobs"), tokens),
+        stage(title, decision_bars(decision, reply.choices, colour)),
+    )
+
+
+def marked(reply: Reply, decision: Decision) -> Markup | None:
+    answer = reply.question.answer
+    if answer is None:
+        return None
+    if reply.choices[decision.label] == answer:
+        return badge(True, _("That is right."))
+    return badge(False, _("The right answer is “{answer}”.").format(answer=answer))
 
 
 def token_table(

@@ -6,83 +6,45 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import counter, field, one_of, optional
-from floatlab.apps.kit.links import fields_of, fits_link, fragment_of
+from floatlab.apps.kit.links import fits_link
 from floatlab.apps.kit.markup import badge, copyable, fold, join, note, say, sentence, snippet, tag
-from floatlab.apps.kit.section import figure
-from floatlab.apps.kit.state import State
+from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.uploads import file_input, take
 from floatlab.apps.scoring import drawing as draw
+from floatlab.apps.scoring.state import EXAMPLE, OWN, ScoringState
 from floatlab.errors import InputError
-from floatlab.experiments.scoring.label_tokens import checked_labels, parse_labels, plain
+from floatlab.experiments.scoring.label_tokens import plain
 from floatlab.experiments.scoring.reader import Decision, choose
 from floatlab.experiments.scoring.recordings import RESPONSE_SHAPES, Reply, recording
 from floatlab.i18n import _, pgettext
 from floatlab.readers.encoding import decode_text
 from floatlab.readers.responses import Candidate, read_response
 
-EXAMPLE = '{"top_logprobs": [{"B": -0.0, " B": -9.25, "A": -10.5, "The": -11.0, "C": -12.25}]}'
 
-OWN = ("response", "labels", "position")
-
-
-class Lab(State):
-    response = field(EXAMPLE, optional(read_response))
-    labels = field("A, B, C, D", lambda text: checked_labels(parse_labels(text)))
-    position = counter("0", 0, 10**6)
-    question = counter("3", 1, len(recording().replies))
-    order = field("written", one_of(["written", "reversed"]))
-    shape = field("chat", one_of(RESPONSE_SHAPES))
-    source = field("recorded", one_of(["recorded", "own"]))  # last, so that a link's choice holds
-
-    def entered(self, name: str) -> None:
-        if name in (*OWN, "question"):
-            self.enter("source", "own" if name in OWN else "recorded")
-
-    def linked_texts(self) -> dict[str, str]:
-        texts = super().linked_texts()
-        implied = texts.keys() & {*OWN, "question"}
-        return texts | {"source": self.source} if implied else texts
-
-    @property
-    def link(self) -> str:
-        """A link that left the reader's response out would bring the example back in its place."""
-        texts = self.linked_texts()
-        if "response" in (*self.unlinked, *self.refused):
-            texts |= {"response": "", "source": self.source}
-        return fragment_of(**{name: text for name, text in texts.items() if fits_link(text)})
-
-    def do_link(self, fragment: str) -> None:
-        given = fields_of(fragment)
-        if "response" in self.unlinked and given.get("response") == "":  # it stands for this text
-            del given["response"]
-        super().do_link(fragment_of(**given))
+class Lab(Section):
+    state: ScoringState
 
     def do_open(self, event: str) -> None:
         ((_name, data),) = take(event)
-        self.enter("response", decode_text(data))
-
-    @property
-    def reply(self) -> Reply:
-        replies: tuple[Reply, ...] = recording().replies[self.question - 1]
-        return replies[-1 if self.order == "reversed" else 0]
+        self.state.enter("response", decode_text(data))
 
     @figure("entries")
     def settings(self) -> Markup:
         sources = {"recorded": _("Recorded"), "own": _("Your own")}
-        source = ui.choice(self, "source", _("Response"), sources)
-        if self.source == "own":
+        source = ui.choice(self.state, "source", _("Response"), sources)
+        if self.state.source == "own":
             return self.own_settings(source)
         orders = {"written": _("As written"), "reversed": _("Reversed")}
         return ui.row(
             source,
             self.question_menu(),
-            bool(self.reply.question.orders[1:]) and ui.choice(self, "order", _("Options"), orders),
+            bool(self.state.reply.question.orders[1:])
+            and ui.choice(self.state, "order", _("Options"), orders),
         )
 
     def question_menu(self) -> Markup:
         def item(reply: Reply) -> Markup:
-            chosen = reply.number == self.question
+            chosen = reply.number == self.state.question
             return tag("option", reply.question.text, value=reply.number, selected=chosen)
 
         groups = (
@@ -94,29 +56,29 @@ class Lab(State):
         return ui.labelled(_("Question"), tag("select", groups, name="question"), kind="wide")
 
     def own_settings(self, source: Markup) -> Markup:
-        box = ui.text_area(self, "response", self.texts["response"])
+        box = ui.text_area(self.state, "response", self.state.texts["response"])
         hint = _("Paste a response or a stream, from an OpenAI-style server or Ollama")
         return join(
             ui.row(
                 source,
-                ui.entry(self, "labels", _("Labels"), kind="wide"),
-                ui.entry(self, "position", _("Token, from 0")),
+                ui.entry(self.state, "labels", _("Labels"), kind="wide"),
+                ui.entry(self.state, "position", _("Token, from 0")),
                 tag(
                     "div",
                     tag("label", file_input("open"), _("Open a file"), class_="as-button"),
                     class_="control unlabelled",
                 ),
             ),
-            ui.row(ui.labelled(hint, box, ui.problem(self, "response"), kind="wide")),
-            "response" in self.unlinked
+            ui.row(ui.labelled(hint, box, ui.problem(self.state, "response"), kind="wide")),
+            "response" in self.state.unlinked
             and note(_("This response is too long for a link, so it stays on this page.")),
         )
 
     @figure("source", "question", "order", "shape", *OWN)
     def reading(self) -> Markup:
-        if self.source == "own":
+        if self.state.source == "own":
             return self.own_reading()
-        reply = self.reply
+        reply = self.state.reply
         candidates = read_response(reply.top).candidates(0)
         decision, said = read(candidates, reply.labels)
         wrote = say(
@@ -125,18 +87,18 @@ class Lab(State):
         )
         return join(
             stages(candidates, reply.choices, decision, draw.prompt(reply)),
-            sentence(said, decision and marked(reply, decision), wrote),
+            sentence(said, decision and draw.marked(reply, decision), wrote),
             fold(
                 _("The response"),
                 ui.row(
                     ui.choice(
-                        self,
+                        self.state,
                         "shape",
                         pgettext("of a response", "Shape"),
                         {shape: shape for shape in RESPONSE_SHAPES},
                     )
                 ),
-                copyable(json.dumps(reply.response(self.shape), ensure_ascii=False)),
+                copyable(json.dumps(reply.response(self.state.shape), ensure_ascii=False)),
                 note(
                     _("Measured with {model}, and put in the shape that a server sends.").format(
                         model=recording().model
@@ -147,22 +109,24 @@ class Lab(State):
         )
 
     def own_reading(self) -> Markup:
-        if self.response is None:
+        if self.state.response is None:
             return sentence(_("Paste a response above, or open a file. It stays on this page."))
         try:
-            candidates = self.response.candidates(self.position)
+            candidates = self.state.response.candidates(self.state.position)
         except InputError as error:
             return sentence(raised(error))
-        decision, said = read(candidates, self.labels, self.response.written(self.position))
-        text, count = self.texts["response"], len(self.response.steps)
+        decision, said = read(
+            candidates, self.state.labels, self.state.response.written(self.state.position)
+        )
+        text, count = self.state.texts["response"], len(self.state.response.steps)
         which = _("The response has {n:,} tokens. This is token {at:,}, counted from 0.")
         return join(
-            stages(candidates, {label: label for label in self.labels}, decision),
+            stages(candidates, {label: label for label in self.state.labels}, decision),
             sentence(said, decision and against_greedy(candidates[0], decision)),
             text == EXAMPLE
             and note(tag("b", _("This is an example.")), _("Paste your own response over it.")),
-            count > 1 and note(which.format(n=count, at=self.position)),
-            fits_link(text) and code(repr(text), self.labels, self.position, decision),
+            count > 1 and note(which.format(n=count, at=self.state.position)),
+            fits_link(text) and code(repr(text), self.state.labels, self.state.position, decision),
         )
 
 
@@ -193,15 +157,6 @@ def stages(
         draw.stage(_("Its top_logprobs"), draw.token_table(candidates, list(options), decision)),
         draw.stage(_("The decision"), draw.decision_bars(decision, options)),
     )
-
-
-def marked(reply: Reply, decision: Decision) -> Markup | None:
-    answer = reply.question.answer
-    if answer is None:
-        return None
-    if reply.choices[decision.label] == answer:
-        return badge(True, _("That is right."))
-    return badge(False, _("The right answer is “{answer}”.").format(answer=answer))
 
 
 def against_greedy(likeliest: Candidate, decision: Decision) -> Markup:

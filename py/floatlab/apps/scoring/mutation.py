@@ -5,39 +5,42 @@ from collections.abc import Generator
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import field, one_of
 from floatlab.apps.kit.markup import badge, join, note, say, sentence, snippet, table, tag
 from floatlab.apps.kit.patches import diff
 from floatlab.apps.kit.remembered import remembered
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.kit.state import State
+from floatlab.apps.kit.section import Section, Slow, figure
 from floatlab.apps.scoring import drawing as draw
+from floatlab.apps.scoring.state import ScoringState
 from floatlab.experiments.scoring import bugs
 from floatlab.experiments.scoring.bugs import BUGS, TESTS
-from floatlab.i18n import _
-from floatlab.readers.responses import read_response
+from floatlab.i18n import _, for_later
+from floatlab.translated import Messages
 
-SUMMARIES = {
-    "smoke": _("any label will do"),
-    "example": _("one tidy case"),
-    "letters": _("as greedy, on A to D"),
-    "ratings": _("as greedy, on 1 to 10"),
-    "no-label": _("as greedy, on words"),
-}
-CAUSES = {
-    "overwrite": _(
-        "The model lists a letter twice, with and without a space. Once the space is stripped, the "
-        "unlikely one overwrites the likely one."
-    ),
-    "prefix": _(
-        "The token 1 also counts for the label 10. They tie, and the first label wins, so the "
-        "choice goes wrong only when the scale is reversed."
-    ),
-    "uniform": _(
-        "No label is listed, so all get an equal share and the first wins. A run of such answers "
-        "looks like a model that is fond of A."
-    ),
-}
+SUMMARIES = Messages(
+    {
+        "smoke": for_later("any label will do"),
+        "example": for_later("one tidy case"),
+        "letters": for_later("as greedy, on A to D"),
+        "ratings": for_later("as greedy, on 1 to 10"),
+        "no-label": for_later("as greedy, on words"),
+    }
+)
+CAUSES = Messages(
+    {
+        "overwrite": for_later(
+            "The model lists a letter twice, with and without a space. Once the space is "
+            "stripped, the unlikely one overwrites the likely one."
+        ),
+        "prefix": for_later(
+            "The token 1 also counts for the label 10. They tie, and the first label wins, so the "
+            "choice goes wrong only when the scale is reversed."
+        ),
+        "uniform": for_later(
+            "No label is listed, so all get an equal share and the first wins. A run of such "
+            "answers looks like a model that is fond of A."
+        ),
+    }
+)
 
 
 def kills() -> Generator[float, None, dict[str, dict[str, str]]]:
@@ -50,8 +53,8 @@ def kills() -> Generator[float, None, dict[str, dict[str, str]]]:
     return found
 
 
-class Mutation(State):
-    bug = field("overwrite", one_of(BUGS))
+class Mutation(Section):
+    state: ScoringState
 
     @figure()
     def kill_table(self) -> Slow:
@@ -83,25 +86,18 @@ class Mutation(State):
 
     @figure("bug")
     def witness(self) -> Markup:
-        reply, decision = bugs.witness(self.bug)
-        tokens = draw.token_table(read_response(reply.top).candidates(0), reply.labels, decision)
+        reply, decision = bugs.witness(self.state.bug)
         return join(
-            ui.row(ui.choice(self, "bug", _("Watch a bug"), {name: name for name in BUGS})),
-            diff(self.bug),
-            draw.stages(
-                draw.prompt(reply),
-                draw.stage(_("Its top_logprobs"), tokens),
-                draw.stage(
-                    _("The buggy decision"), draw.decision_bars(decision, reply.choices, "bad")
-                ),
-            ),
+            ui.row(ui.choice(self.state, "bug", _("Watch a bug"), {name: name for name in BUGS})),
+            diff(self.state.bug),
+            draw.reply_stages(reply, decision, _("The buggy decision"), "bad"),
             sentence(
                 say(
                     _("Greedy decoding wrote {text}, and this reader picks {label}."),
                     text=tag("b", reply.text),
                     label=tag("b", decision and decision.label, class_="tint bad"),
                 ),
-                CAUSES[self.bug.name],
+                CAUSES[self.state.bug.name],
                 draw.link_to(reply, _("See the correct reader on it.")),
             ),
         )

@@ -1,25 +1,17 @@
-"""scoring/: reading a decision from logprobs, and how that reader goes wrong."""
+"""The page: its state, and its sections."""
 
 from floatlab.apps.kit.page import Page
-from floatlab.apps.kit.state import State
 from floatlab.apps.scoring.judge import Judge
 from floatlab.apps.scoring.lab import Lab
 from floatlab.apps.scoring.load import Queue
 from floatlab.apps.scoring.mutation import Mutation
+from floatlab.apps.scoring.state import ScoringState
 
 
-class ScoringPage(Queue, Judge, Mutation, Lab):
+class ScoringPage(Page):
+    state_class = ScoringState
+    section_classes = (Lab, Mutation, Judge, Queue)
     previewed = ("set",)
 
 
-class Chapter(State):
-    state_class = ScoringPage
-    previewed = ("set",)
-
-
-class Chapter(Page):
-    state_class = Chapter
-    previewed = ("set",)
-
-
-PAGE = Chapter
+PAGE = ScoringPage

@@ -3,11 +3,11 @@
 from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
-from floatlab.apps.kit.fields import counter, field, one_of
 from floatlab.apps.kit.markup import join, note, say, sentence, snippet, table, tag
-from floatlab.apps.kit.section import figure
-from floatlab.apps.kit.state import State
-from floatlab.apps.timing import plots
+from floatlab.apps.kit.section import Section, figure
+from floatlab.apps.timing.findings import conclusions, pair_opener
+from floatlab.apps.timing.plots import PairsPlot
+from floatlab.apps.timing.state import TimingState
 from floatlab.experiments.paired.simulated import HAZARDS, TRUE_SECONDS, RunSummary, simulate
 from floatlab.floats.text import brief
 from floatlab.i18n import _
@@ -16,42 +16,44 @@ from floatlab.timing.sins import SINS
 STEADY, QUICK, GOAL = [8, 8, 8], [4, 4], 10  # ms
 
 
-class Hazards(State):
-    hazard = field("fixed-order", one_of(list(SINS)))
-    slow = counter("20", 4, 1000, range(4, 41))
+class Hazards(Section):
+    state: TimingState
 
     @figure("entries")
     def hazard_setting(self) -> Markup:
-        return ui.row(ui.radios("hazard", _("The sin"), SINS, self.hazard, "chips"))
+        return ui.row(ui.radios("hazard", _("The sin"), SINS, self.state.hazard, "chips"))
 
-    @figure("hazard")
+    @figure("hazard", "hazard_pair")
     def known_truth(self) -> Markup:
-        claim = simulate(self.hazard, sinning=True)
+        claim = simulate(self.state.hazard, sinning=True)
         truth = _("Both sides really take {n} ms, so the true ratio is 1.")
         return join(
             note(
                 tag("b", _("Simulated.")),
                 truth.format(n=brief(1000 * TRUE_SECONDS)),
-                HAZARDS[self.hazard],
+                HAZARDS[self.state.hazard],
             ),
-            plots.pairs_plot(claim),
-            plots.conclusions(claim, simulate(self.hazard, sinning=False)),
+            self.views.plot(PairsPlot, "hazard").update(
+                claim, "hazard_pair", self.state.hazard_pair
+            ),
+            pair_opener(self.state, "hazard_pair", claim, range(len(claim.pairs))),
+            conclusions(claim, simulate(self.state.hazard, sinning=False)),
             snippet(
                 "from floatlab.experiments.paired.simulated import simulate",
                 "",
                 "for sinning in (False, True):",
-                f'    claim = simulate("{self.hazard}", sinning)',
+                f'    claim = simulate("{self.state.hazard}", sinning)',
                 "    print(claim.void, claim.ratio, claim.ratio_range)",
             ),
         )
 
     @figure("entries")
     def slow_setting(self) -> Markup:
-        return ui.row(ui.slider(self, "slow", _("The new version's slowest run, ms")))
+        return ui.row(ui.slider(self.state, "slow", _("The new version's slowest run, ms")))
 
     @figure("slow")
     def slow_sample(self) -> Markup:
-        runs = {_("Old"): STEADY, _("New"): [*QUICK, self.slow], _("New, tidied"): QUICK}
+        runs = {_("Old"): STEADY, _("New"): [*QUICK, self.state.slow], _("New, tidied"): QUICK}
         old, new, _tidied = outlooks = [RunSummary.of(times, GOAL) for times in runs.values()]
         rows = [
             (name, ", ".join(map(str, times)), brief(x.median), brief(x.mean), x.missed)

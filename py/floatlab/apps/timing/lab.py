@@ -1,4 +1,4 @@
-"""The real run: its pairs, its steps, its order effect, and its record."""
+"""The real run: its pairs, its steps, and its order effect."""
 
 import time
 
@@ -6,8 +6,6 @@ from markupsafe import Markup
 
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.markup import (
-    copyable,
-    download,
     fold,
     join,
     note,
@@ -17,29 +15,30 @@ from floatlab.apps.kit.markup import (
     tag,
 )
 from floatlab.apps.kit.scheduler import SLICE_SECONDS
-from floatlab.apps.kit.section import Slow, figure
-from floatlab.apps.timing import plots
-from floatlab.apps.timing.state import Run, TimingState
+from floatlab.apps.kit.section import Section, Slow, figure
+from floatlab.apps.timing.findings import conclusions, pair_opener
+from floatlab.apps.timing.plots import OrderPlot, PairsPlot, StepsPlot
+from floatlab.apps.timing.state import RESULTS, Run, TimingState
 from floatlab.errors import InputError
 from floatlab.experiments.paired.decoder import model_sha256
-from floatlab.i18n import _, pgettext
-from floatlab.records import MAX_RECORD_BYTES
+from floatlab.i18n import _, for_later
 from floatlab.timing import PAIRS, WARM_UPS, paired_report
-from floatlab.timing.report import ratio_text
+from floatlab.timing.conclusion import Conclusion
 from floatlab.timing.sins import SINS, in_order
 
-RESULTS = ("sins", "runs", "chosen")
 REPORTED_MS = 14.6855, 9.4708  # medians that others measured, without the cache and with it
-RUN_FIRST = _("Nothing is measured yet. Run the protocol, at the top of the page.")
+RUN_FIRST = for_later("Nothing is measured yet. Run the protocol, at the top of the page.")
 
 
-class Lab(TimingState):
+class Lab(Section):
+    state: TimingState
+
     @figure("entries", "runs")
     def settings(self) -> Markup:
         boxes = (
             tag(
                 "label",
-                tag("input", type="checkbox", name=f"sin:{sin}", checked=sin in self.sins),
+                tag("input", type="checkbox", name=f"sin:{sin}", checked=sin in self.state.sins),
                 tag("span", label),
             )
             for sin, label in SINS.items()
@@ -47,27 +46,34 @@ class Lab(TimingState):
         label = _("Commit a sin")
         chips = tag("div", boxes, class_="chips", role="group", aria_label=label)
         start = ui.button(
-            _("Run again") if self.runs else _("Run it here"), "run", class_="primary"
+            _("Run again") if self.state.runs else _("Run it here"), "run", class_="primary"
         )
         return ui.row(
             tag("div", start, class_="control start"),
             tag("div", tag("span", label, class_="label"), chips, class_="control wide"),
         )
 
-    @figure(*RESULTS, "waiting")
+    @figure(*RESULTS, "waiting", "pair")
     def race(self) -> Slow:
         # A pair cannot be interrupted, so sit out this slice: the click is then answered first.
         slice_end = time.perf_counter() + SLICE_SECONDS
-        while self.waiting and time.perf_counter() < slice_end:
+        while self.state.waiting and time.perf_counter() < slice_end:
             yield 0.0
-        while self.waiting:
+        while self.state.waiting:
             try:
-                yield self.measure_a_pair()  # nothing is drawn meanwhile: that would slow a side
+                # Nothing is drawn meanwhile: that would slow a side.
+                yield self.state.measure_a_pair()
             except InputError as error:
-                self.waiting = ()
-                return join(plots.pairs_plot(None), sentence(str(error)))
-        words = self.findings(self.shown) if self.shown else self.invitation()
-        return join(plots.pairs_plot(self.claim), words, reported(), self.code())
+                self.state.waiting = ()
+                return join(self.pairs_plot(None), sentence(str(error)))
+        words = self.findings(self.state.shown) if self.state.shown else self.invitation()
+        return join(self.pairs_plot(self.state.claim), words, reported(), self.code())
+
+    def pairs_plot(self, claim: Conclusion | None) -> Markup:
+        return join(
+            self.views.plot(PairsPlot).update(claim, "pair", self.state.pair),
+            claim and pair_opener(self.state, "pair", claim, range(len(claim.pairs)), self.views),
+        )
 
     def invitation(self) -> Markup:
         message = _(
@@ -76,16 +82,16 @@ class Lab(TimingState):
         )
         return sentence(
             message.format(warm=WARM_UPS, pairs=PAIRS),
-            self.sins
-            and _("Sins to commit: {sins}.").format(sins=paired_report.sin_list(self.sins)),
+            self.state.sins
+            and _("Sins to commit: {sins}.").format(sins=paired_report.sin_list(self.state.sins)),
         )
 
     def findings(self, run: Run) -> Markup:
-        claim = run.record.conclusion(self.sins)
+        claim = run.record.conclusion(self.state.sins)
         head, *rows = paired_report.pair_rows(claim)
         source = _("From your file.") if run.opened else _("Measured here.")
         return join(
-            plots.conclusions(claim, self.baseline(run)),
+            conclusions(claim, self.state.baseline(run)),
             fold(
                 _("Every pair, in figures"),
                 tag("div", table(head, rows), tabindex=0),
@@ -102,17 +108,17 @@ class Lab(TimingState):
         return snippet(
             "from floatlab.experiments.paired.protocol import measure",
             "",
-            f"sins = frozenset({in_order(self.sins) or ''})",
+            f"sins = frozenset({in_order(self.state.sins) or ''})",
             "claim = measure(sins=sins).conclusion(sins)",
             "print(claim.void, claim.ratio, claim.ratio_range)",
         )
 
     @figure(*RESULTS)
     def steps(self) -> Markup:
-        claim = self.claim
+        claim = self.state.claim
         return join(
-            plots.steps_plot(claim),
-            sentence(paired_report.step_sentence(claim) if claim else RUN_FIRST),
+            self.views.plot(StepsPlot).update(claim),
+            sentence(paired_report.step_sentence(claim) if claim else _(RUN_FIRST)),
             snippet(
                 "from floatlab.experiments.paired.decoder import Decoder",
                 "from floatlab.stats.timing import laps",
@@ -122,58 +128,15 @@ class Lab(TimingState):
             ),
         )
 
-    @figure(*RESULTS)
+    @figure(*RESULTS, "order_pair")
     def order_effect(self) -> Markup:
-        claim = self.claim
-        words = paired_report.order_sentences(claim) if claim else [RUN_FIRST]
-        return join(plots.order_plot(claim), sentence(*words))
-
-    @figure(*RESULTS)
-    def records(self) -> Markup:
-        chooser = tag(
-            "input", type="file", name="open", accept=".json", data_limit=MAX_RECORD_BYTES
-        )
-        shown, rows = self.shown, [self.record_row(place) for place in range(len(self.runs))]
+        claim = self.state.claim
+        words = paired_report.order_sentences(claim) if claim else [_(RUN_FIRST)]
         return join(
-            table(
-                [pgettext("a noun", "Run"), _("Made"), _("Ratio of medians"), ""], rows, "records"
-            )
-            if rows
-            else sentence(_("There are no records yet. Each run adds one here.")),
-            shown and note(paired_report.provenance(shown.record)),
-            shown
-            and not shown.summary_is_true
-            and tag("p", _(paired_report.UNTRUE_SUMMARY), class_="problem"),
-            ui.row(
-                shown and self.saver(shown),
-                tag("label", chooser, _("Open a record…"), class_="as-button"),
-            ),
-            copyable(" ".join(["floatlab timing", *(f"--sin {s}" for s in in_order(self.sins))])),
+            self.views.plot(OrderPlot).update(claim, self.state.order_pair),
+            claim and pair_opener(self.state, "order_pair", claim, claim.places, self.views),
+            sentence(*words),
         )
-
-    def saver(self, run: Run) -> Markup:
-        stamp = "".join(filter(str.isdecimal, run.record.date))[:14]
-        label = _("Download run {n}").format(n=self.runs.index(run) + 1)
-        text = run.record.read_with(self.sins).to_json()
-        return download(label, f"floatlab-timing-{stamp}.json", text)
-
-    def record_row(self, place: int) -> list[object]:
-        run = self.runs[place]
-        claim = run.record.conclusion(frozenset(run.record.reading_sins))
-        is_shown = run is self.shown
-        button = ui.button(
-            _("Shown") if is_shown else _("Show"),
-            "show",
-            place,
-            aria_label=not is_shown and _("Show run {n}").format(n=place + 1),
-            aria_pressed=str(is_shown).lower(),
-        )
-        return [
-            _("{n}, from a file").format(n=place + 1) if run.opened else place + 1,
-            paired_report.sin_list(claim.sins),
-            _("void") if claim.void else ratio_text(claim.ratio) + "×",
-            button,
-        ]
 
 
 def reported() -> Markup:

@@ -1,16 +1,15 @@
-"""timing/: how to time two implementations so that the ratio can be audited."""
+"""The page: its state, and its sections."""
 
 from floatlab.apps.kit.page import Page
 from floatlab.apps.timing.hazards import Hazards
 from floatlab.apps.timing.lab import Lab
+from floatlab.apps.timing.records import Records
+from floatlab.apps.timing.state import TimingState
 
 
-class TimingPage(Hazards, Lab):
-    pass
+class TimingPage(Page):
+    state_class = TimingState
+    section_classes = (Lab, Hazards, Records)
 
 
-class Chapter(Page):
-    state_class = TimingPage
-
-
-PAGE = Chapter
+PAGE = TimingPage

@@ -2,18 +2,21 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import Any
 
 import param
 
-from floatlab.apps.kit.fields import field
+from floatlab.apps.kit.fields import counter, field, one_of, optional, whole_number
 from floatlab.apps.kit.state import State
 from floatlab.experiments.paired.protocol import measure_steps
+from floatlab.timing import WARM_UPS
 from floatlab.timing.conclusion import Conclusion
-from floatlab.timing.record import TimingRecord, read_timing_record
-from floatlab.timing.sins import IN_THE_RUN, in_order, sins_named
+from floatlab.timing.record import MAX_PAIRS, TimingRecord
+from floatlab.timing.sins import IN_THE_RUN, SINS, in_order, sins_named
 
 HONEST: frozenset[str] = frozenset()
+RESULTS = ("sins", "runs", "chosen")
+
+read_pair = optional(whole_number(1, WARM_UPS + MAX_PAIRS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,16 @@ class Run:
 
 class TimingState(State):
     sins = field("", lambda text: sins_named(text.split(",")))
-    runs: Any = param.Parameter((), doc="Only ever added to.")
-    chosen: Any = param.Parameter(doc="The run that the reader last made or picked.")
-    waiting: Any = param.Parameter((), doc="The sins of each run still to be made.")
+    hazard = field("fixed-order", one_of(list(SINS)))
+    slow = counter("20", 4, 1000, range(4, 41))
+    # The pair that is open under each of three plots.
+    pair = field("", read_pair)
+    order_pair = field("", read_pair)
+    hazard_pair = field("", read_pair)
+
+    runs = param.Parameter[tuple[Run, ...]]((), doc="Only ever added to.")
+    chosen = param.Parameter[Run | None](doc="The run that the reader last made or picked.")
+    waiting = param.Parameter[tuple[frozenset[str], ...]]((), doc="The sins of each run to come.")
     under_way: Generator[float, None, TimingRecord] | None = None
     arrived = False
     kept = ("runs", "chosen")
@@ -68,17 +78,6 @@ class TimingState(State):
         if self.arrived and self.sins and not self.shown:
             self.do_run("")
         self.arrived = True
-
-    def do_show(self, place: str) -> None:
-        self.chosen = self.runs[int(place)]
-        record = self.chosen.record
-        reading = record.reading_sins if self.chosen.opened else self.sins - IN_THE_RUN
-        self.enter("sins", ",".join(in_order({*record.sins, *reading})))
-
-    def do_open(self, text: str) -> None:
-        record, summary_is_true = read_timing_record(text)
-        self.runs += (Run(record, True, summary_is_true),)
-        self.do_show("-1")
 
     def measure_a_pair(self) -> float:
         """Gives the fraction done. The page holds the run, so that new input does not end it."""
