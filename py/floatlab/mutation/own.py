@@ -123,7 +123,8 @@ def _reports(
     for row, subject in rows.items():
         for test in columns:
             yield {"doing": f"{row}: {test}"}
-            yield {"cell": (row, test, *astuple(attempt(partial(run, test, subject), FILES)))}
+            kind, message, file, line = astuple(attempt(partial(run, test, subject), FILES))
+            yield {"cell": (row, test, kind, message, file, line)}
 
     yield {"doing": for_later("the unchanged engine")}
     unsound = [name for name in columns if attempt(partial(run, name, UNCHANGED), FILES).failed]
