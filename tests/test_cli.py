@@ -52,6 +52,7 @@ def test_mutants_prints_the_table(capsys):
     assert "head-pairing" not in printed
 
 
+@pytest.mark.slow
 def test_sweep_exits_1_on_a_wrong_converter(capsys):
     result = json.loads(run(capsys, "sweep", "no-nan-guard", "--json", status=1))
     assert (result["tested"], result["wrong"]) == (2**32, 4 * 0x8000)

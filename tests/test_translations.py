@@ -92,6 +92,7 @@ def test_prose_has_the_figures_links_and_demonstrations_of_the_english(language,
     assert not {demo.question for demo in translated.demos} & {d.question for d in english.demos}
 
 
+@pytest.mark.slow
 def test_no_english_is_left_in_the_chinese_figures():
     assert json.loads(in_chinese("-m", "rendered_words")) == {page: {} for page in PAGES}
 
@@ -101,6 +102,7 @@ def test_english_is_noticed_in_text_and_labels_but_not_in_code():
     assert english_in("home", [markup]).keys() == {"Plot", "mean", "Type"}
 
 
+@pytest.mark.slow
 def test_what_links_and_records_hold_is_the_same_in_every_language(capsys):
     code = """
 from floatlab import recover_tree

@@ -188,6 +188,7 @@ def test_a_long_run_shows_progress_beside_the_report(capsys, monkeypatch):
     assert json.loads(printed.out)["count"] == 2**19
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 def test_files_are_streamed():
     count = 2**25

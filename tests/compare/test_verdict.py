@@ -286,6 +286,7 @@ def test_one_wrong_value_among_millions_is_found_wherever_it_is():
         assert judged(actual, expected) == ("bug", [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("told", "row"),
     [("nothing", "The pair"), ("format", "With `--format`"), ("reference", "With `--reference`")],

@@ -96,6 +96,7 @@ EXHAUSTIVE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONVERTERS)
 def test_the_sweep_finds_the_counts_that_counting_predicts(name):
     *_, tally = sweep(CONVERTERS[name].convert)

@@ -160,6 +160,7 @@ def test_chunks_in_another_order_are_close_and_not_equal(order):
     assert (any(correct["gaps"]), correct["close"], broken["close"]) == (True, True, False)
 
 
+@pytest.mark.slow
 def test_the_ladder_is_that_of_the_doc_and_passes_the_correct_versions():
     rows = re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", DOC.read_text().split("## The ladder")[1], re.M)
     expected = {name: rung for rung, bugs in rows for name in re.findall("`(.*?)`", bugs)}

@@ -54,6 +54,7 @@ def ptx_of(kernel):
     return nvrtc.getPTX(program).decode()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
 def test_no_kernel_fuses_or_flushes(real_cupy, format):
     kernels = [] if format is FP64 else [formula_kernel(nearest, format, 1)]

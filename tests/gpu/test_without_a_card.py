@@ -88,6 +88,7 @@ def small(monkeypatch):
     monkeypatch.setattr(observations, "ROW_LENGTH", 32)
 
 
+@pytest.mark.slow
 def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
     stand_in, small, tmp_path, monkeypatch, capsys
 ):
@@ -123,6 +124,7 @@ def test_a_wrong_order_on_the_card_makes_the_command_exit_1(
     assert "DIFFERENT in fp64 forward" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_sweep_runs_in_large_blocks_on_the_device(stand_in):
     *_, tally = islice(sweep(truncating, stand_in), 4)
     assert tally.wrong["overflow"] == 2 * 2**15
@@ -130,6 +132,7 @@ def test_the_sweep_runs_in_large_blocks_on_the_device(stand_in):
     assert set(tally.wrong) == {"overflow", "tie", "not-nearest"}
 
 
+@pytest.mark.slow
 def test_commands_run_on_the_device(stand_in, capsys):
     for command in (["sum", "1e8", "1", "-1e8", "1"], ["mutants", "--format", "bf16"]):
         results = []

@@ -32,6 +32,7 @@ def test_the_training_copy_is_the_engine():
     np.testing.assert_allclose(logits.permute(2, 1, 0), expected, rtol=0, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_it_beats_every_bigram_model_on_text_that_it_never_saw():
     """No bigram model does better on some text than the one fitted to that very text."""
     texts = [np.array(encode(text)[: model.CONTEXT]) for text in HELD_OUT.values()]
@@ -47,6 +48,7 @@ def test_the_weights_are_small():
     assert model.FILE.stat().st_size <= 600_000
 
 
+@pytest.mark.slow
 def test_training_learns_and_what_it_saves_loads_again(tmp_path, monkeypatch):
     monkeypatch.setattr(train, "BATCH_TOKENS", 64)
     monkeypatch.setattr(train, "LENGTH", 8)

@@ -204,6 +204,7 @@ def failing_by_hand(source, folder, tests):
     return failing
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PROJECTS)
 def test_each_mutant_is_killed_by_the_tests_that_fail_under_plain_pytest(project, tmp_path, name):
     core, tests = PROJECTS[name]
@@ -236,6 +237,7 @@ def test_a_module_that_only_a_child_process_imports(project):
     assert [len(row.killers) for row in mutate("core.py").rows] == [1, 1]
 
 
+@pytest.mark.slow
 def test_no_accumulator_mutant_is_killed_by_a_crash(project):
     project(
         core="import numpy as np, torch\n"

@@ -88,6 +88,7 @@ def test_what_is_no_computation_is_left_alone(source):
     assert generate_mutants(source) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("module", [textwrap, np.lib._nanfunctions_impl, statistics.NormalDist])
 def test_every_mutant_of_other_peoples_code_compiles_and_differs(module):
     source = inspect.getsource(module)

@@ -57,6 +57,7 @@ def test_a_file_that_one_test_writes_and_an_earlier_one_reads(project, tmp_path)
     assert snapshot(tmp_path) == before
 
 
+@pytest.mark.slow
 def test_what_python_cannot_see_being_written_never_reaches_the_user(project, tmp_path):
     writes = [
         "torch.save(torch.ones(1), 'model.pt')",
@@ -163,6 +164,7 @@ def has_landlock_3():
     return sys.platform == "linux" and ctypes.CDLL(None).syscall(444, None, 0, 1) >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not has_landlock_3(), reason="the kernel has no Landlock 3")
 @pytest.mark.parametrize(
     ("by_the_tests", "by_a_mutant"),
@@ -208,6 +210,7 @@ sys.meta_path.append(Finder)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["pth", "finder", "PYTHONPATH", "conftest", "link"])
 def test_imports_lead_into_the_copy_in_child_processes_too(project, monkeypatch, how):
     src = Path("src").resolve()
@@ -248,6 +251,7 @@ def test_imports_lead_into_the_copy_in_child_processes_too(project, monkeypatch,
     assert not list(src.rglob("*.pyc"))
 
 
+@pytest.mark.slow
 def test_floatlab_can_mutate_its_own_source(project):
     shutil.copytree(Path(floatlab.__file__).parent, "floatlab")
     source = Path("floatlab/__init__.py").read_text()
@@ -285,6 +289,7 @@ def test_it():
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ending", "call"),
     [

@@ -67,6 +67,7 @@ def test_skipped():
 """
 
 
+@pytest.mark.slow
 def test_the_matrix_is_what_plain_pytest_finds_for_each_mutant(project):
     project(core=TANGLED, test_core=TANGLED_TESTS)
     before, matrix = contents(), mutate("core.py")
@@ -79,6 +80,7 @@ def test_the_matrix_is_what_plain_pytest_finds_for_each_mutant(project):
         assert [outcome.failed for outcome in row.outcomes.values()] == [m != "." for m in marks]
 
 
+@pytest.mark.slow
 def test_the_worked_example_gives_the_figures_in_the_manual(project, capsys, monkeypatch):
     monkeypatch.delenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD")
     for path in EXAMPLE.glob("*.py"):
@@ -97,6 +99,7 @@ def test_the_worked_example_gives_the_figures_in_the_manual(project, capsys, mon
     assert max(len(mutant["killed_by"]) for mutant in result["mutants"]) == 1
 
 
+@pytest.mark.slow
 def test_it_survives_hangs_crashes_and_greed(project):
     project(
         core="import os, time\n"
@@ -194,6 +197,7 @@ def test_it_refuses_to_start_and_says_why(project, core, tests, options, cause):
         mutate("core.py", **options)
 
 
+@pytest.mark.slow
 def test_the_manuals_library_example_runs_as_shown(project):
     shutil.copytree(EXAMPLE, "docs/example")
     manual = str(EXAMPLE.parent / "mutation.md")

@@ -59,6 +59,7 @@ def test_of_two_tests_with_the_same_kills_only_one_is_called_redundant():
     assert matrix.survivors == rows[-1:]
 
 
+@pytest.mark.slow
 def test_the_sweep_ranks_the_styles_and_the_relations_kill_what_sessions_hide():
     matrix = Matrix(list(STYLES), list(sweep_engine(STYLES.values(), Setup.of())))
     kills = [

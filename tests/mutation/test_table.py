@@ -93,6 +93,7 @@ def test_only_the_restore_bug_survives_all_five_and_a_relation_kills_it(seed):
     assert not RELATIONS["restore"].run(VERSIONS["restore-forgets"], setup).passed
 
 
+@pytest.mark.slow
 def test_no_relation_fails_a_correct_version():
     correct = [version for version in VERSIONS.values() if not version.is_bug]
     table = mutation_table(Setup.of("bf16"), correct, RELATIONS.values())

@@ -319,6 +319,7 @@ def test_a_models_index_stands_for_its_shards(tmp_path):
             read_path(index_of(folder, b=name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("between", [",", " ", "\n", '","'])
 def test_memory_is_a_few_times_the_text_whatever_its_shape(between):
     quote = '"' * between.startswith('"')

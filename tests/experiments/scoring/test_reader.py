@@ -287,6 +287,7 @@ def test_oversized_text_is_refused_before_it_is_parsed():
         decide(json.dumps(TOP) + " " * 2**24, ["A", "B"])
 
 
+@pytest.mark.slow
 @given(st.lists(st.text() | st.floats(allow_nan=False) | st.none() | st.booleans()))
 def test_whatever_python_prints_is_read_back(values):
     assert parse(repr({"values": values})) == {"values": values}
