@@ -4,24 +4,36 @@ export function drafts(page, send) {
   const boxes = [...document.querySelectorAll("[data-keep]")];
   const [pristine, last] = [boxes.map((box) => box.defaultValue), []];
   const key = (box) => `floatlab/${page}/${box.name}`;
-  const ifAllowed = (action) => {
+  const read = (box) => {
     try {
-      return action();
-    } catch {} // storage is turned off, or full
+      return localStorage.getItem(key(box));
+    } catch {} // storage is turned off
   };
-  const read = (box) => ifAllowed(() => localStorage.getItem(key(box)));
   const known = boxes.map(read); // anything else in storage is from another tab
   boxes.forEach((box, n) => {
     if (box.value === pristine[n]) box.value = read(box) ?? box.value;
     last[n] = box.value;
   });
 
+  const unstored = new Set(); // the names of boxes whose text the browser would not take
+  function store(box) {
+    const count = unstored.size;
+    try {
+      if (box.value === pristine[boxes.indexOf(box)]) localStorage.removeItem(key(box));
+      else localStorage.setItem(key(box), box.value);
+      unstored.delete(box.name);
+    } catch {
+      unstored.add(box.name);
+    }
+    if (unstored.size !== count) send("unstored", [...unstored].join(" "));
+  }
+
   const save = () =>
     boxes.forEach((box, n) => {
       if (box.value === last[n]) return; // another tab's draft is left alone
       const stored = read(box);
       last[n] = box.value;
-      ifAllowed(() => (box.value === pristine[n] ? localStorage.removeItem(key(box)) : localStorage.setItem(key(box), box.value)));
+      store(box);
       if (stored && stored !== known[n]) send(`displaced:${box.name}`, stored);
       known[n] = read(box);
     });

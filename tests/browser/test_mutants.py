@@ -223,3 +223,17 @@ def test_the_plots_name_their_points_and_a_click_on_the_map_sets_the_tolerance(t
     tab.wait_for_function("location.hash.includes('atol')")
     chosen = fields_of(tab.link)
     assert [float(chosen["rtol"]), float(chosen["atol"])] == pytest.approx([1e-3, 1e-2], rel=0.15)
+
+
+def test_the_page_says_so_while_the_browser_has_no_room_for_the_text(tab):
+    tab.open("mutants/")
+    tab.evaluate("""() => {
+      for (let size = 2 ** 23; size >= 1; size /= 2) {
+        try { localStorage.setItem(size, "x".repeat(size)); } catch {}
+      }
+    }""")
+    Editor(tab, "tests.py").fill("# mine")
+    assert "cannot store your text" in tab.text("own_results")
+    tab.evaluate("localStorage.clear()")
+    Editor(tab, "tests.py").fill("# mine again")
+    assert "This browser keeps your text" in tab.text("own_results")

@@ -31,6 +31,7 @@ _LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
 class Editor(Section):
     state: MutantsState
     trial = param.ClassSelector(class_=Trial, default=None, allow_None=True)
+    is_stored = param.Boolean(True, doc="False while the browser's storage is full, or off.")
     ran_with: dict[str, object] | None = None
     kept = ("trial", "ran_with")
 
@@ -54,6 +55,9 @@ class Editor(Section):
         """Shelve what another tab had stored, where this tab's text now is."""
         for draft in map(unpack, text.split()) if file == "shelf" else [Draft(**{file: text})]:
             self.state.shelve(draft)
+
+    def do_unstored(self, boxes: str) -> None:
+        self.is_stored = not boxes
 
     def do_forget(self, _value: str) -> None:
         self.state.shelf = ()
@@ -148,7 +152,7 @@ class Editor(Section):
         marks = self.trial.annotations(file, text) if self.trial else []
         return code_editor(name, file, text, rows=rows, annotations=marks, hint=hint, stored=True)
 
-    @figure("draft", "shelf", "trial")
+    @figure("draft", "shelf", "trial", "is_stored")
     def own_results(self) -> Markup:
         action = (
             ui.button(_("Stop"), "halt")
@@ -159,18 +163,24 @@ class Editor(Section):
             "Your code runs in a worker of its own, which is stopped if one test takes {seconds} "
             "seconds, and which has 1 GB of memory. It may import {modules}."
         )
-        too_long = not fits_link(self.state.texts["code"])
         return join(
             ui.row(action, self.state.draft != Draft() and ui.button(_("Start over"), "take_out")),
-            tag("div", draft_list(self.state.shelf)),
-            note(
-                say(limits, seconds=_SECONDS, modules=listing(MODULES)),
-                _("It is too long for a link, but this browser keeps it.")
-                if too_long
-                else _("This browser keeps your text, and the page's address carries it."),
+            tag("div", self.trial and self.trial.draw()),
+            tag(
+                "div",
+                draft_list(self.state.shelf),
+                note(say(limits, seconds=_SECONDS, modules=listing(MODULES)), self._where_kept()),
+                class_="drafts",
             ),
-            self.trial and self.trial.draw(),
         )
+
+    def _where_kept(self) -> Markup | str:
+        if not self.is_stored:
+            warning = _("This browser cannot store your text, so copy it before you leave.")
+            return tag("b", warning, class_="tint bad", role="alert")
+        if not fits_link(self.state.texts["code"]):
+            return _("It is too long for a link, but this browser keeps it.")
+        return _("This browser keeps your text, and the page's address carries it.")
 
 
 def _given_help() -> dict[str, str]:
