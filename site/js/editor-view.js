@@ -50,7 +50,11 @@ export function createView(element, replaced) {
   let shown = "[]";
   function update() {
     const isReplaced = textarea.value !== view.state.doc.toString();
-    if (isReplaced) view.dispatch(replacement(view.state, textarea.value));
+    if (isReplaced) {
+      const change = replacement(view.state, textarea.value);
+      view.dispatch(change);
+      if (!view.hasFocus) scrollTo(change.changes.from);
+    }
     const drawn = textarea.value === textarea.defaultValue ? element.dataset.annotations : "[]"; // not those of an older text
     if (drawn === shown && !isReplaced) return;
     shown = drawn;
