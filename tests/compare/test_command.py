@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -204,3 +205,28 @@ def test_files_are_streamed():
     ).stdout
     assert f"it is at [{count - 1}]" in " ".join(text.split())
     assert int(text.split()[-1]) * 1024 < 8 * count  # less than either file
+
+
+def test_a_report_of_the_first_release_is_replaced(capsys):
+    Path("old.html").write_text(
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><meta name="viewport" '
+        'content="width=device-width"><meta http-equiv="Content-Security-Policy" '
+        'content="default-src &#39;none&#39;; style-src &#39;unsafe-inline&#39;"><title>Bug'
+    )
+    run(capsys, "near.npy expected.npy --html old.html", 0)
+    assert Path("old.html").read_text(encoding="utf-8").count("<div data-bokeh=") == 3
+
+
+@pytest.mark.slow
+def test_only_the_saved_page_imports_bokeh_and_nothing_imports_panel():
+    script = (
+        "import sys; from floatlab.cli import main\n"
+        "for more in [], ['--html', 'report.html']:\n"
+        "    main(['compare', 'near.npy', 'expected.npy', *more])\n"
+        "    print(sorted({'bokeh', 'panel'} & sys.modules.keys()), file=sys.stderr)"
+    )
+    root = {"PYTHONPATH": str(Path(command.__file__).parents[2])}
+    ran = subprocess.run(
+        [sys.executable, "-c", script], env=os.environ | root, capture_output=True, text=True
+    )
+    assert [line for line in ran.stderr.splitlines() if line[:1] == "["] == ["[]", "['bokeh']"]

@@ -20,6 +20,7 @@ from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.report import compare
 from floatlab.compare.request import Request
 from floatlab.compare.work import finish
+from floatlab.errors import InputError
 from floatlab.floats.formats import FORMATS
 
 SHAPES = [(1000,), (40, 25), (2, 500), (5, 2, 100), (250, 4), (10, 100, 1)]
@@ -147,6 +148,12 @@ def test_any_pair_gets_a_report_with_the_right_count(data, first, second):
     shape = data.draw(array_shapes(min_dims=0, max_dims=3, max_side=12))
     a, b, reference = (data.draw(arrays(dtype, shape)) for dtype in (first, second, "f8"))
     reference = data.draw(st.sampled_from([None, reference]))
+    if reference is not None:
+        compared, judged = ((np.isfinite(b) & np.isfinite(x)).sum() for x in (a, reference))
+        if 2 * judged < compared:
+            with pytest.raises(InputError, match="the reference is NaN or infinite"):
+                report_on(a, b, reference=reference)
+            reference = None
     found = report_on(a, b, rtol=1e-3, atol=1e-5, reference=reference, good=[b], bad=[a])
     with np.errstate(all="ignore"):
         assert found["mismatched"] == fails("numpy", a, b, 1e-3, 1e-5).sum()

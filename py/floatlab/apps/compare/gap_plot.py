@@ -23,7 +23,7 @@ class GapPlot(Plot):
             self,
             tint=Field("tint"),
             marker=Field("marker"),
-            size=5,
+            size=Field("size"),
             alpha=0.65,
             tooltips=element_tooltips() | {"": "series"},
         )
@@ -76,6 +76,7 @@ class GapPlot(Plot):
             gaps,
             tint=np.where(failing, "loss", "a"),
             marker=np.where(failing, "square", "circle"),
+            size=np.where(failing, 6.5, 4.5),
             series=outcomes(failing),
             **{name: column[shown] for name, column in columns.items()},
         )

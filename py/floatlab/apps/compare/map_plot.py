@@ -39,7 +39,7 @@ class MapPlot(Plot):
         self.cells = Bars(self, "cells", tint="b", alpha=Field("alpha"), tooltips=summed)
         self.elements = Bars(self, "elements", tint="b", alpha=Field("alpha"), tooltips=single)
         self.specks = Dots(self, "mismatches", tint="ink", size=3)
-        self.ring = Dots(self, "opened", tint="a", fill="card", size=17, alpha=0)
+        self.ring = Dots(self, "opened", tint="ink", fill="card", size=19, alpha=0)
         self.in_view: Window | None = None  # what the browser shows, as far as Python knows
         self._drawn: ErrorMap | None = None
 
