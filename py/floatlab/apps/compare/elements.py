@@ -74,13 +74,13 @@ def element_details(element: Elements, pair: Pair, tolerance: Tolerance) -> Mark
     a, b = (" ".join(stored_bits(side, place)) for side in (pair.actual, pair.expected))
     is_alike = pair.actual.dtype == pair.expected.dtype and len(a) == len(b)
     rows = [
-        [name, side.dtype, tag("code", _marked(bits, other) if is_alike else bits)]
+        [name, tag("code", side.dtype), tag("code", _marked(bits, other) if is_alike else bits)]
         for name, side, bits, other in (
             (_("Actual"), pair.actual, a, b),
             (_("Expected"), pair.expected, b, a),
         )
     ]
-    return join(table(["", "dtype", _("Bits")], rows, "stored"), _onward(element, tolerance))
+    return join(table(["", _("Type"), _("Bits")], rows, "stored"), _onward(element, tolerance))
 
 
 def _marked(bits: str, others: str) -> Markup:
