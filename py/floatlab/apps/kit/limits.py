@@ -23,14 +23,17 @@ _MOST_DECADES = 280  # Bokeh divides one end of a log axis by the other, which m
 
 # Bokeh's own log ticker turns linear over two decades, and has no place for 0.
 _LOG_TICKS = """
-const { end, range, cross_loc } = cb_data, start = Math.max(cb_data.start, low);
+const { end } = cb_data, start = Math.max(cb_data.start, low);
 const [from, to] = [Math.log10(start), Math.log10(end)], ticks = [];
 const every = Math.ceil((to - from + 0.5) / 7), sizes = to - from < 1.99 ? [1, 2, 5] : [1];
 const inView = preferred.filter((tick) => tick >= start && tick <= end);
 if (inView.length > 2) return inView;
 if (to <= from) return zero == null ? [] : [zero];
-if (to - from < 0.9) ticks.push(...ticker.get_ticks(start, end, range, cross_loc).major);
-else for (let power = every * Math.floor(from / every); power <= to + 1e-9; power += every) {
+if (to - from < 0.9) {
+  const least = (end - start) / 6, unit = 10 ** Math.floor(Math.log10(least));
+  const step = unit * [1, 2, 5, 10].find((size) => size * unit >= least);
+  for (let n = 0; n < 8; n++) ticks.push(step * (Math.ceil(start / step) + n));
+} else for (let power = every * Math.floor(from / every); power <= to + 1e-9; power += every) {
   ticks.push(...sizes.map((size) => Number(`${size}e${power}`)));
 }
 return zero == null ? ticks : [zero, ...ticks.filter((tick) => tick > 1.001 * low)];
@@ -85,12 +88,8 @@ class Limits:
             self._zero = start * (self.low / start) ** 0.25
             named[self._zero] = "0"
         if self.is_log:
-            self._axis.ticker.args = {
-                "ticker": self._ticker,
-                "low": self.low,
-                "zero": self._zero,
-                "preferred": list(ticks),
-            }
+            # With a model among these, each change would make Bokeh walk the whole document.
+            self._axis.ticker.args = {"low": self.low, "zero": self._zero, "preferred": list(ticks)}
         elif isinstance(self._ticker, FixedTicker):
             self._ticker.ticks = sorted(named)  # or NoOverlap would drop their labels
         self._axis.formatter.args = {
@@ -110,7 +109,7 @@ class Limits:
     def zoom_to(self, start: float, end: float) -> None:
         """Move the reader's view, within the limits."""
         # Bokeh sends only changes, and the reader may have moved since these were last sent.
-        self._range.update(start=self._range.reset_end, end=self._range.reset_start)
+        self._range.update(start=math.nextafter(start, end), end=math.nextafter(end, start))
         self._range.update(start=start, end=end)
 
     def place(self, values: ArrayLike) -> NDArray[np.float64]:
