@@ -150,7 +150,7 @@ def test_an_index_that_is_not_there_is_named(page):
         ([2**62 + 1], [2**62], "is 4611686018427387905 and .* 4611686018427387904. The gap is 1,"),
         ([1 + 2j], [1 - 2j], r"is 1\+2j and expected is 1-2j. The gap is 4,"),
         ([np.nan], [np.inf], r"Not close.*is nan and expected is inf\. *Type"),
-        (np.float16(1), np.float16(1 + 2**-9), r"At \[\],.*2 ULPs apart"),
+        (np.float16(1), np.float16(1 + 2**-9), r"At \[\],.*In FP16 they are 2 ULPs apart"),
     ],
 )
 def test_an_opened_element_is_exact_in_any_dtype(actual, expected, words):

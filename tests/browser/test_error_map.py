@@ -1,5 +1,7 @@
 """The error map in Chromium: on the workbench, and in the saved report."""
 
+import re
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -17,7 +19,7 @@ ON_SCREEN = """([name, x, y]) => {
 
 
 def exact(value):
-    return repr(float(value)).replace("-", "−", value < 0)
+    return re.sub("^-", "−", repr(float(value)))
 
 
 def give_pair(tab, folder, shape, wrong):

@@ -58,13 +58,15 @@ def element_sentence(element: Elements, layout: Layout) -> Markup:
     )
     message = _("The gap is {gap}, and the rule allows {allowed}.")
     allowed = say(message, gap=_exact(gap), allowed=about(element.allowed.item()))
-    apart = ngettext("They are {n:,} ULP apart.", "They are {n:,} ULPs apart.", steps)
-    is_finite = element.finite.item()
+    apart = ngettext(
+        "In {format} they are {n:,} ULP apart.", "In {format} they are {n:,} ULPs apart.", steps
+    )
+    is_finite, format = element.finite.item(), element.format
     return in_a_row(
         badge(not failing, _("Not close.") if failing else _("Close.")),
         values,
         is_finite and allowed,
-        is_finite and element.format and steps != NO_DISTANCE and say(apart, n=steps),
+        is_finite and format and steps != NO_DISTANCE and say(apart, format=format.label, n=steps),
     )
 
 
@@ -74,7 +76,11 @@ def element_details(element: Elements, pair: Pair, tolerance: Tolerance) -> Mark
     a, b = (" ".join(stored_bits(side, place)) for side in (pair.actual, pair.expected))
     is_alike = pair.actual.dtype == pair.expected.dtype and len(a) == len(b)
     rows = [
-        [name, tag("code", side.dtype), tag("code", _marked(bits, other) if is_alike else bits)]
+        [
+            name,
+            tag("code", side.dtype, class_="dtype"),
+            tag("code", _marked(bits, other) if is_alike else bits),
+        ]
         for name, side, bits, other in (
             (_("Actual"), pair.actual, a, b),
             (_("Expected"), pair.expected, b, a),

@@ -94,12 +94,12 @@ class Explorer(Section):
 
     def do_pan(self, limits: str) -> None:
         """The reader has zoomed or moved the map."""
-        if tensor := self._tensor():
-            window = Window.inside(tensor.scan.layout, *spans_in_view(limits))
-            plot = self.views.plot(MapPlot)
-            if plot.in_view and plot.in_view.layout == window.layout:
-                plot.in_view = window
-            self.state.enter("zoom", zoom_text(window))
+        plot, spans = self.views.plot(MapPlot), spans_in_view(limits)
+        if plot.in_view:
+            plot.in_view = Window.inside(plot.in_view.layout, *spans)
+            self.state.enter("zoom", zoom_text(plot.in_view))
+        elif tensor := self._tensor():  # it was the pre-rendered map, and Python's is yet to come
+            self.state.enter("zoom", zoom_text(Window.inside(tensor.scan.layout, *spans)))
 
     def do_pick(self, corners: str) -> None:
         """Open the worst element between some flat positions."""

@@ -33,8 +33,8 @@ class MapPlot(Plot):
         for axis in self.figure.axis:
             axis.ticker.min_interval = 1
             axis.formatter.code = 'return Math.abs(tick).toLocaleString("en")'
-        summed = {_("from"): "first", _("to"): "last", _("Mismatches"): "count"}
-        summed[_("largest error, as a share")] = "peak"
+        summed = {_("From"): "first", _("To"): "last", _("Mismatches"): "count"}
+        summed[_("Largest error, as a share")] = "peak"
         single = element_tooltips() | {"": "outcome"}
         self.cells = Bars(self, "cells", tint="b", alpha=Field("alpha"), tooltips=summed)
         self.elements = Bars(self, "elements", tint="b", alpha=Field("alpha"), tooltips=single)
@@ -122,7 +122,7 @@ class MapPlot(Plot):
                 "first": np.array([str(layout.index(place)) for place in firsts]),
                 "last": np.array([str(layout.index(place)) for place in lasts]),
                 "count": counts,
-                "peak": shown.peaks.ravel(),
+                "peak": np.array([float(f"{peak:.3g}") for peak in shown.peaks.flat]),
             }
         used.show(*sides, alpha=opacities.ravel(), **values)
         unused.show([], [], [], [], alpha=[])
