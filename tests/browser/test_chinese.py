@@ -35,4 +35,5 @@ def test_the_sandbox_and_the_saved_report_speak_chinese(tab):
         tab.locator('a[download$=".html"]').click()
     report = download.value.path().read_text(encoding="utf-8")
     assert '<html lang="zh-Hans">' in report
-    assert english_in("compare", [re.sub(r"<(style|script)\b.*?</\1>", "", report, flags=re.S)]) == {}
+    words = re.sub(r"<(style|script)\b.*?</\1>", "", report, flags=re.S)
+    assert english_in("compare", [words]) == {}

@@ -38,8 +38,10 @@ class GapPlot(Plot):
         if charts is not self._drawn:
             self._draw(charts)
             self._drawn = charts
-        ringed = (opened.sizes[opened.finite], opened.gaps[opened.finite]) if opened else ([], [])
-        self.ring.show(*ringed)
+        if opened and opened.finite.all():
+            self.ring.show(opened.sizes, opened.gaps)
+        else:
+            self.ring.show([], [])
         plot = self.markup(
             _("The gap at each value against its size, and the gap that the rule allows"),
             self._in_words,

@@ -153,7 +153,7 @@ def _opacities(peaks: Array, low: float, high: float) -> Array:
     with np.errstate(all="ignore"):
         along = np.log(peaks / low) / math.log(max(high / low, 100))
     shades = np.where(peaks > 0, np.ceil(darkest * along - 1e-6).clip(1, darkest), 0)
-    return np.array(_OPACITIES)[shades.astype(int)]
+    return np.asarray(np.take(_OPACITIES, shades.astype(int)))
 
 
 def _mismatches_in_words(shown: ErrorMap) -> list[str]:
