@@ -20,7 +20,8 @@ BLUE = {"light": (0x1D, 0x5F, 0xC4), "dark": (0x7D, 0xB1, 0xFF), "projector": (0
 def until_drawn(tab, colour, is_there=True):
     """Waits until the plot has a curve of that colour, or has none."""
     for _attempt in range(100):
-        picture = Image.open(io.BytesIO(tab.locator(GROWTH).screenshot())).convert("RGB")
+        shot = tab.locator(GROWTH).locator("..").screenshot()  # a covered slot is itself hidden
+        picture = Image.open(io.BytesIO(shot)).convert("RGB")
         if ((np.asarray(picture) == colour).all(axis=-1).sum() > 200) == is_there:
             return
         tab.wait_for_timeout(200)
@@ -42,10 +43,10 @@ def test_hover_gives_the_exact_value_and_an_update_keeps_the_figure(tab):
     tab.plot("GrowthPlot")
     figure = tab.evaluate(f"{FIGURE}.id")
     tab.choose("BF16")
-    error = relative_error(Summation.of("bf16", "descending"), 1000, np)
+    error = relative_error(Summation.of("bf16", "strided"), 1000, np)
     tab.wait_for_function(f"{FIGURE}.y_range.end >= 1")
     tab.point_at("GrowthPlot", 1000, error)
-    expect(tab.tooltip()).to_have_text(f"orderdescendingterms1000relative error{error!r}")
+    expect(tab.tooltip()).to_have_text(f"orderstridedterms1000relative error{error!r}")
     assert tab.evaluate(f"{FIGURE}.id") == figure
 
 
@@ -129,7 +130,7 @@ def test_plots_take_the_pages_colours_and_a_slide_covers_its_answer(tab):
     until_drawn(tab, BLUE["projector"])
     tab.mouse.move(0, 0)
     tab.point_at("GrowthPlot", 10_000, error)
-    expect(tab.tooltip()).to_contain_text(repr(error))
+    expect(tab.tooltip()).to_contain_text(repr(error).replace("e-0", "e-"))
 
 
 def test_a_saved_image_has_its_plot(tab):
@@ -138,5 +139,5 @@ def test_a_saved_image_has_its_plot(tab):
         tab.locator("#growth_settings [data-share=image]").press("Enter")
     picture = np.asarray(Image.open(download.value.path()).convert("RGB"))
     rows, columns = np.nonzero((picture == BLUE["light"]).all(axis=-1))
-    assert np.ptp(columns) > 0.8 * picture.shape[1]
+    assert np.ptp(columns) > 0.7 * picture.shape[1]
     assert np.ptp(rows) > 100

@@ -50,13 +50,9 @@ def unlikeness(tab, card):
     return abs(ours - theirs)[2:-2, 2:-2].max()
 
 
-def without_python(tab):
-    tab.context.route("**/*.bin", lambda route: None)
-    return tab
-
-
 def test_a_figure_is_saved_as_it_is_on_screen(new_tab, site):
-    tab = without_python(new_tab(as_a_phone_sees(site, "book"), device_scale_factor=2))
+    tab = new_tab(as_a_phone_sees(site, "book"), device_scale_factor=2)
+    tab.do_without_python()
     tab.goto(f"{tab.site}order/")
     tab.locator("#settings textarea").fill("1, 二, <b>")
     tab.choose("BF16")
@@ -143,7 +139,7 @@ def test_embeds_copied_over_plain_http_keep_their_state_and_size_themselves(
 
 
 def test_an_embed_borrows_only_controls_that_exist_and_names_a_figure_that_does_not(tab):
-    without_python(tab)
+    tab.do_without_python()
     for page in PAGES[1:]:
         tab.goto(f"{tab.site}{page}/?embed=gone")
         expect(tab.get_by_text("is not on the page")).to_be_visible()

@@ -35,7 +35,8 @@ TINTS = ("a", "b", "truth", "good", "loss", "bad", "ink", "muted", "faint", "rul
 # JavaScript's shortest form reads back as the same float64, as Python's does.
 _EXACT = """
 if (typeof value !== "number") return value;
-const text = Object.is(value, -0) ? "-0" : String(value);
+const isTiny = value !== 0 && Math.abs(value) < 1e-4;
+const text = Object.is(value, -0) ? "-0" : isTiny ? value.toExponential() : String(value);
 return text.replace("Infinity", "inf").replace("e+", "e").replace(/^-/, "−");
 """
 _IS_NEAREST = """
