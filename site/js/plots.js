@@ -148,9 +148,9 @@ function nearest(view, event, column, glyphType) {
 
 // A finger cannot hover, so a tap stands in for that until the next touch.
 function hoverAt(surface, { clientX, clientY }) {
-  const tell = (type) => surface.dispatchEvent(new PointerEvent(type, { clientX, clientY, isPrimary: true, bubbles: true, composed: true }));
+  const tell = (type) => surface.dispatchEvent(new PointerEvent(type, { clientX, clientY, view: window, isPrimary: true, bubbles: true, composed: true }));
   tell("pointermove");
-  addEventListener("pointerdown", () => tell("pointerleave"), { capture: true, once: true });
+  addEventListener("pointerdown", () => tell("pointerout"), { capture: true, once: true });
 }
 
 // Dims the marks of every other series. With no series, or one that the figure lacks, it dims none.

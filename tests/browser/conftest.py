@@ -56,16 +56,19 @@ class Tab:
             .map(([column, values]) => [column, [...values].map((x) => x?.buffer ? [...x] : x)]))"""
         return self.page.evaluate(code)
 
-    def point_at(self, plot, x, y):
-        """Moves the mouse to data coordinates, and returns that place on the screen."""
+    def place_of(self, plot, x, y):
+        """Where data coordinates are on the screen."""
         self.plot(plot)
-        place = self.page.evaluate(
+        return self.page.evaluate(
             f"""([x, y]) => {{
                 const {{ el, frame }} = ({FIND_VIEW})('{plot}'), box = el.getBoundingClientRect();
                 return [box.x + frame.x_scale.compute(x), box.y + frame.y_scale.compute(y)];
             }}""",
             [x, y],
         )
+
+    def point_at(self, plot, x, y):
+        place = self.place_of(plot, x, y)
         self.page.mouse.move(*place)
         return place
 

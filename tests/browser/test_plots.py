@@ -98,9 +98,7 @@ def test_a_finger_scrolls_the_page_over_a_zoomed_plot_and_a_tap_gives_the_value(
     )
     tab.open("order/")
     error = relative_error(Summation.of("fp32", "forward"), 10_000, np)
-    x, y = tab.point_at("GrowthPlot", 10_000, error)
-    tab.mouse.move(0, 0)
-    expect(tab.tooltip()).to_have_count(0)
+    x, y = tab.place_of("GrowthPlot", 10_000, error)
     tab.touchscreen.tap(x, y)
     expect(tab.tooltip()).to_contain_text("terms10000")
 
