@@ -130,7 +130,10 @@ class Charts:
         self.dots: Elements  # for the plot of gap against size, once `keep_dots` has run
 
     def keep_dots(self, pair: Pair, worst: list[int]) -> None:
-        """Keep the elements at the `worst` flat positions, and a sample of the finite ones."""
+        """Keep all of a small tensor, or else the `worst` flat positions and a finite sample."""
+        if self.map.elements:
+            self.dots = self.map.elements
+            return
         places = pair.sample.places[pair.sample.valid]
         if len(places) > _DOTS:
             places = places[seeded.integers(_DOTS, len(places), seed=0)]
