@@ -9,17 +9,30 @@ from floatlab.floats.summation import ordered_sum
 from floatlab.floats.tree_recovery import recover_tree
 
 if TYPE_CHECKING:
+    from floatlab.apps.opening import app
     from floatlab.compare.asserting import assert_close
 
 __version__ = "0.4.0"
-__all__ = ["assert_close", "isclose", "ordered_sum", "recover_tree", "round_to", "ulp_distance"]
+__all__ = [
+    "app",
+    "assert_close",
+    "isclose",
+    "ordered_sum",
+    "recover_tree",
+    "round_to",
+    "ulp_distance",
+]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """The workbench is loaded on first use, so that programs that only round start quickly."""
-        if name != "assert_close":
-            raise AttributeError(f"module 'floatlab' has no attribute {name!r}")
-        from floatlab.compare.asserting import assert_close
+        """The workbench and the apps load on first use, so that rounding alone starts quickly."""
+        if name == "assert_close":
+            from floatlab.compare.asserting import assert_close
 
-        return assert_close
+            return assert_close
+        if name == "app":
+            from floatlab.apps.opening import app
+
+            return app
+        raise AttributeError(f"module 'floatlab' has no attribute {name!r}")

@@ -1,8 +1,10 @@
-// The browser's end of apps/kit/session.py: input goes to Python in order, and figures come back.
+// The browser's end of apps/kit/exchange.py: input goes to Python in order, and figures come back.
 import { morph, rootOf, showNotice } from "./dom.js";
 import { watchOutdated } from "./outdated.js";
 
 const TYPING_PAUSE = 250;
+
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("");
 
 // `scope` is the document, or a shadow root. `onUnconnected` may answer input while Python cannot.
 export class Client {
@@ -38,7 +40,7 @@ export class Client {
   // The bytes of files go beside the messages, to where Python can open them. Their event follows.
   sendBytes = (name, files, { limit, total }) => {
     const visit = this.#visit;
-    const listed = files.map(({ name, size }) => ({ name, size, id: crypto.getRandomValues(new Uint32Array(4)).join("") }));
+    const listed = files.map(({ name, size }) => ({ name, size, id: newId() }));
     const fits = files.every(({ size }) => size <= limit) && files.reduce((sum, { size }) => sum + size, 0) <= total;
     this.uploading.push([name]);
     this.flush();
@@ -90,7 +92,8 @@ export class Client {
   }
 
   paint(name, markup, waiting) {
-    morph(this.scope.querySelector(`[data-figure="${name}"]`), markup, (control) => waiting.some(([target]) => target === control.name));
+    const slot = this.scope.querySelector(`[data-figure="${name}"]`); // a notebook has none for the QR code
+    if (slot) morph(slot, markup, (control) => waiting.some(([target]) => target === control.name));
   }
 
   receive({ figures, ...status }) {

@@ -116,7 +116,7 @@ export async function visit(address, push = true) {
 open();
 document.addEventListener("pagechange", watchEditors(document));
 watchInput(document, send, follow, client.sendBytes);
-import("./announce.js"); // not before it is needed: the first load does not wait for it
+import("./announce.js").then(({ announceResults }) => announceResults(document)); // not before it is needed: the first load does not wait for it
 addEventListener("input", () => kept.save());
 addEventListener("popstate", () => {
   if (isElsewhere(location.href)) return visit(location.href, false);

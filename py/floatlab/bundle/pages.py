@@ -3,11 +3,9 @@
 import hashlib
 from collections.abc import Mapping
 
-import jinja2
-
 from floatlab.apps import CONTENTS, MODEL_PAGES
 from floatlab.apps.kit.assets import SCRIPTS, SITE
-from floatlab.apps.kit.prose import Prose
+from floatlab.apps.kit.prose import Prose, site_template
 from floatlab.i18n import LANGUAGES, TAGS, catalog
 
 Figures = Mapping[str, str]
@@ -28,9 +26,7 @@ def site_files(
     # Named by content, so that no browser mixes files of two builds.
     static = f"static/{hashlib.sha256(b''.join(assets.values())).hexdigest()[:12]}/"
     files = {static + name: content for name, content in assets.items()}
-    template = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(SITE), autoescape=True, trim_blocks=True, lstrip_blocks=True
-    ).get_template("template.html")
+    template = site_template("template.html")
     parts = {part: [n for n in CONTENTS if CONTENTS[n] == part] for part in CONTENTS.values()}
     following = dict(zip(CONTENTS, list(CONTENTS)[1:], strict=False))
 

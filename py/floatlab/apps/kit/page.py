@@ -74,7 +74,14 @@ class Page(pn.viewable.Viewer):
                 owner.param.watch(partial(self.scheduler.mark_stale, name), each, onlychanged=False)
 
     def __panel__(self) -> pn.viewable.Viewable:
-        return pn.Column(*map(pn.pane.HTML, self.render().values()))
+        """Each display gets a page of its own, since a Bokeh figure can be in only one place."""
+        from floatlab.apps.kit.component import ChapterComponent  # the site has no use for it
+
+        page = type(self)(self.state.xp, self.language)
+        page.receive([("link", self.state.link)])
+        return ChapterComponent(page, self.language, on_gpu=self.state.xp is not np)
+
+    show = pn.viewable.ServableMixin.show  # type: ignore[assignment]  # a display for each visitor
 
     def receive(self, events: Iterable[tuple[str, str]]) -> None:
         """Take input. Each event is a field and its text, a slider and its stop, or an action."""

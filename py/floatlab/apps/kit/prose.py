@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
@@ -12,6 +13,12 @@ from floatlab.apps.kit.markup import unbroken
 
 FIGURE = re.compile(r"<p>\{\{ ([a-z_ ]+) \}\}</p>")
 TRY_LINK = re.compile(r'(<a href="#[^"]*") title=')  # its title names the figure to scroll to
+
+
+def site_template(name: str) -> jinja2.Template:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(SITE), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    ).get_template(name)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,10 @@ _STOPS = Messages(
             "Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"
         ),
         "crash": for_later("Its worker failed, at {step}: {reason}"),
+        "app": for_later(
+            "The sandbox for your code is on the book's site, and not in a notebook or a Panel "
+            "app. Run floatlab serve for that."
+        ),
         "server": for_later(
             "This server runs no code that it is sent. Start it without --device for that."
         ),
