@@ -4,8 +4,8 @@ import { announceResults } from "./announce.js";
 import { Client, newId } from "./client.js";
 import { rootOf, showNotice, watchInput } from "./dom.js";
 import { watchEditors } from "./editor.js";
+import { followTheme } from "./host.js";
 import { mount, restyleAll, watchPlots } from "./plots.js";
-import { followTheme } from "./theme.js";
 
 const PIECE = 2 ** 20; // bytes: Jupyter closes its socket at a message of 10 MiB, and Panel at 20
 const PATIENCE = 5000; // ms, before the reader is told that Python is silent

@@ -15,6 +15,7 @@ from floatlab.compare.measure.tolerance import Settings
 from floatlab.compare.verdict import ROUNDING, Verdict, judge
 from floatlab.compare.words.evidence import sentence
 from floatlab.compare.work import Work, subtask
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError
 from floatlab.floats.formats import Format
 from floatlab.i18n import _
@@ -22,7 +23,7 @@ from floatlab.readers.tensors import Tensor
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Displayable):
     """Measurements and findings. It keeps no tensor, so many layers need the memory of one."""
 
     name: str

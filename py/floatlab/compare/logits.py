@@ -19,6 +19,7 @@ from floatlab.compare.measure.positions import (
 )
 from floatlab.compare.verdict import Verdict, judge
 from floatlab.compare.words.logits import lines
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of, to_host
 from floatlab.floats.formats import BF16, FP16, FP32, FP64, Format, format_named
@@ -33,7 +34,7 @@ _FEW_LOGITS = 16  # logits: so few may fit a narrow format by chance
 
 
 @dataclass(frozen=True, eq=False)
-class LogitsReport(LogitsFigures):
+class LogitsReport(LogitsFigures, Displayable):
     """The figures on two sides' logits, with a verdict, as text and as JSON."""
 
     value_findings: tuple[Finding, ...] = ()  # on the same two tensors, seen as plain numbers

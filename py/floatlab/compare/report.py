@@ -22,6 +22,7 @@ from floatlab.compare.request import (
 )
 from floatlab.compare.verdict import BUG, ROUNDING, Verdict, judge
 from floatlab.compare.work import Work, subtask
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError, quoted
 from floatlab.i18n import _, stopped, titled
 from floatlab.readers.tensors import EmptyError, Source, Tensor, quoted_name
@@ -31,7 +32,7 @@ _MAX_TOKENS = 2**21
 
 
 @dataclass
-class Report:
+class Report(Displayable):
     """The comparison of every tensor of two sides."""
 
     files: dict[str, str]  # by role

@@ -9,6 +9,7 @@ from types import ModuleType
 
 import numpy as np
 
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.budget import STEP, Budget, OutOfSteps, allowance, compile_counted
@@ -51,7 +52,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Row:
+class Row(Displayable):
     """One mutant's outcomes."""
 
     mutant: Mutant
@@ -66,7 +67,7 @@ class Row:
 
 
 @dataclass
-class Matrix:
+class Matrix(Displayable):
     """A kill matrix: a row for each mutant, and a column for each test."""
 
     tests: Sequence[str]

@@ -8,6 +8,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.stats.intervals import LEVEL, Interval, t_quantile, tail_probability, welch_band
@@ -19,7 +20,7 @@ _SHORTEST, _LONGEST = 1e-100, 1e100  # so that no ratio or square overflows
 
 
 @dataclass(frozen=True, eq=False)
-class Speedup:
+class Speedup(Displayable):
     """Ratios are of times, before over after: above 1, `after` is faster."""
 
     before: Floats

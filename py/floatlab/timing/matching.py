@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from floatlab.displayable import Displayable
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Array
 from floatlab.i18n import _, for_later, listing, titled
@@ -28,7 +29,7 @@ class UnclearHeadingError(InputError):
 
 
 @dataclass(frozen=True)
-class TimingComparison:
+class TimingComparison(Displayable):
     """One benchmark's runs before and after, and their speedup."""
 
     before: Sequence[Series]  # one for each file

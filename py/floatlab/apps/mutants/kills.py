@@ -42,11 +42,12 @@ def kinds(mutants: list[Mutant]) -> Markup:
     return tag("ul", items, class_="kinds")
 
 
-def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
+def grid(matrix: Matrix, total: int, chosen: str, per_block: int = _PER_BLOCK) -> Markup:
     """A column for each mutant, in the order of the source, and a line for each test."""
 
     def column(row: Row) -> str:
-        cells = "".join(f'<i class="{outcome.kind}"></i>' for outcome in row.outcomes.values())
+        ends = (row.outcomes[t].kind if t in row.outcomes else "unrun" for t in matrix.tests)
+        cells = "".join(f'<i class="{kind}"></i>' for kind in ends)
         killers = listing(row.killers) or _("survived")
         label = titled(listing([row.mutant.name, row.mutant.summary]), killers)
         choice = tag(
@@ -59,7 +60,7 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
         )
         return tag("label", choice, Markup(cells), title=label, class_=not row.killers and "alive")
 
-    names = tag("div", (tag("span", test) for test in matrix.tests), class_="names")
+    names = tag("div", (tag("span", test, title=test) for test in matrix.tests), class_="names")
     columns = [*map(column, matrix.rows), *[tag("span")] * (total - len(matrix.rows))]
     legend = (
         [tag("i", class_=kind), " ", text, " "]
@@ -67,8 +68,8 @@ def grid(matrix: Matrix, total: int, chosen: str) -> Markup:
         if kind != HANG or any(matrix.kills(test, [HANG]) for test in matrix.tests)
     )
     blocks = (
-        tag("div", names, columns[start : start + _PER_BLOCK])
-        for start in range(0, total, _PER_BLOCK)
+        tag("div", names, columns[start : start + per_block])
+        for start in range(0, total, per_block)
     )
     return join(
         tag("div", blocks, class_="kills", role="radiogroup", aria_label=_("The kill matrix")),
