@@ -3,7 +3,6 @@
 import { announceResults } from "./announce.js";
 import { Client, newId } from "./client.js";
 import { rootOf, showNotice, watchInput } from "./dom.js";
-import { watchEditors } from "./editor.js";
 import { followTheme } from "./host.js";
 import { mount, restyleAll, watchPlots } from "./plots.js";
 
@@ -29,7 +28,6 @@ export function render({ model, el }) {
 
   watchLinks(scope);
   watchInput(scope, client.send, follow, client.sendBytes);
-  watchEditors(scope);
   watchPlots(scope);
   announceResults(scope);
   showViews(scope, model);

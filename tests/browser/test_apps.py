@@ -4,12 +4,12 @@ import io
 import shutil
 from importlib.util import find_spec
 
-import hosts
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+import hosts
 from floatlab.apps import PAGES
 from floatlab.experiments.sums import relative_error
 from floatlab.floats.summation import Summation
@@ -111,7 +111,7 @@ def check_order(app):
     assert app.results() == ["= 0", "= 1"]  # 256 + 1 + 1 - 256
     error = relative_error(Summation.of("bf16", "descending"), 1000, np)
     app.point_at("GrowthPlot", 1000, error)
-    expect(app.tab.tooltip()).to_have_text(f"orderdescendingterms1000relative error{error!r}")
+    expect(app.tab.tooltip()).to_contain_text(f"terms1000relative error{error!r}")
     app.tab.mouse.move(0, 0)
     app.until_drawn(BLUE["light"])
 

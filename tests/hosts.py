@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 # Puts the stand-in for CuPy in place, in the process that shows the app.
 STAND_IN = """
 import sys, pathlib, tempfile
