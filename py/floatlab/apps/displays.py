@@ -9,15 +9,20 @@ from floatlab.apps.compare import findings
 from floatlab.apps.compare.gap_plot import GapPlot
 from floatlab.apps.compare.saved_report import report_html
 from floatlab.apps.kit import assets, logits
-from floatlab.apps.kit.markup import join, note, tag
+from floatlab.apps.kit.markup import join, note, table, tag
 from floatlab.apps.kit.standalone import standalone_html
 from floatlab.apps.kit.views import Views
 from floatlab.apps.mutants import kills
+from floatlab.apps.sampling import speedup
 from floatlab.compare.comparison import Comparison
 from floatlab.compare.logits import LogitsReport
 from floatlab.compare.report import Report
 from floatlab.i18n import _
 from floatlab.mutation.runner import Matrix, Row
+from floatlab.readers.timings.series import Series
+from floatlab.stats.speedup import Speedup
+from floatlab.timing.matching import TimingComparison
+from floatlab.timing.report import cautions, summary_rows
 
 MOST_TESTS, MOST_MUTANTS = 25, 300  # in the picture of a kill matrix
 _COLUMNS = 30
@@ -33,13 +38,14 @@ addEventListener("input", ({ target }) => {
 def notebook_html(result: object) -> str:
     """A frame that shows the result. It loads nothing, and needs no running kernel."""
     on_load = assets.read("host.js").replace("export ", "") + "fitFrame(this);"
-    return tag(
+    frame = tag(
         "iframe",
         srcdoc=document_of(result),
         title=f"floatlab {type(result).__name__}",
         onload=on_load,
         style="display: block; width: 100%; height: 24rem; border: 0",
     )
+    return str(frame)
 
 
 def document_of(result: object) -> str:
@@ -51,6 +57,11 @@ def document_of(result: object) -> str:
             chapter, content = "compare", _comparison(result, views)
         case LogitsReport():
             chapter, content = "compare", _logits(result, views)
+        case Speedup():
+            sides = [Series(result.before)], [Series(result.after)]
+            return document_of(TimingComparison(*sides, "times", "", result))
+        case TimingComparison():
+            chapter, content = "sampling", _speedup(result, views)
         case Matrix():
             chapter, content, script = "mutants", _kill_matrix(result), _OPEN_MUTANT
         case Row():
@@ -71,6 +82,16 @@ def _logits(report: LogitsReport, views: Views) -> Markup:
         logits.verdict_sentence(report.verdict),
         logits.metrics_table(report),
         logits.margins(report, views),
+    )
+
+
+def _speedup(comparison: TimingComparison, views: Views) -> Markup:
+    head, *rows = summary_rows(comparison)
+    return join(
+        speedup.verdict_sentence(comparison),
+        speedup.both_plots(views, comparison),
+        table(head, rows, "cards summaries"),
+        note(*cautions(comparison)),
     )
 
 

@@ -20,9 +20,11 @@ from floatlab.apps.kit.markup import (
 )
 from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.uploads import file_input, take
+from floatlab.apps.kit.views import Views
 from floatlab.apps.sampling.common import redraw_button, simulated
 from floatlab.apps.sampling.speedup_plots import (
     RatioPlot,
+    RunId,
     RunsPlot,
     drawn_runs,
     times_by_side,
@@ -134,33 +136,15 @@ class SpeedupLab(Section):
         return join(self.judged(comparison), cautions, details(comparison))
 
     def judged(self, comparison: TimingComparison) -> Markup:
-        result, (times, unit) = comparison.speedup, times_by_side(comparison)
+        times, unit = times_by_side(comparison)
         side, number = self.state.run or ("before", 0)
         opened = (side, number) if 0 < number <= len(times[side]) else None
         runs = {f"{side}:{n}": run_name(side, n) for side, n in drawn_runs(times, opened)}
         return join(
-            tag(
-                "div",
-                tag(
-                    "div",
-                    tag("h3", _("Each run, and the median")),
-                    self.views.plot(RunsPlot).update(times, unit, opened),
-                ),
-                tag(
-                    "div",
-                    tag("h3", _("The ratio of medians, and its interval")),
-                    self.views.plot(RatioPlot).update(result),
-                ),
-                class_="sides",
-            ),
+            both_plots(self.views, comparison, opened),
             ui.point_menu(self.state, "run", _("Open a run"), runs),
             opened and opened_run(side, number, times[side], unit),
-            sentence(
-                tinted(report.SPEEDUP_LABELS[result.verdict], verdict_tint(result)),
-                report.ratio_sentence(result),
-                report.advice(result),
-                report.difference_sentence(comparison).replace(" -", " −"),
-            ),
+            verdict_sentence(comparison),
         )
 
     def known_truth(self) -> Markup:
@@ -186,6 +170,34 @@ class SpeedupLab(Section):
             say(message, called=tag("b", called), trials=TRIALS),
             math.isfinite(band) and say(noise, band=tag("b", f"±{brief(band, 2)}")),
         )
+
+
+def both_plots(views: Views, comparison: TimingComparison, opened: RunId | None = None) -> Markup:
+    result, (times, unit) = comparison.speedup, times_by_side(comparison)
+    return tag(
+        "div",
+        tag(
+            "div",
+            tag("h3", _("Each run, and the median")),
+            views.plot(RunsPlot).update(times, unit, opened),
+        ),
+        tag(
+            "div",
+            tag("h3", _("The ratio of medians, and its interval")),
+            views.plot(RatioPlot).update(result),
+        ),
+        class_="sides",
+    )
+
+
+def verdict_sentence(comparison: TimingComparison) -> Markup:
+    result = comparison.speedup
+    return sentence(
+        tinted(report.SPEEDUP_LABELS[result.verdict], verdict_tint(result)),
+        report.ratio_sentence(result),
+        report.advice(result),
+        report.difference_sentence(comparison).replace(" -", " −"),
+    )
 
 
 def run_name(side: str, number: int) -> str:
