@@ -49,7 +49,8 @@ export class Client {
       for (const [n, file] of files.entries()) if (fits && visit === this.#visit) await upload(listed[n].id, file);
     }).catch(() => {}).then(() => {
       this.uploading.shift(); // if the bytes did not arrive, Python says so
-      visit === this.#visit ? this.send(name, JSON.stringify(listed)) : this.flush();
+      if (visit === this.#visit) this.send(name, JSON.stringify(listed));
+      else this.flush();
     });
   };
 

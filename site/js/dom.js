@@ -153,10 +153,14 @@ export function morph(slot, markup, hasUnsentInput) {
       const old = have[index];
       if (!old) parent.append(node);
       else if (!isSameKind(old, node)) old.replaceWith(node);
-      else if (old.nodeType === Node.TEXT_NODE) old.data === node.data || (old.data = node.data);
+      else if (old.nodeType === Node.TEXT_NODE) morphText(old, node);
       else morphElement(old, node);
     });
     have.slice(want.length).forEach((node) => node.remove());
+  }
+
+  function morphText(old, node) {
+    if (old.data !== node.data) old.data = node.data;
   }
 
   function morphElement(old, node) {

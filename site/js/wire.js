@@ -62,7 +62,9 @@ function open(resumes) {
   start({ drawn: true });
   if (!isFirst || !config.previews) return;
   previews(config.previews).then((answers) => {
-    if (opened === config && !client.python) (preview = answers), client.flush();
+    if (opened !== config || client.python) return;
+    preview = answers;
+    client.flush();
   }, () => {}); // Python answers soon enough
 }
 

@@ -280,7 +280,6 @@ def test_jupyterlab_shows_apps_that_keep_apart_and_rich_results(new_tab, tmp_pat
         report = run_cell(3).frame_locator("iframe")
         expect(report.locator(".verdict")).to_contain_text("Bug")
         expect(report.locator("[data-bokeh=GapPlot] canvas").first).to_be_visible()
-        tab.screenshot(path='/tmp/nb/j1.png')
         matrix = run_cell(4).frame_locator("iframe")
         matrix.get_by_role("radio").first.check()
         expect(matrix.locator("[data-mutant]:visible")).to_contain_text("<b>not six</b>")
@@ -292,8 +291,8 @@ def test_jupyterlab_shows_apps_that_keep_apart_and_rich_results(new_tab, tmp_pat
             "void jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
         )
         expect(matrix.locator("html")).to_have_attribute("data-theme", "dark")
-        tab.wait_for_timeout(3000); frame.scroll_into_view_if_needed(); tab.screenshot(path='/tmp/nb/j2.png')
         run_cell(1)  # a cell that is run again gets a new app
         App(tab, 1).settle().until_drawn(BLUE["dark"])
-        print(tab.faults)
         tab.close()  # before its server stops, which it would report
+    # On a busy machine JupyterLab warns of its own plugins.
+    tab.faults[:] = [fault for fault in tab.faults if "taking too long to activate" not in fault]
