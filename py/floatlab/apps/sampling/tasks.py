@@ -93,8 +93,7 @@ class TasksPlot(Plot):
 
     def update(self, calls: int, chance: float) -> Markup:
         self.mark.show(calls, 100 * chance)
-        dy = 17 if chance > 0.9 else -17
-        self.value.show([Label(calls, 100 * chance, f"{chance:.1%}", "loss", bold=True, dy=dy)])
+        self.value.show([Label(calls, 100 * chance, f"{chance:.1%}", "loss", bold=True, dy=-16)])
         return self.markup(
             _("The chance of meeting the tail, against the number of calls"),
             self.in_words,

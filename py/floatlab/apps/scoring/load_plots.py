@@ -102,7 +102,8 @@ class MedianPlot(_LoadPlot):
         self.runs.show(counts, p50s, key=counts, series=self.simulated_name, p99=p99s, law=law)
         self.reported.show(list(REPORTED), reported, series=self.reported_name)
         self.here.show(here.clients, here.p50_ms)
-        self.value.show([Label(here.clients, here.p50_ms, ms(here.p50_ms), "a", bold=True, dy=20)])
+        dy = -17 if here.clients > 48 else 20  # at the right it turns inwards, over the curve
+        self.value.show([Label(here.clients, here.p50_ms, ms(here.p50_ms), "a", bold=True, dy=dy)])
         description = _("Median latency goes from {first} for one client to {last}.")
         return self.labelled(
             description.format(first=ms(p50s[0]), last=ms(p50s[-1])), _("P50 latency")

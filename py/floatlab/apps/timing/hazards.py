@@ -34,7 +34,7 @@ class Hazards(Section):
                 HAZARDS[self.state.hazard],
             ),
             self.views.plot(PairsPlot, "hazard").update(
-                claim, "hazard_pair", self.state.hazard_pair
+                claim, "hazard_pair", self.state.hazard_pair, kind="short"
             ),
             pair_opener(self.state, "hazard_pair", claim, range(len(claim.pairs))),
             conclusions(claim, simulate(self.state.hazard, sinning=False)),

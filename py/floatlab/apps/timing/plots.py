@@ -72,7 +72,9 @@ class PairsPlot(_TimePlot):
     def __init__(self) -> None:
         super().__init__(size=7, tooltips={_("pair"): "key"})
 
-    def update(self, claim: Conclusion | None, field: str, opened: int | None) -> Markup:
+    def update(
+        self, claim: Conclusion | None, field: str, opened: int | None, kind: str = ""
+    ) -> Markup:
         """A click sets `field` to the number of a pair."""
         pairs, counted = (claim.pairs, set(claim.places)) if claim else ([], set())
         count = len(pairs) or WARM_UPS + PAIRS
@@ -105,6 +107,7 @@ class PairsPlot(_TimePlot):
             words,
             x_label=_("pair, in the order run"),
             y_label=_("time, ms"),
+            kind=kind,
             on_point=field,
         )
         return join(_legend(("○", "muted", _("not counted")), *wrong), plot)
