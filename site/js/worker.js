@@ -5,21 +5,23 @@ const tell = (message) => postMessage(JSON.stringify(message));
 const fail = (error) => tell({ error: error.message, cause: error.cause });
 const downloadBytes = (name, onBytes) => download(name, async (response) => new Uint8Array(await response.arrayBuffer()), onBytes);
 const LIBRARY = "/lib/python3.14";
+const EARLY_IMPORTS = { "numpy.bin": "numpy", "bokeh.bin": "bokeh.models", "panel.bin": "panel" };
 const SANDBOX_MEMORY = 2 ** 30;
 const DOWNLOAD_SHARE = 0.85; // of the progress bar; booting is the rest
 
-// Starts Python, and installs the archives in their order.
+// Starts Python, and installs the archives in their order (bundle/archives.py).
 async function boot({ sizes, language }, archives) {
-  const total = ["wasm.bin", "stdlib.bin", ...archives].reduce((sum, name) => sum + (sizes[name] ?? 0), 0);
+  const total = ["wasm.bin", "boot.bin", ...archives].reduce((sum, name) => sum + (sizes[name] ?? 0), 0);
   let [received, told] = [0, 0];
   const count = (bytes) => {
     if ((received += bytes) - told > total / 40) tell({ progress: DOWNLOAD_SHARE * Math.min(1, (told = received) / total) });
   };
   const script = (name) => import(asset(name)).catch((error) => Promise.reject(downloadError(name, error)));
-  const [wasm, stdlib] = [download("wasm.bin", (response) => response.blob(), count), downloadBytes("stdlib.bin", count)];
-  // These arrive while Python starts, and leave the line to it until then.
-  const packages = Promise.all([wasm, stdlib]).then(() => Promise.all(archives.map((name) => downloadBytes(name, count))));
-  packages.catch(fail);
+  const [wasm, firstFiles] = [download("wasm.bin", (response) => response.blob(), count), downloadBytes("boot.bin", count)];
+  // One at a time, so that each arrives while Python is busy with the one before.
+  let last = Promise.all([wasm, firstFiles]);
+  const downloads = archives.map((name) => [name, (last = last.then(() => downloadBytes(name, count)))]);
+  last.catch(fail);
   const [{ loadPyodide }, emscripten, lock] = await Promise.all(["pyodide.js", "pyodide.asm.js", "pyodide-lock.js"].map(script));
 
   // Pyodide has no option to be handed its WebAssembly, which it would fetch uncompressed, and no
@@ -35,17 +37,36 @@ async function boot({ sizes, language }, archives) {
     createPyodideModule: emscripten.default,
     lockFileContents: lock.default,
     env: { FLOATLAB_LANGUAGE: language, PANEL_CDN_ROOT: asset("panel/"), PYTHONPATH: LIBRARY, PYTHONDONTWRITEBYTECODE: "1" },
-    fsInit: async (FS) => install(FS, await stdlib),
+    fsInit: async (FS) => writeFiles(FS, await firstFiles),
   });
   self.fetch = realFetch;
-  for (const archive of await packages) install(pyodide.FS, archive);
-  pyodide.runPython("import importlib; importlib.invalidate_caches()"); // it saw the folder empty
+  pyodide.runPython("import gc, importlib; gc.disable()"); // imports make no garbage worth looking for
+  for (const [name, archive] of downloads) {
+    install(pyodide, await archive);
+    if (EARLY_IMPORTS[name]) pyodide.runPython(`import ${EARLY_IMPORTS[name]}`);
+  }
   tell({ progress: 0.95 });
   return pyodide;
 }
 
-// The archive is a line of JSON that lists names and sizes, then the files.
-function install(FS, archive) {
+function install(pyodide, archive) {
+  const isCompressed = archive[0] !== "[".charCodeAt(0);
+  writeFiles(pyodide.FS, isCompressed ? decompress(pyodide, "compression.zstd", archive) : archive);
+  pyodide.runPython("importlib.invalidate_caches()");
+}
+
+// By one of Python's modules, since a browser has no Zstandard, and no gzip that blocks.
+function decompress(pyodide, module, bytes) {
+  const content = pyodide.runPython(`lambda data: importlib.import_module("${module}").decompress(data.to_bytes())`)(bytes);
+  try {
+    return content.toJs();
+  } finally {
+    content.destroy();
+  }
+}
+
+// An archive is a line of JSON that lists names and sizes, then the files.
+function writeFiles(FS, archive) {
   let [at, made] = [archive.indexOf(0x0a) + 1, null];
   for (const [name, size] of JSON.parse(new TextDecoder().decode(archive.subarray(0, at)))) {
     const folder = `${LIBRARY}/${name}`.replace(/\/[^/]*$/, "");
@@ -56,23 +77,15 @@ function install(FS, archive) {
 
 // Lets Python fetch a module on its first import, and read the site's files (apps/kit/assets.py).
 function allowDownloads(pyodide) {
-  const gunzip = pyodide.runPython("lambda data: __import__('zlib').decompress(data.to_bytes(), 31)");
-  const unzipped = (name) => {
-    const content = gunzip(downloadBlocking(name));
-    try {
-      return content.toJs();
-    } finally {
-      content.destroy();
-    }
-  };
-  pyodide.pyimport("on_demand").enable((name) => install(pyodide.FS, unzipped(name)));
+  const unzipped = (name) => decompress(pyodide, "gzip", downloadBlocking(name));
+  pyodide.pyimport("on_demand").enable((name) => install(pyodide, unzipped(name)));
   pyodide.registerJsModule("static_files", { read: (name, isGzipped) => (isGzipped ? unzipped(`${name}.bin`) : downloadBlocking(name)) });
 }
 
 async function serveSandbox(config) {
   // It will be cut off from the network, so it starts with all of NumPy and the standard library.
-  const pyodide = await boot(config, ["numpy.bin", ...config.archives, "later-stdlib.bin", "later-numpy.bin"]);
-  const run = pyodide.runPython("from floatlab.mutation.own import run_job; run_job");
+  const pyodide = await boot(config, ["stdlib.bin", "numpy.bin", ...config.archives, "later-stdlib.bin", "later-numpy.bin"]);
+  const run = pyodide.runPython("gc.enable(); from floatlab.mutation.own import run_job; run_job");
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
     if (this.buffer.byteLength + pages * 65536 > SANDBOX_MEMORY) throw new RangeError(); // a MemoryError
@@ -90,10 +103,9 @@ async function serveBook(config) {
   const installed = new Set(config.archives);
   let pyodide, book, wanted;
   const start = async () => {
-    pyodide = await boot(config, ["numpy.bin", "panel.bin", ...config.archives]);
+    pyodide = await boot(config, ["stdlib.bin", "numpy.bin", "bokeh.bin", "panel.bin", ...config.archives]);
     pyodide.FS.mkdir("/uploads");
     allowDownloads(pyodide);
-    pyodide.runPython("import gc; gc.disable()"); // imports make no garbage worth looking for
     book = pyodide.pyimport("floatlab.apps.kit.worker").Book((text) => postMessage(text));
   };
   // A download that fails or stalls holds up only the page that needs it.
@@ -102,7 +114,7 @@ async function serveBook(config) {
     book.close();
     try {
       for (const name of archives.filter((each) => !installed.has(each))) {
-        install(pyodide.FS, await downloadBytes(name));
+        install(pyodide, await downloadBytes(name));
         installed.add(name);
       }
     } catch (error) {

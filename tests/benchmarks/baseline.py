@@ -1,20 +1,19 @@
 """What this stack gives by default: `panel convert --to pyodide-worker` on a slider and a plot.
 
-It uses the installed Panel, re-pointed at local files. Its wheels hold no JavaScript, and of
-their dependencies it installs only those that it imports: both favour it.
+It has the site's pinned Pyodide, Panel and Bokeh, whatever is installed, and is re-pointed at local
+files. Its wheels hold no tests and no JavaScript, and of their dependencies it installs only those
+that it imports: both favour it.
 """
 
 import re
 import shutil
-import subprocess
-import sys
-import tarfile
+import tempfile
 import zipfile
-from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
 
-from floatlab.bundle.runtime import Pin, fetch, pins
+from floatlab.bundle.libraries import compiled_libraries, write_file
+from floatlab.bundle.runtime import Pin, fetch, pins, run_in_pyodide
 
 APP = """
 import numpy as np, panel as pn
@@ -33,67 +32,70 @@ MICROPIP = Pin(
     "micropip-0.11.1-py3-none-any.whl",
     "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3",
 )
-OURS_ALONE = {"segno"}
+# The pinned Panel needs a newer Python than the host may have, so the command runs in Pyodide.
+CONVERT = """
+async def main():
+    from panel.io.convert import convert_app
+    convert_app("/work/app.py", "/work", runtime="pyodide-worker")
+"""
+PINS = {pin.name: pin for pin in pins()}
+IMPORTED = "bokeh jinja2 markupsafe narwhals numpy packaging panel param pyviz_comms pyyaml tqdm"
+LEFT_OUT = re.compile(r"panel/(dist/.*\.(js|map|ts)$|dist/bundled|tests)|bokeh/server/static")
 LIVE = "typeof pyodideWorker !== 'undefined' && Boolean(pyodideWorker.jsdoc)"
 
 
 def build(folder):
-    folder.mkdir()
-    (folder / "app.py").write_text(APP)
-    convert = [sys.executable, "-m", "panel", "convert", "app.py", "--to", "pyodide-worker"]
-    subprocess.run(convert, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-    wheels = [wheel(pin, folder) for pin in pins() if pin.is_wheel and pin.name not in OURS_ALONE]
-    (folder / MICROPIP.file).write_bytes(fetch(MICROPIP).read_bytes())
-    with tarfile.open(fetch(next(pin for pin in pins() if pin.name == "pyodide"))) as tar:
-        for member in tar:
-            (folder / Path(member.name).name).write_bytes(tar.extractfile(member).read())
+    libraries = compiled_libraries()
+    page, worker = convert(libraries)
+    shutil.copytree(libraries / "pyodide", folder)
+    shutil.copytree(libraries / "static/panel", folder / "panel")
+    shutil.copy(fetch(MICROPIP), folder)
 
     def local(address):
-        """Copies one of Bokeh's or Panel's own files here."""
-        name = re.sub(r"-[\d.]+(\.min\.js)", r"\1", address[2])
-        root = (
-            files("bokeh") / "server/static/js"
-            if address[1] == "bokeh"
-            else files("panel") / "dist"
-        )
-        (folder / "dist" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "dist" / name).write_bytes((root / name).read_bytes())
-        return f"dist/{name}"
+        """Copy one of Bokeh's or Panel's own files here."""
+        package, name = address[1], re.sub(r"-[\d.]+(\.min\.js)", r"\1", address[2])
+        root = "bokeh/server/static/js" if package == "bokeh" else "panel/dist"
+        path = f"{package}/{PINS[package].version}/dist/{name}"
+        with zipfile.ZipFile(fetch(PINS[package])) as source:
+            write_file(folder / path, source.read(f"{root}/{name}"))
+        return path
 
-    page = (folder / "app.html").read_text()
     page = re.sub(
         r"https://[\w.]+/(bokeh|panel)/(?:release|[\d.]+/dist)/([\w./@^-]+\.\w+)", local, page
     )
     (folder / "index.html").write_text(re.sub(r' integrity="[^"]*"', "", page))
 
-    worker = (folder / "app.js").read_text()
     worker = re.sub(r'"https://[^"]*pyodide\.mjs"', '"./pyodide.mjs"', worker)
-    worker = worker.replace("loadPyodide()", "loadPyodide({ env: { PANEL_CDN_ROOT: './' } })")
-    for styles in ("css", "bundled/theme"):
-        shutil.copytree(
-            files("panel") / "dist" / styles, folder / version("panel") / "dist" / styles
-        )
+    environment = "{ env: { PANEL_CDN_ROOT: new URL('panel/', location).href } }"
+    worker = worker.replace("loadPyodide()", f"loadPyodide({environment})")
     worker = worker.replace('loadPackage("micropip")', f'loadPackage("./{MICROPIP.file}")')
+    wheels = [pure_wheel(PINS[name], folder) for name in IMPORTED.split()]
     addresses = ", ".join(f"'${{new URL({name!r}, location)}}'" for name in wheels)
     install = f"micropip.install([{addresses}], deps=False)"
     (folder / "app.js").write_text(re.sub(r"micropip\.install\(\[.*?\]\)", install, worker))
 
 
-def wheel(pin, folder):
-    """As a pure wheel, unless it is NumPy's; Panel and Bokeh at their installed versions."""
-    if pin.name in ("panel", "bokeh"):
-        installed = distribution(pin.name)
-        skipped = re.compile(
-            r"\.\./|panel/(dist/.*\.(js|map|ts)$|dist/bundled|tests)|bokeh/server/static|.*\.pyc"
-        )
-        content = {str(f): f.read_binary() for f in installed.files if not skipped.match(str(f))}
-        name = f"{pin.name}-{installed.version}-py3-none-any.whl"
-    else:
-        with zipfile.ZipFile(fetch(pin)) as source:
-            content = {n: source.read(n) for n in source.namelist() if "linux-gnu" not in n}
-        name = re.sub(r"cp314-cp314-manylinux.*", "py3-none-any.whl", pin.file)
-    with zipfile.ZipFile(folder / name, "w", zipfile.ZIP_DEFLATED) as target:
-        for path, data in content.items():
-            target.writestr(path, data)
+def convert(libraries):
+    """Return the page and the worker's script."""
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        (work / "app.py").write_text(APP)
+        write_file(work / "site-packages/convert.py", CONVERT.encode())
+        shutil.copytree(
+            files("tornado"), work / "site-packages/tornado"
+        )  # only the command uses it
+        run_in_pyodide(libraries, work, "convert")
+        return (work / "app.html").read_text(), (work / "app.js").read_text()
+
+
+def pure_wheel(pin, folder):
+    """Copy a wheel without its Linux binaries, tests of Panel and JavaScript. Return its name."""
+    name = re.sub(r"cp314-cp314-manylinux.*", "py3-none-any.whl", pin.file)
+    with (
+        zipfile.ZipFile(fetch(pin)) as source,
+        zipfile.ZipFile(folder / name, "w", zipfile.ZIP_DEFLATED) as target,
+    ):
+        for path in source.namelist():
+            if "linux-gnu" not in path and not LEFT_OUT.match(path):
+                target.writestr(path, source.read(path))
     return name

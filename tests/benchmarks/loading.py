@@ -13,7 +13,6 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 
@@ -116,7 +115,7 @@ server = ThreadingHTTPServer(("127.0.0.1", 0), Host)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 site = f"http://127.0.0.1:{server.server_port}/"
 VISITS = {
-    f"`panel convert` {version('panel')}": (site + "baseline/", baseline.LIVE),
+    f"`panel convert` {baseline.PINS['panel'].version}": (site + "baseline/", baseline.LIVE),
     "`order/`": (site + "book/order/", LIVE, turn_the_pages),
     "`order/`, clicked at once": (site + "book/order/", LIVE, click_a_preset),
     "`order/`, a link with own numbers": (site + "book/order/#values=0.1,0.2,0.3&b=kahan", LIVE),

@@ -148,8 +148,10 @@ def test_only_the_models_pages_fetch_its_weights(tab):
     tab.open("order/")
     assert {name for name in fetched if name.endswith(".bin")} == {
         "wasm.bin",
+        "boot.bin",
         "stdlib.bin",
         "numpy.bin",
+        "bokeh.bin",
         "panel.bin",
         "packages.bin",
         "previews-en-order.bin",

@@ -1,8 +1,9 @@
 """Splits the browser's Python into archives: a few to start with, the others on first import.
 
-stdlib, numpy, panel   what drawing the pages imported; `panel` has Bokeh and the rest too
-packages, weights      floatlab itself, and its model's weights
-later-PACKAGE          the other modules of one top-level package, or of `stdlib`
+boot                          what Pyodide imports as it starts
+stdlib, numpy, bokeh, panel   what drawing the pages imports; `bokeh` has the small packages too
+packages, weights             floatlab itself, and its model's weights
+later-PACKAGE                 the other modules of one top-level package, or of `stdlib`
 """
 
 import json
@@ -12,24 +13,28 @@ from pathlib import PurePosixPath
 
 from floatlab.bundle.libraries import SITE_PACKAGES
 
+_FIRST_ARCHIVES = {"stdlib": "stdlib", "numpy": "numpy", "panel": "panel", "param": "panel"}
 _WEIGHTS = SITE_PACKAGES + "floatlab/model/weights.npz"
 _INDEX = SITE_PACKAGES + "on_demand.json"
 
 
 def split_into_archives(
-    libraries: Mapping[str, bytes], own: Mapping[str, bytes], imported: Set[str]
+    libraries: Mapping[str, bytes], own: Mapping[str, bytes], at_boot: Set[str], imported: Set[str]
 ) -> dict[str, bytes]:
     """Return the archives by name. Files are given by their paths in Python's library folder."""
     groups: dict[str, dict[str, bytes]] = defaultdict(dict)
     index: dict[str, list[str]] = defaultdict(list)
     for path, content in libraries.items():
         package, module = _package_of(path), _module_of(path)
+        if module in at_boot:
+            name = "boot"
         # No hook sees a data file being looked for, so those come with a package's first module.
-        if (module or package) in imported or (not module and not package.isidentifier()):
-            groups[package if package in ("stdlib", "numpy") else "panel"][path] = content
+        elif (module or package) in imported or package.endswith(".dist-info"):
+            name = _FIRST_ARCHIVES.get(package, "bokeh")
         else:
-            groups[f"later-{package}"][path] = content
-            index[f"later-{package}.bin"] += [module] if module else []
+            name = f"later-{package}"
+            index[f"{name}.bin"] += [module] if module else []
+        groups[name][path] = content
     groups["packages"] = {**own, _INDEX: json.dumps(index).encode()}
     groups["weights"] = {_WEIGHTS: groups["packages"].pop(_WEIGHTS)}
     return {name: _archive(files) for name, files in groups.items()}

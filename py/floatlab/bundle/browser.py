@@ -1,6 +1,5 @@
 """What a browser needs: Pyodide, the packed Python, BokehJS, and the pre-rendered figures."""
 
-import gzip
 import hashlib
 import json
 import tempfile
@@ -10,14 +9,24 @@ from pathlib import Path
 
 from floatlab.apps.kit import assets
 from floatlab.bundle.archives import split_into_archives
+from floatlab.bundle.compression import gzipped, zstd_compressed
 from floatlab.bundle.libraries import SITE_PACKAGES, compiled_libraries, read_files, write_file
 from floatlab.bundle.licences import licence_text
-from floatlab.bundle.runtime import cache_folder, fetch_all, find_node, report, run_in_pyodide
+from floatlab.bundle.runtime import (
+    cache_folder,
+    fetch_all,
+    find_node,
+    report,
+    run_in_pyodide,
+    trim_cache,
+)
 from floatlab.i18n import LANGUAGES, _
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
 _BUILDS_KEPT = 8
+# Python cannot unpack its own first files. The others change too often for slow compression.
+_GZIP_ONLY = ("boot", "packages", "weights")
 _FILES_READ = "files-read.json"  # in a cached build: the hash of each site file that a page read
 
 
@@ -29,18 +38,9 @@ def browser_files() -> dict[str, bytes]:
     cached = cache_folder() / f"build-{digest.hexdigest()[:16]}.zip"
     if not _is_current(cached):
         _build(cached)
-        builds = sorted(cached.parent.glob("build-*.zip"), key=lambda path: path.stat().st_mtime)
-        for old in builds[:-_BUILDS_KEPT]:
-            old.unlink(missing_ok=True)
+        trim_cache("build-*.zip", _BUILDS_KEPT)
     with zipfile.ZipFile(cached) as archive:
         return {name: archive.read(name) for name in archive.namelist() if name != _FILES_READ}
-
-
-def gzipped(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Compress each file as NAME.bin, which site/js/download.js reads, so that no host has to."""
-    with ThreadPoolExecutor() as pool:
-        contents = pool.map(lambda content: gzip.compress(content, 6, mtime=0), files.values())
-        return {f"{name}.bin": content for name, content in zip(files, contents, strict=True)}
 
 
 def _source_files() -> list[Path]:
@@ -87,8 +87,6 @@ def _stage(libraries: Path, work: Path) -> dict[str, bytes]:
     own[SITE_PACKAGES + "on_demand.py"] = (_HERE / "inside" / "on_demand.py").read_bytes()
     for name, content in own.items():
         write_file(work / name, content)
-    for name in ("pack.py", "precompile.py"):
-        write_file(work / SITE_PACKAGES / name, (_HERE / "inside" / name).read_bytes())
     scripts = {name: libraries / "static" / name for name in assets.SCRIPTS}
     for name, path in (assets.site_paths() | scripts).items():
         write_file(work / "static" / name, path.read_bytes())
@@ -99,17 +97,20 @@ def _collect(libraries: Path, work: Path, own: dict[str, bytes]) -> dict[str, by
     """Gather the libraries, and what inside/pack.py wrote in each language."""
     pyodide, static = read_files(libraries / "pyodide"), read_files(libraries / "static")
     large = {name: static.pop(name) for name in assets.SCRIPTS}
-    figures, imported, names_read = {}, set(), set()
+    figures, at_boot, imported, names_read = {}, set(), set(), set()
     for language in LANGUAGES:
         written = read_files(work / language)
         figures[language] = json.loads(written.pop("figures.json"))
+        at_boot.update(json.loads(written.pop("boot.json")))
         imported.update(json.loads(written.pop("imported.json")))
         names_read.update(json.loads(written.pop("assets.json")))
         for page, answers in json.loads(written.pop("previews.json")).items():
             if answers["states"]:
                 large[f"previews-{language}-{page}"] = json.dumps(answers).encode()
         own = own | written
-    large |= split_into_archives(read_files(libraries / "python"), own, imported)
+    archives = split_into_archives(read_files(libraries / "python"), own, at_boot, imported)
+    large |= {name: archives.pop(name) for name in _GZIP_ONLY}
+    large |= zstd_compressed(archives, libraries)
     lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": {}}
     files_read = {name: digest for name, digest in _site_hashes().items() if name in names_read}
     return {

@@ -15,7 +15,15 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from floatlab.apps.kit.assets import SCRIPTS
-from floatlab.bundle.runtime import PINS_FILE, Pin, cache_folder, fetch_all, report, run_in_pyodide
+from floatlab.bundle.runtime import (
+    PINS_FILE,
+    Pin,
+    cache_folder,
+    fetch_all,
+    report,
+    run_in_pyodide,
+    trim_cache,
+)
 from floatlab.i18n import _
 
 SITE_PACKAGES = "site-packages/"
@@ -44,10 +52,10 @@ def compiled_libraries() -> Path:
         with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
             work, libraries = Path(folder), Path(folder, "libraries")
             _unpack(downloads, libraries, work / "sources")
-            write_file(work / SITE_PACKAGES / "precompile.py", recipe[-1].read_bytes())
             run_in_pyodide(libraries, work, "precompile")
             with suppress(OSError):  # another build finished first
                 libraries.rename(cached)
+        trim_cache("libraries-*", kept=3)
     return cached
 
 

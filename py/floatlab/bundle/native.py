@@ -19,8 +19,8 @@ from tornado.web import RedirectHandler, RequestHandler, StaticFileHandler
 from floatlab.apps import CONTENTS, PAGES, page_class
 from floatlab.apps.kit import assets, uploads
 from floatlab.apps.kit.session import Session
-from floatlab.bundle.browser import gzipped
 from floatlab.bundle.codemirror import codemirror_script
+from floatlab.bundle.compression import gzipped
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.network import LOOPBACK
 from floatlab.bundle.pages import site_files

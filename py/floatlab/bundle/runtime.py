@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +51,14 @@ def cache_folder() -> Path:
     return folder
 
 
+def trim_cache(pattern: str, kept: int) -> None:
+    """Delete all but the newest of the cache's files or folders that match a pattern."""
+    with suppress(FileNotFoundError):  # another build is doing the same
+        paths = sorted(cache_folder().glob(pattern), key=lambda path: path.stat().st_mtime)
+        for path in paths[:-kept]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
 def report(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -88,7 +97,7 @@ def run(command: list[str], failure: str, folder: str | None = None, shown: bool
 
 
 def run_in_pyodide(libraries: Path, work: Path, module: str, language: str = "en") -> None:
-    """Run a module of inside/ under Node. run.mjs says what it finds there."""
+    """Run a module of inside/, or of the work folder, under Node. See inside/run.mjs."""
     script = Path(__file__).parent / "inside" / "run.mjs"
     run([find_node(), *map(str, (script, libraries, work)), module, language], _("packing failed"))
 

@@ -1,1 +1,1 @@
-"""Python that runs in Pyodide only. The build copies each file there as a top-level module."""
+"""Python that runs in Pyodide only. There, each file is a top-level module."""

@@ -1,6 +1,5 @@
 """Fetches the archive of a module that is not in the first download, when it is first imported."""
 
-import importlib
 import json
 import sys
 from collections.abc import Callable
@@ -24,10 +23,9 @@ class ArchiveFinder:
         if archive and archive not in self._installed:
             self._install(archive)
             self._installed.add(archive)
-            importlib.invalidate_caches()
 
 
 def enable(install: Callable[[str], object]) -> None:
-    """`install` takes an archive's name, and returns once its files are in place."""
+    """`install` takes an archive's name, and returns once Python can find its files."""
     # Frozen modules need no file. Ahead of the path finder, which takes a bare folder as a package.
     sys.meta_path.insert(sys.meta_path.index(PathFinder), ArchiveFinder(install))

@@ -8,16 +8,31 @@ import json
 import logging
 import os
 import sys
+from collections.abc import Iterable
+from importlib.machinery import FrozenImporter
 from importlib.util import cache_from_source
 from pathlib import Path
 
 _PACKAGES = Path("/work/site-packages")
 _OUT = Path("/work", os.environ.get("FLOATLAB_LANGUAGE", ""))
-# Ordinary input and errors import these, and should not have to wait for a download.
-_ALSO_IMPORTED = ("hashlib", "_colorize", "unicodedata", "encodings.utf_8_sig", "encodings.cp437")
+# A later download, ordinary input and errors import these, and should not wait for them.
+_ALSO_IMPORTED = ("gzip", "hashlib", "unicodedata", "encodings.utf_8_sig", "encodings.cp437")
+
+
+class _ImportRecorder:
+    """An import hook that notes each name. `sys.modules` would miss an import that fails."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def find_spec(self, name: str, *_arguments: object) -> None:
+        self.names.append(name)
 
 
 async def main() -> None:
+    _write_json("boot.json", _without_frozen(sys.modules))
+    imports = _ImportRecorder()
+    sys.meta_path.insert(0, imports)
     _compile_own_modules()
     from floatlab.apps import PAGES, page_class
     from floatlab.apps.kit import assets, previews, remembered
@@ -29,7 +44,7 @@ async def main() -> None:
     logging.Formatter().formatException((ValueError, ValueError(), None))
     for name in _ALSO_IMPORTED:
         importlib.import_module(name)
-    _write_json("imported.json", list(sys.modules))
+    _write_json("imported.json", _without_frozen(imports.names))
     _write_json("assets.json", list(assets.already_read))
 
 
@@ -61,6 +76,11 @@ def _compile_own_modules() -> None:
     for path in [*_PACKAGES.glob("floatlab/**/*.py"), _PACKAGES / "on_demand.py"]:
         name = str(path.relative_to(_PACKAGES))
         _write(f"site-packages/{cache_from_source(name)}", bytecode(path.read_bytes(), name, 0))
+
+
+def _without_frozen(names: Iterable[str]) -> list[str]:
+    """Leave out the modules that are built into Python, and need no file."""
+    return [name for name in names if not FrozenImporter.find_spec(name)]
 
 
 def _write_json(name: str, content: object) -> None:

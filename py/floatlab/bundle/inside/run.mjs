@@ -1,8 +1,8 @@
 // Awaits a module's main() in Pyodide under Node: node run.mjs LIBRARIES WORK MODULE [LANGUAGE]
-// Python sees the two folders as /libraries and /work.
+// Python sees the two folders as /libraries and /work, and this one as /inside.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 
 const [libraries, work, module, language = "en"] = process.argv.slice(2);
 const { loadPyodide } = await import(pathToFileURL(join(libraries, "pyodide", "pyodide.mjs")));
@@ -20,11 +20,12 @@ const env = {
 const pyodide = await loadPyodide({ env });
 pyodide.mountNodeFS("/libraries", libraries);
 pyodide.mountNodeFS("/work", work);
+pyodide.mountNodeFS("/inside", fileURLToPath(new URL(".", import.meta.url)));
 pyodide.registerJsModule("static_files", { read: (name) => new Uint8Array(readFileSync(join(work, "static", name))) });
 try {
   await pyodide.runPythonAsync(`
     import sys
-    sys.path[:0] = ["/work/site-packages", "/libraries/python", "/libraries/python/site-packages"]
+    sys.path[:0] = ["/work/site-packages", "/inside", "/libraries/python", "/libraries/python/site-packages"]
     import ${module}
     await ${module}.main()`);
 } catch (error) {
