@@ -10,7 +10,7 @@ export async function download(name, read, onBytes = () => {}) {
     const response = await fetch(asset(name), { cache });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const unzipped = response.body.pipeThrough(new TransformStream({ transform })).pipeThrough(new DecompressionStream("gzip"));
-    return read(new Response(unzipped, { headers: { "Content-Type": "application/wasm" } }));
+    return read(new Response(unzipped));
   };
   return attempt("force-cache")
     .catch(() => attempt("reload")) // a damaged copy may be cached

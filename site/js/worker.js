@@ -17,7 +17,7 @@ async function boot({ sizes, language }, archives) {
     if ((received += bytes) - told > total / 40) tell({ progress: DOWNLOAD_SHARE * Math.min(1, (told = received) / total) });
   };
   const script = (name) => import(asset(name)).catch((error) => Promise.reject(downloadError(name, error)));
-  const [wasm, firstFiles] = [download("wasm.bin", (response) => response.blob(), count), downloadBytes("boot.bin", count)];
+  const [wasm, firstFiles] = ["wasm.bin", "boot.bin"].map((name) => downloadBytes(name, count));
   // One at a time, so that each arrives while Python is busy with the one before.
   let last = Promise.all([wasm, firstFiles]);
   const downloads = archives.map((name) => [name, (last = last.then(() => downloadBytes(name, count)))]);

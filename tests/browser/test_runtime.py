@@ -1,18 +1,17 @@
 """Loading, failing, links, the native server, and the same bits as native Python."""
 
-import gzip
 import http.client
 import json
 import re
 import socket
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 from editing import Editor
+from extra_python import with_python
 from floatlab.apps import PAGES, page_class
 from floatlab.bundle.folder import write_site
 from floatlab.bundle.static import static_site
@@ -107,23 +106,6 @@ def test_long_work_shows_progress_and_yields_to_new_input(tab):
     assert busy_when_answered == "true"
     assert tab.results() == ["= 1", "= 0"]
     assert "At 1,000,000 terms" in tab.text("error_growth")
-
-
-def with_python(tab, module, code):
-    """Serves the real runtime, with some code appended to one of floatlab's modules."""
-
-    def patch(route):
-        index, _newline, rest = gzip.decompress(route.fetch().body()).partition(b"\n")
-        files, at = {}, 0
-        for name, size in json.loads(index):
-            files[name], at = rest[at : at + size], at + size
-        path = Path("site-packages/floatlab", module)
-        files[path.as_posix()] += f"\n{code}\n".encode()
-        del files[(path.parent / "__pycache__" / f"{path.stem}.cpython-314.pyc").as_posix()]
-        index = json.dumps([[name, len(content)] for name, content in files.items()])
-        route.fulfill(body=gzip.compress(b"".join([index.encode(), b"\n", *files.values()]), 1))
-
-    tab.context.route("**/packages.bin", patch)
 
 
 def test_an_exception_in_one_update_does_not_freeze_the_page(tab):

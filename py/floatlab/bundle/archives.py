@@ -37,7 +37,7 @@ def split_into_archives(
         groups[name][path] = content
     groups["packages"] = {**own, _INDEX: json.dumps(index).encode()}
     groups["weights"] = {_WEIGHTS: groups["packages"].pop(_WEIGHTS)}
-    return {name: _archive(files) for name, files in groups.items()}
+    return {name: archive(files) for name, files in groups.items()}
 
 
 def _package_of(path: str) -> str:
@@ -55,7 +55,7 @@ def _module_of(path: str) -> str | None:
     return ".".join([*file.parts[:-1], file.name.partition(".")[0]]).removesuffix(".__init__")
 
 
-def _archive(files: Mapping[str, bytes]) -> bytes:
+def archive(files: Mapping[str, bytes]) -> bytes:
     """One line of JSON with each file's size, then the files. Python's own unpackers are slow."""
     paths = sorted(files)
     index = json.dumps([[path, len(files[path])] for path in paths])

@@ -25,8 +25,6 @@ from floatlab.i18n import LANGUAGES, _
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
 _BUILDS_KEPT = 8
-# Python cannot unpack its own first files. The others change too often for slow compression.
-_GZIP_ONLY = ("boot", "packages", "weights")
 _FILES_READ = "files-read.json"  # in a cached build: the hash of each site file that a page read
 
 
@@ -67,7 +65,7 @@ def _build(cached: Path) -> None:
     report(_("Running every page in Pyodide, and packing what it used"))
     with tempfile.TemporaryDirectory(dir=cached.parent) as folder, ThreadPoolExecutor() as pool:
         work = Path(folder)
-        own = _stage(libraries, work)
+        own = stage_work_folder(libraries, work)
         list(
             pool.map(lambda language: run_in_pyodide(libraries, work, "pack", language), LANGUAGES)
         )
@@ -77,7 +75,7 @@ def _build(cached: Path) -> None:
         (work / "build.zip").replace(cached)
 
 
-def _stage(libraries: Path, work: Path) -> dict[str, bytes]:
+def stage_work_folder(libraries: Path, work: Path) -> dict[str, bytes]:
     """Write what inside/pack.py needs, and return floatlab's files that readers get too."""
     own = {
         SITE_PACKAGES + path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
@@ -109,7 +107,7 @@ def _collect(libraries: Path, work: Path, own: dict[str, bytes]) -> dict[str, by
                 large[f"previews-{language}-{page}"] = json.dumps(answers).encode()
         own = own | written
     archives = split_into_archives(read_files(libraries / "python"), own, at_boot, imported)
-    large |= {name: archives.pop(name) for name in _GZIP_ONLY}
+    large["boot"] = archives.pop("boot")  # Python cannot unpack its own first files
     large |= zstd_compressed(archives, libraries)
     lock = {"info": json.loads(pyodide["pyodide-lock.json"])["info"], "packages": {}}
     files_read = {name: digest for name, digest in _site_hashes().items() if name in names_read}

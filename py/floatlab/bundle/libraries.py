@@ -80,7 +80,8 @@ def _unpack(downloads: Mapping[Pin, Path], libraries: Path, sources: Path) -> No
             for name, content in _tar_members(download):
                 write_file(libraries / "pyodide" / PurePosixPath(name).name, content)
             for name, content in _zip_members(libraries / "pyodide" / "python_stdlib.zip"):
-                add_to_python(name, content)
+                if not name.startswith(SITE_PACKAGES):
+                    add_to_python(name, content)
         for name, content in _zip_members(download) if pin.is_wheel else ():
             if name in script_names:
                 write_file(libraries / "static" / script_names[name], content)
