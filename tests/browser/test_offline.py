@@ -4,6 +4,7 @@ import re
 import shutil
 import threading
 from functools import partial
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -101,8 +102,42 @@ def test_after_one_visit_the_whole_book_works_with_the_network_off(reader, host)
     reader.get_by_role("button", name="Run", exact=True).click()
     assert "caught" in reader.text("own_results")
 
+    use_what_loads_late(reader)  # with the Python that started before the book was saved
+
     reader.open("book/zh/order?embed=settings#values=256,1,1,1&format=bf16")
     assert reader.results() == ["= 256", "= 258"]
+
+
+def use_what_loads_late(tab):
+    """A plot needs BokehJS, and a QR code a package that is fetched on its first import."""
+    tab.turn_to("order")
+    assert sum(tab.layer("ShufflesPlot", "bars")["top"]) == 300
+    with tab.context.expect_event("request", lambda request: "later-segno.bin" in request.url):
+        tab.evaluate("""async () => {
+            const { send } = await import(document.querySelector("[src$='/wire.js']").src);
+            send("share", "https://school.test/");
+        }""")
+        expect(tab.figure("qr_code").locator("img")).to_have_count(1)
+
+
+def test_a_book_that_the_first_release_saved_is_updated_and_then_works_offline(reader, host):
+    """That release's service worker goes on running, and saves and serves today's files."""
+    released = edition("released")
+    listing = released["service-worker.js"].partition(b"\n")[0]
+    worker = Path(__file__).with_name("released-service-worker.js").read_bytes()
+    host.deploy(released | {"service-worker.js": listing + b"\n\n" + worker})
+    assert shown(reader) == "released"
+    host.deploy(static_site())
+    for _visit in range(20):  # on a busy machine, saving outlasts a visit's wait for it
+        reader.open("book/")
+        if reader.inner_text("h1") != "released":
+            break
+    wait_until(reader, "saved")
+    assert "released" not in stored(reader)
+    unplug(reader, host)
+    reader.open("book/mutants/")
+    expect(Editor(reader, "tests.py").show().content).to_contain_text("import numpy")
+    use_what_loads_late(reader)
 
 
 # The rest needs no Python, so it uses a book of two pages with the real worker and its real client.

@@ -36,3 +36,32 @@ def results(files, tmp_path_factory):
     shutil.copy(Path(__file__).with_name("check_libraries.py"), work / "site-packages")
     run_in_pyodide(libraries, work, "check_libraries")
     return json.loads((work / "results.json").read_bytes())
+
+
+def test_every_shipped_file_is_the_pinned_one_or_its_bytecode(results):
+    """The others are floatlab's own."""
+    own = re.compile(r"site-packages/(floatlab/|(__pycache__/)?on_demand\.)")
+    assert [name for name in results["changed"] if not own.match(name)] == []
+    assert "site-packages/floatlab/errors.py" in results["changed"]  # so the comparison can fail
+
+
+def test_no_module_is_left_out_but_tests_and_samples(results):
+    modules = [name for name in results["missing"] if name.endswith((".py", "wasm32-emscripten.so"))]
+    assert modules  # NumPy's tests
+    assert [name for name in modules if not re.search("/(tests|_examples|sampledata)/", name)] == []
+
+
+def test_a_module_fails_to_import_only_for_want_of_a_package_that_is_not_shipped(results):
+    imports = results["imports"]
+    assert len(imports) > 1000
+    needed = {outcome["needs"] for outcome in imports.values() if outcome and "needs" in outcome}
+    print(needed, {k: v for k, v in imports.items() if v and "error" in v})
+    packages = {module.partition(".")[0] for module in imports}
+    assert {name for name in needed if name.partition(".")[0] in packages} == set()
+    assert {name for name, outcome in imports.items() if "error" in (outcome or {})} == set()
+
+
+@pytest.mark.parametrize(("name", "path"), assets.SCRIPTS.items())
+def test_the_scripts_of_bokeh_and_panel_are_those_in_their_wheels(files, name, path):
+    with zipfile.ZipFile(fetch(WHEELS[path.partition("/")[0]])) as wheel:
+        assert gzip.decompress(files[f"{name}.bin"]) == wheel.read(path)

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from floatlab.apps.kit.assets import SCRIPTS
+from floatlab.apps.kit.assets import PANEL_STYLES, SCRIPTS
 from floatlab.bundle.runtime import (
     PINS_FILE,
     Pin,
@@ -27,8 +27,6 @@ from floatlab.bundle.runtime import (
 from floatlab.i18n import _
 
 SITE_PACKAGES = "site-packages/"
-# What Panel's components ask its CDN for, without a third party's JavaScript.
-_PANEL_STYLES = re.compile(r"panel/dist/(css|assets|bundled/theme)/")
 _LEFT_OUT = re.compile(
     r"""
     (^|/)(tests|_examples)/ | ^bokeh/sampledata/                       # tests and samples
@@ -44,7 +42,8 @@ _LEFT_OUT = re.compile(
 def compiled_libraries() -> Path:
     """Return the folder, from the cache if the pins and this recipe are unchanged."""
     recipe = PINS_FILE, Path(__file__), Path(__file__).parent / "inside" / "precompile.py"
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in recipe) + repr(SCRIPTS).encode())
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in recipe))
+    digest.update(repr((SCRIPTS, PANEL_STYLES)).encode())
     cached = cache_folder() / f"libraries-{digest.hexdigest()[:16]}"
     if not cached.exists():
         downloads = fetch_all()
@@ -85,7 +84,7 @@ def _unpack(downloads: Mapping[Pin, Path], libraries: Path, sources: Path) -> No
         for name, content in _zip_members(download) if pin.is_wheel else ():
             if name in script_names:
                 write_file(libraries / "static" / script_names[name], content)
-            if is_style := _PANEL_STYLES.match(name):
+            if is_style := PANEL_STYLES.match(name):
                 address = name.replace("panel/", f"panel/{pin.version}/", 1)  # as on the CDN
                 write_file(libraries / "static" / address, content)
             if is_style or not _LEFT_OUT.search(name):

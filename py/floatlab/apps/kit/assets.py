@@ -1,6 +1,7 @@
 """The site's scripts and style sheets, for Python: from disk, or in the browser from the site."""
 
 import importlib
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +18,8 @@ SCRIPTS = {
     "bokeh-tables.js": "bokeh/server/static/js/bokeh-tables.min.js",
     "panel.js": "panel/dist/panel.min.js",
 }
+# What Panel's components ask its CDN for, without a third party's files. The site has these too.
+PANEL_STYLES = re.compile(r"panel/([\d.]+/)?(dist/)?(css|assets|bundled/theme)/")
 
 already_read: dict[str, str] = {}  # in the browser; a build is out of date once one of them changes
 

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from floatlab.apps.kit.markup import tag
 from floatlab.apps.kit.plots import Plot
+from floatlab.apps.kit.shipped import check_shipped
 
 if TYPE_CHECKING:
     from panel.viewable import Viewable
@@ -54,6 +55,8 @@ class Views:
         """The view as a root for `document`."""
         view = self.by_name[name]
         root: Model = view if isinstance(view, BokehPlot) else view.get_root(document)
+        if name in self._placed:
+            check_shipped(name, root)
         root.name = name
         return root
 
