@@ -41,6 +41,8 @@ export async function connect(config, { drawn, onProgress, onFailure }) {
     };
     const receive = (message) => {
       if (message.progress) onProgress(message.progress);
+      // The page's thread is idle while Python starts. A failure here comes up again in `apply`.
+      if (message.progress > 0.5) loadScript("bokeh.js").catch(() => {});
       if (message.visit !== thisVisit) return;
       patched = Promise.resolve(patched).then(() => apply(message));
       patched.catch(mirror ? onFailure : reject);

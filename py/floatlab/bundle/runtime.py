@@ -80,6 +80,7 @@ def find_node() -> str:
 
 
 def run(command: list[str], failure: str, folder: str | None = None, shown: bool = False) -> str:
+    """Return a command's output, or raise SetupError with the line that says why it failed."""
     output = None if shown else subprocess.PIPE
     done = subprocess.run(
         command,
@@ -91,7 +92,9 @@ def run(command: list[str], failure: str, folder: str | None = None, shown: bool
     )
     if done.returncode:
         lines = done.stderr.strip().splitlines() or [_("exit status {n}").format(n=done.returncode)]
-        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        is_python = "Traceback (most recent call last):" in lines  # its last line is the cause
+        errors = [line for line in lines if "error" in line.lower()]
+        cause = errors[0] if errors and not is_python else lines[-1]
         raise SetupError(titled(failure, cause[:300]))
     return done.stdout
 

@@ -50,11 +50,16 @@ async def main() -> None:
 
 async def run_page(name: str) -> dict[str, str]:
     """Pre-render a page. It also answers a message as the worker would, for what that imports."""
+    from bokeh.document import Document
+
     from floatlab.apps import page_class
     from floatlab.apps.kit.worker import Book
     from floatlab.i18n import current_language
 
-    figures = page_class(name)().prerender()
+    page = page_class(name)()
+    figures = page.prerender()
+    for view in page.views.by_name:
+        page.views.model(view, Document())  # raises if it needs a script that is not shipped
     book = Book(lambda message: None)
     book.open(name, current_language(), visit=0, drawn=False)
     (channel,) = book.document.roots
