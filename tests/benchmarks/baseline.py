@@ -1,8 +1,9 @@
 """What this stack gives by default: `panel convert --to pyodide-worker` on a slider and a plot.
 
 It has the site's pinned Pyodide, Panel and Bokeh, whatever is installed, and is re-pointed at local
-files. Its wheels hold no tests and no JavaScript, and of their dependencies it installs only those
-that it imports: both favour it.
+files. Three changes favour it: Panel's and Bokeh's wheels hold no JavaScript, it installs only the
+dependencies that it imports, and its spinner stands still, since a browser with no graphics card
+spends processor time on that. NumPy's wheel is as published.
 """
 
 import re
@@ -63,7 +64,8 @@ def build(folder):
     page = re.sub(
         r"https://[\w.]+/(bokeh|panel)/(?:release|[\d.]+/dist)/([\w./@^-]+\.\w+)", local, page
     )
-    (folder / "index.html").write_text(re.sub(r' integrity="[^"]*"', "", page))
+    unwanted = r' integrity="[^"]*"|<script[^>]*es-module-shims[^>]*></script>|animation: pn-[^;]*;'
+    (folder / "index.html").write_text(re.sub(unwanted, "", page))
 
     worker = re.sub(r'"https://[^"]*pyodide\.mjs"', '"./pyodide.mjs"', worker)
     environment = "{ env: { PANEL_CDN_ROOT: new URL('panel/', location).href } }"
@@ -81,15 +83,13 @@ def convert(libraries):
         work = Path(folder)
         (work / "app.py").write_text(APP)
         write_file(work / "site-packages/convert.py", CONVERT.encode())
-        shutil.copytree(
-            files("tornado"), work / "site-packages/tornado"
-        )  # only the command uses it
+        shutil.copytree(files("tornado"), work / "site-packages/tornado")  # for the command alone
         run_in_pyodide(libraries, work, "convert")
         return (work / "app.html").read_text(), (work / "app.js").read_text()
 
 
 def pure_wheel(pin, folder):
-    """Copy a wheel without its Linux binaries, tests of Panel and JavaScript. Return its name."""
+    """Copy a wheel without its Linux binaries and JavaScript. Return its name."""
     name = re.sub(r"cp314-cp314-manylinux.*", "py3-none-any.whl", pin.file)
     with (
         zipfile.ZipFile(fetch(pin)) as source,

@@ -2,6 +2,9 @@
 
 Each visit has a new browser. The server gzips, counts the bytes that it sends, and can share
 20 Mbit/s among all requests. Times are medians, in seconds from the start of the navigation.
+
+On both sides, "live" is when BokehJS has Python's document, and Python will answer the next input.
+`order/` has pre-rendered plots by then. Python builds its own in idle time, which is also measured.
 """
 
 import gzip
@@ -26,6 +29,9 @@ from floatlab.bundle.static import static_site
 
 CHUNK = 16384
 LIVE = "document.documentElement.dataset.lab === 'live'"
+PLOTS_LIVE = (
+    "!document.querySelector('[data-snapshot]') && Bokeh.index.roots.every((v) => v.is_idle)"
+)
 WATCH = """
 window.shift = 0;
 new PerformanceObserver((list) => list.getEntries().forEach((entry) => (shift += entry.value)))
@@ -91,7 +97,7 @@ def click_a_preset(page):
 
 
 def turn_the_pages(page):
-    taken = {}
+    taken = {"every plot is Python's": page.evaluate(f"when(() => {PLOTS_LIVE})")}
     for name in list(CONTENTS)[1:]:
         time.sleep(2)
         taken[f"on to {name}/"] = page.evaluate(f"""async () => {{
@@ -114,8 +120,9 @@ with tempfile.TemporaryDirectory() as folder:
 server = ThreadingHTTPServer(("127.0.0.1", 0), Host)
 threading.Thread(target=server.serve_forever, daemon=True).start()
 site = f"http://127.0.0.1:{server.server_port}/"
+BASELINE = f"`panel convert` {baseline.PINS['panel'].version}"
 VISITS = {
-    f"`panel convert` {baseline.PINS['panel'].version}": (site + "baseline/", baseline.LIVE),
+    BASELINE: (site + "baseline/", baseline.LIVE),
     "`order/`": (site + "book/order/", LIVE, turn_the_pages),
     "`order/`, clicked at once": (site + "book/order/", LIVE, click_a_preset),
     "`order/`, a link with own numbers": (site + "book/order/#values=0.1,0.2,0.3&b=kahan", LIVE),
@@ -130,3 +137,10 @@ for _round in range(int(sys.argv[1]) if sys.argv[1:] else 5):
 print("| Visit | Measure | Loopback | 20 Mbit/s |\n|---|---|---|---|")
 for (label, measure), lines in results.items():
     print(f"| {label} | {measure} | {' | '.join(f'{median(v):.2f}' for v in lines.values())} |")
+print()
+for line in results[BASELINE, "live"]:
+    seconds, size = (
+        median(results["`order/`", measure][line]) / median(results[BASELINE, measure][line])
+        for measure in ("live", "MB")
+    )
+    print(f"{line}: `order/` is live {1 / seconds:.1f} times sooner, on {size:.0%} of the bytes")

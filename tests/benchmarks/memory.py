@@ -28,6 +28,8 @@ const pause = (ms) => new Promise((done) => setTimeout(done, ms));
 const settle = async () => {
   do await pause(5); while (document.documentElement.dataset.lab !== "live");
 };
+// Plots are counted too: a page that is left must take its own with it.
+const plots = () => Bokeh.index.roots.length;
 let seed = 1;
 const dice = (sides) => Math.floor(((seed = (seed * 48271) % 2147483647) / 2147483647) * sides);
 const turnTo = async (place) => {
@@ -46,8 +48,9 @@ settle().then(async () => {
     }
     if (halfMinutes % 20) continue;
     await turnTo(0);
+    while (all("[data-snapshot]").length) await pause(50);
     await gc({ type: "major", execution: "async", flavor: "last-resort" });
-    await pause(1000).then(() => fetch(`/minutes/${halfMinutes / 2}`, { method: "POST" }));
+    await pause(1000).then(() => fetch(`/${halfMinutes / 2}/${plots()}`, { method: "POST" }));
   }
 });"""
 finished = threading.Event()
@@ -58,13 +61,13 @@ class Host(SimpleHTTPRequestHandler):
         super().__init__(*arguments, directory=folder)
 
     def do_POST(self):
-        minutes = int(self.path.rpartition("/")[2])
+        minutes, plots = map(int, self.path.split("/")[1:])
         children = psutil.Process(browser.pid).children(recursive=True)
         reports = (Path(f"/proc/{each.pid}/status").read_text() for each in children)
         private = max(
             int(size) for text in reports for size in re.findall(r"RssAnon:\s*(\d+)", text)
         )
-        print(f"| {minutes} | {private // 1024} |", flush=True)
+        print(f"| {minutes} | {private // 1024} | {plots} |", flush=True)
         self.send_error(404)
         if minutes >= MINUTES:
             finished.set()
@@ -91,7 +94,7 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         *chromium.OFFLINE,
         f"http://127.0.0.1:{server.server_port}/",
     ]
-    print("| Minutes' worth | MB |\n|---|---|")
+    print("| Minutes' worth | MB | Plots held, on order/ |\n|---|---|---|")
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as browser:
         finished.wait()
         browser.terminate()

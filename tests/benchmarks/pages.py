@@ -1,7 +1,7 @@
 """Every control of every page: python tests/benchmarks/pages.py [PAGE ...]
 
-"Repaint" runs from the input to the frame that shows Python's first answer; "settled" until every
-figure is done.
+"Repaint" runs from the input to the frame that shows Python's first answer, with the plots that it
+changed; "settled" until every figure is done and painted.
 """
 
 import sys
@@ -20,6 +20,13 @@ TIMED_INPUT = """async ([selector, value, place = 0]) => {
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
   const change = (node, options) =>
     new Promise((done) => new MutationObserver(done).observe(node, options));
+  // A view's `ready` promise is replaced whenever it takes on more work, such as a paint.
+  const plotsPainted = async () => {
+    const work = () => Bokeh.index.roots.map((view) => view.ready);
+    for (let done = []; work().some((each) => !done.includes(each)); ) {
+      await Promise.all((done = work()));
+    }
+  };
   let start = performance.now();
   if (value === null) control.click();
   else if (control.type === "textarea") {
@@ -33,9 +40,10 @@ TIMED_INPUT = """async ([selector, value, place = 0]) => {
     start = performance.now();
   }
   await change(root, { attributes: true }); // Python's answer ends with its status
-  await frame();
+  await Promise.all([frame(), plotsPainted().then(() => new Promise((done) => setTimeout(done)))]);
   const repaint = performance.now() - start;
   while (root.dataset.lab !== "live") await change(root, { attributes: true });
+  await plotsPainted();
   return [repaint, performance.now() - start];
 }"""
 
@@ -93,6 +101,7 @@ with chromium.served_site() as site, chromium.launch() as browser:
         page = browser.new_page(service_workers="block")
         page.goto(f"{site}{name}/")
         settle(page)
+        page.wait_for_function("() => !document.querySelector('[data-snapshot]')", timeout=300_000)
         time.sleep(2)  # the reader looks before touching
         time_controls(page, name)
         page.close()

@@ -46,7 +46,9 @@ def test_every_shipped_file_is_the_pinned_one_or_its_bytecode(results):
 
 
 def test_no_module_is_left_out_but_tests_and_samples(results):
-    modules = [name for name in results["missing"] if name.endswith((".py", "wasm32-emscripten.so"))]
+    modules = [
+        name for name in results["missing"] if name.endswith((".py", "wasm32-emscripten.so"))
+    ]
     assert modules  # NumPy's tests
     assert [name for name in modules if not re.search("/(tests|_examples|sampledata)/", name)] == []
 
