@@ -36,3 +36,13 @@ def test_plain_figures_and_stock_components_are_taken():
 def test_what_needs_another_file_is_refused_by_name(make, named):
     with pytest.raises(SetupError, match=f"'mine' has {named}, .* does not ship"):
         show(make())
+
+
+def test_what_a_figure_returns_later_is_checked_too():
+    views = Views()
+    views.place("mine", "text")
+    root = views.model("mine", Document())
+    views.place("mine", pn.widgets.IntSlider(value=1))
+    assert [child.value for child in root.children] == [1]
+    with pytest.raises(SetupError, match="AcePlot"):
+        views.place("mine", pn.widgets.CodeEditor())

@@ -20,7 +20,7 @@ from floatlab.i18n import LANGUAGES
 pytestmark = pytest.mark.browser
 
 CHAPTER = Path(__file__).with_name("stock_chapter").joinpath("page.py").read_text()
-PROSE = "# Stock\n\nA chapter for tests.\n\n{{ widgets curve total log }}\n"
+PROSE = "# Stock\n\nA chapter for tests.\n\n{{ widgets curve rebuilt total log }}\n"
 
 
 def build(folder, chapter):
@@ -70,10 +70,13 @@ def test_stock_widgets_drive_a_plain_bokeh_figure_a_pane_and_markup(new_tab, sto
     widgets.get_by_role("combobox").select_option("cubes")
     expect(total.locator("p")).to_have_text("The cubes add up to 100.")
     assert tab.layer("curve", "powers") == {"x": [1, 2, 3, 4], "y": [1, 8, 27, 64]}
+    expect(tab.figure("rebuilt").locator(".bk-Figure")).to_have_count(1)
+    assert tab.layer("rebuilt", "line")["x"] == [0, 4]
 
     for presses in (1, 2):
         widgets.get_by_role("button", name="Press").click()
         expect(log).to_contain_text(f"Presses: {presses}.")
+    expect(widgets.get_by_role("button")).to_have_text("Press again")
     tab.mouse.click(*tab.point_at("curve", 3, 27))
     expect(log).to_contain_text("Picked: [2].")
 

@@ -1,5 +1,7 @@
 """A chapter as a contributor might write it, from a plain Bokeh figure and stock Panel widgets."""
 
+import asyncio
+
 import numpy as np
 import panel as pn
 import param
@@ -29,13 +31,18 @@ class Powers(Section):
     def pick(self, attr, old, new):
         self.picked = list(new)
 
+    async def press(self, event):
+        self.presses += 1
+        await asyncio.sleep(0.2)
+        event.obj.label = "Press again"
+
     def values(self):
         return np.arange(1.0, self.count + 1) ** POWERS[self.kind]
 
     @figure()
     def widgets(self):
-        button = pn.widgets.Button(name="Press")
-        button.on_click(lambda event: setattr(self, "presses", self.presses + 1))
+        button = pn.widgets.Button(label="Press")
+        button.on_click(self.press)
         slider = pn.widgets.IntSlider.from_param(self.param.count)
         return pn.Column(slider, pn.widgets.Select.from_param(self.param.kind), button)
 
@@ -43,6 +50,12 @@ class Powers(Section):
     def curve(self):
         self.source.data = {"x": np.arange(1.0, self.count + 1), "y": self.values()}
         return self.plot
+
+    @figure("count")
+    def rebuilt(self):
+        plot = plotting.figure(height=120)
+        plot.line([0, self.count], [0, 1], name="line")
+        return plot
 
     @figure("count", "kind")
     def total(self):

@@ -172,6 +172,6 @@ class Page(pn.viewable.Viewer):
 
     def _paint(self, name: str, drawn: object) -> None:
         markup = drawn if isinstance(drawn, Markup) else self.views.place(name, drawn)
-        if self.figures.get(name) != markup:
+        if self.figures.get(name) != markup or markup is not drawn:  # a new view has the same slot
             self.figures[name] = str(markup)
             self.on_paint(name)

@@ -27,7 +27,8 @@ class Views:
     def __init__(self) -> None:
         self.by_name: dict[str, View] = {}
         self._plots: dict[str, Plot] = {}
-        self._placed: dict[str, object] = {}
+        self._placed: dict[str, object] = {}  # what a figure's method returned, if not markup
+        self._roots: dict[str, Model] = {}  # and its model
 
     def plot(self, kind: type[AnyPlot], key: str = "") -> AnyPlot:
         """The page's one plot of this class and key, which is built on first use."""
@@ -42,8 +43,15 @@ class Views:
         import panel as pn  # a saved report has only Bokeh figures, and is made sooner without it
 
         if self._placed.get(name) is not content:
-            self._placed[name] = content
-            self.by_name[name] = content if isinstance(content, BokehPlot) else pn.Column(content)
+            self._placed[name], view = content, self.by_name.get(name)
+            if isinstance(content, BokehPlot):
+                self.by_name[name] = content
+            elif isinstance(view, pn.Column):
+                view[:] = [content]  # Panel then lets go of what was there
+                if name in self._roots:
+                    check_shipped(name, self._roots[name])
+            else:
+                self.by_name[name] = pn.Column(content)
         return tag("div", data_bokeh=name, data_own=True, class_="view")
 
     @property
@@ -57,6 +65,7 @@ class Views:
         root: Model = view if isinstance(view, BokehPlot) else view.get_root(document)
         if name in self._placed:
             check_shipped(name, root)
+            self._roots[name] = root
         root.name = name
         return root
 

@@ -60,6 +60,8 @@ class Book:
 
     def _collect(self, event: DocumentChangedEvent) -> None:
         if isinstance(event, DocumentPatchedEvent) and event.setter is not _BROWSER:
+            if not self._changes:  # a widget's coroutine runs outside any call that flushes
+                asyncio.get_event_loop().call_soon(self._flush)
             self._changes.append(event)
 
     def _flush(self) -> None:
