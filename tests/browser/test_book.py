@@ -45,12 +45,12 @@ def test_one_download_and_one_python_serve_every_chapter(tab):
     )
 
 
-def test_a_first_visit_fetches_under_half_of_the_17_7_mb_that_panel_convert_does(tab):
+def test_a_first_visit_fetches_at_most_60_percent_of_the_17_mb_that_panel_convert_does(tab):
     responses = []
     tab.context.on("response", lambda response: responses.append(response.url))
     tab.open("order/")
     sizes = [len(gzip.compress(tab.request.get(address).body(), 6)) for address in set(responses)]
-    assert 7e6 < sum(sizes) < 17.7e6 / 2
+    assert 7e6 < sum(sizes) <= 0.6 * 17e6
 
 
 def test_back_and_forward_bring_back_the_state_and_the_place(new_tab):

@@ -152,6 +152,7 @@ def test_only_the_models_pages_fetch_its_weights(tab):
         "stdlib.bin",
         "numpy.bin",
         "bokeh.bin",
+        "bokeh.js.bin",
         "panel.bin",
         "packages.bin",
         "previews-en-order.bin",
