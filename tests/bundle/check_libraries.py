@@ -56,7 +56,9 @@ def import_all(shipped):
     for name in sorted(shipped):
         if name.startswith("site-packages/") and name.endswith((".pyc", ".so")):
             module = ".".join(name.partition(".")[0].split("/")[1:]).removesuffix(".__init__")
-            if not module.startswith("floatlab") and not module.endswith("__main__"):
+            if not module.startswith(("floatlab", "__pycache__")) and not module.endswith(
+                "__main__"
+            ):
                 outcomes[module] = import_error(module)
     return outcomes
 

@@ -55,12 +55,17 @@ def test_no_module_is_left_out_but_tests_and_samples(results):
 
 def test_a_module_fails_to_import_only_for_want_of_a_package_that_is_not_shipped(results):
     imports = results["imports"]
-    assert len(imports) > 1000
+    assert sum(outcome is None for outcome in imports.values()) > 1000
     needed = {outcome["needs"] for outcome in imports.values() if outcome and "needs" in outcome}
-    print(needed, {k: v for k, v in imports.items() if v and "error" in v})
     packages = {module.partition(".")[0] for module in imports}
-    assert {name for name in needed if name.partition(".")[0] in packages} == set()
-    assert {name for name, outcome in imports.items() if "error" in (outcome or {})} == set()
+    assert {name for name in needed if name and name.partition(".")[0] in packages} == {
+        "yaml._yaml"  # its optional C extension
+    }
+    assert {name for name, outcome in imports.items() if "error" in (outcome or {})} == {
+        "panel.io.admin",  # wants pandas
+        "tqdm.contrib.slack",  # wants Slack's library
+        "tqdm._utils",  # a deprecated alias, which is broken in the wheel too
+    }
 
 
 @pytest.mark.parametrize(("name", "path"), assets.SCRIPTS.items())
