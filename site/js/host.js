@@ -20,5 +20,6 @@ export function followTheme(element, root, onChange = () => {}) {
 export function fitFrame(frame) {
   const root = frame.contentDocument.documentElement;
   followTheme(frame, root);
-  new frame.contentWindow.ResizeObserver(() => requestAnimationFrame(() => (frame.style.height = `${root.offsetHeight + 1}px`))).observe(root);
+  const fit = () => root.offsetHeight && (frame.style.height = `${root.offsetHeight + 1}px`); // 0 while it is hidden
+  new frame.contentWindow.ResizeObserver(() => requestAnimationFrame(fit)).observe(root);
 }

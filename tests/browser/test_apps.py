@@ -25,6 +25,12 @@ import floatlab, panel as pn
 name, link = (pn.state.session_args.get(key, [b""])[0].decode() for key in ("name", "link"))
 floatlab.app(name, link=link).servable()
 """
+SHOWN = """
+import floatlab, sys
+port = int(sys.argv[1])
+origin = f"127.0.0.1:{port}"
+floatlab.app("order").show(port=port, address="127.0.0.1", websocket_origin=origin, open=False)
+"""
 WITH_A_WIDGET = """
 import panel as pn, param
 from floatlab.apps.kit.markup import sentence
@@ -128,13 +134,18 @@ def check_files(app, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("panel")
+
+
+@pytest.fixture(scope="module")
+def served(folder):
     scripts = {
         "chapter": CHAPTER,
         "gpu": ON_GPU + "lab.servable()",
         "widget": WITH_A_WIDGET + "GreetingPage().servable()",
     }
-    with hosts.panel_serve(tmp_path_factory.mktemp("panel"), scripts) as address:
+    with hosts.panel_serve(folder, scripts) as address:
         yield address
 
 
@@ -160,10 +171,23 @@ def test_panel_serve_answers_controls_and_leaves_the_address_alone(open_app, ser
 
 
 @needs_stand_in
-def test_panel_serve_computes_on_the_gpu(open_app):
+def test_panel_serve_computes_on_the_gpu(open_app, folder):
     app = open_app("gpu")
     expect(app.locator(".when-live")).to_have_text("Live on GPU")
     check_order(app)
+    assert list(folder.glob("kernels*/*.so"))  # which the stand-in compiled, to run them
+
+
+def test_show_gives_each_visitor_an_app_of_their_own(new_tab, tmp_path):
+    (tmp_path / "lab.py").write_text(SHOWN)
+    with hosts.running(tmp_path, "lab", "{port}") as address:
+        first, second = (App(new_tab(address, reduced_motion="reduce")) for _visitor in range(2))
+        for app in (first, second):
+            app.tab.goto(address)
+        check_order(first)
+        assert second.results() == ["= 1", "= 0"]
+        for app in (first, second):
+            app.tab.close()
 
 
 def test_a_click_on_a_point_opens_its_run(open_app):
@@ -266,6 +290,7 @@ def test_jupyterlab_shows_apps_that_keep_apart_and_rich_results(new_tab, tmp_pat
             "Live on GPU" if HAS_STAND_IN else "Live on CPU"
         )
         check_order(second)
+        assert bool(list(tmp_path.glob("kernels*/*.so"))) == HAS_STAND_IN
         box = second.locator("[name=values]")
         box.fill("")
         box.press_sequentially("1, 2, 3")  # each digit is one of Jupyter's shortcuts
@@ -293,6 +318,8 @@ def test_jupyterlab_shows_apps_that_keep_apart_and_rich_results(new_tab, tmp_pat
         expect(matrix.locator("html")).to_have_attribute("data-theme", "dark")
         run_cell(1)  # a cell that is run again gets a new app
         App(tab, 1).settle().until_drawn(BLUE["dark"])
+        frame.scroll_into_view_if_needed()
+        tab.wait_for_function(fits, arg=frame)  # Jupyter hid it during the change
         tab.close()  # before its server stops, which it would report
     # On a busy machine JupyterLab warns of its own plugins.
     tab.faults[:] = [fault for fault in tab.faults if "taking too long to activate" not in fault]

@@ -15,7 +15,8 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 from bokeh.document import Document
-from panel.custom import Child, JSComponent
+from panel.custom import JSComponent
+from panel.viewable import Child
 
 from floatlab.apps import PAGES
 from floatlab.apps.kit import assets
@@ -61,7 +62,9 @@ class ChapterComponent(JSComponent):
     _importmap: ClassVar = {"imports": _import_map("component.js")}
 
     def __init__(self, page: ServedPage, language: str, on_gpu: bool) -> None:
-        super().__init__(views=pn.Column(), sizing_mode="stretch_width", margin=0)
+        super().__init__(  # type: ignore[no-untyped-call]
+            views=pn.Column(), sizing_mode="stretch_width", margin=0
+        )
         self._children: dict[str, tuple[View, pn.viewable.Viewable]] = {}
         self._page, self._inbox, self._display = page, Inbox(), ""
 
@@ -119,7 +122,7 @@ def _named(view: View, name: str) -> pn.viewable.Viewable:
     """The view as a child whose Bokeh model has the name of its slot."""
     if isinstance(view, pn.viewable.Viewable):
         return pn.Column(view, name=name, sizing_mode="stretch_width")
-    view.name = name
+    view.update(name=name, frame_align=False)  # or the column gives all plots the widest margin
     return pn.pane.Bokeh(view)
 
 
