@@ -23,7 +23,7 @@ class CloudsPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__(x="log", y="labelled", zoom="width")
-        self.figure.update(min_border_left=132, min_border_top=22)
+        self.figure.update(min_border_left=146, min_border_top=22)
         self.y.set(_BOTTOM, _TOP)
         self.passing = Bands(self)
         self.runs = Dots(
