@@ -72,7 +72,7 @@ def test_a_link_leads_to_the_right_words(link, figure, expected):
 
 def layer(page, plot, name):
     page.render()
-    return page.views.by_name[plot].select_one({"name": name}).data_source.data
+    return page.views.by_name[plot].select(name=name)[0].data_source.data
 
 
 # The file's four bytes, as codes from the low bits up.
@@ -84,8 +84,8 @@ def test_the_plot_has_each_true_weight_and_what_the_decoder_made_of_it():
     assert layer(page, "DecodedPlot", "truths")["y"].tolist() == [(c - 1) / 4 for c in CODES]
     assert layer(page, "DecodedPlot", "decoded")["y"].tolist() == [c / 4 for c in CODES]
     page.receive([("decoder", "no-mask")])
-    first = {name: column[0] for name, column in layer(page, "DecodedPlot", "decoded").items()}
-    assert (first["y"], first["up"]) == ((0b11100100 - 1) / 4, 3.5 / 4)  # exact, but at the top
+    assert layer(page, "DecodedPlot", "decoded")["up"][0] == 3.5 / 4  # off the scale
+    assert layer(page, "DecodedPlot", "targets")["actual"][0] == (0b11100100 - 1) / 4
 
 
 def test_an_opened_weight_is_traced_from_its_bits():

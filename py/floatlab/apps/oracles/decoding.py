@@ -127,18 +127,19 @@ class DecodedPlot(Plot):
     def update(self, run: Decoding, chosen: int | None) -> Markup:
         places = np.arange(1, WEIGHT_COUNT + 1)
         levels = {level * run.d: minus(brief(level * run.d, 2)) for level in range(-1, 4)}
-        self.x.set(0.5, WEIGHT_COUNT + 0.5, labels={n: str(n) for n in places.tolist()})
-        self.y.set(-1.5 * run.d, 3.5 * run.d, labels=levels)
+        self.x.set(0.25, WEIGHT_COUNT + 0.75, labels={n: str(n) for n in places.tolist()})
+        self.y.set(-1.5 * run.d, 3.8 * run.d, labels=levels)
+        shown = np.minimum(run.actual, 3.5 * run.d)  # at the very edge, half a dot would be cut off
 
         truth, decoded = _("true weight"), _("decoded")
-        pairs = zip(places, run.expected, run.actual, strict=True)
+        pairs = zip(places, run.expected, shown, strict=True)
         self.errors.show(Line(place, ends, "loss", 1.25) for place, *ends in pairs)
         self.chosen.show(places[places == chosen], run.expected[places == chosen])
         self.truths.show(places, run.expected, series=truth)
-        self.decoded.show(places, run.actual, series=decoded)
+        self.decoded.show(places, shown, series=decoded)
         self.targets.show(
             np.tile(places, 2),
-            np.append(run.expected, run.actual),
+            np.append(run.expected, shown),
             key=np.tile(places, 2),
             expected=np.tile(run.expected, 2),
             actual=np.tile(run.actual, 2),

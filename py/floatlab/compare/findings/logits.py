@@ -137,7 +137,7 @@ def _sign_of_bug(logits: LogitsFigures, noise: Noise) -> Finding | None:
 def _error_before_rerouting(logits: LogitsFigures) -> Finding | None:
     """The first error in a layer that is too large for rounding, and that no changed expert made.
 
-    Correct models reach about 16 steps there, which is too near the ceiling of a narrow format.
+    Correct models reach about 25 steps there, which is over the ceiling of a narrow format.
     """
     format, ceiling = logits.format, _limits(logits.format)[1]
     if logits.layer_errors is None or not is_wide(format):
