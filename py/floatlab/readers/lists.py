@@ -51,6 +51,8 @@ def read_numbers(
 
 
 def _table_of(printout: Printout) -> Table:
+    if not printout.text:
+        return _plain_table(np.empty((1, 0)), [], 0)
     try:
         titles, array = split_at_array(printout.text)
         if array is None:
