@@ -36,6 +36,8 @@ export async function mount(slot, view) {
   views.set(slot, view);
   if (!slot.contains(view.el)) slot.append(view.el);
   if (isOurs(view.model) && !wired.has(view)) wire(view);
+  // New data may come with the slot. Bokeh takes it up in several steps, and a paint between them throws.
+  await new Promise(requestAnimationFrame);
   restyle(slot);
   await nextFrames();
   for (const child of slot.querySelectorAll(":scope > *")) if (!child.contains(views.get(slot).el)) child.remove();
