@@ -50,7 +50,8 @@ async function restyle(slot) {
   const view = views.get(slot);
   if (!view?.model.toolbar) return;
   styleFigure(view.model, slot);
-  view.invalidate_layout(); // it paints with the page's variables
+  view.invalidate_layout();
+  view.request_repaint(); // a paint outside the page had none of its variables
   if (!isCovered(slot)) return delete view.el.dataset.covered;
   await nextFrames(); // the page hides the whole figure until then
   view.el.toggleAttribute("data-covered", isCovered(slot));
