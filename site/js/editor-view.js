@@ -32,7 +32,10 @@ export function createView(element, replaced) {
   state = state.update({ selection: { anchor: selectionStart, head: selectionEnd } }).state;
   const view = new cm.EditorView({ state, parent, root });
   if (focused) view.focus();
-  view.scrollDOM.scrollTo(scrollLeft, scrollTop);
+  // By line, and not by pixel: CodeMirror has only guessed its lines' heights so far.
+  const topLine = 1 + Math.round(scrollTop / parseFloat(getComputedStyle(textarea).lineHeight));
+  if (topLine > 1) scrollTo(state.doc.line(Math.min(topLine + LINES_ABOVE, state.doc.lines)).from);
+  view.scrollDOM.scrollLeft = scrollLeft;
 
   // The search panel's controls have names, but are not for Python.
   for (const type of ["input", "click"]) view.dom.addEventListener(type, (event) => event.target.name && event.stopPropagation());

@@ -59,9 +59,18 @@ class Editor {
   }
 
   update() {
-    if (this.view) this.view.update();
-    else if (this.text !== this.textarea.value) this.replaced.push(this.text);
+    if (this.view) {
+      this.view.update();
+    } else if (this.text !== this.textarea.value) {
+      this.replaced.push(this.text);
+      const old = this.text.split("\n");
+      this.scrollPlainBoxTo(1 + this.textarea.value.split("\n").findIndex((line, n) => line !== old[n]));
+    }
     this.text = this.textarea.value;
+  }
+
+  scrollPlainBoxTo(line) {
+    this.textarea.parentElement.scrollTop = (line - 3) * parseFloat(getComputedStyle(this.textarea).lineHeight);
   }
 
   selectLine(number) {
@@ -73,7 +82,7 @@ class Editor {
     } else {
       this.textarea.focus({ preventScroll: true });
       this.textarea.setSelectionRange(from, to);
-      this.textarea.parentElement.scrollTop = (number - 3) * parseFloat(getComputedStyle(this.textarea).lineHeight);
+      this.scrollPlainBoxTo(number);
     }
     this.element.scrollIntoView({ block: "nearest" });
   }

@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from editing import Editor
 from floatlab.apps.kit.editor import Annotation, code_editor
+from floatlab.apps.mutants.draft import Draft
 from floatlab.mutation.own import EXAMPLE_TESTS
 from floatlab.mutation.versions import ENGINE
 
@@ -155,6 +156,17 @@ def test_undo_brings_back_what_a_button_replaced_even_before_codemirror_came(tab
     tab.settle()
     tab.reload()
     editor.expect_text("# first")
+
+
+def test_it_scrolls_to_what_a_link_changed_before_and_after_codemirror_came(tab):
+    def link_marking(function):
+        return "#code=" + Draft(ENGINE.replace(function, f"# here\n{function}")).packed()
+
+    tab.open("mutants/" + link_marking("def softmax"))
+    editor = Editor(tab, "engine.py").show()
+    expect(editor.line("def softmax")).to_be_in_viewport()
+    tab.evaluate("link => (location.hash = link)", link_marking("def mix_experts"))
+    expect(editor.line("def mix_experts")).to_be_in_viewport()
 
 
 def test_errors_and_failed_assertions_show_at_their_lines(tab):

@@ -135,9 +135,6 @@ def test_the_sweep_streams_stops_goes_on_and_meets_the_readers_tests(tab):
     assert tab.locator("[name=inspect]").count() >= 150
     tab.locator(".alive [name=inspect]").first.check()
     tab.get_by_role("button", name="Put it in the editor").click()
-    expect(
-        Editor(tab, "engine.py").show().line(re.compile(r"return self\.session$"))
-    ).to_be_in_viewport()
     assert re.search(r"Your tests kill [1-9]\d* of the sweep's \d+ survivors", run(tab))
     assert row(tab, "yours")[:5] == ["pass"] * 5
 
