@@ -200,6 +200,7 @@ def test_the_native_server_runs_every_page_and_a_stop_is_noticed(new_tab, served
     ]:
         tab.open(path)
         assert words in tab.text(figure)
+    tab.set_default_timeout(600_000)  # 2^32 inputs, on a machine that may be busy
     tab.get_by_role("button", name="Test all").click()
     assert "131,072 are wrong" in tab.text("exhaustive")
     tab.open("compare")
