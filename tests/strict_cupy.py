@@ -26,13 +26,14 @@ typedef union { double real; long long bits; } Pun;
 #define __dadd_rn(a, b) ((a) + (b))
 #define __dsub_rn(a, b) ((a) - (b))
 #define __dmul_rn(a, b) ((a) * (b))
+#define __ddiv_rn(a, b) ((a) / (b))
 #define __double_as_longlong(x) ((Pun){.real = (x)}.bits)
 #define __longlong_as_double(x) ((Pun){.bits = (x)}.real)
 """
 FLUSHED_TYPES = {np.float32, ml_dtypes.bfloat16}
 HOST_TYPES = (np.ndarray, np.generic)
 COPIES = {"view", "reshape", "ravel", "copy", "transpose", "swapaxes"}  # no arithmetic, so no flush
-OPERATORS = "add sub mul truediv floordiv mod and or lshift rshift matmul".split()  # noqa: SIM905
+OPERATORS = "add sub mul truediv floordiv mod and or xor lshift rshift matmul".split()  # noqa: SIM905
 
 
 class HostTransferError(TypeError):
@@ -54,6 +55,8 @@ def inward(value):
 
 
 def outward(value):
+    if type(value) is tuple:
+        return tuple(map(outward, value))
     return Array(np.asarray(value)) if isinstance(value, HOST_TYPES) else value
 
 

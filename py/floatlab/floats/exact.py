@@ -1,14 +1,17 @@
 """Exact sums. Terms are split into base-2**26 digits, which add as integers in any order."""
 
 import math
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
 from floatlab.floats.addition import add_any
 from floatlab.floats.arrays import Array, as_float64, namespace_of, to_host
 from floatlab.floats.elementwise import apply
-from floatlab.floats.formats import Format
+from floatlab.floats.formats import FP64, Format
+from floatlab.floats.operations import Operations
 
 _DIGIT_BITS = 26
 _LOWEST_PLACE, _HIGHEST_PLACE = -1074, 1006  # the powers of two of float64's first and last digit
@@ -25,7 +28,20 @@ def true_sum(values: Array) -> Fraction | float:
 
 
 def exact_sums(terms: Array, format: Format) -> Array:
-    """The true sum of each column, rounded once."""
+    """The true sum of each column, rounded once to nearest in an ordinary format."""
+    return _rounded_sums(terms, partial(apply, add_any, format))
+
+
+def exact_sums_in_mode(terms: Array, operations: Operations) -> Array:
+    """`exact_sums` for any format and mode."""
+    xp, sums = namespace_of(terms), _rounded_sums(terms, operations.add)
+    if operations.mode.cancels_to_negative_zero and operations.format.has_negative_zero:
+        return xp.where(xp.signbit(terms).any(axis=0) & (sums == 0), -0.0, sums)
+    return sums
+
+
+def _rounded_sums(terms: Array, add: Callable[[Array, Array], Array]) -> Array:
+    """Condense each column's true sum into two numbers, and give `add` of them."""
     xp = namespace_of(terms)
     special, finite = _split_off_special(terms)
     units, digits = zip(*_digit_sums(finite), strict=True)
@@ -40,9 +56,11 @@ def exact_sums(terms: Array, format: Format) -> Array:
         more |= ~fits & (digit != 0)
         total = head + part
         head, tail = xp.where(fits, total, head), xp.where(fits, part - (total - head), tail)
-    tail = xp.where(xp.isinf(head), 0.0, tail + more * abs(tail) * 2.0**-_DIGIT_BITS)
+    tail += more * abs(tail) * 2.0**-_DIGIT_BITS
+    # A sum beyond float64 is still finite, so some modes stop at the format's largest value.
+    head, tail = (xp.where(xp.isinf(head), FP64.largest, part) for part in (head, tail))
 
-    sums = xp.where(special == 0, apply(add_any, format, head, tail) * sign, special)
+    sums = xp.where(special == 0, add(head * sign, tail * sign), special)
     return xp.where(xp.signbit(terms).all(axis=0) & (sums == 0), -0.0, sums)
 
 

@@ -8,7 +8,10 @@ import numpy as np
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, as_float64, namespace_of
 from floatlab.floats.formats import FP64, Format, format_named
+from floatlab.floats.modes import Mode, mode_named
 from floatlab.floats.rounding import round_to, step_at
+from floatlab.floats.seeded import Draws
+from floatlab.floats.unrounded import Unrounded, round_once
 from floatlab.i18n import _
 
 NO_DISTANCE = 2**64 - 1  # to or from NaN: further than any two numbers, so no bound accepts it
@@ -54,13 +57,14 @@ def step_near(value: float, format: Format) -> float:
 
 
 def to_bits(value: float, format: Format) -> int:
-    """The bit pattern of a value of the format."""
+    """The bit pattern of a value of the format. Raises InputError for a NaN that it lacks."""
     sign = 1 << (format.bits - 1)
     if math.isnan(value):
-        return sign - 1
-    return int(ulp_index(format, np.float64(abs(value)))) | (
-        sign if math.copysign(1, value) < 0 else 0
-    )
+        if not format.has_nan:
+            raise InputError(_("{format} has no NaN").format(format=format.label))
+        return sign - 1 if format.has_negative_zero else sign
+    is_negative = math.copysign(1, value) < 0 and (value != 0 or format.has_negative_zero)
+    return int(ulp_index(format, np.float64(abs(value)))) | sign * is_negative
 
 
 def bit_fields(pattern: int, format: Format) -> tuple[int, int, int]:
@@ -76,6 +80,8 @@ def from_bits(pattern: int, format: Format) -> float:
     size = 2 * significand * 2.0 ** (max(exponent, 1) - format.bias - 1)  # 2.0**1024 would raise
     if size > format.largest:
         size = math.nan if fraction else math.inf
+    if sign and size == 0 and not format.has_negative_zero:
+        return math.nan
     return -size if sign else size
 
 
@@ -84,17 +90,22 @@ def neighbour(value: float, steps: int, format: Format) -> float:
     target = int(ulp_index(format, np.float64(value))) + steps
     beyond = abs(target) > to_bits(format.largest, format)
     size = format.overflow if beyond else from_bits(abs(target), format)
-    return math.copysign(size, target or value)
+    return math.copysign(size, target or (value if format.has_negative_zero else 1))
 
 
-def round_exact(number: Fraction, format: Format) -> float:
+def round_exact(
+    number: Fraction, format: Format, mode: str | Mode = "nearest", seed: int = 0
+) -> float:
     """Round an exact number to the format, without double rounding through float64."""
-    try:
-        guess = float(number)
-    except OverflowError:
-        guess = math.inf if number > 0 else -math.inf
-    if format is not FP64 and math.isfinite(guess) and guess != number:
-        # An inexact guess must not look like a tie, and no tie has an odd last bit.
-        other = math.nextafter(guess, math.inf if number > guess else -math.inf)
-        guess = guess if to_bits(guess, FP64) & 1 else other
-    return float(round_to(guess, format))
+    mode = mode_named(mode)
+    exponent = number.numerator.bit_length() - number.denominator.bit_length()
+    near_one = number / Fraction(2) ** exponent
+    head = float(near_one)
+    rest = (near_one - Fraction(head)) / Fraction(math.ulp(head))
+    # To odd, in ULPs of the head: neither 0 nor a tie unless the rest is exactly that.
+    whole, more = divmod(rest * 2**50, 1)
+    tail = math.ldexp(whole | bool(more), -50) * math.ulp(head)
+    exact = Unrounded(np.array([head]), np.array([tail]), np.array([exponent], np.int32))
+    draws = [Draws(seed).take(1)] if mode.is_random else []
+    with np.errstate(all="ignore"):
+        return float(round_once(np, exact, format, mode, *draws)[0])

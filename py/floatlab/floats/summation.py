@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 
 import numpy as np
@@ -10,9 +11,11 @@ from floatlab.errors import InputError, quoted
 from floatlab.floats import seeded
 from floatlab.floats.adders import cpu_adder
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of
-from floatlab.floats.exact import exact_sums
+from floatlab.floats.exact import exact_sums, exact_sums_in_mode
 from floatlab.floats.formats import FP32, FP64, Format, format_named
 from floatlab.floats.gpu_adder import GpuAdder
+from floatlab.floats.modes import NEAREST, Mode, mode_named
+from floatlab.floats.operations import Operations
 from floatlab.floats.orders import Adder, Order, order_named
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
@@ -48,6 +51,7 @@ class Summation:
     accumulator: Format
     lanes: int
     seed: int
+    mode: Mode = NEAREST  # of every rounding: the inputs', each addition's and the result's
 
     @classmethod
     def of(
@@ -57,16 +61,23 @@ class Summation:
         accumulator: str | Format | None = None,
         lanes: int = 32,
         seed: int = 0,
+        mode: str | Mode = "nearest",
     ) -> "Summation":
         if not isinstance(lanes, Integral) or lanes < 1:
             message = _("lanes must be a whole number from 1 up, not {lanes}")
             raise InputError(message.format(lanes=quoted(lanes)))
         wide = format_named(format if accumulator is None else accumulator)
-        return cls(
-            format_named(format), order_named(order), wide, int(lanes), seeded.checked_seed(seed)
-        )
+        seed, mode = seeded.checked_seed(seed), mode_named(mode)
+        return cls(format_named(format), order_named(order), wide, int(lanes), seed, mode)
 
-    def __call__(self, values: object) -> Array:
+    @cached_property
+    def is_ordinary(self) -> bool:
+        """Whether the quick adders apply. If not, `Operations` does the adding."""
+        adds_in = self.accumulator if self.order.combine else self.format
+        return self.mode is NEAREST and adds_in.is_ordinary
+
+    def __call__(self, values: object, draws: seeded.Draws | None = None) -> Array:
+        """A stochastic mode continues `draws`, or else starts from the seed at every call."""
         array = as_numbers(values)
         xp = namespace_of(array)
         if array.ndim == 0:
@@ -76,7 +87,11 @@ class Summation:
             return xp.zeros(tuple(batch))[()]
         rows = array.reshape(math.prod(batch), count)
         with np.errstate(all="ignore"):
-            sums = self.rows_on_cpu(rows) if xp is np else self.rows_on_gpu(rows)
+            if self.is_ordinary:
+                sums = self.rows_on_cpu(rows) if xp is np else self.rows_on_gpu(rows)
+            else:
+                storing = Operations(self.format, self.mode, draws or self.seed)
+                sums = self.columns(storing.round(rows).T, storing.draws)
         # Machines disagree on the sign and payload of the NaN that they make.
         return xp.where(xp.isnan(sums), np.nan, sums).reshape(tuple(batch))[()]
 
@@ -98,8 +113,10 @@ class Summation:
         adder = GpuAdder(self.format, self.accumulator)
         return self.finish(adder.round_and_pair_up(as_float64(rows)))
 
-    def columns(self, terms: Array) -> Array:
+    def columns(self, terms: Array, draws: seeded.Draws | None = None) -> Array:
         """The sum of each column of terms that are already in the format."""
+        if not self.is_ordinary:
+            return self._columns_in_mode(terms, draws or seeded.Draws(self.seed))
         if self.order.combine is None:
             return exact_sums(terms, self.format)
         terms = terms[self.order.arrange(terms, self.seed)]
@@ -109,6 +126,14 @@ class Summation:
         else:
             adder = GpuAdder(self.format, self.accumulator)
         return self.finish(self.order.combine(adder, terms, self.lanes))
+
+    def _columns_in_mode(self, terms: Array, draws: seeded.Draws) -> Array:
+        storing = Operations(self.format, self.mode, draws)
+        if self.order.combine is None:
+            return exact_sums_in_mode(terms, storing)
+        adder = Adder(Operations(self.accumulator, self.mode, draws).add)
+        terms = terms[self.order.arrange(terms, self.seed)]
+        return storing.round(self.order.combine(adder, terms, self.lanes))
 
     def finish(self, sums: Array) -> Array:
         if self.accumulator is self.format:

@@ -44,8 +44,29 @@ class Trace:
     def absolute(self, x: "Symbol", out: object) -> "Symbol":
         return abs(x)
 
+    def true_divide(self, a: "Symbol", b: "Symbol", out: object) -> "Symbol":
+        return self.emit(_DOUBLE, "__ddiv_rn({}, {})", a, b)
+
     def rint(self, x: "Symbol", out: object) -> "Symbol":
         return self.emit(_DOUBLE, "rint({})", x)
+
+    def trunc(self, x: "Symbol", out: object = None) -> "Symbol":
+        return self.emit(_DOUBLE, "trunc({})", x)
+
+    def floor(self, x: "Symbol", out: object = None) -> "Symbol":
+        return self.emit(_DOUBLE, "floor({})", x)
+
+    def ceil(self, x: "Symbol", out: object = None) -> "Symbol":
+        return self.emit(_DOUBLE, "ceil({})", x)
+
+    def copysign(self, size: object, sign: "Symbol", out: object = None) -> "Symbol":
+        return self.emit(_DOUBLE, "copysign({}, {})", size, sign)
+
+    def isinf(self, x: "Symbol") -> "Symbol":
+        return abs(x) > FP64.largest
+
+    def copyto(self, target: "Symbol", source: "Symbol", where: "Symbol") -> None:
+        target[where] = source
 
     def where(self, condition: "Symbol", yes: object, no: object) -> "Symbol":
         return self.emit(_DOUBLE, "{} ? {} : {}", condition, yes, no)
@@ -72,7 +93,8 @@ class Symbol:
     __ne__ = _operation(_BOOL, "{} != {}")  # type: ignore[assignment]
 
     def clip(self, low: float, high: float, out: object) -> "Symbol":
-        return self.trace.emit(_DOUBLE, "fmin(fmax({}, {}), {})", self, low, high)
+        """NaN stays NaN, as in NumPy, which fmin and fmax would not see to."""
+        return self.trace.emit(_DOUBLE, "{0} < {1} ? {1} : {0} > {2} ? {2} : {0}", self, low, high)
 
     def __sub__(self, other: object) -> "Symbol":
         template = "__dsub_rn({}, {})" if self.kind == _DOUBLE else "{} - {}"
@@ -83,7 +105,7 @@ class Symbol:
             return self.trace.emit(_INTEGER, "__double_as_longlong({})", self)
         return self.trace.emit(_DOUBLE, "__longlong_as_double({})", self)
 
-    def __setitem__(self, mask: "Symbol", value: float) -> None:
+    def __setitem__(self, mask: "Symbol", value: object) -> None:
         self.name = self.trace.where(mask, value, self).name
 
     def __bool__(self) -> bool:
