@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from floatlab.floats.closeness import isclose
+from floatlab.floats.products import matmul
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import ordered_sum
@@ -17,6 +18,7 @@ __all__ = [
     "app",
     "assert_close",
     "isclose",
+    "matmul",
     "ordered_sum",
     "recover_tree",
     "round_to",

@@ -6,12 +6,13 @@ import pytest
 import strict_cupy
 from floatlab.errors import SetupError
 from floatlab.floats.arrays import namespace_for
-from floatlab.floats.cuda import kernels
+from floatlab.floats.cuda import kernels, products
 
 
 def forget_kernels():
     kernels.formula_kernel.cache_clear()
     kernels.fold_kernel.cache_clear()
+    products.product_kernel.cache_clear()
 
 
 @pytest.fixture(scope="session")

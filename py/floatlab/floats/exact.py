@@ -1,7 +1,7 @@
 """Exact sums. Terms are split into base-2**26 digits, which add as integers in any order."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial
 
@@ -29,23 +29,36 @@ def true_sum(values: Array) -> Fraction | float:
 
 def exact_sums(terms: Array, format: Format) -> Array:
     """The true sum of each column, rounded once to nearest in an ordinary format."""
-    return _rounded_sums(terms, partial(apply, add_any, format))
+    return _rounded_sums([terms], partial(apply, add_any, format))
 
 
-def exact_sums_in_mode(terms: Array, operations: Operations) -> Array:
-    """`exact_sums` for any format and mode."""
-    xp, sums = namespace_of(terms), _rounded_sums(terms, operations.add)
-    if operations.mode.cancels_to_negative_zero and operations.format.has_negative_zero:
-        return xp.where(xp.signbit(terms).any(axis=0) & (sums == 0), -0.0, sums)
-    return sums
+def exact_sums_in_mode(chunks: Iterable[Array], operations: Operations) -> Array:
+    """`exact_sums` for any format and mode, of terms that come some rows at a time."""
+    cancels = operations.mode.cancels_to_negative_zero and operations.format.has_negative_zero
+    return _rounded_sums(chunks, operations.add, cancels)
 
 
-def _rounded_sums(terms: Array, add: Callable[[Array, Array], Array]) -> Array:
+def _rounded_sums(
+    chunks: Iterable[Array],
+    add: Callable[[Array, Array], Array],
+    cancels_to_negative_zero: bool = False,
+) -> Array:
     """Condense each column's true sum into two numbers, and give `add` of them."""
-    xp = namespace_of(terms)
-    special, finite = _split_off_special(terms)
-    units, digits = zip(*_digit_sums(finite), strict=True)
-    sign = xp.where(_carried(list(digits))[0] < 0, -1, 1)
+    by_unit: dict[float, Array] = {}
+    for index, terms in enumerate(chunks):
+        xp = namespace_of(terms)
+        if index == 0:
+            special, negatives, count = xp.zeros(terms.shape[1]), xp.zeros(terms.shape[1]), 0
+        not_finite, finite = _split_off_special(terms)
+        special, count = special + not_finite, count + len(terms)
+        negatives += xp.signbit(terms).sum(axis=0)
+        for unit, digit in _digit_sums(finite):
+            by_unit[unit] = by_unit.get(unit, 0) + digit
+    units = [max(by_unit)]
+    while units[-1] > min(by_unit):
+        units.append(units[-1] * 2.0**-_DIGIT_BITS)
+    digits = [by_unit.get(unit, xp.zeros(len(special), np.int64)) for unit in units]
+    sign = xp.where(_carried(digits.copy())[0] < 0, -1, 1)
 
     # Add from the top until a digit no longer fits. Below that, all that counts is whether
     # anything is left, for that breaks a tie.
@@ -61,7 +74,8 @@ def _rounded_sums(terms: Array, add: Callable[[Array, Array], Array]) -> Array:
     head, tail = (xp.where(xp.isinf(head), FP64.largest, part) for part in (head, tail))
 
     sums = xp.where(special == 0, add(head * sign, tail * sign), special)
-    return xp.where(xp.signbit(terms).all(axis=0) & (sums == 0), -0.0, sums)
+    is_negative = negatives > 0 if cancels_to_negative_zero else negatives == count
+    return xp.where(is_negative & (sums == 0), -0.0, sums)
 
 
 def _split_off_special(terms: Array) -> tuple[Array, Array]:

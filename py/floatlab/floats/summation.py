@@ -130,7 +130,7 @@ class Summation:
     def _columns_in_mode(self, terms: Array, draws: seeded.Draws) -> Array:
         storing = Operations(self.format, self.mode, draws)
         if self.order.combine is None:
-            return exact_sums_in_mode(terms, storing)
+            return exact_sums_in_mode([terms], storing)
         adder = Adder(Operations(self.accumulator, self.mode, draws).add)
         terms = terms[self.order.arrange(terms, self.seed)]
         return storing.round(self.order.combine(adder, terms, self.lanes))

@@ -9,12 +9,14 @@ from floatlab.floats.cuda.tracing import Trace, source_of
 from floatlab.floats.formats import Format
 
 
-def _kernel(inputs: list[str], outputs: list[str], body: str, name: str) -> Callable[..., Array]:
+def elementwise_kernel(
+    inputs: list[str], outputs: list[str], body: str, name: str
+) -> Callable[..., Array]:
     cupy = sys.modules["cupy"]  # loaded, since the caller holds one of its arrays
     return cupy.ElementwiseKernel(", ".join(inputs), ", ".join(outputs), body, f"floatlab_{name}")
 
 
-def _doubles(prefix: str, count: int) -> list[str]:
+def doubles(prefix: str, count: int) -> list[str]:
     return [f"float64 {prefix}{index}" for index in range(count)]
 
 
@@ -26,7 +28,7 @@ def formula_kernel(
     trace = Trace()
     result = formula(trace, format, *(trace.read(f"in{index}") for index in range(operands)))
     body = f"{trace}\nout0 = {source_of(result)};"
-    return _kernel(_doubles("in", operands), _doubles("out", 1), body, format.name)
+    return elementwise_kernel(doubles("in", operands), doubles("out", 1), body, format.name)
 
 
 @cache
@@ -48,5 +50,7 @@ def fold_kernel(
         "}",
         *(f"out{part} = state{part};" for part in range(parts)),
     ]
-    inputs = [*_doubles("in", parts), "raw float64 terms", "int64 count", "int64 width"]
-    return _kernel(inputs, _doubles("out", parts), "\n".join(lines), f"fold_{format.name}")
+    inputs = [*doubles("in", parts), "raw float64 terms", "int64 count", "int64 width"]
+    return elementwise_kernel(
+        inputs, doubles("out", parts), "\n".join(lines), f"fold_{format.name}"
+    )
