@@ -1,4 +1,4 @@
-// Downloads and boots Pyodide, then serves the book's Panel apps, or one run of the reader's code.
+// Downloads and boots Pyodide, then serves the book's Panel apps, or runs the reader's code.
 import { asset, download, downloadBlocking, downloadError } from "./download.js";
 
 const tell = (message) => postMessage(JSON.stringify(message));
@@ -85,17 +85,26 @@ function allowDownloads(pyodide) {
 async function serveSandbox(config) {
   // It will be cut off from the network, so it starts with all of NumPy and the standard library.
   const pyodide = await boot(config, ["stdlib.bin", "numpy.bin", ...config.archives, "later-stdlib.bin", "later-numpy.bin"]);
-  const run = pyodide.runPython("gc.enable(); from floatlab.mutation.own import run_job; run_job");
+  const [jobs, reuse] = ["jobs", "reuse"].map((name) => pyodide.pyimport(`floatlab.sandbox.${name}`));
+  if (config.likelyJob) reuse.prepare(config.likelyJob);
+  pyodide.runPython("gc.freeze(); gc.enable()");
+  let hasGrownLarge = false; // WebAssembly never gives memory back
   const { grow } = WebAssembly.Memory.prototype;
   WebAssembly.Memory.prototype.grow = function (pages) {
-    if (this.buffer.byteLength + pages * 65536 > SANDBOX_MEMORY) throw new RangeError(); // a MemoryError
+    const size = this.buffer.byteLength + pages * 65536;
+    if (size > SANDBOX_MEMORY) throw new RangeError(); // a MemoryError
+    hasGrownLarge ||= size > SANDBOX_MEMORY / 4;
     return grow.call(this, pages);
   };
   // The reader's code has no use for the network, or for this site's storage.
   for (let scope = self; scope; scope = Object.getPrototypeOf(scope)) {
     for (const name of ["fetch", "XMLHttpRequest", "WebSocket", "Worker", "caches", "indexedDB"]) delete scope[name];
   }
-  self.onmessage = ({ data }) => run(data, (text) => postMessage(text));
+  self.onmessage = ({ data: { request, warm } }) => {
+    const run = warm ? reuse.run_reusably : jobs.run_job;
+    const isUnchanged = run(request, (report) => postMessage({ report }), (printed) => postMessage({ printed }));
+    postMessage({ isReusable: isUnchanged && !hasGrownLarge });
+  };
   tell({ ready: true });
 }
 

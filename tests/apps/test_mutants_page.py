@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from floatlab.apps.mutants.draft import Draft, unpack
 from floatlab.apps.mutants.page import MutantsPage
-from floatlab.mutation.own import GIVEN, run_job
+from floatlab.mutation.own import GIVEN
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE
+from sandboxed import run_sandbox
 
 STORED_LINK = "code=1.eNpLzUvPzEtlOLxSwVbBkIuhJLW4pJhBWSEvPy-VCwCIWAjL"
 
@@ -34,8 +35,8 @@ def drawn(page, name):
 
 def after_running(**files):
     page = opened(*files.items(), ("run", ""))
-    run_job(page.state.sandbox_job["request"], lambda report: page.receive([("report:1", report)]))
-    assert (page.state.sandbox_job, page.state.notices) == (None, [])
+    run_sandbox(page)
+    assert (page.state.sandbox.job, page.state.notices) == (None, [])
     return page
 
 
@@ -85,7 +86,7 @@ def test_whatever_the_code_says_stays_text():
 
 def test_a_stored_link_opens_and_runs_nothing():
     page = opened(("link", STORED_LINK))
-    assert (page.state.draft, page.state.sandbox_job) == (Draft("é = 1\n", "# none\n"), None)
+    assert (page.state.draft, page.state.sandbox.job) == (Draft("é = 1\n", "# none\n"), None)
     assert "has not run" in drawn(page, "editor")
 
 
@@ -116,7 +117,7 @@ def test_no_link_or_button_loses_the_readers_text():
 def test_code_over_the_limit_is_kept_but_not_run_or_linked():
     text = " ".join(str(n * n) for n in range(20_000))
     page = opened(("tests", text), ("run", ""))
-    assert (page.state.draft.tests, page.state.sandbox_job, page.state.link) == (text, None, "")
+    assert (page.state.draft.tests, page.state.sandbox.job, page.state.link) == (text, None, "")
     assert "100,000 characters" in page.state.notices[0]
 
 

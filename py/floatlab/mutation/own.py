@@ -1,12 +1,8 @@
 """The reader's own engine and tests. This runs in a disposable worker, and reports as it goes."""
 
-import builtins
 import inspect
-import io
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import redirect_stdout
 from dataclasses import astuple
 from functools import partial
 from types import ModuleType
@@ -20,15 +16,12 @@ from floatlab.mutation.runs import Setup
 from floatlab.mutation.styles import RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE, ENGINE_FILE, UNCHANGED, VERSIONS, Subject
+from floatlab.sandbox.usercode import load
 
 TESTS_FILE = "tests.py"
 FILES = ENGINE_FILE, TESTS_FILE
 OWN_ROW = "yours"
-MODULES = (
-    *("numpy", "floatlab", "math", "copy", "itertools", "functools", "operator", "collections"),
-    *("dataclasses", "typing", "fractions", "statistics", "random"),
-)
-MOST_TESTS, MOST_PRINTED = 20, 4000
+MOST_TESTS = 20
 
 # What a test is handed, by the names of its parameters.
 GIVEN: dict[str, Callable[[Subject, Setup], object]] = {
@@ -66,22 +59,7 @@ class JobReport(TypedDict, total=False):
     done: bool
 
 
-class _CappedOutput(io.StringIO):
-    """Keeps only the first `MOST_PRINTED` characters."""
-
-    def write(self, text: str) -> int:
-        super().write(text[: MOST_PRINTED - self.tell()])
-        return len(text)
-
-
-def run_job(request: str, send: Callable[[str], object]) -> None:
-    """Run the request, which is JSON, and send each report as JSON."""
-    with redirect_stdout(_CappedOutput()) as printed:
-        for report in _reports(**json.loads(request)):
-            send(json.dumps({**report, "printed": printed.getvalue()}))
-
-
-def _reports(
+def reports(
     engine: str,
     tests: str,
     settings: dict[str, Any],
@@ -90,10 +68,15 @@ def _reports(
     survivors: list[str],
 ) -> Iterator[JobReport]:
     """Yield the results, and each step's name before it runs, so that a hang can be located."""
-    setup, modules = Setup.of(**settings), {file: ModuleType(file) for file in FILES}
+    setup = Setup.of(**settings)
+    modules: dict[str, ModuleType] = {}
+
+    def add_module(source: str, file: str) -> None:
+        modules[file] = load(source, file)
+
     for file, source in zip(FILES, (engine, tests), strict=True):
         yield {"doing": file}
-        if (loading := attempt(partial(_load, source, file, modules[file]), FILES)).failed:
+        if (loading := attempt(partial(add_module, source, file), FILES)).failed:
             yield {"problem": astuple(loading), "done": True}
             return
     own = {
@@ -138,20 +121,6 @@ def _reports(
         for result in kill_matrix(ENGINE, mutants, calls, ENGINE_FILE):
             yield {"survivor": (result.mutant.name, bool(result.killers))}
     yield {"done": True}
-
-
-def _load(source: str, file: str, module: ModuleType) -> None:
-    restricted = vars(builtins) | {"__import__": _restricted_import}
-    vars(module).update(__name__="__main__", __builtins__=restricted)
-    exec(compile(source, file, "exec"), vars(module))
-
-
-def _restricted_import(name: str, *rest: Any) -> ModuleType:
-    """Refuse modules that the worker may lack. This is no security measure: the worker is."""
-    if name.partition(".")[0] not in (*MODULES, "__future__"):
-        message = _("{name} cannot be imported here, only {modules}")
-        raise ImportError(message.format(name=name, modules=listing(MODULES)))
-    return __import__(name, *rest)
 
 
 def _required_parameters(test: Callable[..., object]) -> list[str]:

@@ -1,6 +1,5 @@
 """Runs mutants through tests, and says which test killed which, and why."""
 
-import traceback
 from collections import ChainMap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,12 +13,12 @@ from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.budget import STEP, Budget, OutOfSteps, allowance, compile_counted
 from floatlab.mutation.patches import Mutant
+from floatlab.sandbox.usercode import describe, error_text
 
 Test = Callable[[ModuleType], object]  # it is given the module under test, and asserts
 
 PASSED, ASSERTION, ERROR, HANG = "passed", "assertion", "error", "hang"
 FAILURES = ASSERTION, ERROR, HANG
-_LONGEST_MESSAGE = 300
 
 
 @dataclass(frozen=True)
@@ -37,18 +36,12 @@ class Outcome:
 
     @classmethod
     def of(cls, error: BaseException, files: Collection[str]) -> "Outcome":
-        frames = traceback.walk_tb(error.__traceback__)
-        places = [(frame.f_code.co_filename, line) for frame, line in frames]
-        text = str(error)
-        if isinstance(error, SyntaxError):
-            places, text = [*places, (error.filename or "", error.lineno or 0)], error.msg
-        place = next((place for place in reversed(places) if place[0] in files), ("", 0))
-        text = " ".join(text[: 4 * _LONGEST_MESSAGE].split())[:_LONGEST_MESSAGE]
+        message, file, line = describe(error, files)
         if isinstance(error, OutOfSteps):
-            return cls(HANG, _("it ran out of steps"), *place)
+            return cls(HANG, _("it ran out of steps"), file, line)
         if isinstance(error, AssertionError):
-            return cls(ASSERTION, text, *place)
-        return cls(ERROR, f"{type(error).__name__}: {text}".removesuffix(": "), *place)
+            return cls(ASSERTION, error_text(error), file, line)
+        return cls(ERROR, message, file, line)
 
 
 @dataclass(frozen=True)

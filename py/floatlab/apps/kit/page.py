@@ -9,10 +9,11 @@ import numpy as np
 import panel as pn
 from markupsafe import Markup
 
+from floatlab.apps.kit.sandbox import SandboxJob
 from floatlab.apps.kit.scheduler import SLICE_SECONDS, Scheduler, error_message
 from floatlab.apps.kit.section import Section
 from floatlab.apps.kit.sharing import Sharing
-from floatlab.apps.kit.state import SandboxJob, SavedInput, State
+from floatlab.apps.kit.state import SavedInput, State
 from floatlab.apps.kit.views import Views
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Namespace
@@ -123,7 +124,7 @@ class Page(pn.viewable.Viewer):
             "unlinked": state.unlinked,
             "notices": list(state.notices),
             "progress": {name: float(scheduler.progress.get(name, 0)) for name in scheduler.jobs},
-            "sandbox_job": state.sandbox_job,
+            "sandbox_job": state.sandbox.job,
             "pending": [name for name in scheduler.stale if self._params[name] != ("entries",)],
             "changed": list(self._outdated_figures()),
             "refused": {
@@ -135,6 +136,7 @@ class Page(pn.viewable.Viewer):
     def close(self) -> SavedPage:
         """Stop all work."""
         with using_language(self.language):
+            self.state.sandbox.stop("button")
             for section in self.sections:
                 section.close()
         self.scheduler.jobs.clear()

@@ -1,25 +1,17 @@
 """What the reader has chosen on a page, and the link that reproduces it."""
 
 from dataclasses import dataclass
-from typing import TypedDict
 
 import numpy as np
 import param
 
 from floatlab.apps.kit.fields import Field
 from floatlab.apps.kit.links import fields_of, fits_link, fragment_of
+from floatlab.apps.kit.sandbox import Sandbox
 from floatlab.apps.kit.uploads import check_count
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import Namespace
 from floatlab.i18n import _
-
-
-class SandboxJob(TypedDict):
-    """A request for `site/js/sandbox.js` to run the reader's code."""
-
-    id: int
-    request: str
-    seconds: float
 
 
 @dataclass(frozen=True)
@@ -45,7 +37,7 @@ class State(param.Parameterized):
         self.texts = {name: field.text for name, field in self.fields.items()}  # the last good ones
         self.refused: dict[str, tuple[str, str]] = {}  # what was typed, and what is wrong with it
         self.notices: list[str] = []
-        self.sandbox_job: SandboxJob | None = None
+        self.sandbox = Sandbox()
 
     def enter(self, name: str, text: str, implying: bool = True) -> None:
         """Set a field from text. If the text is bad, keep it on show, and keep the old value."""
@@ -68,6 +60,12 @@ class State(param.Parameterized):
     def do_extra_files(self, count: str, *_control: str) -> None:
         """Several files were dropped where one is taken."""
         check_count(int(count), 1)
+
+    def do_report(self, text: str, job_id: str) -> None:
+        self.sandbox.receive(text, int(job_id))
+
+    def do_halt(self, _value: str) -> None:
+        self.sandbox.stop("button")
 
     # Links
 

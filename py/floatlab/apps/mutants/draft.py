@@ -9,9 +9,9 @@ from floatlab.errors import InputError
 from floatlab.i18n import _
 from floatlab.mutation.own import EXAMPLE_TESTS
 from floatlab.mutation.versions import ENGINE
+from floatlab.sandbox.usercode import LONGEST_CODE
 
 _VERSION = "1."
-LONGEST_CODE = 100_000  # characters in each file
 
 
 @dataclass(frozen=True)

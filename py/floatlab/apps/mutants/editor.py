@@ -1,6 +1,5 @@
 """The reader's own mutant and tests. They are only text here: another worker runs them."""
 
-import json
 from dataclasses import replace
 
 import param
@@ -11,18 +10,20 @@ from floatlab.apps.kit.editor import code_editor, line_link
 from floatlab.apps.kit.links import fits_link
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
 from floatlab.apps.kit.patches import diff_lines
+from floatlab.apps.kit.sandbox import Report
 from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.views import Views
-from floatlab.apps.mutants.draft import LONGEST_CODE, Draft, unpack
+from floatlab.apps.mutants.draft import Draft, unpack
 from floatlab.apps.mutants.shelf import draft_list
 from floatlab.apps.mutants.state import MutantsState
 from floatlab.apps.mutants.trial import Trial
 from floatlab.errors import InputError
 from floatlab.i18n import _, listing
-from floatlab.mutation.own import GIVEN, MODULES, TESTS_FILE
+from floatlab.mutation.own import GIVEN, TESTS_FILE, reports
 from floatlab.mutation.patches import unified_diff
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE, ENGINE_FILE
+from floatlab.sandbox.usercode import LONGEST_CODE, MODULES
 
 _SECONDS = 10  # for one cell of the table
 _LANDMARKS = ("feed", "recur", "attend", "route", "mix_experts", "softmax")
@@ -37,7 +38,6 @@ class Editor(Section):
 
     def __init__(self, state: MutantsState, views: Views) -> None:
         super().__init__(state, views)
-        self._run_count = 0
         state.param.watch(self._drop_trial, "draft_replaced")
 
     # The text
@@ -92,27 +92,18 @@ class Editor(Section):
         if max(len(draft.engine), len(draft.tests)) > LONGEST_CODE:
             raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
         self.ran_with, state.is_from_link = self._run_inputs, False
-        self._run_count += 1
         survivors = state.last_sweep.matrix.survivors if state.last_sweep else []
-        request = json.dumps(self.ran_with | {"survivors": [row.mutant.name for row in survivors]})
-        state.sandbox_job = {"id": self._run_count, "request": request, "seconds": _SECONDS}
-        self.trial = Trial({ENGINE_FILE: draft.engine, TESTS_FILE: draft.tests}, _SECONDS)
+        request = self.ran_with | {"survivors": [row.mutant.name for row in survivors]}
+        run = state.sandbox.start(reports, request, seconds=_SECONDS, on_report=self._take)
+        self.trial = Trial({ENGINE_FILE: draft.engine, TESTS_FILE: draft.tests}, run)
 
-    def do_report(self, text: str, run: str) -> None:
-        if self.trial and self.state.sandbox_job and run == str(self._run_count):
-            self.trial.take(json.loads(text))
-            if self.trial.over:
-                self.state.sandbox_job = None
-            self.param.trigger("trial")
-
-    def do_halt(self, _value: str) -> None:
-        self.do_report(json.dumps({"stopped": "button"}), str(self._run_count))
-
-    def close(self) -> None:
-        self.do_halt("")
+    def _take(self, report: Report) -> None:
+        self.trial.take(report)
+        self.param.trigger("trial")
 
     def _drop_trial(self, _event: object) -> None:
-        self.trial = self.state.sandbox_job = None
+        self.state.sandbox.cancel(self.trial and self.trial.run)
+        self.trial = None
 
     # Figures
 
@@ -156,7 +147,7 @@ class Editor(Section):
     def own_results(self) -> Markup:
         action = (
             ui.button(_("Stop"), "halt")
-            if self.state.sandbox_job
+            if self.trial and not self.trial.run.over
             else ui.button(_("Run"), "run", class_="primary")
         )
         limits = _(

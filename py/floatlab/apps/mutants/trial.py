@@ -7,20 +7,19 @@ from markupsafe import Markup
 from floatlab.apps.kit.editor import Annotation, line_link
 from floatlab.apps.kit.markup import code_block, fold, join, say, sentence, tag
 from floatlab.apps.kit.patches import diff
+from floatlab.apps.kit.sandbox import Report, Run
 from floatlab.apps.mutants.cells import cell_table, outcome_badge
 from floatlab.apps.mutants.kills import describe, ending
 from floatlab.i18n import _, clauses, for_later, listing, pgettext, titled
-from floatlab.mutation.own import OWN_ROW, JobReport
+from floatlab.mutation.own import OWN_ROW
 from floatlab.mutation.runner import ASSERTION, ERROR, Outcome
 from floatlab.mutation.styles import RELATIONS, STYLES
 from floatlab.mutation.sweep import engine_mutants
 from floatlab.mutation.versions import ENGINE_FILE, VERSIONS
 from floatlab.translated import Messages
 
-_REPORTED = (
-    *("doing", "rows", "columns", "unsound", "problem"),
-    *("printed", "stopped", "reason", "done"),
-)
+_REPORTED = ("doing", "rows", "columns", "unsound", "problem")
+# The stops that can name their step.
 _STOPS = Messages(
     {
         "button": for_later("You stopped it, at {step}."),
@@ -28,13 +27,6 @@ _STOPS = Messages(
             "Stopped after {seconds} seconds at {step}. Is there a loop that never ends?"
         ),
         "crash": for_later("Its worker failed, at {step}: {reason}"),
-        "app": for_later(
-            "The sandbox for your code is on the book's site, and not in a notebook or a Panel "
-            "app. Run floatlab serve for that."
-        ),
-        "server": for_later(
-            "This server runs no code that it is sent. Start it without --device for that."
-        ),
     }
 )
 
@@ -42,7 +34,7 @@ _STOPS = Messages(
 @dataclass
 class Trial:
     sources: dict[str, str]
-    seconds: int
+    run: Run
     doing: str = for_later("the start of Python")
     rows: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
@@ -50,12 +42,8 @@ class Trial:
     survivors: dict[str, bool] = field(default_factory=dict)  # whether each is now killed
     unsound: list[str] = field(default_factory=list)  # tests that the unchanged engine fails
     problem: tuple[str, str, str, int] | None = None
-    printed: str = ""
-    stopped: str = ""
-    reason: str = ""
-    done: bool = False
 
-    def take(self, report: JobReport) -> None:
+    def take(self, report: Report) -> None:
         for name in _REPORTED:
             setattr(self, name, report.get(name, getattr(self, name)))
         if "cell" in report:
@@ -63,10 +51,6 @@ class Trial:
             self.cells[cell[0], cell[1]] = Outcome(*cell[2:])
         if "survivor" in report:
             self.survivors.update([report["survivor"]])
-
-    @property
-    def over(self) -> bool:
-        return bool(self.done or self.stopped)
 
     def _outcomes(self, kind: str) -> list[tuple[str, Outcome]]:
         """Return the row and the outcome of each cell that ended this way."""
@@ -115,7 +99,7 @@ class Trial:
             (self.rows and self._table()) or None,
             (failures and fold(_("What the assertions said"), tag("ul", failures))) or None,
             self._new_kills(),
-            self.printed and [tag("h3", _("Printed")), code_block(self.printed)],
+            self.run.printed and [tag("h3", _("Printed")), code_block(self.run.printed)],
         )
 
     def _new_kills(self) -> Markup | None:
@@ -163,11 +147,13 @@ class Trial:
         )
 
     def _summary(self) -> Markup:
-        step = tag("b", _(self.doing))
-        if self.stopped:
-            stop = say(_STOPS[self.stopped], step=step, seconds=self.seconds, reason=self.reason)
+        step, run = tag("b", _(self.doing)), self.run
+        if run.stopped:
+            stop = run.why_stopped()
+            if run.stopped in _STOPS:
+                stop = say(_STOPS[run.stopped], step=step, seconds=run.seconds, reason=run.reason)
             return sentence(stop, _("Your text is still here."))
-        if not self.done:
+        if not run.done:
             return sentence(say(_("Running: {step}"), step=step))
         if self.problem:
             return sentence(_("The code did not load, so no test ran."))
