@@ -83,6 +83,8 @@ function base64Of(blob) {
 
 // Panel renders the views in a column, out of sight. Each moves to the slot of its name.
 function showViews(scope, model) {
+  // A notebook echoes each change to Python, where a late echo of this list would drop a newer plot.
+  model.views.syncable = false;
   const column = model.get_child("views");
   scope.appendChild(Object.assign(document.createElement("div"), { hidden: true })).append(column);
   const update = () => {

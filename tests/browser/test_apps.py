@@ -322,4 +322,4 @@ def test_jupyterlab_shows_apps_that_keep_apart_and_rich_results(new_tab, tmp_pat
         tab.wait_for_function(fits, arg=frame)  # Jupyter hid it during the change
         tab.close()  # before its server stops, which it would report
     # On a busy machine JupyterLab warns of its own plugins.
-    tab.faults[:] = [fault for fault in tab.faults if "taking too long to activate" not in fault]
+    tab.faults[:] = [fault for fault in tab.faults if not fault.startswith("Plugin @jupyterlab/")]

@@ -123,6 +123,9 @@ def _named(view: View, name: str) -> pn.viewable.Viewable:
     if isinstance(view, pn.viewable.Viewable):
         return pn.Column(view, name=name, sizing_mode="stretch_width")
     view.update(name=name, frame_align=False)  # or the column gives all plots the widest margin
+    if not view.syncable:  # nor its parts: a notebook's late echo would undo a newer update
+        for model in view.references():
+            model.syncable = False
     return pn.pane.Bokeh(view)
 
 
