@@ -77,7 +77,9 @@ class Request:
 
     def pair(self, name: str, actual: Source | None = None) -> Pair:
         sides = (load_tensor(side, name) for side in (actual or self.actual, self.expected))
-        return Pair(next(sides), next(sides), self.settings.format, self.xp)
+        return Pair(
+            next(sides), next(sides), self.settings.format, self.xp, self.settings.block_format
+        )
 
 
 def is_one_unnamed_array(source: Source) -> bool:

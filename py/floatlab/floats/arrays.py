@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floatlab.errors import InputError, SetupError
-from floatlab.floats.formats import FP32
+from floatlab.floats.formats import FORMAT_OF_DTYPE, FP32
 from floatlab.i18n import _
 
 # CuPy has no type stubs, and mirrors NumPy, so its arrays are checked as NumPy's.
@@ -19,9 +19,10 @@ Index: TypeAlias = EllipsisType | slice | Array | tuple[int | slice | Array, ...
 FloatOrArray = TypeVar("FloatOrArray", float, Array)
 
 DEVICES = ("cpu", "gpu")
+MX_SCALES, PACKED_FP4 = "float8_e8m0fnu", "float4_e2m1fn_x2"
 # The dtypes that NumPy lacks, and the integers that hold their bit patterns.
-AS_BITS = {"bfloat16": "uint16"} | {
-    f"float8_{name}": "uint8" for name in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
+AS_BITS = {"bfloat16": "uint16", MX_SCALES: "uint8"} | {
+    dtype: "uint8" for dtype, format in FORMAT_OF_DTYPE.items() if format.bits <= 8
 }
 
 
@@ -75,6 +76,8 @@ def from_torch(tensor: Any, as_bits: bool = False) -> Array:
     tensor = tensor.detach().resolve_conj().resolve_neg()
     if dtype in AS_BITS:
         tensor = tensor.view(getattr(torch, AS_BITS[dtype])) if as_bits else tensor.float()
+    elif dtype == PACKED_FP4 and as_bits:
+        tensor = tensor.view(torch.uint8)
     try:
         return tensor.numpy()
     except TypeError:

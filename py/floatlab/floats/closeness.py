@@ -18,7 +18,7 @@ from floatlab.floats.arrays import (
     namespace_of,
     to_host,
 )
-from floatlab.floats.formats import FORMATS, FP64, Format, format_named
+from floatlab.floats.formats import FORMAT_OF_DTYPE, FP64, Format, format_named
 from floatlab.floats.spacing import check_broadcastable
 from floatlab.i18n import _, for_later
 
@@ -131,7 +131,7 @@ RULES = {
             "torch.testing.assert_close",
             *_BOTH_ADDED,
             "torch.testing.assert_close(actual, expected, rtol={rtol}, atol={atol})",
-            (0.0, 0.0),  # for the 8-bit formats
+            (0.0, 0.0),  # for the 8-bit formats, and those that PyTorch lacks
             {
                 "fp64": (1e-7, 1e-7),
                 "fp32": (1.3e-6, 1e-5),
@@ -193,8 +193,7 @@ def least_atol(actual: Array, expected: Array, rtol: float) -> float:
 
 
 def _narrower_format(*arrays: object) -> Format:
-    dtypes = set(map(dtype_name, arrays))
-    formats = [format for format in FORMATS.values() if format.dtype in dtypes]
+    formats = filter(None, (FORMAT_OF_DTYPE.get(dtype_name(array)) for array in arrays))
     return min(formats, key=lambda format: format.fraction_bits, default=FP64)
 
 

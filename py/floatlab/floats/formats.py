@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import starmap
 
 from floatlab.errors import InputError, plain_name, unknown_name
 from floatlab.i18n import _, for_later
@@ -120,6 +121,13 @@ def ieee_format(exponent_bits: int, fraction_bits: int, /) -> Format:
         if format.has_infinity and (format.exponent_bits, format.fraction_bits) == widths:
             return format
     return Format(name + "ieee" * (name in NAMED_FORMATS), *widths, _IEEE_DTYPES.get(widths))
+
+
+FORMAT_OF_DTYPE = {
+    format.dtype: format
+    for format in (*NAMED_FORMATS.values(), *starmap(ieee_format, _IEEE_DTYPES))
+    if format.dtype
+}
 
 
 def format_named(format: str | Format, also: Iterable[str] = ()) -> Format:

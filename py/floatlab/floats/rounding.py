@@ -136,8 +136,11 @@ def _fit_range(
     return rounded
 
 
-def block_scales(values: Array, format: BlockFormat) -> Array:
-    """The scale of each block of a float64 array, as (..., blocks). NaN if it is not all finite."""
+def block_scales(values: Array, format: BlockFormat, peak: float | None = None) -> Array:
+    """The scale of each block of a float64 array, as (..., blocks). NaN if it is not all finite.
+
+    If the values are part of a tensor, `peak` is the largest magnitude in the whole.
+    """
     xp, element = namespace_of(values), format.element
     peaks = abs(format.split(values)).max(axis=-1)
     is_finite = xp.isfinite(peaks)
@@ -149,7 +152,8 @@ def block_scales(values: Array, format: BlockFormat) -> Array:
         scales = _nearest_scale(peaks / element.largest, format.scale)
     else:  # and the largest block scale on the largest value of its format
         top = element.largest * format.scale.largest
-        shared = _nearest_scale(peaks.max() / top, format.tensor_scale)
+        largest = peaks.max() if peak is None else xp.asarray(peak)
+        shared = _nearest_scale(largest / top, format.tensor_scale)
         scales = _nearest_scale(peaks / (element.largest * shared), format.scale) * shared
     return xp.where(is_finite, scales, np.nan)
 

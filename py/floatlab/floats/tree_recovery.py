@@ -91,7 +91,9 @@ class BlackBoxSum:
         self.huge = format.top_binade
         # In a format of little range, the huge number would not absorb 1.
         self.one = 1.0 if format.exponent_bits >= 8 else format.smallest_subnormal
-        most = min(_MAX_TERMS, 2 << format.fraction_bits)  # beyond it, ones cannot be counted
+        absorbed = self.huge * format.epsilon / 4 / self.one
+        # With more, the ones could not be counted, or the huge number would not absorb them all.
+        most = int(min(_MAX_TERMS, 2 << format.fraction_bits, absorbed + 2))
         if not isinstance(count, Integral) or not 1 <= count <= most:
             message = _("in {format} the detective takes 1 to {most} terms, not {count}")
             raise InputError(message.format(format=format.label, most=most, count=count))

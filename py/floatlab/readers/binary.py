@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from floatlab.errors import InputError, quoted
-from floatlab.floats.arrays import AS_BITS, Array
+from floatlab.floats.arrays import AS_BITS, MX_SCALES, Array
 from floatlab.i18n import _
 from floatlab.jsontext import load_json, without_repeats
 from floatlab.readers.hints import (
@@ -24,7 +24,14 @@ from floatlab.readers.hints import (
     Hints,
     UntypedError,
 )
-from floatlab.readers.tensors import Source, Tensor, check_not_empty, known_dtype
+from floatlab.readers.tensors import (
+    Source,
+    Tensor,
+    check_not_empty,
+    checked_patterns,
+    known_dtype,
+    unpacked_fp4,
+)
 
 Data: TypeAlias = bytes | mmap.mmap
 
@@ -42,10 +49,15 @@ _SAFETENSORS_DTYPES = {
     "F8_E5M2": "float8_e5m2",
     "F8_E4M3FNUZ": "float8_e4m3fnuz",
     "F8_E5M2FNUZ": "float8_e5m2fnuz",
+    "F8_E8M0": MX_SCALES,
     "C64": "complex64",
 }
 # What NumPy writes for the types that it does not have.
-_LOST_TYPES = {"V2": ("bf16",), "V1": ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"), "f1": ("e5m2",)}
+_LOST_TYPES = {
+    "V2": ["bf16"],
+    "V1": [name for name, dtype in DTYPES.items() if AS_BITS.get(dtype) == "uint8"],
+    "f1": ["e5m2"],
+}
 _DAMAGED = (ValueError, TypeError, KeyError, SyntaxError, RecursionError, MemoryError)
 
 
@@ -122,7 +134,8 @@ def _npy_tensor(data: Data, hints: Hints) -> Tensor:
     if end < len(data):
         message = _("{count:,} bytes follow the array: save one array a file, or use numpy.savez")
         raise InputError(message.format(count=len(data) - end))
-    return Tensor(_view(data, start, storage, shape, "F" if fortran else "C"), dtype)
+    stored = _view(data, start, storage, shape, "F" if fortran else "C")
+    return Tensor(checked_patterns(stored, dtype), dtype)
 
 
 def _npy_types(code: object, hints: Hints) -> tuple[np.dtype[np.generic], str]:
@@ -209,10 +222,15 @@ def read_safetensors(data: Data, hints: Hints) -> Source:
     _check_extent(start + end, data)
 
     def load(code: str, claimed: object, first: int, last: int) -> Tensor:
-        dtype, shape = known_dtype(_SAFETENSORS_DTYPES.get(code, code)), _checked_shape(claimed)
-        storage = _storage_for(dtype)
-        if first < 0 or last - first != math.prod(shape) * storage.itemsize:
+        is_packed = code == "F4"  # two values in a byte
+        dtype = "uint8" if is_packed else known_dtype(_SAFETENSORS_DTYPES.get(code, code))
+        shape, storage = _checked_shape(claimed), _storage_for(dtype)
+        if first < 0 or (last - first) << is_packed != math.prod(shape) * storage.itemsize:
             raise InputError(_("its header claims a shape that does not fit its bytes"))
+        if is_packed:
+            check_not_empty(shape)
+            hints.check_unpacked(math.prod(shape))
+            return unpacked_fp4(_view(data, start + first, storage, (last - first,)), shape)
         return Tensor(_view(data, start + first, storage, shape), dtype)
 
     return Source("", {name: partial(load, *entry) for name, entry in entries.items()})
@@ -232,4 +250,5 @@ def read_raw(data: Data, hints: Hints) -> Source:
     except ValueError:
         message = _("its {count:,} values do not fill the shape {shape}")
         raise InputError(message.format(count=count, shape=hints.shape)) from None
-    return Source.of("", {"": Tensor(values, hints.dtype, shapeless=hints.shape is None)})
+    stored = checked_patterns(values, hints.dtype)
+    return Source.of("", {"": Tensor(stored, hints.dtype, shapeless=hints.shape is None)})

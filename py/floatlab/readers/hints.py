@@ -4,14 +4,16 @@ import re
 from dataclasses import dataclass
 
 from floatlab.errors import InputError, look_up, quoted
+from floatlab.floats.arrays import MX_SCALES
+from floatlab.floats.formats import FORMAT_OF_DTYPE
 from floatlab.floats.text import TO_ASCII
 from floatlab.i18n import _, for_later
-from floatlab.readers.tensors import COMPLEX, FNUZ, FORMAT_OF_DTYPE, INTEGERS
+from floatlab.readers.tensors import COMPLEX, INTEGERS
 
 DTYPES = {format.name: dtype for dtype, format in FORMAT_OF_DTYPE.items()}
-DTYPES |= {dtype.removeprefix("float8_"): dtype for dtype in FNUZ}
+DTYPES |= {"e8m0": MX_SCALES}
 DTYPES |= {name: name for name in (*COMPLEX, *INTEGERS)}
-_OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, *FNUZ)} | {
+_OTHER_NAMES = {dtype: dtype for dtype in (*FORMAT_OF_DTYPE, MX_SCALES)} | {
     "f64": "float64",
     "f32": "float32",
     "f16": "float16",

@@ -7,6 +7,7 @@ import numpy as np
 
 from floatlab.errors import InputError, quoted
 from floatlab.floats.arrays import AS_BITS, Array
+from floatlab.floats.formats import FORMAT_OF_DTYPE
 from floatlab.floats.notation import bracketed_with_points
 from floatlab.floats.rounding import round_to
 from floatlab.i18n import _
@@ -14,7 +15,6 @@ from floatlab.readers.cells import BATCH, ELLIPSES, Cells, elided_values_error
 from floatlab.readers.hints import MAX_AXES, Hints
 from floatlab.readers.tensors import (
     COMPLEX,
-    FORMAT_OF_DTYPE,
     INTEGERS,
     EmptyError,
     Printing,

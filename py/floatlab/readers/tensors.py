@@ -11,6 +11,8 @@ import numpy as np
 from floatlab.errors import InputError
 from floatlab.floats.arrays import (
     AS_BITS,
+    MX_SCALES,
+    PACKED_FP4,
     Array,
     Index,
     Namespace,
@@ -22,17 +24,17 @@ from floatlab.floats.arrays import (
     namespace_of,
     to_host,
 )
-from floatlab.floats.formats import E4M3, E5M2, FORMATS, FP32, FP64, Format
+from floatlab.floats.formats import E2M1, FORMAT_OF_DTYPE, FP32, FP64, Format
 from floatlab.floats.spacing import from_bits
 from floatlab.i18n import _
 from floatlab.jsontext import without_repeats
 from floatlab.readers.labels import Labels
 from floatlab.readers.objects import frame_parts, is_pandas, members_of
 
-FORMAT_OF_DTYPE = {format.dtype: format for format in FORMATS.values() if format.dtype}
 COMPLEX = {"complex64": FP32, "complex128": FP64}  # the format of each part
-FNUZ = {"float8_e4m3fnuz": E4M3, "float8_e5m2fnuz": E5M2}  # the nearest format to each
-_FORMATS = FORMAT_OF_DTYPE | COMPLEX | FNUZ
+# MX's scales are powers of two. They have no sign or zero, but they step as this format does.
+_FORMATS = FORMAT_OF_DTYPE | COMPLEX | {MX_SCALES: Format("e8m0", 8, 0, MX_SCALES)}
+_SHORT_INTEGERS = {f"{sign}int{bits}": f"{sign}int8" for sign in ("", "u") for bits in (1, 2, 4)}
 INTEGERS = ("bool", *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
 
 
@@ -221,14 +223,25 @@ def _widened(values: Array) -> Array:
 
 @cache
 def _every_value(dtype: str) -> Array:
-    """The 256 values of an 8-bit dtype, by bit pattern."""
+    """The values of a one-byte dtype, by bit pattern."""
+    if dtype == MX_SCALES:
+        return np.append(np.ldexp(1.0, np.arange(-127, 128)), np.nan)
     format = _FORMATS[dtype]
-    values = np.array([from_bits(pattern, format) for pattern in range(256)])
-    if dtype in FNUZ:  # the bias is one more, the top exponent holds numbers, and -0 is the NaN
-        step = 1 << format.fraction_bits
-        values[128 - step : 128] = 2 * values[128 - 2 * step : 128 - step]
-        values = np.concatenate([values[:128], [np.nan], -values[1:128]]) / 2
-    return values
+    return np.array([from_bits(pattern, format) for pattern in range(1 << format.bits)])
+
+
+def checked_patterns(stored: Array, dtype: str) -> Array:
+    """The stored values. Raises InputError if a byte of FP4 or FP6 has more bits than one value."""
+    format = FORMAT_OF_DTYPE.get(dtype)
+    if format and format.bits < 8 and stored.max(initial=0) >> format.bits:
+        message = _("its bytes are not one {format} value each: unpack them, or save safetensors")
+        raise InputError(message.format(format=format.label))
+    return stored
+
+
+def unpacked_fp4(pairs: Array, shape: tuple[int, ...]) -> Tensor:
+    """A tensor from bytes that hold two FP4 values each, the first in the low half."""
+    return Tensor(np.stack([pairs & 15, pairs >> 4], axis=-1).reshape(shape), str(E2M1.dtype))
 
 
 def text_tensor(text: str) -> Tensor:
@@ -239,6 +252,9 @@ def text_tensor(text: str) -> Tensor:
 def tensor_of(values: object) -> Tensor:
     """Wrap a NumPy, CuPy, pandas or CPU PyTorch array, or plain numbers, copying no array."""
     if is_torch(values):
+        if dtype_name(values) == PACKED_FP4:
+            pairs = np.atleast_1d(from_torch(values, as_bits=True))
+            return unpacked_fp4(pairs, (*pairs.shape[:-1], 2 * pairs.shape[-1]))
         dtype = known_dtype(dtype_name(values))
         return Tensor(from_torch(values, as_bits=True), dtype)
     if is_pandas(values):
@@ -248,7 +264,9 @@ def tensor_of(values: object) -> Tensor:
     if isinstance(values, int | list | tuple):
         array = _with_exact_integers(array, values)
     if (dtype := dtype_name(array)) in AS_BITS and namespace_of(array) is np:
-        return Tensor(array.view(AS_BITS[dtype]), dtype)
+        return Tensor(checked_patterns(array.view(AS_BITS[dtype]), dtype), dtype)
+    if dtype in _SHORT_INTEGERS:
+        return tensor_of(array.astype(_SHORT_INTEGERS[dtype]))
     return Tensor(array, known_dtype(dtype))
 
 

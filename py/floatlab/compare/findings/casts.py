@@ -1,12 +1,13 @@
 """Which rounding rule made one tensor from another: a cast to a format, or to whole numbers."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, cause, finding
+from floatlab.compare.measure.cast import DIRECTIONS, TIES, Cast, block_cast
 from floatlab.compare.measure.pair import Pair
 from floatlab.compare.measure.precision import FP32_SLACK, Precision
 from floatlab.compare.measure.scan import Scan
@@ -15,61 +16,8 @@ from floatlab.floats.formats import BF16, FP16, TF32, Format
 from floatlab.floats.rounding import round_to, step_at
 from floatlab.readers.tensors import COMPLEX, Tensor
 
-_RoundingRule = Callable[[Array], Array]  # from a count of steps to a whole count
-
-_TIES: dict[str, _RoundingRule] = {  # to nearest, and from halfway:
-    "even": np.rint,
-    "away": lambda steps: np.copysign(np.floor(abs(steps) + 0.5), steps),
-    "zero": lambda steps: np.copysign(np.ceil(abs(steps) - 0.5), steps),
-    "up": lambda steps: np.floor(steps + 0.5),
-    "down": lambda steps: np.ceil(steps - 0.5),
-}
-_DIRECTIONS: dict[str, _RoundingRule] = {
-    "zero": np.trunc,
-    "down": np.floor,
-    "up": np.ceil,
-    "away": lambda steps: np.copysign(np.ceil(abs(steps)), steps),
-}
 _MIN_MISROUNDED = 3  # values that are not the nearest; fewer would fit several rules
 _MIN_STOCHASTIC_VALUES = 200  # values, to tell stochastic rounding from a bug
-
-
-@dataclass(frozen=True)
-class _Cast:
-    """Inputs and their outputs, in a format or, where that is None, as whole numbers."""
-
-    inputs: Array
-    outputs: Array
-    format: Format | None
-    limits: tuple[float, float] = (-np.inf, np.inf)  # where it saturates
-
-    def made_by(self, rule: _RoundingRule, inputs: Array | None = None) -> Array:
-        inputs = self.inputs if inputs is None else inputs
-        step = step_at(self.format, inputs) if self.format else 1.0
-        return (rule(inputs / step) * step).clip(*self.limits)
-
-    def follows(self, rule: _RoundingRule, inputs: Array | None = None) -> bool:
-        return bool((self.made_by(rule, inputs) == self.outputs).all())
-
-    def nearly_follows(self, rule: _RoundingRule, slack: Array) -> bool:
-        """Whether the rule gives the outputs from inputs that are within `slack` of these."""
-        low, high = (self.made_by(rule, self.inputs + move) for move in (-slack, slack))
-        return bool(((low <= self.outputs) & (self.outputs <= high)).all())
-
-    @property
-    def misrounded(self) -> Array:
-        return self.made_by(np.rint) != self.outputs
-
-    @property
-    def is_faithful(self) -> bool:
-        """Whether every output is one of its input's two neighbours."""
-        below, above = self.made_by(np.floor), self.made_by(np.ceil)
-        return bool(((self.outputs == below) | (self.outputs == above)).all())
-
-    @property
-    def is_coarse(self) -> bool:
-        """Whether the outputs are a quantiser's: integers, or a format of at most 8 bits."""
-        return not self.format or self.format.bits <= 8
 
 
 def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
@@ -80,18 +28,69 @@ def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
     _places, a, b = _known_values(pair, scan)
     flipped = first.format.fraction_bits > second.format.fraction_bits
     narrow, cast = (
-        (second, _Cast(a, b, second.format)) if flipped else (first, _Cast(b, a, first.format))
+        (second, Cast(a, b, second.format)) if flipped else (first, Cast(b, a, first.format))
     )
+    if not narrow.format.has_nan:
+        cast = replace(cast, limits=(-narrow.format.largest, narrow.format.largest))
     facts = {"is_expected": flipped, "formats": _formats_like(narrow, cast.inputs)}
     if cast.follows(np.rint):
         return cause("rounded", Weight.PLAIN, **facts)
-    slack = _slack(pair, cast.inputs)
+    return _direction_of(cast, _slack(pair, cast.inputs), Weight.PLAIN, **facts)
+
+
+def _direction_of(cast: Cast, slack: Array, weight: Weight, **facts: object) -> Finding | None:
     if cast.misrounded.sum() >= _MIN_MISROUNDED and not cast.nearly_follows(np.rint, slack):
-        for name, rule in _DIRECTIONS.items():
+        for name, rule in DIRECTIONS.items():
             if cast.nearly_follows(rule, slack):
                 kind = "truncated" if name == "zero" else "directed"
-                return cause(kind, Weight.PLAIN, direction=name, **facts)
+                return cause(kind, weight, direction=name, **facts)
     return None
+
+
+def block_findings(pair: Pair, scan: Scan, reference: Tensor | None) -> list[Finding]:
+    """How the sides came by their values, if the user has named a block format."""
+    format, sides = pair.block_format, (pair.actual, pair.expected)
+    if not format or pair.is_complex or pair.is_integer or pair.expected.is_partial:
+        return []
+    known = _known_values(pair, scan)[0]
+    for is_expected in (False, True):
+        side, other = sides[is_expected], sides[not is_expected]
+        if reference and reference.dtype not in COMPLEX:
+            right, _places = block_cast(reference, other, known, format)
+            cast, places = block_cast(reference, side, known, format)
+            # Another choice of scales leaves few values on this grid, and is no bug.
+            is_on_grid = len(places) and cast.faithful.mean() > 0.9
+            if is_on_grid and right.nearly_follows(np.rint, _slack(pair, right.inputs)):
+                found = _rule_of(cast, places, pair, is_expected=is_expected)
+                context = finding(
+                    "one is a cast", Weight.CONTEXT, is_expected=is_expected, grid=format
+                )
+                return [context, _allowing_for_scales(found, cast)] if found else []
+        cast, places = block_cast(other, side, known, format)
+        if len(places) and (found := _quantisation(cast, pair, is_expected=is_expected)):
+            return [found]
+    return []
+
+
+def _quantisation(cast: Cast, pair: Pair, **facts: object) -> Finding | None:
+    """The rule by which one side is the other in the block format, if it is."""
+    facts["formats"], slack = [pair.block_format], _slack(pair, cast.inputs)
+    if cast.nearly_follows(np.rint, slack):
+        return cause("rounded", Weight.BASELINE, **facts)
+    directed = _direction_of(cast, slack, Weight.BASELINE, **facts)
+    return directed or (
+        cause("stochastic", Weight.BASELINE, **facts) if _is_stochastic(cast) else None
+    )
+
+
+def _allowing_for_scales(found: Finding, cast: Cast) -> Finding:
+    """A scale that is twice as large, as some quantisers choose, moves a value by a step or two."""
+    is_near = (
+        abs(cast.outputs - cast.inputs.clip(*cast.limits)) <= 2 * cast.step(cast.inputs)
+    ).all()
+    return (
+        replace(found, weight=Weight.DOUBT) if is_near and found.weight is Weight.PROOF else found
+    )
 
 
 def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding]:
@@ -108,22 +107,22 @@ def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding
         if (inputs == right).all():  # nothing was rounded
             continue
         limits = (-format.largest, format.largest) if format else _saturation(inputs, right)
-        if any(map(_Cast(inputs, right, format, limits).follows, _TIES.values())):
-            cast = _Cast(inputs, other, format, limits)
+        if any(map(Cast(inputs, right, format, limits).follows, TIES.values())):
+            cast = Cast(inputs, other, format, limits)
             if found := _rule_of(cast, places, pair, is_expected=is_expected):
                 yield finding("one is a cast", Weight.CONTEXT, is_expected=is_expected, grid=format)
                 yield found
             return
 
 
-def _rule_of(cast: _Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
-    for name, rule in _TIES.items():
+def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding | None:
+    for name, rule in TIES.items():
         if cast.follows(rule):
             return cause("ties", Weight.BASELINE, direction=name, **facts)
     if cast.nearly_follows(np.rint, slack := _slack(pair, cast.inputs)):
         return finding("near ties", Weight.BASELINE, **facts) if cast.is_coarse else None
     wrong = np.flatnonzero(cast.misrounded)
-    for name, rule in _DIRECTIONS.items():
+    for name, rule in DIRECTIONS.items():
         if len(wrong) >= _MIN_MISROUNDED and cast.follows(rule):
             return cause("directed", Weight.BASELINE, "other direction", direction=name, **facts)
     facts |= {
@@ -133,7 +132,8 @@ def _rule_of(cast: _Cast, places: Array, pair: Pair, **facts: object) -> Finding
         "place": pair.layout.index(int(places[wrong[0]])),
     }
     grave = Weight.PROOF if cast.is_coarse else Weight.DOUBT
-    is_subnormal = cast.format and (abs(cast.inputs[wrong]) < cast.format.smallest_normal).all()
+    sizes = abs(cast.inputs / cast.scales)[wrong]
+    is_subnormal = cast.format and (sizes < cast.format.smallest_normal).all()
     if is_subnormal and not cast.outputs[wrong].any():
         return cause("flushed", Weight.DOUBT, **facts)
     for name, first, inputs in _first_roundings(cast):
@@ -179,18 +179,22 @@ def _saturation(inputs: Array, integers: Array) -> tuple[float, float]:
 
 def _slack(pair: Pair, inputs: Array) -> Array:
     """How far another order of FP32 operations could move each input."""
-    is_narrower = pair.precision.format.bits < 32 or pair.is_integer
+    is_narrower = pair.precision.format.bits < 32 or pair.is_integer or bool(pair.block_format)
     return is_narrower * FP32_SLACK * np.maximum(abs(inputs), 4 * pair.typical)
 
 
-def _first_roundings(cast: _Cast) -> Iterator[tuple[str, Format, Array]]:
+def _first_roundings(cast: Cast) -> Iterator[tuple[str, Format, Array]]:
     for first in (FP16, BF16):
         if first is not cast.format:
             yield "rounded twice", first, round_to(cast.inputs, first)
-            yield "truncated first", first, replace(cast, format=first).made_by(np.trunc)
+            yield (
+                "truncated first",
+                first,
+                replace(cast, format=first, scales=1.0).made_by(np.trunc),
+            )
 
 
-def _is_stochastic(cast: _Cast) -> bool:
+def _is_stochastic(cast: Cast) -> bool:
     """Whether the outputs round up with the probabilities of stochastic rounding."""
     below, above = cast.made_by(np.floor), cast.made_by(np.ceil)
     chances = np.where(above > below, (cast.inputs - below) / (above - below), 0.0).clip(0, 1)
@@ -198,16 +202,16 @@ def _is_stochastic(cast: _Cast) -> bool:
     quarters = (4 * chances).astype(np.intp)
     spreads = np.sqrt(np.bincount(quarters, chances * (1 - chances)))
     is_fair = (abs(np.bincount(quarters, surplus)) <= 4 * spreads).all()
-    return bool(len(chances) >= _MIN_STOCHASTIC_VALUES and cast.is_faithful and is_fair)
+    return bool(len(chances) >= _MIN_STOCHASTIC_VALUES and cast.faithful.all() and is_fair)
 
 
-def _is_unbiased(cast: _Cast, wrong: Array) -> bool:
+def _is_unbiased(cast: Cast, wrong: Array) -> bool:
     """Whether the misrounded values go in and out, up and down, and to odd and even alike.
 
     Noise in the inputs does that, and a broken cast does not.
     """
     outputs = cast.outputs[wrong]
-    is_odd = outputs / (step_at(cast.format, outputs) if cast.format else 1.0) % 2 == 1
+    is_odd = outputs / cast.step(cast.outputs)[wrong] % 2 == 1
     inputs = cast.inputs[wrong]
     ways = (is_odd, abs(outputs) > abs(inputs), outputs > inputs)
     return all(0.1 < marks.mean() < 0.9 for marks in ways)

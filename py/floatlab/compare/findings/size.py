@@ -64,7 +64,7 @@ def printing_finding(pair: Pair, scan: Scan) -> Finding:
 def _is_residue(pair: Pair, scan: Scan) -> bool:
     """Whether the values look like what cancellation leaves: small, and with few digits."""
     errors, sample, precision = scan.errors, pair.sample, pair.precision
-    if errors.normalised_l2 < HIDDEN_NOISE or precision.format.bits == 8:
+    if errors.normalised_l2 < HIDDEN_NOISE or precision.format.bits <= 8:
         return False
     largest = max(errors.largest, errors.max_abs)
     coarsest = precision if precision.format.bits <= 32 else Precision(FP32, "dtype")
@@ -123,6 +123,8 @@ def _gross(pair: Pair, scan: Scan) -> Finding | None:
 def _excess(pair: Pair, scan: Scan) -> Finding:
     """The innocent explanations for errors of this size."""
     precision, error = pair.precision, _level(pair, scan)
+    if pair.block_format:
+        return finding("block format", Weight.EXCESS, format=pair.block_format)
     if pair.size < _FEW_VALUES and error > precision.noise:
         return finding("few values", Weight.EXCESS)
     if not pair.is_format_declared and max(error, scan.peak / 5) > precision.ceiling:

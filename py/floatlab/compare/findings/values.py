@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from floatlab.compare.findings import Finding, Weight, finding
-from floatlab.compare.findings.casts import cast_findings, narrowing_finding
+from floatlab.compare.findings.casts import block_findings, cast_findings, narrowing_finding
 from floatlab.compare.findings.grids import grid_finding
 from floatlab.compare.findings.patterns import pattern_finding
 from floatlab.compare.findings.places import location_finding
@@ -33,7 +33,8 @@ def value_findings(
         )
         where = filter(None, [location_finding(pair, scan)])
         return [*found, *where, *[alike] * (not scan.unmatched.count), *by_reference]
-    cast = list(cast_findings(pair, scan, reference)) if reference else []
+    cast = block_findings(pair, scan, reference)
+    cast = cast or (list(cast_findings(pair, scan, reference)) if reference else [])
     if any(each.weight in (Weight.PROOF, Weight.BASELINE) for each in cast):
         return [*found, *cast]  # each value has been checked against its own input
     causes = _causes(pair, scan)

@@ -69,9 +69,10 @@ def stored_bits(tensor: Tensor, place: int) -> list[str]:
     value, format = to_host(tensor.stored[(*index, ...)]).reshape(1), tensor.format
 
     def bits(part: Array) -> str:
-        if format and format.bits != 8 * part.itemsize:  # text is held as float64
+        width = min(8 * part.itemsize, format.bits if format else 64)
+        if format and part.dtype.kind == "f" and width != 8 * part.itemsize:  # text, as float64
             return f"{to_bits(float(round_to(part[0], format)), format):0{format.bits}b}"
         pattern = int.from_bytes(part.tobytes(), "big" if part.dtype.byteorder == ">" else "little")
-        return f"{pattern:0{8 * part.itemsize}b}"
+        return f"{pattern:0{width}b}"
 
     return [bits(value.real), bits(value.imag)] if value.dtype.kind == "c" else [bits(value)]

@@ -17,6 +17,7 @@ from floatlab.compare.measure.sample import (
     root_mean_square,
 )
 from floatlab.floats.arrays import Array, Namespace, as_float64, namespace_of
+from floatlab.floats.blocks import BlockFormat
 from floatlab.floats.formats import FP64, Format
 from floatlab.readers.alignment import aligned
 from floatlab.readers.tensors import COMPLEX, Layout, Tensor, blocks
@@ -69,10 +70,11 @@ class Pair:
         expected: Tensor,
         format: Format | None = None,
         xp: Namespace | None = None,
+        block_format: BlockFormat | None = None,
     ) -> None:
         """`format` is the narrowest one that the computation uses, if the user knows it."""
         self.actual, self.expected = aligned(actual, expected)
-        self.declared = format
+        self.declared, self.block_format = format, block_format
         self.xp = xp or namespace_of(actual.stored, expected.stored)
         layout, gaps = self.expected.layout, self.expected.gaps
         self.layout = ShownLayout(layout.shape, gaps) if self.expected.is_partial else layout
@@ -161,8 +163,8 @@ class Pair:
     @cached_property
     def precisions(self) -> tuple[Precision | None, Precision | None]:
         return (
-            precision_of(self.actual, self.sample.actual),
-            precision_of(self.expected, self.sample.expected),
+            precision_of(self.actual, self.sample.actual, self.declared),
+            precision_of(self.expected, self.sample.expected, self.declared),
         )
 
     @cached_property

@@ -46,11 +46,17 @@ class Precision:
         return min(200 * self.noise, 0.5)
 
 
-def precision_of(tensor: Tensor, sampled: Array) -> Precision | None:
+def precision_of(
+    tensor: Tensor, sampled: Array, declared: Format | None = None
+) -> Precision | None:
     """Infer a tensor's precision: BF16 results saved as FP32 are BF16. None for integers."""
     if tensor.format is None:
         return None
     values = sampled[np.isfinite(sampled) & (sampled != 0)]
+    # Values alone do not suggest a rarer format, but they can bear out the user's word.
+    is_rare = declared not in (*_NARROWEST_FIRST, tensor.format)
+    if declared and is_rare and tensor.format.holds(declared) and _all_fit(values, declared):
+        return Precision(declared, "user")
     printing_error = (
         tensor.printing.printing_error(abs(values)) if tensor.printing else np.zeros_like(values)
     )
@@ -66,6 +72,10 @@ def precision_of(tensor: Tensor, sampled: Array) -> Precision | None:
             if _fills_when_scaled(format, values):
                 return Precision(format, "scaled values")
     return Precision(tensor.format, "dtype")
+
+
+def _all_fit(values: Array, format: Format) -> bool:
+    return bool((round_to(values, format) == values).all())
 
 
 def scale_to_fit(values: Array, fraction_bits: int) -> float | None:

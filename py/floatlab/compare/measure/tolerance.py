@@ -7,10 +7,10 @@ import numpy as np
 from floatlab.compare.measure.pair import Block, Pair
 from floatlab.errors import look_up
 from floatlab.floats.arrays import Array, namespace_of
+from floatlab.floats.blocks import BlockFormat, any_format_named
 from floatlab.floats.closeness import RULES, Rule, checked_tolerance
-from floatlab.floats.formats import Format, format_named
+from floatlab.floats.formats import FORMAT_OF_DTYPE, Format
 from floatlab.i18n import for_later
-from floatlab.readers.tensors import FORMAT_OF_DTYPE
 
 _NARROW = (np.float16, np.float32)
 
@@ -24,17 +24,20 @@ class Settings:
     atol: float | None = None
     format: Format | None = None  # the narrowest that the computation uses
     equal_nan: bool = False
+    block_format: BlockFormat | None = None  # if the user's format is one. It sets no tolerance.
 
     @classmethod
     def of(
         cls, rule: str, rtol: object, atol: object, format: str | Format | None, equal_nan: bool
     ) -> "Settings":
+        named = None if format is None else _format_of(format)
         return cls(
             look_up(rule, RULES, for_later("rule")),
             None if rtol is None else checked_tolerance(rtol, "rtol"),
             None if atol is None else checked_tolerance(atol, "atol"),
-            None if format is None else _format_of(format),
+            named if isinstance(named, Format) else None,
             equal_nan,
+            named if isinstance(named, BlockFormat) else None,
         )
 
     def tolerance_for(self, pair: Pair) -> "Tolerance":
@@ -47,10 +50,10 @@ class Settings:
         return Tolerance(self.rule, rtol, atol, equal_nan, self.rtol is None and not self.format)
 
 
-def _format_of(name: str | Format) -> Format:
+def _format_of(name: str | Format) -> Format | BlockFormat:
     """A format by its name, by its dtype's name, or by a PyTorch or NumPy dtype."""
     dtype = str(getattr(name, "__name__", name)).removeprefix("torch.")
-    return FORMAT_OF_DTYPE.get(dtype) or format_named(name)
+    return FORMAT_OF_DTYPE.get(dtype) or any_format_named(name)
 
 
 @dataclass(frozen=True)

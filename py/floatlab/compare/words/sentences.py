@@ -48,6 +48,10 @@ SENTENCES = {
         "Long sums, cancellation, many layers or a step in a narrower format can do that, "
         "and so can a small bug."
     ),
+    "block format": for_later(
+        "A step in {format} can do that, and would hide a bug of that size. To see one, give both "
+        "sides the same quantised values."
+    ),
     "long sums": for_later(
         "Long sums, cancellation or many layers can do that, and so can a small bug."
     ),
