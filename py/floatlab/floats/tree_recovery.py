@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from floatlab.floats import seeded
 from floatlab.floats.addition import scalar_addition
 from floatlab.floats.arrays import Array, as_float64, to_host
 from floatlab.floats.formats import FORMATS, FP16, FP32, Format, format_named
+from floatlab.floats.operations import Operations
 from floatlab.floats.rounding import round_to
 from floatlab.floats.tree import Node
 from floatlab.i18n import _, for_later, retold
@@ -157,7 +159,9 @@ class BlackBoxSum:
 
 
 def _replay(tree: Node, terms: list[float], format: Format, accumulator: Format) -> float:
-    add = scalar_addition(format, accumulator)
+    add: Callable[[float, float], Any] = Operations(accumulator).add
+    if accumulator.is_ordinary:
+        add = scalar_addition(format, accumulator)
     stack: list[float] = []
     for node in tree.walk():
         stack.append(add(stack.pop(), stack.pop()) if node.operands else terms[node.position])
