@@ -57,6 +57,7 @@ def every_value(format):
     return gfloat.decode_ndarray(info(format), np.arange(2 ** info(format).k))
 
 
+@np.errstate(over="ignore")
 def probes(format):
     """Every value and tie of a small format, the floats next to them, and what lies beyond."""
     ladder = np.unique(abs(every_value(format)[np.isfinite(every_value(format))]))

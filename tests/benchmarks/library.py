@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 from collections import deque
+from dataclasses import replace
 from functools import partial, reduce
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,6 +20,7 @@ from gfloat import formats as gfloat_formats
 from floatlab import ordered_sum, round_to
 from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.sweep import sweep
+from floatlab.floats import seeded
 from floatlab.stats.speedup import Speedup
 from floatlab.stats.timing import sample_seconds, seconds
 
@@ -36,6 +38,17 @@ GFLOAT = {
     "bf16": gfloat_formats.format_info_bfloat16,
     "e4m3": gfloat_formats.format_info_ocp_e4m3,
     "e5m2": gfloat_formats.format_info_ocp_e5m2,
+    "e3m2": gfloat_formats.format_info_ocp_e3m2,
+    "e2m1": gfloat_formats.format_info_ocp_e2m1,
+    "e4m3fnuz": replace(gfloat_formats.format_info_ocp_e4m3, bias=8, has_nz=False, num_high_nans=0),
+}
+GFLOAT_MODES = {
+    "nearest": gfloat.RoundMode.TiesToEven,
+    "away": gfloat.RoundMode.TiesToAway,
+    "zero": gfloat.RoundMode.TowardZero,
+    "up": gfloat.RoundMode.TowardPositive,
+    "down": gfloat.RoundMode.TowardNegative,
+    "stochastic": gfloat.RoundMode.StochasticFastest,
 }
 
 
@@ -80,6 +93,29 @@ def roundings(x):
         compare(f"round to {format}", x.size, partial(round_to, x, format), peers)
 
 
+def modes(x):
+    """gfloat is given its random bits, and floatlab makes its own."""
+    bits = (seeded.Draws(0).take(x.size) * 2**32).astype(np.int64)
+    bits = np.where(x < 0, bits, 2**32 - 1 - bits)  # gfloat goes away from 0 when they are large
+    cases = [("bf16", mode) for mode in GFLOAT_MODES if mode != "nearest"]
+    cases += [("e4m3", "stochastic"), *((name, "nearest") for name in ("e3m2", "e2m1", "e4m3fnuz"))]
+    for format, mode in cases:
+        saturate, drawn = format != "bf16", (bits, 32) if mode == "stochastic" else ()
+        peer = partial(
+            gfloat.round_ndarray, GFLOAT[format], x, GFLOAT_MODES[mode], saturate, *drawn
+        )
+        ours = partial(round_to, x, format, mode=mode, saturate=saturate)
+        compare(f"round to {format}, {mode}", x.size, ours, {"gfloat": peer})
+
+
+def blocks(x):
+    def peer():
+        info, scale = gfloat_formats.format_info_mxfp4_e2m1, gfloat.compute_scale_amax
+        return np.ravel([gfloat.quantize_block(info, block, scale) for block in x.reshape(-1, 32)])
+
+    compare("round to mxfp4", x.size, partial(round_to, x, "mxfp4"), {"gfloat": peer})
+
+
 def sums(x):
     batch = x.reshape(-1, 100)
     for format in ("bf16", "e4m3", "fp16", "fp32"):
@@ -101,6 +137,9 @@ def main():
         x = random.normal(size=size) / 16  # small enough for FP8 to hold the sum
         roundings(x)
         sums(x)
+    for size in (10**3, 10**6):
+        modes(random.normal(size=size))
+    blocks(random.normal(size=10_240))
     million = {
         "normal": random.normal(size=10**6),
         "uniform": random.uniform(-1, 1, 10**6),

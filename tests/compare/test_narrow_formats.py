@@ -83,6 +83,15 @@ def test_a_cast_is_rounding_and_a_wrong_one_is_not(name):
     assert evidence_on(cast(INPUTS[::-1]), cast(INPUTS), reference=INPUTS, **told)[0] == "bug"
 
 
+def test_stochastic_rounding_that_saturates_or_has_few_values_is_no_bug():
+    wide = 4 * INPUTS
+    answer, evidence = evidence_on(round_to(wide, "e2m1", mode="stochastic"), wide, format="e2m1")
+    assert (answer != "bug", "stochastically" in evidence) == (True, True)
+    for few in INPUTS[:, :40]:
+        sides = (round_to(few, "e3m2", mode=mode) for mode in ("stochastic", "nearest"))
+        assert evidence_on(*sides, reference=few, format="e3m2")[0] != "bug"
+
+
 @pytest.mark.parametrize("name", BLOCK_FORMATS)
 def test_a_block_quantiser_is_recognised(name):
     for stored in ("f4", ml_dtypes.bfloat16):

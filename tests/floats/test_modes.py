@@ -28,6 +28,7 @@ def test_every_value_and_tie_rounds_as_in_gfloat(format):
 
 
 @pytest.mark.parametrize("format", [*SMALL[:9], *LARGE])
+@np.errstate(over="ignore")
 def test_every_mode_agrees_with_mpfr(format):
     info, random = mode_oracle.info(format), np.random.default_rng(0)
     if format in LARGE:
@@ -50,7 +51,8 @@ def test_the_small_dtypes_round_as_in_ml_dtypes(dtype):
         values = values[~np.isnan(values)]  # which ml_dtypes makes a zero of, where there is none
         expected = values.astype(getattr(ml_dtypes, dtype))
     assert_same_bits(round_to(values, format), expected.astype(float))
-    assert isclose(expected[3], expected[3].astype(float) + 1e-9, rule="torch") == False  # noqa: E712
+    # The narrow dtype picks the default tolerances, which are 0.
+    assert not isclose(expected[3], float(expected[3]) + 1e-9, rule="torch")
 
 
 @pytest.mark.parametrize("format", ["bf16", "fp32", "e4m3", "e5m2fnuz", "e2m1"])

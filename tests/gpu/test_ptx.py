@@ -8,10 +8,11 @@ import pytest
 
 from floatlab.floats.addition import add_any, add_members
 from floatlab.floats.cuda.kernels import fold_kernel, formula_kernel
-from floatlab.floats.formats import FORMATS, FP32, FP64
+from floatlab.floats.formats import FORMATS, FP32, FP64, format_named
 from floatlab.floats.gpu_adder import GROUP, group_sum, plain_step
+from floatlab.floats.modes import MODES
 from floatlab.floats.orders import kahan_step
-from floatlab.floats.rounding import nearest
+from floatlab.floats.rounding import nearest, rounding_formula
 from floatlab.gpu.observations import MULTIPLY_ADD
 
 FUSED, FLUSHED = r"\b(fma|mad)\.\S*f(32|64)", r"\.ftz\b"
@@ -68,6 +69,15 @@ def test_no_kernel_fuses_or_flushes(real_cupy, format):
     for kernel in kernels:
         ptx = ptx_of(kernel)
         assert ".rn.f64" in ptx
+        assert not re.search("|".join([FUSED, FLUSHED, FUSABLE, r"\.approx"]), ptx)
+
+
+@pytest.mark.slow
+def test_no_mode_fuses_or_flushes(real_cupy):
+    for name, mode in MODES.items():
+        formula = rounding_formula(mode, name == "nearest")
+        ptx = ptx_of(formula_kernel(formula, format_named("e11m30"), 1 + mode.is_random))
+        assert "div.rn.f64" in ptx
         assert not re.search("|".join([FUSED, FLUSHED, FUSABLE, r"\.approx"]), ptx)
 
 

@@ -99,6 +99,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
     assert [(check.cases, check.failures) for check in record.checks] == [
         (40, []),
         (420, []),
+        (273, []),
         (6, []),
         (4, []),
     ]

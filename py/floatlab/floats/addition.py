@@ -1,15 +1,17 @@
-"""One addition, rounded once to a format. The first three are formulas for `elementwise`."""
+"""One addition, rounded to nearest in a format that `is_ordinary`.
+
+The first three are formulas for `elementwise`. `operations` adds in every other format and mode.
+"""
 
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
 
-import numpy as np
-
-from floatlab.floats.arrays import Array, FloatOrArray, Namespace
+from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import Formula
 from floatlab.floats.formats import FP64, Format
 from floatlab.floats.rounding import nearest
+from floatlab.floats.unrounded import add_to_odd, addition_error
 
 
 def add_members(
@@ -31,11 +33,7 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None
     """
     if format is FP64:
         return add_members(xp, format, a, b, out)
-    total = a + b
-    error = _addition_error(a, b, total)
-    truncated = total.view(np.int64) - ((error < 0) != (total < 0))
-    odd = (truncated | 1).view(np.float64)
-    return nearest(xp, format, xp.where(abs(error) > 0, odd, total), out)
+    return nearest(xp, format, add_to_odd(xp, a, b), out)
 
 
 def add_in_range(
@@ -60,12 +58,6 @@ def chain_in_range(format: Format, terms: Iterable[float], total: float) -> floa
     return total
 
 
-def _addition_error(a: FloatOrArray, b: FloatOrArray, total: FloatOrArray) -> FloatOrArray:
-    """The exact rounding error of float64's `total = a + b` (Knuth's two-sum)."""
-    b_kept = total - a
-    return (a - (total - b_kept)) + (b - b_kept)
-
-
 @cache
 def addition_for(format: Format, accumulator: Format) -> Formula:
     """The formula that adds values of `format` in `accumulator`."""
@@ -86,7 +78,7 @@ def scalar_addition(format: Format, accumulator: Format) -> Callable[[float, flo
 
     def add_any(a: float, b: float) -> float:
         total = a + b
-        error = _addition_error(a, b, total)
+        error = addition_error(a, b, total)
         if abs(error) > 0 and total / math.ulp(total) % 2 == 0:
             total = math.nextafter(total, error * math.inf)
         if abs(total) < normal:

@@ -86,6 +86,8 @@ def from_torch(tensor: Any, as_bits: bool = False) -> Array:
 
 def as_numbers(values: object, or_complex: bool = False) -> Array:
     """Convert to an array of real numbers, keeping the dtype and the device."""
+    if type(values) is np.ndarray and values.dtype.kind == "f":
+        return values
     if is_torch(values):
         values = from_torch(values)
     try:

@@ -4,7 +4,17 @@ from dataclasses import dataclass, replace
 
 from floatlab.errors import plain_name
 from floatlab.floats.arrays import Array, namespace_of
-from floatlab.floats.formats import E2M1, E2M3, E3M2, E4M3, E5M2, FP32, Format, format_named
+from floatlab.floats.formats import (
+    E2M1,
+    E2M3,
+    E3M2,
+    E4M3,
+    E5M2,
+    FP32,
+    NAMED_FORMATS,
+    Format,
+    format_named,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +66,11 @@ BLOCK_FORMATS = {
         BlockFormat("int4", _integers(4), 32, FP32),
     )
 }
+_NAMED: dict[str, Format | BlockFormat] = {**NAMED_FORMATS, **BLOCK_FORMATS}
 
 
 def any_format_named(format: str | Format | BlockFormat) -> Format | BlockFormat:
     """`format_named`, for the callers that take block formats too."""
-    if isinstance(format, Format | BlockFormat):
+    if isinstance(format, (Format, BlockFormat)):
         return format
-    return BLOCK_FORMATS.get(plain_name(format)) or format_named(format, also=BLOCK_FORMATS)
+    return _NAMED.get(plain_name(format)) or format_named(format, also=BLOCK_FORMATS)

@@ -9,13 +9,14 @@ from floatlab.floats.arrays import Array, Namespace, as_float64, as_numbers, nam
 from floatlab.floats.blocks import BlockFormat, any_format_named
 from floatlab.floats.elementwise import BLOCK, Formula, apply
 from floatlab.floats.formats import FP64, Format
-from floatlab.floats.modes import NEAREST, Mode, mode_named
+from floatlab.floats.modes import MODES, NEAREST, Mode, mode_named
 from floatlab.floats.seeded import Draws
 
 EXPONENT_FIELD = np.array(0x7FF << 52, np.int64)
 _LARGEST_MX_SCALE = 2.0**127
 
 
+@np.errstate(all="ignore")
 def round_to(
     values: object,
     format: str | Format | BlockFormat,
@@ -37,21 +38,21 @@ def round_to(
     A block format's elements always saturate, and a block with infinity or NaN in it is all NaN.
     """
     format, mode, draws = any_format_named(format), mode_named(mode), Draws(seed)
-    with np.errstate(all="ignore"):
-        if isinstance(format, BlockFormat):
-            return _round_blocks(as_float64(values), format, mode, draws)
-        if format is FP64 and not saturate:
-            return as_float64(values).copy()[()]
-        return round_array(as_numbers(values), format, mode, draws, bool(saturate))
+    if isinstance(format, BlockFormat):
+        return _round_blocks(as_float64(values), format, mode, draws)
+    if format is FP64 and not saturate:
+        return as_float64(values).copy()[()]
+    return round_array(as_numbers(values), format, mode, draws, bool(saturate))
 
 
 def round_array(
     x: Array, format: Format, mode: Mode, draws: Draws, saturate: bool = False
 ) -> Array:
     """`round_to` without its checks. A random mode takes the next draw for each value."""
-    formula, xp = rounding_formula(mode, saturate), namespace_of(x)
+    formula = rounding_formula(mode, saturate)
     if not mode.is_random:
         return apply(formula, format, x)
+    xp = namespace_of(x)
     if xp is not np or x.size <= BLOCK:
         return apply(formula, format, x, draws.take(x.size, xp).reshape(x.shape))
     flat, rounded = x.reshape(-1), np.empty(x.size)
@@ -69,18 +70,19 @@ def _constants(format: Format) -> tuple[Array, ...]:
     return tuple(map(np.array, numbers))
 
 
+@cache
+def _limits(format: Format, mode: Mode) -> tuple[Array, Array]:
+    low, high = mode.limits(format)
+    return np.array(low), np.array(high)
+
+
 def step_at(format: Format, x: Array) -> Array:
     """The distance between the format's values around x: one unit in the last place, or ULP."""
     lowest, highest, epsilon, _lift, _drop = _constants(format)
-    step = _power_below(x)
+    step = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)  # the power of two below |x|
     step = step.clip(lowest, highest, step)
     step *= epsilon
     return step
-
-
-def _power_below(x: Array) -> Array:
-    """The largest power of two up to |x|."""
-    return (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)
 
 
 def nearest(xp: Namespace, format: Format, x: Array, out: Array | None = None) -> Array:
@@ -106,7 +108,7 @@ def rounding_formula(mode: Mode, saturate: bool = False) -> Formula:
         rounded = mode.to_whole(xp, _division(xp, format)(x, step, out), *draws)
         rounded *= step
         if mode.never_overflows and not saturate:
-            rounded = rounded.clip(*mode.limits(format), rounded)
+            rounded = rounded.clip(*_limits(format, mode), rounded)
             xp.copyto(rounded, x, where=xp.isinf(x))
         return _fit_range(xp, format, rounded, step, saturate)
 
@@ -123,7 +125,7 @@ def _fit_range(
 ) -> Array:
     """Replace in place what the format lacks: values beyond its largest, and perhaps -0."""
     if saturate or not format.has_nan:
-        rounded = rounded.clip(-format.largest, format.largest, rounded)
+        rounded = rounded.clip(*_limits(format, MODES["zero"]), rounded)
     elif format.has_infinity:
         # Lift the format's top to float64's, where whatever is too large overflows by itself.
         lift, drop = _constants(format)[3:]
@@ -146,7 +148,7 @@ def block_scales(values: Array, format: BlockFormat, peak: float | None = None) 
     is_finite = xp.isfinite(peaks)
     peaks = xp.where(is_finite, peaks, 0.0)
     if format.scale is None:  # the peak lands in the element's top binade
-        scales = _power_below(peaks) / element.top_binade
+        scales = xp.ldexp(xp.sign(peaks), xp.frexp(peaks)[1] - 1) / element.top_binade
         scales = scales.clip(1 / _LARGEST_MX_SCALE, _LARGEST_MX_SCALE)
     elif format.tensor_scale is None:  # the peak lands on the element's largest value
         scales = _nearest_scale(peaks / element.largest, format.scale)

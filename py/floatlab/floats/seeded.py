@@ -20,7 +20,7 @@ _DRAWS_AHEAD, _NO_DRAWS = 1024, np.empty(0)
 
 def checked_seed(seed: int) -> int:
     """The seed as an int. Raises InputError unless it fits in 64 unsigned bits."""
-    if not isinstance(seed, Integral) or not 0 <= int(seed) <= _LARGEST_SEED:
+    if not isinstance(seed, (int, Integral)) or not 0 <= int(seed) <= _LARGEST_SEED:
         message = _("a seed is a whole number from 0 to 2**64 - 1, not {seed}")
         raise InputError(message.format(seed=quoted(seed)))
     return int(seed)
@@ -59,7 +59,7 @@ class Draws:
     def take(self, count: int, xp: Namespace = np) -> Array:
         """The next `count` draws."""
         start, self.taken = self.taken, self.taken + count
-        if xp is not np or count > _DRAWS_AHEAD:
+        if xp is not np or count > _DRAWS_AHEAD or start == 0:
             return self._made(start, count, xp)
         if self.taken > self._ahead_from + len(self._ahead):  # a few cost as much as a thousand
             self._ahead, self._ahead_from = self._made(start, _DRAWS_AHEAD, np), start

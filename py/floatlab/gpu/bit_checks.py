@@ -9,12 +9,15 @@ from floatlab.experiments.converters import CONVERTERS
 from floatlab.experiments.sweep import KINDS, sweep
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace, same_bits, to_host
+from floatlab.floats.blocks import BLOCK_FORMATS
 from floatlab.floats.closeness import RULES, isclose
-from floatlab.floats.formats import FORMATS, FP16, FP32, Format
+from floatlab.floats.formats import FORMATS, FP16, FP32, MORE_FORMATS, Format, format_named
+from floatlab.floats.modes import MODES
+from floatlab.floats.operations import Operations
 from floatlab.floats.orders import ORDERS
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
-from floatlab.floats.summation import ordered_sum
+from floatlab.floats.summation import Summation, ordered_sum
 from floatlab.gpu.record import Check
 from floatlab.i18n import for_later
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
@@ -22,6 +25,7 @@ from floatlab.mutation.styles import mutation_table
 from floatlab.mutation.versions import FIRST_VERSIONS
 
 Case = tuple[str, Callable[[Namespace], Array]]  # a name, and how to compute it on a device
+_FORMATS_IN_EVERY_MODE = ("fp64", "bf16", "e4m3fnuz", "e2m1", "e11m30")  # one of each kind
 
 
 def _hard_rows(format: Format, length: int) -> Array:
@@ -71,6 +75,28 @@ def sum_cases() -> Iterator[Case]:
         )
 
 
+def mode_cases() -> Iterator[Case]:
+    def operated(name: str, format: Format, mode: str) -> Callable[..., Array]:
+        return lambda *operands: getattr(Operations(format, mode), name)(*operands)
+
+    for format, mode in product(map(format_named, _FORMATS_IN_EVERY_MODE), MODES):
+        rows, where = _hard_rows(format, 101), f"{format.name} {mode}"
+        yield f"round_to {where}", on_device(round_to, rows, format=format, mode=mode)
+        for name in ("add", "subtract", "multiply", "divide"):
+            yield f"{name} {where}", on_device(operated(name, format, mode), rows, rows[0, ::-1])
+        yield f"sqrt {where}", on_device(operated("sqrt", format, mode), rows)
+        for order in ("pairwise", "exact"):
+            yield f"sum {where} {order}", on_device(Summation.of(format, order, mode=mode), rows)
+    for name, format in MORE_FORMATS.items():
+        rows = _hard_rows(format, 101)
+        yield f"round_to {name}", on_device(round_to, rows, format=name)
+        yield f"round_to {name} saturating", on_device(round_to, rows, format=name, saturate=True)
+        yield f"ulp_distance {name}", on_device(ulp_distance, rows, rows[:, ::-1], format=name)
+    for name, mode in product(BLOCK_FORMATS, ("nearest", "stochastic")):
+        rows = _hard_rows(FP16, 101)
+        yield f"round_to {name} {mode}", on_device(round_to, rows, format=name, mode=mode)
+
+
 def model_cases() -> Iterator[Case]:
     def logits(format: str) -> Callable[[Namespace], Array]:
         programs = [None, *FIRST_VERSIONS.values()]
@@ -102,6 +128,7 @@ def _sweep_cases() -> Iterator[Case]:
 GROUPS = {
     for_later("rounding and closeness"): elementwise_cases,
     for_later("sums"): sum_cases,
+    for_later("rounding modes and block formats"): mode_cases,
     for_later("the model"): model_cases,
     for_later("the exhaustive check"): _sweep_cases,
 }

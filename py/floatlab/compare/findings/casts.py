@@ -35,15 +35,18 @@ def narrowing_finding(pair: Pair, scan: Scan) -> Finding | None:
     facts = {"is_expected": flipped, "formats": _formats_like(narrow, cast.inputs)}
     if cast.follows(np.rint):
         return cause("rounded", Weight.PLAIN, **facts)
-    return _direction_of(cast, _slack(pair, cast.inputs), Weight.PLAIN, **facts)
+    return _other_mode(cast, _slack(pair, cast.inputs), Weight.PLAIN, **facts)
 
 
-def _direction_of(cast: Cast, slack: Array, weight: Weight, **facts: object) -> Finding | None:
+def _other_mode(cast: Cast, slack: Array, weight: Weight, **facts: object) -> Finding | None:
+    """The direction in which the cast rounds, or that it rounds stochastically."""
     if cast.misrounded.sum() >= _MIN_MISROUNDED and not cast.nearly_follows(np.rint, slack):
         for name, rule in DIRECTIONS.items():
             if cast.nearly_follows(rule, slack):
                 kind = "truncated" if name == "zero" else "directed"
                 return cause(kind, weight, direction=name, **facts)
+        if _is_stochastic(cast):
+            return cause("stochastic", weight, **facts)
     return None
 
 
@@ -67,30 +70,20 @@ def block_findings(pair: Pair, scan: Scan, reference: Tensor | None) -> list[Fin
                 )
                 return [context, _allowing_for_scales(found, cast)] if found else []
         cast, places = block_cast(other, side, known, format)
-        if len(places) and (found := _quantisation(cast, pair, is_expected=is_expected)):
+        facts = {"is_expected": is_expected, "formats": [format]}
+        slack = _slack(pair, cast.inputs)
+        if len(places) and cast.nearly_follows(np.rint, slack):
+            return [cause("rounded", Weight.BASELINE, **facts)]
+        if found := _other_mode(cast, slack, Weight.BASELINE, **facts):
             return [found]
     return []
 
 
-def _quantisation(cast: Cast, pair: Pair, **facts: object) -> Finding | None:
-    """The rule by which one side is the other in the block format, if it is."""
-    facts["formats"], slack = [pair.block_format], _slack(pair, cast.inputs)
-    if cast.nearly_follows(np.rint, slack):
-        return cause("rounded", Weight.BASELINE, **facts)
-    directed = _direction_of(cast, slack, Weight.BASELINE, **facts)
-    return directed or (
-        cause("stochastic", Weight.BASELINE, **facts) if _is_stochastic(cast) else None
-    )
-
-
 def _allowing_for_scales(found: Finding, cast: Cast) -> Finding:
     """A scale that is twice as large, as some quantisers choose, moves a value by a step or two."""
-    is_near = (
-        abs(cast.outputs - cast.inputs.clip(*cast.limits)) <= 2 * cast.step(cast.inputs)
-    ).all()
-    return (
-        replace(found, weight=Weight.DOUBT) if is_near and found.weight is Weight.PROOF else found
-    )
+    steps_off = abs(cast.outputs - cast.inputs.clip(*cast.limits)) / cast.step(cast.inputs)
+    is_excused = found.weight is Weight.PROOF and steps_off.max() <= 2
+    return replace(found, weight=Weight.DOUBT) if is_excused else found
 
 
 def cast_findings(pair: Pair, scan: Scan, reference: Tensor) -> Iterator[Finding]:
@@ -141,6 +134,12 @@ def _rule_of(cast: Cast, places: Array, pair: Pair, **facts: object) -> Finding 
             return cause("rounded twice", grave, name, first_format=first, **facts)
     if _is_stochastic(cast):
         return cause("stochastic", Weight.BASELINE, **facts)
+    if (
+        len(wrong) >= _MIN_MISROUNDED
+        and len(places) < _MIN_STOCHASTIC_VALUES
+        and cast.faithful.all()
+    ):
+        grave = Weight.DOUBT  # too few values to rule stochastic rounding out
     if cast.is_coarse and _is_unbiased(cast, wrong):
         return finding("other inputs", Weight.EXCUSE, **facts)
     # In 16 bits, a kernel that rounds twice misses many values, and a long sum only close ones.

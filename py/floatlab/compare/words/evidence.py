@@ -8,6 +8,7 @@ from typing import Any
 from floatlab.compare.findings import Finding, Weight
 from floatlab.compare.words.logits import rough
 from floatlab.compare.words.sentences import COUNTED, SENTENCES
+from floatlab.floats.blocks import BlockFormat
 from floatlab.floats.formats import FP32, Format
 from floatlab.floats.rounding import round_to
 from floatlab.floats.text import brief, show
@@ -51,7 +52,7 @@ def distinguishing_digits(value: complex, format: Format | None) -> str:
 
 
 def _plainly(fact: object) -> object:
-    if isinstance(fact, Format):
+    if isinstance(fact, Format | BlockFormat):
         return fact.label
     return brief(fact, 2) if isinstance(fact, float) else fact
 
