@@ -19,8 +19,9 @@ from floatlab.cli.common import (
 )
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, namespace_for
+from floatlab.floats.blocks import BLOCK_FORMATS
 from floatlab.floats.closeness import RULES
-from floatlab.floats.formats import FORMATS
+from floatlab.floats.formats import NAMED_FORMATS
 from floatlab.floats.text import brief, parse_number
 from floatlab.i18n import _, listing, titled
 
@@ -60,7 +61,7 @@ def add_commands(commands: Commands) -> None:
     option(
         "--format",
         help=_("the narrowest format that the computation uses, if you know it: {names}").format(
-            names=listing(FORMATS)
+            names=listing([*NAMED_FORMATS, "eXmY", *BLOCK_FORMATS])
         ),
     )
     option("--reference", metavar="FILE", help=_("the same computation in higher precision"))

@@ -13,7 +13,7 @@ from floatlab.cli.common import (
 )
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, namespace_for, to_host
-from floatlab.floats.formats import FORMATS, format_named
+from floatlab.floats.formats import NAMED_FORMATS, format_named
 from floatlab.floats.orders import ORDERS, order_named
 from floatlab.floats.summation import ordered_sum
 from floatlab.floats.text import MAX_CHARACTERS, check_list_size, show
@@ -28,7 +28,9 @@ def add_commands(commands: Commands) -> None:
     option("--file", type=Path, help=_("read the numbers from a text file"))
     option("--column", metavar="HEADING", help=_("add this column of a table alone"))
     option(
-        "--format", default="fp32", help=_("{names}; default fp32").format(names=listing(FORMATS))
+        "--format",
+        default="fp32",
+        help=_("{names}; default fp32").format(names=listing([*NAMED_FORMATS, "eXmY"])),
     )
     option("--order", help=_("{names}; default all").format(names=listing(ORDERS)))
     option("--accumulator", help=_("the format of the additions; default --format"))
