@@ -98,8 +98,9 @@ export class Client {
   }
 
   receive({ figures, ...status }) {
-    for (const [name, markup] of Object.entries(figures)) this.paint(name, markup, this.queue);
     if (status.serial > this.status.serial) [this.#answered, this.#posted] = [this.#posted, []];
+    // A slow figure may repaint while input is still on its way to Python.
+    for (const [name, markup] of Object.entries(figures)) this.paint(name, markup, [...this.#posted, ...this.queue]);
     this.status = status;
     this.onStatus(status);
     for (const slot of this.scope.querySelectorAll("[data-figure]")) {

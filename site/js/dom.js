@@ -149,9 +149,12 @@ export function morph(slot, markup, hasUnsentInput) {
 
   function morphChildren(parent, model) {
     const [have, want] = [[...parent.childNodes], [...model.childNodes]];
+    // A last child marked data-pinned stays the same element, whatever comes and goes before it.
+    const pinned = [have, want].every((nodes) => nodes.at(-1)?.hasAttribute?.("data-pinned")) ? have.pop() : null;
+    if (pinned) morphElement(pinned, Object.assign(want.pop(), { open: pinned.open }));
     want.forEach((node, index) => {
       const old = have[index];
-      if (!old) parent.append(node);
+      if (!old) parent.insertBefore(node, pinned);
       else if (!isSameKind(old, node)) old.replaceWith(node);
       else if (old.nodeType === Node.TEXT_NODE) morphText(old, node);
       else morphElement(old, node);

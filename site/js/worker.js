@@ -83,8 +83,8 @@ function allowDownloads(pyodide) {
 }
 
 async function serveSandbox(config) {
-  // It will be cut off from the network, so it starts with all of NumPy and the standard library.
-  const pyodide = await boot(config, ["stdlib.bin", "numpy.bin", ...config.archives, "later-stdlib.bin", "later-numpy.bin"]);
+  // It will be cut off from the network, so it starts with all that the reader's code can use.
+  const pyodide = await boot(config, ["stdlib.bin", "numpy.bin", "packages.bin", "weights.bin", "later-stdlib.bin", "later-numpy.bin"]);
   const [jobs, reuse] = ["jobs", "reuse"].map((name) => pyodide.pyimport(`floatlab.sandbox.${name}`));
   if (config.likelyJob) reuse.prepare(config.likelyJob);
   pyodide.runPython("gc.freeze(); gc.enable()");

@@ -1,6 +1,7 @@
 """The apps without a browser: what they say, for good input and bad."""
 
 import html
+import json
 import re
 import sys
 
@@ -13,6 +14,7 @@ from floatlab.apps import PAGES, page_class
 from floatlab.apps.kit.links import fragment_of
 from floatlab.apps.kit.prose import Prose
 from pages import opened, text_of
+from sandboxed import run_sandbox
 
 
 def try_links(name):
@@ -125,16 +127,18 @@ def test_every_thing_to_try_opens_and_its_own_link_opens_the_same(name, link):
         ("hardware", "suspect=strided&a=nan"),
     ],
 )
-def test_the_code_under_every_figure_runs_as_shown(name, link, capsys):
-    snippets = re.findall(
-        r'<pre class="python"><code>(.*?)</code>',
-        "".join(opened(name, link).render().values()),
-        re.S,
-    )
-    assert len(snippets) >= 2
-    for snippet in snippets:
-        exec(html.unescape(snippet), {})
-        assert capsys.readouterr().out.strip()
+def test_the_code_under_every_figure_runs_as_shown(name, link):
+    page = opened(name, link)
+    markup = "".join(page.render().values())
+    snippets = re.findall(r'<pre class="python"><code>(.*?)</code>', markup, re.S)
+    buttons = re.findall(r'name="(run_code:\w+)"', markup)
+    assert len(snippets) == len(buttons) >= 2
+    for snippet, button in zip(snippets, buttons, strict=True):
+        page.receive([(button, "")])
+        request = json.loads(page.status["sandbox_job"]["request"])
+        assert request["arguments"] == {"code": html.unescape(snippet)}
+        run_sandbox(page)
+        assert re.search(r"It printed:\s*\S", text_of(page, button.removeprefix("run_code:")))
 
 
 def test_the_code_prints_what_the_figure_shows(capsys):

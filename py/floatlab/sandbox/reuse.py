@@ -1,6 +1,6 @@
 """Lets one Python run many jobs, without one of them changing the next one's result.
 
-Settings and random generators are put back after a job. Whatever else it changed in a module that
+Settings, random generators and the folder are new for a job. Whatever else it changed in a module that
 it could import is only noticed, and then this Python is not used again.
 """
 
@@ -12,6 +12,8 @@ import pkgutil
 import random
 import sys
 import warnings
+from contextlib import chdir
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -37,7 +39,7 @@ def run_reusably(text: str, send: Send, on_print: Send) -> bool:
     prepare(text)
     usercode.imported.clear()
     before = _contents()
-    with warnings.catch_warnings():
+    with TemporaryDirectory() as folder, chdir(folder), warnings.catch_warnings():
         # NumPy keeps its error handling and its print options in the context.
         contextvars.copy_context().run(run_job, text, send, on_print)
     after = _contents()

@@ -22,7 +22,8 @@ imported: set[str] = set()  # every module that a reader's code has asked for in
 def load(source: str, file: str) -> ModuleType:
     """Run the text as a new module, which may import only `MODULES`."""
     module = ModuleType("__main__")
-    vars(module)["__builtins__"] = vars(builtins) | {"__import__": _restricted_import}
+    replaced = {"__import__": _restricted_import, "input": _refuse_input}
+    vars(module)["__builtins__"] = vars(builtins) | replaced
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file
     exec(compile(source, file, "exec"), vars(module))
     return module
@@ -35,6 +36,10 @@ def _restricted_import(name: str, *rest: Any) -> ModuleType:
         raise ImportError(message.format(name=name, modules=listing(MODULES)))
     imported.add(name)
     return __import__(name, *rest)
+
+
+def _refuse_input(_prompt: object = "") -> str:
+    raise EOFError(_("input() cannot ask for anything here: put the text in its place, in quotes"))
 
 
 def describe(error: BaseException, files: Collection[str]) -> tuple[str, str, int]:

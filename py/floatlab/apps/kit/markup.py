@@ -164,7 +164,7 @@ def download(label: str, filename: str, text: str) -> Markup:
 
 
 def snippet(*lines: str) -> Markup:
-    """The library code behind a figure."""
+    """The library code behind a figure, which has one at most. `snippets.py` makes it run."""
     return fold(_("The code"), copyable("\n".join(lines), "python"), kind="code")
 
 

@@ -13,6 +13,7 @@ from floatlab.apps.kit.sandbox import SandboxJob
 from floatlab.apps.kit.scheduler import SLICE_SECONDS, Scheduler, error_message
 from floatlab.apps.kit.section import Section
 from floatlab.apps.kit.sharing import Sharing
+from floatlab.apps.kit.snippets import Snippets
 from floatlab.apps.kit.state import SavedInput, State
 from floatlab.apps.kit.views import Views
 from floatlab.errors import InputError
@@ -55,7 +56,8 @@ class Page(pn.viewable.Viewer):
             self.state = self.state_class(xp)
             classes: list[type[Section]] = [Sharing, *self.section_classes]
             self.sections = [cls(self.state, self.views) for cls in classes]
-        self._parts: list[State | Section] = [self.state, *self.sections]
+        self._snippets = Snippets(self.state, self.views, self._repaint)
+        self._parts: list[State | Section] = [self.state, *self.sections, self._snippets]
 
         owners = {
             name: part
@@ -66,6 +68,7 @@ class Page(pn.viewable.Viewer):
         }
         methods = {name: getattr(part, name) for name, part in owners.items()}
         self.figures: dict[str, str] = {}  # the markup of those that have been drawn
+        self._drawn: dict[str, str] = {}  # the same, before `Snippets.decorate`
         self.on_paint: Callable[[str], None] = lambda name: None
         self.scheduler = Scheduler(methods, self._paint)
         self._params = {name: method.figure_params for name, method in methods.items()}
@@ -121,7 +124,7 @@ class Page(pn.viewable.Viewer):
         state, scheduler = self.state, self.scheduler
         return {
             "link": state.link,
-            "unlinked": state.unlinked,
+            "unlinked": state.unlinked + self._snippets.unlinked,
             "notices": list(state.notices),
             "progress": {name: float(scheduler.progress.get(name, 0)) for name in scheduler.jobs},
             "sandbox_job": state.sandbox.job,
@@ -174,6 +177,16 @@ class Page(pn.viewable.Viewer):
 
     def _paint(self, name: str, drawn: object) -> None:
         markup = drawn if isinstance(drawn, Markup) else self.views.place(name, drawn)
-        if self.figures.get(name) != markup or markup is not drawn:  # a new view has the same slot
-            self.figures[name] = str(markup)
+        self._drawn[name] = str(markup)
+        self._repaint(name, always=markup is not drawn)  # a new view has the same slot
+
+    def _repaint(self, name: str, always: bool = False) -> None:
+        """Show a figure as it was last drawn, with its code's editor as it is now."""
+        if name not in self._drawn:  # the reader has it pre-rendered
+            if name in self.scheduler.idle_jobs:
+                self.scheduler.mark_stale(name)
+            return
+        markup = self._snippets.decorate(name, self._drawn[name])
+        if always or self.figures.get(name) != markup:
+            self.figures[name] = markup
             self.on_paint(name)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
-from floatlab.i18n import for_later
+from floatlab.errors import InputError
+from floatlab.i18n import _, for_later
 from floatlab.sandbox.jobs import Entry, job_text
+from floatlab.sandbox.usercode import LONGEST_CODE
 from floatlab.translated import Messages
 
 Report = dict[str, Any]  # JSON, in the entry point's own shape
@@ -27,6 +29,12 @@ _STOPS = Messages(
         ),
     }
 )
+
+
+def check_length(*texts: str) -> None:
+    """Raise InputError if one of the reader's texts is too long to be run."""
+    if any(len(text) > LONGEST_CODE for text in texts):
+        raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
 
 
 class SandboxJob(TypedDict):

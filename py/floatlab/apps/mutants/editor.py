@@ -10,14 +10,13 @@ from floatlab.apps.kit.editor import code_editor, line_link
 from floatlab.apps.kit.links import fits_link
 from floatlab.apps.kit.markup import fold, join, note, say, sentence, tag
 from floatlab.apps.kit.patches import diff_lines
-from floatlab.apps.kit.sandbox import Report
+from floatlab.apps.kit.sandbox import Report, check_length
 from floatlab.apps.kit.section import Section, figure
 from floatlab.apps.kit.views import Views
 from floatlab.apps.mutants.draft import Draft, unpack
 from floatlab.apps.mutants.shelf import draft_list
 from floatlab.apps.mutants.state import MutantsState
 from floatlab.apps.mutants.trial import Trial
-from floatlab.errors import InputError
 from floatlab.i18n import _, listing
 from floatlab.mutation.own import GIVEN, TESTS_FILE, reports
 from floatlab.mutation.patches import unified_diff
@@ -89,8 +88,7 @@ class Editor(Section):
 
     def do_run(self, _value: str) -> None:
         state, draft = self.state, self.state.draft
-        if max(len(draft.engine), len(draft.tests)) > LONGEST_CODE:
-            raise InputError(_("A file may have {n:,} characters at most.").format(n=LONGEST_CODE))
+        check_length(draft.engine, draft.tests)
         self.ran_with, state.is_from_link = self._run_inputs, False
         survivors = state.last_sweep.matrix.survivors if state.last_sweep else []
         request = self.ran_with | {"survivors": [row.mutant.name for row in survivors]}
