@@ -1,7 +1,7 @@
 """Lets one Python run many jobs, without one of them changing the next one's result.
 
-Settings, random generators and the folder are new for a job. Whatever else it changed in a module that
-it could import is only noticed, and then this Python is not used again.
+Settings, random generators and the folder are new for a job. Whatever else it changed in a
+module that it could import is only noticed, and then this Python is not used again.
 """
 
 import contextvars
