@@ -49,8 +49,7 @@ def test_an_error_that_escapes_the_entry_point_is_a_stop(error, report, monkeypa
 def test_names_files_settings_and_seeds_do_not_reach_the_next_job():
     start = "import numpy as np, random\n"
     changes = (
-        "x = open('x', 'w').close()\n"
-    changes += "np.seterr(over='raise')\nnp.set_printoptions(precision=1)\n"
+        "x = open('x', 'w').close()\nnp.seterr(over='raise')\nnp.set_printoptions(precision=1)\n"
     )
     seeds = "random.seed(1)\nnp.random.seed(1)\n__builtins__['len'] = None"
     assert warm_run(start + changes + seeds) == ("", True)

@@ -18,10 +18,9 @@ from floatlab.apps.kit.sandbox import Run, check_length
 from floatlab.apps.kit.section import Section
 from floatlab.apps.kit.state import State
 from floatlab.apps.kit.views import Views
-from floatlab.i18n import _, listing
+from floatlab.i18n import _
 from floatlab.sandbox import script
 from floatlab.sandbox.jobs import MOST_PRINTED
-from floatlab.sandbox.usercode import MODULES
 
 SECONDS = 30
 _FEWEST_ROWS, _MOST_ROWS = 6, 18
@@ -130,15 +129,12 @@ def _editor(figure: str, edit: _Edit) -> Markup:
         action,
         is_own and ui.button(_("Back to the figure's code"), f"restore_code:{figure}"),
     )
-    limits = _(
-        "It runs in a worker of its own, for {seconds} seconds at most and in 1 GB of memory. It "
-        "may import {modules}. Your edit is not in the page's address, and a reload drops it."
-    )
+    limits = _("A run has {seconds} seconds and 1 GB. Reloading the page drops your edit.")
     content = join(
         editor,
         buttons,
         tag("div", edit.run and _result(name, edit, edit.run), class_="output"),
-        note(limits.format(seconds=SECONDS, modules=listing(MODULES))),
+        note(limits.format(seconds=SECONDS)),
     )
     summary = tag("summary", _("The code"))
     return tag("details", summary, tag("div", content), class_="code", open=True, data_pinned=True)
