@@ -12,6 +12,7 @@ from floatlab.floats.tree_recovery import recover_tree
 if TYPE_CHECKING:
     from floatlab.apps.opening import app
     from floatlab.compare.asserting import assert_close
+    from floatlab.simulation.simulator import simulate
 
 __version__ = "0.4.0"
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "ordered_sum",
     "recover_tree",
     "round_to",
+    "simulate",
     "ulp_distance",
 ]
 
@@ -37,4 +39,8 @@ if not TYPE_CHECKING:
             from floatlab.apps.opening import app
 
             return app
+        if name == "simulate":
+            from floatlab.simulation.simulator import simulate
+
+            return simulate
         raise AttributeError(f"module 'floatlab' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""Runs an ordinary NumPy function in a chosen arithmetic, and traces its errors."""

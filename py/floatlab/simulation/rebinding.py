@@ -1,0 +1,227 @@
+"""Copies a function, and all that it refers to, into a world where NumPy is the simulation.
+
+NumPy's protocols pass us every call that has a simulated argument. They miss `np.zeros(n)`,
+`np.asarray(x)` and `math.exp(x)`, so the copy's globals name stand-ins for those. Neither NumPy
+nor the user's function is changed.
+"""
+
+import abc
+import builtins
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from floatlab.floats.arrays import is_torch
+from floatlab.floats.formats import Format
+from floatlab.simulation import dispatch, stand_ins
+from floatlab.simulation.dtypes import FORMAT_OF_DTYPE, FloatType
+from floatlab.simulation.frames import STORE, is_library
+from floatlab.simulation.operands import is_array
+from floatlab.simulation.run import Run
+from floatlab.simulation.values import HANDLERS, Simulated
+from floatlab.simulation.variables import nested_code, with_stores
+
+
+class _Module:
+    """A module whose members are rebound when they are first used."""
+
+    def __init__(self, module: ModuleType, rebind: Callable[[object], object]) -> None:
+        self.__module, self.__rebind = module, rebind
+
+    def __getattr__(self, name: str) -> object:
+        vars(self)[name] = member = self.__rebind(getattr(self.__module, name))
+        return member
+
+
+class _NumpyFunction:
+    """Goes to the simulation even when no argument is simulated yet."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        self.real = function
+
+    def __call__(self, *args: object, **kwargs: object) -> object:
+        return dispatch.dispatch(self.real, args, kwargs)
+
+    def __getattr__(self, name: str) -> object:
+        member = getattr(self.real, name)  # such as np.add.reduce
+        return _NumpyFunction(member) if callable(member) else member
+
+
+class Rebinder:
+    def __init__(self, run: Run, load: Callable[[Any], object]) -> None:
+        """`load` brings in an array that the function refers to."""
+        self.run, self.load = run, load
+        self.packages: set[str] = set()  # installed or not, these are the user's
+        self.copies: dict[int, tuple[object, Any]] = {}  # the original is kept to keep its id
+        self.namespaces: dict[int, dict[str, Any]] = {}
+        self.builtins = stand_ins.BUILTINS | {"float": self(float), "__import__": self._import}
+
+    def entry(self, function: Any) -> Any:
+        inner = function
+        while isinstance(inner, partial):
+            inner = inner.func
+        if isinstance(getattr(inner, "__func__", inner), FunctionType) or not _is_numpy(inner):
+            self.packages.add(_package(inner))
+        return self(function)
+
+    def __call__(self, value: Any) -> Any:
+        if value is None or isinstance(value, int | float | str | bytes | Simulated):
+            return value
+        if id(value) not in self.copies:
+            self._keep(value, value)  # for a container that holds itself
+            self._keep(value, self._copy(value))
+        return self.copies[id(value)][1]
+
+    def _keep(self, value: object, copy: Any) -> Any:
+        self.copies[id(value)] = value, copy
+        return copy
+
+    def _copy(self, value: Any) -> Any:
+        if is_array(value) or is_torch(value):
+            return self.load(value)
+        if isinstance(value, ModuleType):
+            return _Module(value, self) if self._is_rebound(value) else value
+        if type(value) in (list, tuple, dict):
+            items = list(value.values() if type(value) is dict else value)
+            copies = list(map(self, items))
+            if all(copy is item for copy, item in zip(copies, items, strict=True)):
+                return value
+            return (
+                dict(zip(value, copies, strict=True))
+                if type(value) is dict
+                else type(value)(copies)
+            )
+        if isinstance(value, tuple) and hasattr(value, "_make"):
+            return value._make(map(self, value))
+        if isinstance(value, type):
+            format = self._format_of(value)
+            if format:
+                return FloatType(format, value, HANDLERS[FloatType])
+            return _NumpyFunction(value) if value in HANDLERS else value
+        if isinstance(value, partial):
+            return partial(self(value.func), *self(value.args), **self(value.keywords))
+        if callable(value) and _is_numpy(value):
+            return _NumpyFunction(value)
+        if callable(value) and getattr(value, "__module__", None) == "math":
+            return stand_ins.math_function(value)
+        if value is sum:
+            return stand_ins.BUILTINS["sum"]
+        if isinstance(value, np.vectorize):
+            return HANDLERS[np.vectorize](self(value.pyfunc))
+        if isinstance(value, FunctionType):
+            return self._function(value) if self._is_users(value) else value
+        if isinstance(value, MethodType):
+            return MethodType(self(value.__func__), self(value.__self__))
+        return self._instance(value)
+
+    def _format_of(self, kind: type) -> Format | None:
+        if kind is float:
+            return self.run.settings.format
+        return FORMAT_OF_DTYPE.get(kind.__name__) if issubclass(kind, np.generic) else None
+
+    def _is_rebound(self, module: ModuleType) -> bool:
+        name, file = module.__name__, getattr(module, "__file__", None) or ""
+        if name.partition(".")[0] in (
+            "numpy",
+            "math",
+            "cmath",
+            "ml_dtypes",
+            "scipy",
+            *self.packages,
+        ):
+            return True
+        return not is_library(name) and "-packages" not in file
+
+    def _is_users(self, function: FunctionType) -> bool:
+        if STORE in function.__globals__:
+            return False  # already a copy
+        if _package(function) in self.packages:
+            return True
+        is_installed = "-packages" in function.__code__.co_filename
+        return not is_installed and not is_library(function.__globals__.get("__name__"))
+
+    def _function(self, function: FunctionType) -> FunctionType:
+        original = function.__globals__
+        namespace = self.namespaces.setdefault(
+            id(original),
+            {
+                name: original[name]
+                for name in ("__name__", "__package__", "__spec__")
+                if name in original
+            }
+            | {"__builtins__": self.builtins, STORE: stand_ins.store},
+        )
+        cells = function.__closure__ or ()
+        fresh = [cell for cell in cells if id(cell) not in self.copies]
+        for cell in fresh:
+            self._keep(cell, CellType())
+        code = with_stores(function.__code__, self._literal)
+        closure = tuple(self.copies[id(cell)][1] for cell in cells)
+        # Kept before what it refers to, which may be itself.
+        copy = self._keep(function, FunctionType(code, namespace, function.__name__, None, closure))
+        copy.__defaults__ = self(function.__defaults__)
+        copy.__kwdefaults__ = self(function.__kwdefaults__)
+        vars(copy).update(vars(function))
+        for cell in fresh:
+            with contextlib.suppress(ValueError):  # a variable that has not been set yet
+                self.copies[id(cell)][1].cell_contents = self(cell.cell_contents)
+        for name in {name: None for each in nested_code(code) for name in each.co_names}:
+            if name in original and name not in namespace:
+                namespace[name] = self(original[name])
+        return copy
+
+    def _literal(self, value: float, code: CodeType, line: int) -> object:
+        recorder = self.run.recorder
+        if recorder is None:
+            return stand_ins.store(value)
+        with recorder.at((code.co_filename, line)):
+            return stand_ins.store(value)
+
+    def _instance(self, value: Any) -> Any:
+        """One of the user's objects, as a copy whose arrays and methods are rebound."""
+        kind = type(value)
+        methods = {
+            name: member
+            for base in reversed(kind.__mro__)
+            for name, member in vars(base).items()
+            if isinstance(member, FunctionType)
+        }
+        methods = {name: each for name, each in methods.items() if self._is_users(each)}
+        is_plain = type(kind) in (type, abc.ABCMeta) and kind.__new__ is object.__new__
+        is_ours = kind is SimpleNamespace or (
+            is_plain and methods and not is_library(kind.__module__)
+        )
+        if (
+            not is_ours
+            or not hasattr(value, "__dict__")
+            or (hasattr(kind, "__slots__") and kind.__slots__)
+        ):
+            return value
+        subclass = type(kind)(kind.__name__, (kind,), {"__module__": kind.__module__})
+        copy = self._keep(value, kind.__new__(subclass))
+        for name, method in methods.items():
+            setattr(subclass, name, self(method))
+        vars(copy).update({name: self(member) for name, member in vars(value).items()})
+        return copy
+
+    def _import(self, *args: Any, **kwargs: Any) -> object:
+        return self(builtins.__import__(*args, **kwargs))
+
+
+def _package(function: object) -> str:
+    names = getattr(function, "__globals__", None)
+    name = names.get("__name__") if names else getattr(function, "__module__", None)
+    return str(name).partition(".")[0]
+
+
+def _is_numpy(function: object) -> bool:
+    owner = getattr(function, "__self__", function)
+    if isinstance(owner, np.ufunc):
+        return True
+    is_function = hasattr(function, "__name__") and not isinstance(function, np.vectorize)
+    module = getattr(function, "__module__", None) or type(owner).__module__
+    return is_function and module.partition(".")[0] == "numpy"
