@@ -3,6 +3,7 @@ import * as cm from "./codemirror.js";
 
 const UNTIL_ANOTHER_KEY = Number.MAX_SAFE_INTEGER; // ms, for setTabFocusMode
 const LINES_ABOVE = 2; // a line that is scrolled to has this many above it
+const INLINE_KINDS = ["value", "culprit"];
 const COMMANDS = { undo: cm.undo, redo: cm.redo, indent: cm.indentMore, dedent: cm.indentLess };
 
 // `replaced` lists earlier texts, oldest first, for undo to bring back.
@@ -90,26 +91,28 @@ function replacement(state, text) {
 }
 
 class AnnotationWidget extends cm.WidgetType {
-  constructor({ text, kind }) {
+  constructor({ text, kind, remark }) {
     super();
-    Object.assign(this, { text, kind });
+    Object.assign(this, { text, kind, remark });
   }
 
   eq(other) {
-    return other.text === this.text && other.kind === this.kind;
+    return other.text === this.text && other.kind === this.kind && other.remark === this.remark;
   }
 
   toDOM() {
-    const element = document.createElement(this.kind === "value" ? "span" : "div");
-    return Object.assign(element, { className: `annotation ${this.kind}`, textContent: this.text });
+    const element = document.createElement(INLINE_KINDS.includes(this.kind) ? "span" : "div");
+    Object.assign(element, { className: `annotation ${this.kind}`, textContent: this.text });
+    if (this.remark) element.prepend(Object.assign(document.createElement("b"), { textContent: this.remark }), " ");
+    return element;
   }
 }
 
 function decorate(annotation, doc) {
   const { from, to } = doc.line(annotation.line);
-  const block = annotation.kind !== "value";
+  const block = !INLINE_KINDS.includes(annotation.kind);
   const widget = cm.Decoration.widget({ widget: new AnnotationWidget(annotation), block, side: 1 }).range(to);
-  return block ? [cm.Decoration.line({ class: `has-${annotation.kind}` }).range(from), widget] : [widget];
+  return [cm.Decoration.line({ class: `has-${annotation.kind}` }).range(from), widget];
 }
 
 const setAnnotations = cm.StateEffect.define();

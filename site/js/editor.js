@@ -52,7 +52,7 @@ class Editor {
 
   async load() {
     this.observer.disconnect();
-    await pythonLoaded(this.element);
+    if (!("eager" in this.element.dataset)) await pythonLoaded(this.element);
     const module = await import("./editor-view.js").catch(() => null); // the textarea still works
     if (this.composing) await new Promise((done) => this.textarea.addEventListener("compositionend", done, { once: true }));
     if (module && this.isOnPage()) this.view = module.createView(this.element, this.replaced);

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 CONTENTS = {
     "order": for_later("Numbers"),
     "bits": for_later("Numbers"),
+    "formula": for_later("Numbers"),
     "tolerance": for_later("Numbers"),
     "hardware": for_later("Numbers"),
     "mutants": for_later("Tests"),

@@ -19,9 +19,10 @@ _LONGEST_MESSAGE = 300
 imported: set[str] = set()  # every module that a reader's code has asked for in this process
 
 
-def load(source: str, file: str) -> ModuleType:
-    """Run the text as a new module, which may import only `MODULES`."""
+def load(source: str, file: str, **given: object) -> ModuleType:
+    """Run the text as a new module, which has the `given` names and may import only `MODULES`."""
     module = ModuleType("__main__")
+    vars(module).update(given)
     replaced = {"__import__": _restricted_import, "input": _refuse_input}
     vars(module)["__builtins__"] = vars(builtins) | replaced
     linecache.cache[file] = len(source), None, source.splitlines(keepends=True), file

@@ -21,12 +21,14 @@ _MOST_LINE_NUMBERS = 10_000
 class Annotation:
     """Text shown at a line, counted from 1.
 
-    A value follows its line. An error or a failed assertion marks the line, and goes under it.
+    A value follows its line, with its `remark` set apart. A culprit is a value whose line stands
+    out. An error or a failed assertion marks the line, and goes under it.
     """
 
     line: int
     text: str
-    kind: Literal["error", "assertion", "value"] = "error"
+    kind: Literal["error", "assertion", "value", "culprit"] = "error"
+    remark: str = ""
 
 
 def code_editor(
@@ -38,10 +40,12 @@ def code_editor(
     annotations: Sequence[Annotation] = (),
     hint: Markup | None = None,
     stored: bool = False,
+    eager: bool = False,
 ) -> Markup:
     """Return an editor `rows` lines high, which sends its text to the field or action `name`.
 
     `hint` stands beside the label. With `stored`, the browser keeps the text across visits.
+    With `eager`, CodeMirror does not wait for Python, so pre-rendered annotations show at once.
     """
     line_count = min(text.count("\n") + 1, _MOST_LINE_NUMBERS)
     marked = {each.line for each in annotations if each.kind != "value"}
@@ -67,6 +71,7 @@ def code_editor(
         _footer(name),
         class_="editor",
         style=f"--rows: {rows}",
+        data_eager=eager,
         data_annotations=json.dumps([asdict(each) for each in annotations]),
         data_phrases=json.dumps(_phrases(), ensure_ascii=False),
     )

@@ -1,0 +1,1 @@
+"""formula/: where does my formula lose its digits?"""

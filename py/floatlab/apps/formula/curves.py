@@ -1,0 +1,119 @@
+"""Both formulas' relative error along the sweep."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from bokeh.core.property.vectorization import Field
+from markupsafe import Markup
+
+from floatlab.apps.kit.layers import Band, Bands, Dots, Label, Labels, Line, Lines
+from floatlab.apps.kit.limits import AxisType
+from floatlab.apps.kit.plots import Plot, series_in_words
+from floatlab.experiments.formulas.sweep import Sweep
+from floatlab.floats.formats import Format
+from floatlab.i18n import _
+
+_TOP = 30  # larger errors, infinities and NaN are drawn here
+
+
+class ErrorPlot(Plot):
+    """Its limits depend on no result, so nothing moves while the curves come in."""
+
+    def __init__(self, x: AxisType = "linear") -> None:
+        super().__init__(x=x, y="log")
+        self.bands = Bands(self)
+        self.rules = Lines(self, "rules")
+        self.curves = Lines(self, "curves")
+        tooltips = {_("formula"): "series", _("input"): "x", _("relative error"): "error"}
+        self.points = Dots(
+            self, "points", tint=Field("tint"), size=Field("size"), marker=Field("marker"),
+            tooltips=tooltips,
+        )  # fmt: skip
+        self.present = Dots(self, "present", tint=Field("tint"), fill="card", size=11)
+        self.notes = Labels(self, "notes")
+
+    def update(
+        self,
+        sweep: Sweep,
+        format: Format,
+        errors: Mapping[str, Sequence[float | None]],
+        value: float,
+        present: Mapping[str, float],
+    ) -> Markup:
+        """`errors` are by side, at the sweep's first points; `present` are those at `value`."""
+        rounding, ends = format.epsilon / 2, [sweep.low, sweep.high]
+        if sweep.is_log:
+            margin = (sweep.high / sweep.low) ** 0.012
+            self.x.set(sweep.low / margin, sweep.high * margin)
+        else:
+            margin = (sweep.high - sweep.low) * 0.012
+            self.x.set(sweep.low - margin, sweep.high + margin)
+        self.y.set(rounding / 100, _TOP, zero=True)
+
+        left, right = self.x.low, self.x.high
+        is_shown = ends[0] <= value <= ends[1]
+        self.bands.show([Band([left, right], 1, _TOP, "loss", 0.07)])
+        guides = [Line([left, right], rounding, "muted", 1, dashed=True)]
+        self.rules.show(guides + [Line(value, [0, _TOP], "faint", 1.25)] * is_shown)
+        self.notes.show(
+            [
+                Label(left, _TOP**0.4, _("no digit is right"), "loss", dx=4, dy=0),
+                Label(right, rounding, _("one rounding"), dx=-4, dy=11),
+            ]
+        )
+        sides = list(present) if is_shown else []
+        self.present.show(value, _heights([present[side] for side in sides]), tint=sides)
+
+        xs = {side: sweep.points[: len(curve)] for side, curve in errors.items()}
+        self.curves.show(
+            Line(xs[side], _heights(curve), side, 1.75, series=side.upper())
+            for side, curve in errors.items()
+        )
+        self._show_points(xs, errors)
+        return self.markup(
+            _("The relative error of both formulas, as {name} varies").format(name=sweep.name),
+            [
+                series_in_words(side.upper(), xs[side], np.array(curve, float), most=6)
+                for side, curve in errors.items()
+                if curve
+            ],
+            x_label=sweep.name,
+            y_label=_("relative error"),
+            on_click="pick",
+            on_point="point",
+        )
+
+    def _show_points(
+        self, xs: Mapping[str, list[float]], errors: Mapping[str, Sequence[float | None]]
+    ) -> None:
+        points = [
+            (side, place, error)
+            for side, curve in errors.items()
+            for place, error in enumerate(curve)
+            if error is not None
+        ]
+        exact = [error for _side, _place, error in points]
+        self.points.show(
+            [xs[side][place] for side, place, _error in points],
+            _heights(exact),
+            error=exact,
+            key=[place for _side, place, _error in points],
+            tint=[side for side, _place, _error in points],
+            series=[side.upper() for side, _place, _error in points],
+            size=[5 if side == "a" else 6.5 for side, _place, _error in points],
+            marker=[_MARKERS[side] for side, _place, _error in points],
+        )
+
+
+class LogErrorPlot(ErrorPlot):
+    def __init__(self) -> None:
+        super().__init__(x="log")
+
+
+_MARKERS = {"a": "circle", "b": "diamond"}
+
+
+def _heights(errors: Sequence[float | None]) -> list[float]:
+    """A NaN is as wrong as can be. A formula that raised leaves a gap."""
+    return [math.nan if x is None else math.inf if math.isnan(x) else x for x in errors]

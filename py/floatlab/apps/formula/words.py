@@ -1,0 +1,162 @@
+"""A formula's reading in words: beside each line, under its editor, and as one sentence."""
+
+import math
+from collections.abc import Mapping
+
+from markupsafe import Markup
+
+from floatlab.apps.kit.editor import Annotation, line_link
+from floatlab.apps.kit.markup import about, minus, say, sentence, tag, tinted
+from floatlab.experiments.formulas.readings import (
+    LineReading,
+    Reading,
+    Sample,
+    differ_on_paper,
+    digits_lost,
+    digits_of,
+)
+from floatlab.floats.formats import Format
+from floatlab.floats.text import brief
+from floatlab.i18n import _, ngettext, stopped
+
+
+def worse_side(readings: Mapping[str, Reading], format: Format) -> str | None:
+    """The side with the larger error, if it has lost a digit."""
+    errors = {side: each["error"] for side, each in readings.items() if "error" in each}
+    losing = [side for side, error in errors.items() if digits_lost(error, format)]
+    return max(losing, key=lambda x: min(math.inf, errors[x]), default=None)
+
+
+def annotations(reading: Reading, format: Format, is_worse: bool) -> list[Annotation]:
+    if "problem" in reading:
+        message, line = reading["problem"]
+        return [Annotation(line, message)] if line else []
+    return [
+        Annotation(
+            line["number"],
+            _value(line, format),
+            "culprit" if is_worse and line["number"] == reading["guilty"] else "value",
+            _remark(line, format),
+        )
+        for line in reading["lines"]
+        if line["count"]
+    ]
+
+
+def _value(sample: Sample, format: Format) -> str:
+    text = _shown(sample["value"], format)
+    return text if sample["count"] == 1 else f"[{text}, …]"
+
+
+def _shown(value: float, format: Format) -> str:
+    """With one digit more than the format keeps, so that a rounding error can be seen."""
+    return minus(brief(value, min(digits_of(format) + 1, 17)))
+
+
+def _remark(line: LineReading, format: Format) -> str:
+    if "overflow" in line["events"]:
+        return _("overflows")
+    if not (lost := round(min(digits_of(format), line["digits_lost"]))):
+        return ""
+    if "underflow" in line["events"]:
+        return _("underflows")
+    return ngettext("loses {n} digit", "loses {n} digits", lost).format(n=lost)
+
+
+def result_line(reading: Reading, format: Format) -> Markup:
+    """The result beside the exact one, and a pip for each of the format's digits."""
+    result, total = reading["result"], digits_of(format)
+    right = total - digits_lost(reading["error"], format)
+    pips = (tag("i", class_=None if n < right else "lost") for n in range(total))
+    exact = tinted(_shown(result["exact"], format), "truth")
+    many = _("exact: {exact}, for the worst of {n:,} numbers")
+    return tag(
+        "div",
+        tag("p", "= ", _shown(result["value"], format), class_="result"),
+        tag(
+            "p",
+            tag("span", pips, class_="pips", aria_hidden="true"),
+            _("digits right: {right} of {total}").format(right=right, total=total),
+            class_="digits",
+        ),
+        tag(
+            "p",
+            say(_("exact: {exact}") if result["count"] == 1 else many, exact=exact, n=result["count"]),
+            class_="note",
+        ),
+    )
+
+
+def story(readings: Mapping[str, Reading], format: Format) -> Markup:
+    problems = [_problem(side, *each["problem"]) for side, each in readings.items() if "problem" in each]
+    worse = worse_side(readings, format)
+    if len(problems) < len(readings) and not worse:
+        both = _("On these inputs neither formula loses a digit of {format}.")
+        one = _("On these inputs the other formula loses no digit of {format}.")
+        return sentence(*problems, say(one if problems else both, format=format.label), _mismatch(readings, format))
+    return sentence(*problems, worse and _blame(worse, readings[worse], format), _mismatch(readings, format))
+
+
+def name_of(side: str) -> Markup:
+    return tinted(side.upper(), side, series=side.upper())
+
+
+def _link(side: str, line: int) -> Markup:
+    return line_link(_("line {n}").format(n=line), f"edit:{side}", line)
+
+
+def _problem(side: str, message: str, line: int) -> Markup:
+    text = _("{name} stops at {line}: {message}") if line else _("{name} stops: {message}")
+    return say(stopped(text), name=name_of(side), line=_link(side, line), message=message.rstrip("."))
+
+
+def _mismatch(readings: Mapping[str, Reading], format: Format) -> Markup | None:
+    a, b = readings.values()
+    if "problem" in a or "problem" in b or not differ_on_paper(a, b, format):
+        return None
+    message = _("Even in exact arithmetic {a} and {b} differ, so each is measured against itself.")
+    return say(message, a=name_of("a"), b=name_of("b"))
+
+
+def _blame(side: str, reading: Reading, format: Format) -> Markup:
+    line = next((each for each in reading["lines"] if each["number"] == reading["guilty"]), None)
+    if line is None:
+        return say(_("{name} loses its digits a little at a time."), name=name_of(side))
+    events, size = line["events"], abs(line["exact"])
+    if "overflow" in events and size > format.largest:
+        message = _(
+            "{name} overflows at {line}: it should give {exact}, and {format} holds nothing above "
+            "{largest}."
+        )
+    elif "overflow" in events:
+        message = _(
+            "{name} overflows at {line}: a number on the way is above {largest}, the largest that "
+            "{format} holds."
+        )
+    elif "underflow" in events:
+        message = _(
+            "{name} underflows at {line}: below {smallest}, {format} keeps fewer and fewer digits, "
+            "and then only 0."
+        )
+    elif "cancellation" in events:
+        message = _(
+            "{name} loses its digits at {line}, by cancellation: two nearly equal numbers leave "
+            "only {exact}, so their small rounding errors are now a large share of it."
+        )
+    elif "absorption" in events:
+        message = _(
+            "{name} loses its digits at {line}, by absorption: a term is so much smaller than the "
+            "total that {format} rounds the sum back to what it was."
+        )
+    else:
+        message = _("{name} loses the most at {line}, which gives {value} where {exact} is right.")
+    return say(
+        message,
+        name=name_of(side),
+        line=_link(side, line["number"]),
+        value=_shown(line["value"], format),
+        exact=about(line["exact"]),
+        format=format.label,
+        largest=about(format.largest),
+        smallest=about(format.smallest_normal, 2),
+    )
