@@ -19,6 +19,7 @@ RELEASED = {
     "floatlab.experiments.flips.free": "free_running",
     "floatlab.experiments.flips.near_tie": "NearTie",
     "floatlab.experiments.flips.traps": "TRAPS",
+    "floatlab.experiments.formulas.inputs": "read_inputs",
     "floatlab.experiments.inspector": "read_typed store",
     "floatlab.experiments.kernels": "lanes_for multiply_add one_row",
     "floatlab.experiments.oracles.decoding": "Decoding",

@@ -180,7 +180,7 @@ def test_a_bad_tolerance_is_refused_and_stays_in_its_box(text):
 def test_markup_in_any_field_stays_text(name):
     attack = '"></textarea><img src=x onerror=alert(1)>'
     page = opened(name, fragment_of(**dict.fromkeys(page_class(name)().state.fields, attack)))
-    free_text = {"mutants": {"opening"}, "scoring": {"labels"}}
+    free_text = {"mutants": {"opening"}, "scoring": {"labels"}, "formula": {"a", "b", "inputs"}}
     assert set(page.state.refused) == set(page.state.fields) - free_text.get(name, set())
     assert "<img" not in "".join(page.render().values())
 
@@ -271,12 +271,16 @@ def test_a_fault_in_one_figure_leaves_the_rest_working_and_clears(monkeypatch):
 
 def test_the_defaults_that_links_leave_out_stay_as_they_are():
     """A link names only what differs from these, so changing one changes what old links show."""
-    defaults = {n: {k: v for k, v in page_class(n)().state.texts.items() if v} for n in PAGES[:6]}
+    defaults = {n: {k: v for k, v in page_class(n)().state.texts.items() if v} for n in PAGES[:7]}
+    for text in ("a", "b", "inputs"):
+        del defaults["formula"][text]
     assert {name: fragment_of(**texts) for name, texts in defaults.items()} == {
         "home": "values=1e8,%201,%20-1e8,%201",
         "order": "preset=lost-one&size=100&spread=3&seed=0&format=fp32&lanes=32&a=forward"
         "&b=pairwise&longest=10000",
         "bits": "value=0.1&seed=0&converter=no-nan-guard",
+        "formula": "preset=variance&format=fp32&order=forward&mode=nearest&seed=0&sweep=offset"
+        "&low=1&high=1e5",
         "tolerance": "actual=99.9990463256836&expected=100&rtol=1e-6&atol=1e-8&rule=math"
         "&format=fp32&length=256",
         "hardware": "format=fp32&seed=0&lanes=32&batch=16&suspect=numpy.sum&count=19&box_lanes=4"

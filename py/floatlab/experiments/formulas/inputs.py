@@ -175,7 +175,7 @@ class _Reader:
             case "array", [values]:
                 return values
             case "int", [float(number)]:
-                return int(np.int64(number))
+                return int(np.int64(int(number)))
             case "arange", [count]:
                 return np.arange(*_shape([count]), dtype=float)
             case "linspace", [float(first), float(last), count]:
