@@ -25,7 +25,11 @@ def case_of(name, side, **changes):
 
 
 def both(name):
-    return read(case_of(name, "a")), read(case_of(name, "b")), read_inputs(PRESETS[name].inputs).values
+    return (
+        read(case_of(name, "a")),
+        read(case_of(name, "b")),
+        read_inputs(PRESETS[name].inputs).values,
+    )
 
 
 def blamed(reading, name):
@@ -158,7 +162,14 @@ def test_the_last_function_is_the_formula_and_defaults_stand_in_for_inputs():
 
 @pytest.mark.parametrize(
     ("error", "format", "lost"),
-    [(0, FP32, 0), (1e-7, FP32, 0), (6e-5, FP32, 3), (5e-3, FP16, 1), (9, BF16, 2), (math.nan, FP32, 7)],
+    [
+        (0, FP32, 0),
+        (1e-7, FP32, 0),
+        (6e-5, FP32, 3),
+        (5e-3, FP16, 1),
+        (9, BF16, 2),
+        (math.nan, FP32, 7),
+    ],
 )
 def test_each_factor_of_ten_beyond_one_rounding_is_a_digit(error, format, lost):
     assert digits_lost(error, format) == lost

@@ -38,7 +38,9 @@ class Choices(Section):
         return join(
             ui.row(ui.radios("set", _("Formulas"), presets, lit, "chips")),
             ui.row(
-                ui.radios("format", _("Format"), main | {chosen: state.format.label}, chosen, "segments"),
+                ui.radios(
+                    "format", _("Format"), main | {chosen: state.format.label}, chosen, "segments"
+                ),
                 ui.menu(state, "order", _("Order of sums"), ui.ORDER_NAMES),
                 ui.menu(state, "mode", _("Rounding"), modes),
                 b_mode if state.b_mode else None,
@@ -99,7 +101,9 @@ class Choices(Section):
             ui.labelled(_("Vary"), tag("select", names, name="vary")),
             *ends,
             ui.labelled(
-                label.format(name=sweep.name, value=brief(state.swept_value, 7)), slider, kind="wide"
+                label.format(name=sweep.name, value=brief(state.swept_value, 7)),
+                slider,
+                kind="wide",
             ),
         )
 
@@ -121,7 +125,13 @@ class Choices(Section):
             forget,
         )
         return join(
-            tag("textarea", drafts.packed(state.all_drafts), name="shelf", data_keep=True, hidden=True),
+            tag(
+                "textarea",
+                drafts.packed(state.all_drafts),
+                name="shelf",
+                data_keep=True,
+                hidden=True,
+            ),
             tag("div", shelf if items else None),
             note(self._where_kept()) if state.draft.is_edited else None,
         )

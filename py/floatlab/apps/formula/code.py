@@ -29,7 +29,8 @@ def sweep_snippet(state: FormulaState, readings: Mapping[str, Reading]) -> Marku
         f"written = read_inputs({_quoted(state.inputs)})",
         f"for point in [{', '.join(map(literal, sweep.points[::10]))}]:",
         f'    inputs = read_inputs(written.with_number("{sweep.name}", str(point))).values',
-        "    print(point, [f.trace(**{n: inputs[n] for n in names}).error for f, names in formulas])",
+        "    for formula, names in formulas:",
+        "        print(point, formula.trace(**{name: inputs[name] for name in names}).error)",
     ]
     return _snippet(state, readings, lines)
 

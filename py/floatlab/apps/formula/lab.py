@@ -62,7 +62,8 @@ class Lab(Section):
         case, format = self.state.case(side), self.state.format
         marks = words.annotations(reading, format, is_worse) if reading else []
         in_words = [
-            titled(_("line {n}").format(n=mark.line), f"{mark.text} {mark.remark}") for mark in marks
+            titled(_("line {n}").format(n=mark.line), f"{mark.text} {mark.remark}")
+            for mark in marks
         ]
         # While an edit runs, the old annotations are hidden but keep their room, so no line jumps.
         is_waiting = not reading and self._is_running
@@ -134,7 +135,8 @@ class Lab(Section):
         return join(
             plot.update(sweep, state.format, errors, state.swept_value, present),
             legend(("●", "a", "A"), ("◆", "b", "B")),
-            raises and note(_("A gap is where the formula raises an error. Click there to see it.")),
+            raises
+            and note(_("A gap is where the formula raises an error. Click there to see it.")),
             _with_button(note(_("The plot is unfinished."), run.why_stopped()), _("Go on"), "retry")
             if run and is_cut and not self.results.waiting_for
             else None,

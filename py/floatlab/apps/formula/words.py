@@ -81,20 +81,32 @@ def result_line(reading: Reading, format: Format) -> Markup:
         ),
         tag(
             "p",
-            say(_("exact: {exact}") if result["count"] == 1 else many, exact=exact, n=result["count"]),
+            say(
+                _("exact: {exact}") if result["count"] == 1 else many,
+                exact=exact,
+                n=result["count"],
+            ),
             class_="note",
         ),
     )
 
 
 def story(readings: Mapping[str, Reading], format: Format) -> Markup:
-    problems = [_problem(side, *each["problem"]) for side, each in readings.items() if "problem" in each]
+    problems = [
+        _problem(side, *each["problem"]) for side, each in readings.items() if "problem" in each
+    ]
     worse = worse_side(readings, format)
     if len(problems) < len(readings) and not worse:
         both = _("On these inputs neither formula loses a digit of {format}.")
         one = _("On these inputs the other formula loses no digit of {format}.")
-        return sentence(*problems, say(one if problems else both, format=format.label), _mismatch(readings, format))
-    return sentence(*problems, worse and _blame(worse, readings[worse], format), _mismatch(readings, format))
+        return sentence(
+            *problems,
+            say(one if problems else both, format=format.label),
+            _mismatch(readings, format),
+        )
+    return sentence(
+        *problems, worse and _blame(worse, readings[worse], format), _mismatch(readings, format)
+    )
 
 
 def name_of(side: str) -> Markup:
@@ -107,7 +119,9 @@ def _link(side: str, line: int) -> Markup:
 
 def _problem(side: str, message: str, line: int) -> Markup:
     text = _("{name} stops at {line}: {message}") if line else _("{name} stops: {message}")
-    return say(stopped(text), name=name_of(side), line=_link(side, line), message=message.rstrip("."))
+    return say(
+        stopped(text), name=name_of(side), line=_link(side, line), message=message.rstrip(".")
+    )
 
 
 def _mismatch(readings: Mapping[str, Reading], format: Format) -> Markup | None:

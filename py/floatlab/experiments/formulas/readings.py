@@ -10,15 +10,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from floatlab.errors import InputError
 from floatlab.experiments.formulas.cases import Case
 from floatlab.experiments.formulas.inputs import LineError, read_inputs
+from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
 from floatlab.floats.text import compact
 from floatlab.i18n import _
-from floatlab.sandbox.usercode import describe, error_text
-from floatlab.simulation import simulate
-from floatlab.simulation.tracing import LineTrace, Trace
+from floatlab.sandbox.usercode import describe
+from floatlab.simulation.frames import UnsupportedError
+from floatlab.simulation.simulator import simulate
+from floatlab.simulation.trace import LineTrace, Trace
 
 _REPORT_SECONDS = 0.1  # between two reports of a sweep
 
@@ -86,7 +87,7 @@ def read(case: Case) -> Reading:
     """Never raises for a fault of the formula's."""
     try:
         traced = trace(case)
-        if traced.result is None or not _flat(traced.result).size:
+        if not _flat(traced.result).size:
             raise LineError(_("the formula returns no number"), case.definition().end_lineno or 1)
         guilty, definition = traced.guilty, case.definition()
         names = [each.arg for each in definition.args.args]
@@ -99,10 +100,12 @@ def read(case: Case) -> Reading:
             "lines": [_line(line) for line in traced.lines if line.file == case.file],
             "guilty": guilty.number if guilty and guilty.file == case.file else None,
         }
+    except UnsupportedError as refusal:
+        return {"problem": (refusal.reason, refusal.line if refusal.file == case.file else 0)}
+    except LineError as error:
+        return {"problem": (str(error), error.line)}
     except (Exception, SystemExit) as error:
         message, _file, line = describe(error, [case.file])
-        if isinstance(error, InputError):  # our own words need no class name before them
-            message, line = error_text(error), line or getattr(error, "line", 0)
         return {"problem": (message, line)}
 
 
@@ -155,7 +158,10 @@ def _worst(value: object, exact: object) -> Sample:
     return {"value": float(values[worst]), "exact": float(exacts[worst]), "count": values.size}
 
 
-def _flat(value: object) -> np.ndarray[tuple[int], np.dtype[np.float64]]:
-    if isinstance(value, tuple | list):
-        return np.concatenate([np.empty(0), *map(_flat, value)])
-    return np.ravel(np.asarray([] if value is None else value, float))
+def _flat(value: object) -> Array:
+    """All the numbers in a result, which may be nested."""
+    if isinstance(value, tuple | list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return np.concatenate([np.empty(0), *map(_flat, parts)])
+    array = np.ravel(np.asarray(value))
+    return array.astype(float) if array.dtype.kind in "biuf" else np.empty(0)
