@@ -34,7 +34,7 @@ def _read_name(text: str) -> str:
 
 
 class FormulaState(State):
-    preset = field(drafts.FIRST_PRESET, one_of(drafts.STARTS))
+    preset = field(drafts.FIRST_PRESET, one_of(list(drafts.STARTS)))
     a = field(_FIRST["a"], str)
     b = field(_FIRST["b"], str)
     inputs = field(_FIRST["inputs"], str)
