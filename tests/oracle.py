@@ -50,7 +50,7 @@ def splitmix(seed, count):
         yield z ^ z >> 31
 
 
-def total(values, format, order, accumulator=None, lanes=32, seed=0):
+def total(values, format, order, accumulator=None, lanes=32, seed=0, output=None):
     terms = [rounded(value, format) for value in values]
 
     def plus(a, b):
@@ -104,7 +104,22 @@ def total(values, format, order, accumulator=None, lanes=32, seed=0):
         "numpy": lambda: blocked(terms),
         "exact": exact,
     }
-    return rounded(ways[order](), format) if terms else 0.0
+    return rounded(ways[order](), output or format) if terms else 0.0
+
+
+def product(a, b, format, order, accumulator=None, output=None, seed=0):
+    """The product of two matrices, an element and an operation at a time."""
+    wide = accumulator or format
+
+    def dot(row, column):
+        terms = [finished(context(wide).mul(x, y), wide) for x, y in zip(row, column, strict=True)]
+        return total(terms, wide, order, seed=seed, output=output or format)
+
+    rows, columns = (
+        [[gmpy2.mpfr(rounded(x, format), 53) for x in vector] for vector in matrix]
+        for matrix in (a, np.transpose(b))
+    )
+    return np.array([[dot(row, column) for column in columns] for row in rows])
 
 
 def assert_same_bits(actual, expected):

@@ -212,7 +212,11 @@ def build(real_cupy, folder):
     runtime = same_names(
         real_cupy.cuda.runtime,
         getDeviceCount=lambda: 1,
-        getDeviceProperties=lambda device: {"name": b"no GPU: the strict stand-in"},
+        getDeviceProperties=lambda device: {
+            "name": b"no GPU: the strict stand-in",
+            "major": 0,
+            "minor": 0,
+        },
         runtimeGetVersion=lambda: 0,
         driverGetVersion=lambda: 0,
     )

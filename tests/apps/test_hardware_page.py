@@ -2,13 +2,17 @@
 
 import json
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import oracle
+import tensor_oracle
 from floatlab.experiments.kernels import one_row
+from floatlab.experiments.tensor_cores import last_step, random_vectors
 from floatlab.floats.formats import FP32
+from floatlab.floats.tensor_cores import CORES
 from pages import layer, opened, text_of
 from samples import RECORD
 
@@ -38,6 +42,55 @@ def test_a_click_on_a_stalk_chooses_it(figure, plot, expected):
     action = re.search('data-on-point="(.*?)"', page.render()[figure])[1]
     page.receive([(action, layer(page, f"StalksPlot-{plot}", "dots")["key"][3])])
     assert expected in text_of(page, figure)
+
+
+@pytest.mark.slow
+def test_the_dots_are_the_errors_of_mma_sim_and_of_a_float32_loop():
+    page = opened("hardware", "signs=positive")
+    core, loop = (layer(page, "DotErrorsPlot", name) for name in ("core", "loop"))
+    a, b = (x.reshape(100, -1) for x in random_vectors("fp16", positive=True))
+    true = np.array([float(sum(map(Fraction, row))) for row in a * b])
+    looped = np.cumsum(a * b, axis=1, dtype=np.float32)[:, -1]
+    on_core = tensor_oracle.product(a[:8], b[:8].T, "h100", "fp16").diagonal()
+    assert core["x"].tolist() == loop["x"].tolist() == true.tolist()
+    assert loop["y"].tolist() == (looped - true).tolist()
+    assert core["y"][:8].tolist() == (on_core - true[:8]).tolist()
+    short = f"in 100 of them, and the loop in {(looped < true).sum()}."
+    assert short in text_of(page, "core_errors")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("core", CORES, ids=lambda core: core.label)
+def test_the_bits_that_the_diagram_keeps_add_up_to_mma_sims_result(core):
+    def kept(term):
+        ones = [place for place, bit in term.bits.items() if bit]
+        assert sum(2.0**place for place in ones) == abs(term.value)
+        return np.sign(term.value) * sum(2.0**place for place in ones if 2.0**place >= term.unit)
+
+    step = last_step(core, False, 6)
+    a, b = (x[6] for x in random_vectors(core.format))
+    assert [term.value for term in step.products] == (a[0] * b[:, 0])[-core.group :].tolist()
+    assert sum(map(kept, [step.total, *step.products])) == step.sum.value
+    assert kept(step.sum) == tensor_oracle.product(a, b, core.chip, core.format.name).item()
+
+
+def test_a_click_on_a_dot_product_draws_its_last_step():
+    page = opened("hardware")
+    before = page.render()
+    action = re.search('data-on-point="(.*?)"', before["core_errors"])[1]
+    page.receive([(action, layer(page, "DotErrorsPlot", "loop")["key"][41])])
+    assert "dot product 42:" in text_of(page, "core_step")
+    assert re.findall(' d=".*?"', page.render()["core_step"]) != re.findall(
+        ' d=".*?"', before["core_step"]
+    )
+    assert (
+        layer(page, "DotErrorsPlot", "opened")["y"] == layer(page, "DotErrorsPlot", "core")["y"][41]
+    )
+
+
+def test_a_check_that_a_record_lacks_is_called_not_measured():
+    own = text_of(opened("hardware", "", ("open", json.dumps(RECORD))), "measured")
+    assert re.search(r"matrix products ?not measured.*tensor cores ?not measured", own)
 
 
 def test_only_the_committed_record_is_called_measured():

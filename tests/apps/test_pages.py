@@ -283,8 +283,8 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "&low=1&high=1e5",
         "tolerance": "actual=99.9990463256836&expected=100&rtol=1e-6&atol=1e-8&rule=math"
         "&format=fp32&length=256",
-        "hardware": "format=fp32&seed=0&lanes=32&batch=16&suspect=numpy.sum&count=19&box_lanes=4"
-        "&i=0&j=2",
+        "hardware": "format=fp32&seed=0&lanes=32&batch=16&core=h100-fp16&signs=mixed&dot=1"
+        "&suspect=numpy.sum&count=19&box_lanes=4&i=0&j=2",
         "mutants": "opening=It%20was%20the%20&draw=0&format=fp32&order=pairwise&seed=0&weight=1"
         "&cell=reordered:diff-exact",
     }

@@ -71,3 +71,13 @@ def test_a_stalk_gives_its_result_and_a_click_chooses_its_lanes(tab):
     tab.mouse.click(*place)
     tab.wait_for_url("**/#lanes=4")
     assert f"with 4, {result!r}" in tab.text("lane_counts")
+
+
+def test_a_click_on_a_dot_product_shows_its_bits(tab):
+    tab.open("hardware/")
+    dots = tab.layer("DotErrorsPlot", "core")
+    lowest = min(range(100), key=lambda index: dots["y"][index])
+    place = tab.point_at("DotErrorsPlot", dots["x"][lowest], dots["y"][lowest])
+    expect(tab.tooltip()).to_contain_text(f"tensor coreDot product{lowest + 1}result")
+    tab.mouse.click(*place)
+    expect(tab.locator("[data-figure=core_step]")).to_contain_text(f"dot product {lowest + 1}:")

@@ -4,8 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from floatlab import ordered_sum, round_to
+from floatlab import matmul, ordered_sum, round_to
 from floatlab.gpu import bit_checks, observations
+from floatlab.gpu.tensor_core_check import check_tensor_cores
 
 pytestmark = pytest.mark.gpu
 
@@ -21,6 +22,22 @@ def test_large_arrays_stay_on_the_card_and_agree(card):
         result = compute(card.asarray(values))
         assert isinstance(result, card.ndarray)
         assert np.array_equal(result.get(), compute(values))
+
+
+@pytest.mark.parametrize("order", ["forward", "pairwise", "strided", "ascending", "h100"])
+def test_a_product_of_several_tiles_agrees(card, order):
+    a, b = np.random.default_rng(0).normal(size=(2, 800, 300))
+    result = matmul(card.asarray(a), card.asarray(b.T), "bf16", order, accumulator="fp32")
+    assert np.array_equal(
+        result.get()[::50], matmul(a[::50], b.T, "bf16", order, accumulator="fp32")
+    )
+
+
+def test_the_simulated_tensor_cores_give_the_bits_of_the_real_ones(card):
+    check = check_tensor_cores(card)
+    if check is None:
+        pytest.skip("needs an A100's or an H100's tensor cores")
+    assert (check.cases, check.failures) == (21, [])
 
 
 def test_bfloat16_subnormals_are_read(card):

@@ -83,6 +83,7 @@ def small(monkeypatch):
         return islice(sweep(convert, xp), 1)
 
     monkeypatch.setattr(benchmarks, "ELEMENTS", 2**12)
+    monkeypatch.setattr(benchmarks, "MATRIX_SIDE", 20)
     monkeypatch.setattr(benchmarks, "sweep", first_pass)
     monkeypatch.setattr(bit_checks, "sweep", first_pass)
     monkeypatch.setattr(observations, "ROW_LENGTH", 32)
@@ -100,6 +101,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
         (40, []),
         (420, []),
         (273, []),
+        (41, []),
         (6, []),
         (4, []),
     ]

@@ -35,8 +35,8 @@ class TensorCore:
     total: Format = FP32
 
     @property
-    def name(self) -> str:
-        return f"{self.chip}_{self.format.name}"
+    def label(self) -> str:
+        return f"{self.chip.upper()} {self.format.label}"
 
     @property
     def truncates_inputs(self) -> bool:

@@ -10,6 +10,7 @@ from floatlab.experiments.converters import right
 from floatlab.experiments.sweep import sweep
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array, Namespace
+from floatlab.floats.products import matmul
 from floatlab.floats.rounding import round_to
 from floatlab.floats.summation import ordered_sum
 from floatlab.gpu.record import Timing
@@ -18,6 +19,7 @@ from floatlab.stats.timing import median_seconds
 
 ELEMENTS = 2**27  # 1 GiB of float64
 _ROW_LENGTH = 256
+MATRIX_SIDE = 1024
 
 
 def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
@@ -40,12 +42,20 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
         wording, met = {
             "bandwidth": (for_later("half of copy bandwidth"), share >= 0.5),
             "speedup": (for_later("50 times the CPU"), cpu / gpu >= 50),
+            "product": (for_later("100 times the CPU"), cpu / gpu >= 100),
             "second": (for_later("under 1 s"), gpu < 1),
         }[target]
         return Timing(name, gpu, cpu, share, wording, met)
 
     def batch(order: str) -> Callable[[Array], object]:
         return lambda values: ordered_sum(values.reshape(-1, _ROW_LENGTH), "bf16", order)
+
+    def product(order: str) -> Callable[[Array], object]:
+        def run(values: Array) -> Array:
+            a, b = values[: 2 * MATRIX_SIDE**2].reshape(2, MATRIX_SIDE, MATRIX_SIDE)
+            return matmul(a, b, "bf16", order, accumulator="fp32")
+
+        return run
 
     def exhaustive(values: Array) -> object:
         return deque(sweep(right, np if values is on_host else cupy), maxlen=1)
@@ -61,5 +71,7 @@ def benchmark(cupy: Namespace) -> tuple[float, list[Timing]]:
         ),
         timed(for_later("a batch of pairwise BF16 sums"), batch("pairwise"), size, "speedup"),
         timed(for_later("a batch of forward BF16 sums"), batch("forward"), size, "speedup"),
+        timed(for_later("a forward BF16 product, 1024 cubed"), product("forward"), 0, "product"),
+        timed(for_later("the same in the h100 order"), product("h100"), 0, "product"),
         timed(for_later("all 2^32 patterns"), exhaustive, 0, "second"),
     ]

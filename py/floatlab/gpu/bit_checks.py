@@ -15,10 +15,12 @@ from floatlab.floats.formats import FORMATS, FP16, FP32, MORE_FORMATS, Format, f
 from floatlab.floats.modes import MODES
 from floatlab.floats.operations import Operations
 from floatlab.floats.orders import ORDERS
+from floatlab.floats.products import matmul
 from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import Summation, ordered_sum
-from floatlab.gpu.record import Check
+from floatlab.floats.tensor_cores import CORES
+from floatlab.gpu.record import MODES_AND_BLOCKS, PRODUCTS, Check
 from floatlab.i18n import for_later
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import mutation_table
@@ -97,6 +99,22 @@ def mode_cases() -> Iterator[Case]:
         yield f"round_to {name} {mode}", on_device(round_to, rows, format=name, mode=mode)
 
 
+def product_cases() -> Iterator[Case]:
+    settings = [
+        *((format, order, {}) for format in ("bf16", "fp64") for order in ORDERS),
+        *(("fp16", order, {"accumulator": "fp32", "output": "fp32"}) for order in ORDERS),
+        *((core.format.name, core.chip, {"output": "fp32"}) for core in CORES),
+        *(("bf16", "strided", {"mode": mode}) for mode in ("down", "stochastic")),
+        ("mxfp4", "forward", {}),
+    ]
+    for format, order, options in settings:
+        rows = _hard_rows(FORMATS.get(format, FP16), 75)
+        yield (
+            " ".join([format, order, *(f"{key}={value}" for key, value in options.items())]),
+            on_device(matmul, rows, rows[:, ::-1].T, format=format, order=order, **options),
+        )
+
+
 def model_cases() -> Iterator[Case]:
     def logits(format: str) -> Callable[[Namespace], Array]:
         programs = [None, *FIRST_VERSIONS.values()]
@@ -128,7 +146,8 @@ def _sweep_cases() -> Iterator[Case]:
 GROUPS = {
     for_later("rounding and closeness"): elementwise_cases,
     for_later("sums"): sum_cases,
-    for_later("rounding modes and block formats"): mode_cases,
+    MODES_AND_BLOCKS: mode_cases,
+    PRODUCTS: product_cases,
     for_later("the model"): model_cases,
     for_later("the exhaustive check"): _sweep_cases,
 }

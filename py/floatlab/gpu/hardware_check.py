@@ -9,7 +9,8 @@ import numpy as np
 from floatlab import __version__
 from floatlab.floats.arrays import Namespace
 from floatlab.gpu import benchmarks, bit_checks, observations
-from floatlab.gpu.record import GpuRecord
+from floatlab.gpu.record import TENSOR_CORES, GpuRecord
+from floatlab.gpu.tensor_core_check import check_tensor_cores
 from floatlab.i18n import _
 
 
@@ -19,6 +20,9 @@ def run_hardware_check(cupy: Namespace, report: Callable[[str], object]) -> GpuR
     for group in bit_checks.GROUPS:
         report(_("Comparing bits: {group}").format(group=_(group)))
         checks.append(bit_checks.check_group(group, cupy))
+    report(_("Comparing bits: {group}").format(group=_(TENSOR_CORES)))
+    if on_tensor_cores := check_tensor_cores(cupy):
+        checks.append(on_tensor_cores)
     report(_("Watching the card when it is left alone"))
     observed = observations.observe(cupy)
     report(_("Timing"))

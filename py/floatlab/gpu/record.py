@@ -7,10 +7,17 @@ import json
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 
+from floatlab.i18n import for_later
 from floatlab.records import from_json, load_versioned
 
 _VERSION_KEY, _VERSION = "floatlab_gpu_record", 1
 SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts
+
+MODES_AND_BLOCKS = for_later("rounding modes and block formats")
+PRODUCTS = for_later("matrix products")
+TENSOR_CORES = for_later("the card's own tensor cores")
+# A record lacks these if it is older than they are, or from a card whose cores are not simulated.
+OPTIONAL_CHECKS = (MODES_AND_BLOCKS, PRODUCTS, TENSOR_CORES)
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 from floatlab.floats.text import brief, show
 from floatlab.floats.tree_recovery import VERDICT_TEMPLATES
-from floatlab.gpu.record import GpuRecord
+from floatlab.gpu.record import OPTIONAL_CHECKS, GpuRecord
 from floatlab.i18n import _, clauses, listing, retold, spaced
 
 
 def report_sections(record: GpuRecord) -> dict[str, list[tuple[str, str]]]:
     """Rows of (subject, result), by the title of their section."""
     seen, nothing = record.habits, _("none")
+    measured = {check.name for check in record.checks}
     matching = listing(order for order, total in seen.cpu_sums.items() if total == seen.cupy_sum)
     batches = listing(
         _("{size}: {count}").format(size=size, count=count)
@@ -23,7 +24,8 @@ def report_sections(record: GpuRecord) -> dict[str, list[tuple[str, str]]]:
                 else _("the same in all {n} cases").format(n=check.cases),
             )
             for check in record.checks
-        ],
+        ]
+        + [(_(name), _("not measured")) for name in OPTIONAL_CHECKS if name not in measured],
         _("Left alone, in FP32"): [
             (
                 "cupy.sum",
