@@ -32,7 +32,7 @@ def operands(format, length, kind, other="ordinary"):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(dots, "CPU_OUTPUTS", 3)
+    monkeypatch.setattr(dots, "CPU_PRODUCTS", 96)
     monkeypatch.setattr(tensor_cores, "_CPU_PRODUCTS", 48)
 
 
@@ -83,10 +83,8 @@ def test_every_rounding_is_in_the_mode(small_tiles, format, mode):
     ]
     forward = reduce(lambda total, term: computed("add", total, term), terms)
     exact = computed("mul", gmpy2.mpfr(gmpy2.mpq(sum(map(Fraction, terms))), 400), 1)
-    assert [matmul(a, b, format, order, mode=mode) for order in ("forward", "exact")] == [
-        forward,
-        exact,
-    ]
+    results = [matmul(a, b, format, order, mode=mode) for order in ("forward", "exact")]
+    oracle.assert_same_bits(results, [forward, exact])
 
 
 def test_stochastic_rounding_is_seeded_and_does_not_stall():

@@ -1,4 +1,4 @@
-"""matmul on the stand-in for CuPy, and the check of a card's tensor cores with MMA-Sim as the card."""
+"""matmul on the stand-in for CuPy, and the check of tensor cores with MMA-Sim as the card."""
 
 from types import SimpleNamespace
 
@@ -19,8 +19,8 @@ from floatlab.gpu import tensor_core_check
     [*((order, "nearest") for order in [*oracle.ORDERS, "a100"]), ("kahan", "stochastic")],
 )
 def test_tiles_chunks_and_batches_give_the_cpus_bits(stand_in, monkeypatch, order, mode):
-    for module in (dots, tensor_cores):
-        monkeypatch.setattr(module, "GPU_OUTPUTS", 7)
+    monkeypatch.setattr(dots, "GPU_PRODUCTS", 56)
+    monkeypatch.setattr(tensor_cores, "_GPU_OUTPUTS", 7)
     random, length = np.random.default_rng(0), 300 if mode == "nearest" else 9
     a, b = random.normal(size=(2, 1, 2, length)), random.normal(size=(2, length, 3))
     result = matmul(stand_in.asarray(a), b, "bf16", order, mode=mode)

@@ -6,6 +6,7 @@ Operands are (length, ...) arrays whose other axes broadcast together.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from floatlab.floats.adders import cpu_adder
 from floatlab.floats.addition import add_members
 from floatlab.floats.arrays import Array, Namespace, namespace_of
 from floatlab.floats.blocks import BlockFormat
-from floatlab.floats.cuda.products import GPU_OUTPUTS, fold_products
+from floatlab.floats.cuda.products import fold_products
 from floatlab.floats.elementwise import apply
 from floatlab.floats.exact import exact_sums_in_mode
 from floatlab.floats.formats import FP32, FP64, Format
@@ -24,8 +25,9 @@ from floatlab.floats.orders import Adder, FoldStep, Order, kahan_step
 from floatlab.floats.rounding import nearest
 
 LANES = 32
-CPU_OUTPUTS = 2048  # enough to hide the cost of a call, few enough to stay cached
-_CHUNK = 128  # products of each output in a full tile: the `numpy` order halves nothing shorter
+CPU_PRODUCTS = 2**14  # in a chunk: enough to hide the cost of a call, few enough to stay cached
+GPU_PRODUCTS = 2**22  # a tile of `forward` is then twice the threads that an H100 runs at once
+_SORTED_CHUNKS = 16  # so that a tile whose products are all held at once is not too narrow
 
 
 def multiply(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None) -> Array:
@@ -63,18 +65,19 @@ class OrderedDots:
         self.is_float32 = self.is_plain and self.accumulator is FP32
 
     def outputs_at_once(self, xp: Namespace, length: int) -> int:
-        held = _CHUNK if self.order.name in _IN_CHUNKS else length
-        return max(1, self._products_at_once(xp) // held)
+        if self.order.name not in _IN_CHUNKS:
+            return max(1, _SORTED_CHUNKS * self._products_at_once(xp) // length)
+        return max(1, self._products_at_once(xp) // min(length, _IN_CHUNKS[self.order.name].depth))
 
     def _products_at_once(self, xp: Namespace) -> int:
         # Random draws are dealt out chunk by chunk, so then both devices must cut alike.
-        return _CHUNK * (CPU_OUTPUTS if xp is np or self.wide.mode.is_random else GPU_OUTPUTS)
+        return CPU_PRODUCTS if xp is np or self.wide.mode.is_random else GPU_PRODUCTS
 
     def __call__(self, a: Array, b: Array) -> Array:
         if self.is_float32 and namespace_of(a) is np:
             a, b = a.astype(np.float32), b.astype(np.float32)
-        method = _IN_CHUNKS.get(self.order.name, OrderedDots._at_once)
-        return method(self, a, b).reshape(_outputs(a, b))
+        way = _IN_CHUNKS.get(self.order.name)
+        return (way.method(self, a, b) if way else self._at_once(a, b)).reshape(_outputs(a, b))
 
     def _products(self, a: Array, b: Array) -> Array:
         """The rounded products, as (length, outputs)."""
@@ -160,7 +163,7 @@ class OrderedDots:
 
     def _tree(self, a: Array, b: Array, cut: Callable[[int], int]) -> Array:
         """`cut` says how many of the terms are in the left branch."""
-        if len(a) <= max(_CHUNK, self._chunk_length(a, b)):
+        if len(a) <= max(_IN_CHUNKS[self.order.name].depth, self._chunk_length(a, b)):
             return self._at_once(a, b)
         k = cut(len(a))
         left, right = self._tree(a[:k], b[:k], cut), self._tree(a[k:], b[k:], cut)
@@ -171,14 +174,17 @@ def _outputs(a: Array, b: Array) -> tuple[int, ...]:
     return np.broadcast_shapes(a.shape[1:], b.shape[1:])
 
 
+class _Way(NamedTuple):
+    method: Callable[[OrderedDots, Array, Array], Array]
+    depth: int  # the fewest products of each output that a chunk should hold
+
+
 # Any other order needs all of an output's products at once, and so takes fewer outputs at a time.
-_IN_CHUNKS: dict[str, Callable[[OrderedDots, Array, Array], Array]] = {
-    "forward": OrderedDots._serial,
-    "reverse": OrderedDots._serial,
-    "shuffled": OrderedDots._serial,
-    "kahan": OrderedDots._kahan,
-    "strided": OrderedDots._strided,
-    "pairwise": partial(OrderedDots._tree, cut=lambda count: 1 << (count - 1).bit_length() - 1),
-    "numpy": partial(OrderedDots._tree, cut=lambda count: count // 16 * 8),
-    "exact": OrderedDots._exact,
+_IN_CHUNKS = {
+    **dict.fromkeys(("forward", "reverse", "shuffled"), _Way(OrderedDots._serial, 8)),
+    "kahan": _Way(OrderedDots._kahan, 8),
+    "strided": _Way(OrderedDots._strided, 4 * LANES),
+    "pairwise": _Way(partial(OrderedDots._tree, cut=lambda n: 1 << (n - 1).bit_length() - 1), 32),
+    "numpy": _Way(partial(OrderedDots._tree, cut=lambda n: n // 16 * 8), 128),  # its longest run
+    "exact": _Way(OrderedDots._exact, 32),
 }

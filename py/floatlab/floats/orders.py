@@ -90,27 +90,26 @@ def kahan_step(
 
 def _numpy_order(adder: Adder, terms: Array, lanes: int = 1) -> Array:
     """NumPy halves the terms, at a multiple of 8, until a run has at most 128."""
-    xp = namespace_of(terms)
-
-    def sum_runs(starts: Array, lengths: Array) -> Array:
-        totals = xp.empty((len(starts), terms.shape[1]), terms.dtype)
-        for length in set(lengths[lengths <= 128].tolist()):
-            alike = np.flatnonzero(lengths == length)
-            runs = terms[xp.asarray(np.arange(length)[:, None] + starts[alike])]
-            sums = _numpy_run(adder, runs.reshape(length, -1))
-            totals[xp.asarray(alike)] = sums.reshape(len(alike), -1)
-        if count := len(long := np.flatnonzero(lengths > 128)):
-            half = lengths[long] // 16 * 8
-            halves = sum_runs(
-                np.concatenate([starts[long], starts[long] + half]),
-                np.concatenate([half, lengths[long] - half]),
-            )
-            totals[xp.asarray(long)] = adder.add(halves[:count], halves[count:])
-        return totals
-
     if len(terms) <= 128:
         return _numpy_run(adder, terms)
-    return sum_runs(np.array([0]), np.array([len(terms)]))[0]
+    return _numpy_halves(adder, terms, np.array([0]), np.array([len(terms)]))[0]
+
+
+def _numpy_halves(adder: Adder, terms: Array, starts: Array, lengths: Array) -> Array:
+    """The sums of several runs of the terms, which are one level of NumPy's tree."""
+    xp = namespace_of(terms)
+    totals = xp.empty((len(starts), terms.shape[1]), terms.dtype)
+    for length in set(lengths[lengths <= 128].tolist()):
+        alike = np.flatnonzero(lengths == length)
+        runs = terms[xp.asarray(np.arange(length)[:, None] + starts[alike])]
+        sums = _numpy_run(adder, runs.reshape(length, -1))
+        totals[xp.asarray(alike)] = sums.reshape(len(alike), -1)
+    if count := len(long := np.flatnonzero(lengths > 128)):
+        half = lengths[long] // 16 * 8
+        starts = np.concatenate([starts[long], starts[long] + half])
+        halves = _numpy_halves(adder, terms, starts, np.concatenate([half, lengths[long] - half]))
+        totals[xp.asarray(long)] = adder.add(halves[:count], halves[count:])
+    return totals
 
 
 def _numpy_run(adder: Adder, terms: Array) -> Array:

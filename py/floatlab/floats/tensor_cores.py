@@ -12,13 +12,14 @@ import numpy as np
 from floatlab.errors import InputError
 from floatlab.floats.arrays import Array, Namespace, namespace_of
 from floatlab.floats.blocks import BlockFormat
-from floatlab.floats.cuda.products import GPU_OUTPUTS, fold_products
+from floatlab.floats.cuda.products import fold_products
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, TF32, Format, ieee_format
 from floatlab.floats.modes import MODES
 from floatlab.floats.rounding import EXPONENT_FIELD, rounding_formula
 from floatlab.i18n import _, listing
 
 _CPU_PRODUCTS = 32_768  # in one group of one tile, so that they stay cached
+_GPU_OUTPUTS = 2**20  # in a tile: a few times the threads that an H100 runs at once
 # Unlike IEEE 754's rounding toward zero, a core's overflows to infinity.
 _cut = rounding_formula(replace(MODES["zero"], never_overflows=()))
 
@@ -44,7 +45,7 @@ class TensorCore:
         return self.format is TF32
 
     def outputs_at_once(self, xp: Namespace, length: int) -> int:
-        return _CPU_PRODUCTS // min(self.group, length) if xp is np else GPU_OUTPUTS
+        return _CPU_PRODUCTS // min(self.group, length) if xp is np else _GPU_OUTPUTS
 
     def __call__(self, a: Array, b: Array) -> Array:
         xp = namespace_of(a)
@@ -52,6 +53,8 @@ class TensorCore:
         state: Sequence[Array] = [xp.zeros(np.broadcast_shapes(a.shape[1:], b.shape[1:]))]
         if xp is not np:
             return fold_products(add_group, self, state, operands, self.group)[0]
+        if operands[2].max() * operands[3].max() <= FP32.largest:  # then float32 is enough for them
+            operands[2:] = (powers.astype(np.float32) for powers in operands[2:])
         for k in range(0, len(a), self.group):
             state = add_group(np, self, state, *(x[k : k + self.group] for x in operands))
         return state[0]
@@ -107,7 +110,7 @@ def last_place(
 
 def stored_power(format: Format, x: Array) -> Array:
     """Two to the exponent that the format stores for x; or 0 for a zero, which has no say."""
-    power = (x.view(np.int64) & EXPONENT_FIELD).view(np.float64)
+    power = (x.view(np.int64) & int(EXPONENT_FIELD)).view(np.float64)
     power = power.clip(format.smallest_normal, format.top_binade, power)
     power *= x != 0
     return power

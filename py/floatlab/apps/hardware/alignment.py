@@ -37,7 +37,8 @@ def alignment(step: Step, kept_bits: int) -> Markup:
         return min(100, (highest + 1 - math.log2(term.unit)) * width)
 
     rule = (last - 0.5) * height
-    lines = f"M{edge(step.total):.2f} -1V{rule:.2f}M0 {rule:.2f}H100M{edge(step.sum):.2f} {rule:.2f}V101"
+    upper, lower = edge(step.total), edge(step.sum)
+    lines = f"M{upper:.2f} -1V{rule:.2f}M0 {rule:.2f}H100M{lower:.2f} {rule:.2f}V101"
     shapes = [cells(is_cut, is_one) for is_cut in (False, True) for is_one in (False, True)]
     names = {0.0: _("total"), last: _("sum")}
     labels = (
@@ -54,15 +55,13 @@ def alignment(step: Step, kept_bits: int) -> Markup:
     )
     marks = [
         *labels,
-        text_at(edge(step.total), 0, _("← kept"), "strong b", "end", dx=-6, dy=-8),
-        text_at(edge(step.total), 0, _("cut off →"), "strong loss", "start", dx=6, dy=-8),
+        text_at(upper, 0, _("← kept"), "strong b", "end", dx=-6, dy=-8),
+        text_at(upper, 0, _("cut off →"), "strong loss", "start", dx=6, dy=-8),
     ]
     picture = canvas(
         [*shapes, tag("path", d=lines, class_="thin ink")],
         marks,
-        _(
-            "The bits of the running total and of each product, lined up, and those that are cut off"
-        ),
+        _("The bits of the total and of each product, lined up, and those that are cut off"),
     )
     in_words = _("{value} loses {lost}")
     return join(

@@ -13,7 +13,6 @@ from floatlab.floats.arrays import Array, namespace_of
 from floatlab.floats.cuda.kernels import doubles, elementwise_kernel
 from floatlab.floats.cuda.tracing import Symbol, Trace, source_of
 
-GPU_OUTPUTS = 2**19  # in a tile: about twice the threads that an H100 runs at once
 Step = Callable[..., Sequence[object]]  # from (xp, settings, state, *operands) to the next state
 
 
