@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 RELEASED = {
-    "floatlab": "assert_close isclose ordered_sum recover_tree round_to ulp_distance",
+    "floatlab": "assert_close isclose matmul ordered_sum recover_tree round_to ulp_distance",
     "floatlab.cli": "main",
     "floatlab.compare.logits": "LogitsTally compare_logits",
     "floatlab.compare.logits_verdict": "second_opinion",

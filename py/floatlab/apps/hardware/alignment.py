@@ -30,7 +30,7 @@ def alignment(step: Step, kept_bits: int) -> Markup:
             for place, bit in term.bits.items()
             if (2.0**place < term.unit, bit) == (is_cut, is_one)
         )
-        kind = f"cells {'loss' if is_cut else 'b'} {'one' if is_one else 'zero'}"
+        kind = f"cells {'loss' if is_cut else 'kept'} {'one' if is_one else 'zero'}"
         return tag("path", d=outline, class_=kind)
 
     def edge(term: Term) -> float:
@@ -55,7 +55,7 @@ def alignment(step: Step, kept_bits: int) -> Markup:
     )
     marks = [
         *labels,
-        text_at(upper, 0, _("← kept"), "strong b", "end", dx=-6, dy=-8),
+        text_at(upper, 0, _("← kept"), "strong", "end", dx=-6, dy=-8),
         text_at(upper, 0, _("cut off →"), "strong loss", "start", dx=6, dy=-8),
     ]
     picture = canvas(

@@ -32,7 +32,7 @@ class TensorCores(Section):
         core, dot = self.state.core, self.state.dot
         caption = _(
             "The last step of dot product {dot}: the total so far and {n} products, a bit in each "
-            "cell. A dark cell is a 1."
+            "cell. A solid cell is a 1, and a faint one a 0."
         )
         return join(
             note(caption.format(dot=dot, n=core.group)),
@@ -45,8 +45,8 @@ class TensorCores(Section):
         core, loop = core_and_loop(state.core, self._is_positive, state.xp)
         names = _("tensor core"), _("FP32 loop")
         message = _(
-            "Over {n} dot products the tensor core's mean error is {core}, and the loop's is "
-            "{loop}; the core falls short, toward zero, in {core_short} of them, and the loop in "
+            "Over {n} dot products the tensor core is off by {core} on average, and the loop by "
+            "{loop}; the core errs toward zero in {core_short} of them, and the loop in "
             "{loop_short}."
         )
         return join(

@@ -76,5 +76,5 @@ class _GroupTrace(Trace):
         return largest
 
     def trunc(self, x: Symbol, out: object = None) -> Symbol:
-        each: Symbol = np.frompyfunc(super().trunc, 1, 1)(x)
-        return each
+        trunc_each: Callable[..., Symbol] = np.frompyfunc(super().trunc, 1, 1)
+        return trunc_each(x)
