@@ -14,6 +14,7 @@ from floatlab.floats.seeded import Draws
 
 EXPONENT_FIELD = np.array(0x7FF << 52, np.int64)
 _LARGEST_MX_SCALE = 2.0**127
+_RANDOM_BLOCK = BLOCK // 2  # a random mode has twice as many temporaries
 
 
 @np.errstate(all="ignore")
@@ -53,12 +54,13 @@ def round_array(
     if not mode.is_random:
         return apply(formula, format, x)
     xp = namespace_of(x)
-    if xp is not np or x.size <= BLOCK:
+    if xp is not np or x.size <= _RANDOM_BLOCK:
         return apply(formula, format, x, draws.take(x.size, xp).reshape(x.shape))
     flat, rounded = x.reshape(-1), np.empty(x.size)
-    for start in range(0, x.size, BLOCK):  # the draws too are made a block at a time
-        part = flat[start : start + BLOCK].astype(np.float64, copy=False)
-        formula(np, format, part, draws.take(len(part)), out=rounded[start : start + BLOCK])
+    for start in range(0, x.size, _RANDOM_BLOCK):  # the draws too are made a block at a time
+        block = slice(start, start + _RANDOM_BLOCK)
+        part = flat[block].astype(np.float64, copy=False)
+        formula(np, format, part, draws.take(len(part)), out=rounded[block])
     return rounded.reshape(x.shape)
 
 
