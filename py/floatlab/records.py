@@ -38,6 +38,8 @@ def load_versioned(text: str, command: str, version: int) -> dict[str, Any]:
 
 def from_json(kind: Any, data: Any, path: str) -> Any:
     """Convert parsed JSON to the annotated type `kind`, or raise an error that names the field."""
+    if get_args(kind)[1:] == (type(None),):  # X | None
+        return None if data is None else from_json(get_args(kind)[0], data, path)
     if is_dataclass(kind) and isinstance(kind, type) and isinstance(data, dict):
         hints = get_type_hints(kind).items()
         return kind(

@@ -28,7 +28,17 @@ _AS_FLOAT64 = {  # of a NumPy or PyTorch array of any dtype, which only `tolist`
     "pytest": r"numpy.array(\1.tolist())",
 }
 _ROOM, _MAX_ROOM = 2, 10  # rtol over the noise: with no bad output, and at most
-_USELESS = 0.5  # a tolerance that lets values be off by half
+MOST_NOISE = 0.5 / _ROOM  # with more, the tolerance would let values be off by half
+
+
+def rtol_above(noise: float) -> float:
+    """A one-digit tolerance that leaves room above the largest error of a correct program."""
+    return rounded_up(_ROOM * noise, 1)
+
+
+def atol_for(rtol: float, size: float) -> float:
+    """rtol × `size`, which has no more digits than rtol, since `size` is a power of ten."""
+    return float(brief(rtol * size, 15))
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,7 @@ class Calibration:
         """The reason why no tolerance can be recommended, or None."""
         if not self.clouds.correct:
             return _("No tolerance is recommended: there is no other correct output to go by.")
-        if not self.noise < _USELESS / _ROOM:
+        if not self.noise < MOST_NOISE:
             message = _(
                 "No tolerance is recommended: {name} is said to be correct, but a tolerance "
                 "that passed it would pass almost anything."
@@ -112,13 +122,12 @@ class Calibration:
     @property
     def rtol(self) -> float:
         if self.bug is None or self.bug == math.inf:
-            return rounded_up(_ROOM * self.noise, 1)
+            return rtol_above(self.noise)
         return min(self.clouds.best_threshold, float(brief(_MAX_ROOM * self.noise, 1)))
 
     @property
     def atol(self) -> float:
-        """rtol × `size`, which has no more digits than rtol, since `size` is a power of ten."""
-        return float(brief(self.rtol * self.size, 15))
+        return atol_for(self.rtol, self.size)
 
     @property
     def margins(self) -> tuple[float, float | None]:

@@ -176,7 +176,7 @@ def isclose(
     typed = [
         x if is_torch(x) else array for x, array in zip((actual, expected), arrays, strict=True)
     ]
-    rtol, atol = judge.tolerances(rtol, atol, format_named(format or _narrower_format(*typed)))
+    rtol, atol = judge.tolerances(rtol, atol, format_named(format or narrower_format(*typed)))
     a, b = (as_float64(array, xp) for array in arrays)
     with np.errstate(all="ignore"):
         within = abs(a - b) <= judge.allowance(a, b, rtol, atol)
@@ -192,7 +192,8 @@ def least_atol(actual: Array, expected: Array, rtol: float) -> float:
     return np.inf if np.isnan(gap) else gap
 
 
-def _narrower_format(*arrays: object) -> Format:
+def narrower_format(*arrays: object) -> Format:
+    """The format of the narrowest floating-point dtype among the arrays, or FP64."""
     formats = filter(None, (FORMAT_OF_DTYPE.get(dtype_name(array)) for array in arrays))
     return min(formats, key=lambda format: format.fraction_bits, default=FP64)
 

@@ -37,9 +37,9 @@ def allowance(usual_steps: int) -> int:
     return 10 * usual_steps + 2000
 
 
-def compile_counted(source: str, filename: str, flags: int = 0) -> CodeType:
+def compile_counted(source: str | ast.Module, filename: str, flags: int = 0) -> CodeType:
     """Compile with a call of `STEP` in each function and loop. The caller must define it."""
-    tree = ast.parse(source, filename)
+    tree = ast.parse(source, filename) if isinstance(source, str) else source
     for node in list(statements(tree)):
         if isinstance(node, FunctionNode | _Loop):
             at = {"lineno": node.lineno, "col_offset": 0}

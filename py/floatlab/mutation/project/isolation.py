@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from floatlab.i18n import _
-from floatlab.mutation.project import guard, redirect
+from floatlab.mutation import guard
+from floatlab.mutation.project import redirect
 from floatlab.mutation.project.layout import import_root
 from floatlab.mutation.project.workspace import Workspace
 

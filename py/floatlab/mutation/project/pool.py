@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from floatlab.errors import SetupError
 from floatlab.i18n import _
-from floatlab.mutation.project.guard import remove
+from floatlab.mutation.guard import remove
 from floatlab.mutation.project.messages import Job, Results, Route, Trial
 
 # The processes use the cores, and thread pools do not survive a fork.

@@ -20,7 +20,8 @@ from types import FrameType
 import psutil
 
 from floatlab.i18n import _
-from floatlab.mutation.project import guard, landlock, processes
+from floatlab.mutation import guard
+from floatlab.mutation.project import landlock, processes
 from floatlab.mutation.project.isolation import Isolation
 from floatlab.mutation.project.messages import (
     IMPORT,

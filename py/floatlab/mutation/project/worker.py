@@ -14,7 +14,7 @@ from floatlab.errors import SetupError
 from floatlab.i18n import _
 from floatlab.mutation.patches import Edit
 from floatlab.mutation.project import processes
-from floatlab.mutation.project.guard import remove
+from floatlab.mutation.guard import remove
 from floatlab.mutation.project.isolation import Isolation
 from floatlab.mutation.project.landlock import Protection
 from floatlab.mutation.project.messages import (

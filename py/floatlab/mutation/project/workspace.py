@@ -14,7 +14,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from floatlab.mutation.project.guard import remove
+from floatlab.mutation.guard import remove
 from floatlab.mutation.project.layout import ProjectLayout, is_under
 
 Stamp = tuple[int, ...] | None

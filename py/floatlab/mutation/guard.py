@@ -96,7 +96,7 @@ def install(scratch: str, journal_folder: str, refusal: str) -> None:
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in EVENTS or getattr(saving, "now", False):
             return
-        for path in _changed_by(event, arguments):
+        for path in changed_by(event, arguments):
             if f"{path}/".startswith(free) or (event == "os.mkdir" and path.exists()):
                 continue
             whole_tree = event in ("os.rename", "shutil.rmtree") and not path.is_symlink()
@@ -112,7 +112,8 @@ def install(scratch: str, journal_folder: str, refusal: str) -> None:
     sys.addaudithook(audit)
 
 
-def _changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
+def changed_by(event: str, arguments: tuple[Any, ...]) -> list[Path]:
+    """The files that one of `EVENTS` is about to change."""
     positions, follows, dir_fd = EVENTS[event]
     if event == "open" and not arguments[2] & WRITING:
         return []
