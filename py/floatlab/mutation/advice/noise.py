@@ -17,7 +17,7 @@ SLACK = 16  # two rounding errors within this factor are of one size
 
 
 def gaps(actual: Array, expected: Array) -> Array:
-    """|actual - expected|. A NaN or an infinity is 0 from its like, and endlessly far from the rest."""
+    """|actual - expected|. A NaN or an infinity is 0 from its like, and inf from the rest."""
     with np.errstate(all="ignore"):
         apart = np.nan_to_num(abs(actual - expected), nan=np.inf, posinf=np.inf)
     return np.where(isclose(actual, expected, rtol=0, atol=0, rule=RULE.name), 0.0, apart)

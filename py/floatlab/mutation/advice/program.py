@@ -52,7 +52,10 @@ class Program:
     def texts(self) -> list[str]:
         """The source of the function and of each helper."""
         lines = self.source.split("\n")
-        return [textwrap.dedent("\n".join(lines[span.start - 1 : span.stop - 1])) for span in self._spans]
+        return [
+            textwrap.dedent("\n".join(lines[span.start - 1 : span.stop - 1]))
+            for span in self._spans
+        ]
 
     def mutants(self) -> list[Mutant]:
         spans = self._spans

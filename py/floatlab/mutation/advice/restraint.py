@@ -24,7 +24,10 @@ class GrowthBudget(Budget):
 
     def step(self, line: int) -> None:
         super().step(line)
-        if self.used % 2 and max(map(_size, sys._getframe(1).f_locals.values()), default=0) > self.largest:
+        if (
+            self.used % 2
+            and max(map(_size, sys._getframe(1).f_locals.values()), default=0) > self.largest
+        ):
             raise OutOfSteps
 
 

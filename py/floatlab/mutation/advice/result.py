@@ -41,7 +41,7 @@ class MutantRun:
 class Advice:
     """A run's error is the least rtol at which it passes, with atol kept in proportion.
 
-    If the function has lost its answer, `refusal` says so, and there is no tolerance or test.
+    If the function has lost its answer, `refusal` says how, and there is no tolerance or test.
     """
 
     function: str
@@ -75,21 +75,24 @@ class Advice:
     @property
     def sentences(self) -> list[str]:
         if self.rtol is None or self.atol is None:
-            return [self.refusal]
+            lost = _("It has lost its answer, so no tolerance would make an honest test.")
+            return [lost, self.refusal]
         choice = _("Use rtol {rtol} and atol {atol}.")
         passes = _("That passes all {n} correct runs in {format}, whose largest error is {noise}.")
         catches = _("It catches {caught} of {n} mutants.")
         return [
             choice.format(rtol=compact(self.rtol), atol=compact(self.atol)),
-            passes.format(n=len(self.correct), format=self.format.upper(), noise=brief(self.noise, 2)),
+            passes.format(
+                n=len(self.correct), format=self.format.upper(), noise=brief(self.noise, 2)
+            ),
             catches.format(caught=len(self.caught), n=len(self.mutants))
             if self.mutants
             else _("There is no mutant, so nothing shows that it catches a bug."),
         ]
 
     @property
-    def survivors(self) -> dict[str, tuple[str, list[MutantRun]]]:
-        """By fate: what it means, and the mutants that the test passes."""
+    def survivors(self) -> list[tuple[str, list[MutantRun]]]:
+        """The mutants that the test passes, in groups, each with what it means."""
         hidden = _(
             "Wrong, but by too little to tell from rounding. No safe tolerance catches these: "
             "test in a wider format, or on other inputs."
@@ -97,12 +100,14 @@ class Advice:
         equivalent = _(
             "The same answer, even in float64. These are either no bugs, or need other inputs."
         )
-        groups = {HIDDEN: (hidden, self.hidden), EQUIVALENT: (equivalent, self.equivalent)}
-        return {fate: group for fate, group in groups.items() if group[1]}
+        groups = [(hidden, self.hidden), (equivalent, self.equivalent)]
+        return [(meaning, mutants) for meaning, mutants in groups if mutants]
 
     def __str__(self) -> str:
-        blocks = ["\n".join([titled(self.function, self.sentences[0]), *self.sentences[1:], *self.notes])]
-        for meaning, mutants in self.survivors.values():
+        blocks = [
+            "\n".join([titled(self.function, self.sentences[0]), *self.sentences[1:], *self.notes])
+        ]
+        for meaning, mutants in self.survivors:
             lines = [meaning]
             for mutant in mutants:
                 lines += [f"  {mutant.title}", *(f"    {x}" for x in mutant.diff if x[0] in "+-")]
@@ -112,7 +117,7 @@ class Advice:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the test to a new file. Long arrays go beside it, with the suffix .npz."""
         if self.refusal:
-            raise InputError(self.refusal)
+            raise InputError(self.sentences[0])
         files = {Path(path): self.test.encode()}
         if self.data:
             files[Path(path).with_suffix(".npz")] = base64.b64decode(self.data)

@@ -87,7 +87,9 @@ def nudged(by: float, seed: int) -> Way:
     def call(function: Function, inputs: list[object]) -> object:
         for at, x in enumerate(inputs):
             if is_data(x):
-                inputs[at] = x * (1 + by * (2 * seeded.uniform(x.size, seed, at) - 1).reshape(x.shape))
+                inputs[at] = x * (
+                    1 + by * (2 * seeded.uniform(x.size, seed, at) - 1).reshape(x.shape)
+                )
         return function(*inputs)
 
     return call
@@ -178,12 +180,18 @@ class Runner:
         """Run the unchanged function, and raise an InputError unless it returns."""
         result, name = self.run(way, steps=steps), self.program.name
         if result.refused:
-            message = _("{name} changes a file or starts a program ({what}): give a function that only computes")
+            message = _(
+                "{name} changes a file or starts a program ({what}): "
+                "give a function that only computes"
+            )
             raise InputError(message.format(name=name, what=result.refused[0]))
         if result.unsupported:
             raise result.unsupported
         if result.outcome.failed:
             place = _("{name} fails at line {n}") if result.outcome.line else _("{name} fails")
-            message = titled(place.format(name=name, n=result.outcome.line), result.outcome.message or result.outcome.kind)
+            message = titled(
+                place.format(name=name, n=result.outcome.line),
+                result.outcome.message or result.outcome.kind,
+            )
             raise InputError(message) from result.error
         return result

@@ -19,8 +19,23 @@ from floatlab.floats.text import brief
 from floatlab.i18n import _, spaced
 from floatlab.mutation.advice.noise import RULE, SLACK, Noise, gaps, least_rtol
 from floatlab.mutation.advice.program import Program
-from floatlab.mutation.advice.result import CAUGHT, EQUIVALENT, HIDDEN, Advice, CorrectRun, MutantRun
-from floatlab.mutation.advice.runs import Arithmetic, Result, Runner, in_high_precision, natively, nudged, rounded_input
+from floatlab.mutation.advice.result import (
+    CAUGHT,
+    EQUIVALENT,
+    HIDDEN,
+    Advice,
+    CorrectRun,
+    MutantRun,
+)
+from floatlab.mutation.advice.runs import (
+    Arithmetic,
+    Result,
+    Runner,
+    in_high_precision,
+    natively,
+    nudged,
+    rounded_input,
+)
 from floatlab.mutation.advice.writing import Writer
 from floatlab.mutation.generator.numerical import does_not_apply
 from floatlab.mutation.patches import Mutant
@@ -102,7 +117,17 @@ def suggestion_steps(
             tried.append(test.judge(mutant, code, result))
     writer, notes = Writer(program, arithmetic), list(_notes(noise, test.atol, untried))
     text = writer.test(runner.inputs, expected, rtol, test.atol)
-    return Advice(program.name, format.name, correct, tried, rtol, test.atol, text, notes=notes, data=writer.data())
+    return Advice(
+        program.name,
+        format.name,
+        correct,
+        tried,
+        rtol,
+        test.atol,
+        text,
+        notes=notes,
+        data=writer.data(),
+    )
 
 
 @dataclass(frozen=True)
@@ -119,15 +144,20 @@ class _Test:
 
     def judge(self, mutant: Mutant, code: CodeType, result: Result) -> MutantRun:
         error = self._error(result, self.expected)
-        passes = error < math.inf and isclose(
-            result.values, self.expected.values, rtol=self.rtol, atol=self.atol, rule=RULE.name
-        ).all()
+        passes = (
+            error < math.inf
+            and isclose(
+                result.values, self.expected.values, rtol=self.rtol, atol=self.atol, rule=RULE.name
+            ).all()
+        )
         fate = CAUGHT if not passes else EQUIVALENT if self._is_equivalent(code) else HIDDEN
         failure = _failure(result, self.expected) if error == math.inf else ""
-        return MutantRun(mutant.name, mutant.line, mutant.summary, mutant.diff, fate, error, failure)
+        return MutantRun(
+            mutant.name, mutant.line, mutant.summary, mutant.diff, fate, error, failure
+        )
 
     def _is_equivalent(self, code: CodeType) -> bool:
-        """Whether its difference from the function shrinks with the format's step, as noise does."""
+        """Whether its difference from the function shrinks in float64, as noise does."""
         error = self._error(self.runner.run(natively(FP64), code), self.runner.in_float64)
         return error <= SLACK * self.rtol * FP64.epsilon / self.arithmetic.format.epsilon
 
@@ -171,7 +201,7 @@ def _failure(result: Result, expected: Result) -> str:
 
 
 def _refusal(noise: Noise, correct: list[CorrectRun]) -> str:
-    """Say that the answer is lost, and whether the order of the sums is to blame."""
+    """Say how the answer is lost, and whether the order of the sums is to blame."""
     worst = max(correct, key=lambda run: run.error)
     if np.isinf(noise.seen).any():
         cause = _("In {format}, a correct run ({run}) overflows, gives NaN, fails or never ends.")
@@ -182,9 +212,8 @@ def _refusal(noise: Noise, correct: list[CorrectRun]) -> str:
         remedy = _("With exact sums it does well, so add in a wider accumulator.")
     else:
         remedy = _("Rewrite the formula, or use a wider format.")
-    verdict = _("This function has lost its answer, so no tolerance would make an honest test.")
     details = cause.format(format=noise.format.label, run=worst.name, error=brief(worst.error, 2))
-    return spaced(verdict) + spaced(details) + remedy
+    return spaced(details) + remedy
 
 
 def _notes(noise: Noise, atol: float, untried: int) -> Iterator[str]:

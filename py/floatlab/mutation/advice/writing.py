@@ -43,7 +43,9 @@ class Writer:
         checks = f"assert actual.shape == np.shape(expected)\n{assertion.replace('numpy.', 'np.')}"
         if expected.is_tuple:
             body.append(f"for part, wanted in zip({call}, expected, strict=True):")
-            checks = "actual = np.asarray(part, np.float64)\n" + checks.replace("expected", "wanted")
+            checks = "actual = np.asarray(part, np.float64)\n" + checks.replace(
+                "expected", "wanted"
+            )
             body.append(textwrap.indent(checks, "    "))
         else:
             body += [f"actual = np.asarray({call}, np.float64)", checks]
@@ -110,7 +112,8 @@ class Writer:
                 self._arrays[key := f"array{len(self._arrays) + 1}"] = np.asarray(value)
                 return f'data["{key}"]'
             if value.ndim:
-                return f"np.array({_nested(value)}{f', {dtype}' * (name_dtype or value.dtype != float)})"
+                option = f", {dtype}" if name_dtype or value.dtype != float else ""
+                return f"np.array({_nested(value)}{option})"
             return f"{dtype}({_nested(value)})" if name_dtype else _nested(value)
         if isinstance(value, float):
             return _nested(np.float64(value))
@@ -133,7 +136,11 @@ def _listed(items: list[str]) -> str:
     if len(line) < _WIDTH // 2 and "\n" not in line:
         return f"[{line}]"
     is_flat = not any("[" in item for item in items)
-    lines = textwrap.wrap(line + ",", _WIDTH - 8, break_on_hyphens=False) if is_flat else [f"{x}," for x in items]
+    lines = (
+        textwrap.wrap(line + ",", _WIDTH - 8, break_on_hyphens=False)
+        if is_flat
+        else [f"{x}," for x in items]
+    )
     return "[\n" + textwrap.indent("\n".join(lines), "    ") + "\n]"
 
 

@@ -8,8 +8,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NoReturn
 
-from floatlab.mutation.project import processes
 from floatlab.mutation.guard import remove
+from floatlab.mutation.project import processes
 from floatlab.mutation.project.worker import Worker
 
 caller, caller_id, folder = Connection(int(sys.argv[1])), int(sys.argv[2]), Path(sys.argv[3])

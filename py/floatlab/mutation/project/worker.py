@@ -12,9 +12,9 @@ from pathlib import Path
 
 from floatlab.errors import SetupError
 from floatlab.i18n import _
+from floatlab.mutation.guard import remove
 from floatlab.mutation.patches import Edit
 from floatlab.mutation.project import processes
-from floatlab.mutation.guard import remove
 from floatlab.mutation.project.isolation import Isolation
 from floatlab.mutation.project.landlock import Protection
 from floatlab.mutation.project.messages import (
