@@ -12,6 +12,7 @@ from floatlab.floats.tree_recovery import recover_tree
 if TYPE_CHECKING:
     from floatlab.apps.opening import app
     from floatlab.compare.asserting import assert_close
+    from floatlab.mutation.advice import suggest_test
     from floatlab.simulation.simulator import simulate
 
 __version__ = "0.4.0"
@@ -24,6 +25,7 @@ __all__ = [
     "recover_tree",
     "round_to",
     "simulate",
+    "suggest_test",
     "ulp_distance",
 ]
 
@@ -43,4 +45,8 @@ if not TYPE_CHECKING:
             from floatlab.simulation.simulator import simulate
 
             return simulate
+        if name == "suggest_test":
+            from floatlab.mutation.advice import suggest_test
+
+            return suggest_test
         raise AttributeError(f"module 'floatlab' has no attribute {name!r}")

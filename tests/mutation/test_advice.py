@@ -132,7 +132,7 @@ def test_results_near_0_get_an_atol_and_others_none():
     [
         ("one_pass", 3000 + X, "fp32", "Rewrite the formula"),
         ("one_pass", 1e9 + X, "fp64", "Rewrite the formula"),
-        ("one_pass", 300 + X, "fp16", "overflows"),
+        ("one_pass", 300 + X, "fp16", "it gives NaN"),
         ("growth", 1e-6, "fp32", "Rewrite the formula"),
         ("growth", 1e-20, "fp32", "Rewrite the formula"),  # float64 gives 0 too
         ("total", np.full(600, 0.1), "bf16", "wider accumulator"),
@@ -147,11 +147,15 @@ def test_a_function_that_has_lost_its_answer_gets_no_tolerance(name, x, format, 
         advice.save(tmp_path / "test_it.py")
 
 
+@pytest.mark.slow
 def test_the_remedies_work_and_a_partial_loss_is_noted():
     assert floatlab.suggest_test(layer("moments"), 3000 + X, format="fp32").rtol < 1e-5
     terms = np.full(600, 0.1)
     assert (
         floatlab.suggest_test(layer("total"), terms, format="bf16", accumulator="fp32").rtol < 0.03
+    )
+    assert (
+        "wider accumulator" in floatlab.suggest_test(layer("total"), terms, format="fp16").notes[0]
     )
     assert "over half" in floatlab.suggest_test(layer("growth"), 1e-4, format="fp32").notes[0]
 
@@ -175,6 +179,7 @@ def test_equivalent_mutants_are_told_from_those_below_the_noise():
     assert (8, "an epsilon is dropped") in titles(advice_on("norm", "fp64").caught)
 
 
+@pytest.mark.slow
 def test_mutants_that_crash_give_nan_or_never_end_are_caught_and_say_how():
     function = defined("""
         def f(x):
@@ -255,6 +260,7 @@ def test_under_pytest_the_test_passes_the_function_and_fails_just_the_caught_mut
         ("moments", [X.tolist()], {"format": "fp16"}),
         ("gelu", [X], {"format": "bf16", "mode": "stochastic", "seed": 5}),
         ("cubic", [1.7], {}),
+        ("growth", [np.full((2, 3), 0.7)], {"format": "tf32"}),
         ("product", [a, a[:2].T], {"format": "fp32"}),  # too long to write out
     ]
     versions, claimed = {}, {}
@@ -334,6 +340,7 @@ def test_a_function_that_cannot_be_advised_on_says_why(source, x, words, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_loop_that_ends_only_in_float64_has_lost_its_answer():
     function = defined("""
         def f(a):

@@ -15,7 +15,9 @@ from typing import Any
 from floatlab.simulation.frames import STORE
 
 
-class _Stores(ast.NodeTransformer):
+class Stores(ast.NodeTransformer):
+    """Passes each assigned value through `STORE`."""
+
     def visit_Assign(self, node: ast.Assign | ast.AugAssign | ast.AnnAssign | ast.NamedExpr) -> Any:
         self.generic_visit(node)
         if node.value is not None:
@@ -61,7 +63,7 @@ def _rewritten(source: str, file: str) -> dict[CodeType, CodeType]:
         before = list(nested_code(compile(tree, file, "exec", dont_inherit=True)))
     except (SyntaxError, ValueError):
         return {}
-    after = list(nested_code(compile(_Stores().visit(tree), file, "exec", dont_inherit=True)))
+    after = list(nested_code(compile(Stores().visit(tree), file, "exec", dont_inherit=True)))
     return dict(zip(before, after, strict=True)) if len(before) == len(after) else {}
 
 

@@ -6,12 +6,14 @@ Only their `def` statements run again, never the rest of their module.
 import __future__
 
 import ast
+import builtins
 import copy
 import inspect
 import linecache
 import textwrap
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
+from typing import cast
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from floatlab.i18n import _
 from floatlab.mutation.budget import STEP, Budget, compile_counted
 from floatlab.mutation.generator import generate_mutants
 from floatlab.mutation.patches import Mutant
+from floatlab.simulation.frames import STORE
+from floatlab.simulation.variables import Stores
 
 Function = Callable[..., object]
 
@@ -65,15 +69,18 @@ class Program:
         """The definitions as they stand in `source`, with their lines, and counting their steps."""
         definitions = _definitions(source)  # no mutant adds or removes one
         module = ast.Module([definitions[place] for place in sorted(self._places)], [])
-        return compile_counted(module, self.file, __future__.annotations.compiler_flag)
+        # `simulate` adds the stores itself only to code that is the same as its file.
+        return compile_counted(
+            Stores().visit(module), self.file, __future__.annotations.compiler_flag
+        )
 
     def loaded(self, code: CodeType, budget: Budget) -> Function:
         """The function from `compiled`. It has its own copy of any global array, list or dict."""
         outside = {name: _copy_of_data(value) for name, value in self.outside.items()}
         names = self.function.__globals__ | outside | {STEP: budget.step}
+        names["__builtins__"] = vars(builtins) | {STORE: lambda value: value}
         exec(code, names)
-        function: Function = names[self.name]
-        return function
+        return cast(Function, names[self.name])
 
     @property
     def _spans(self) -> list[range]:

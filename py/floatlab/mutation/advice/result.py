@@ -30,7 +30,7 @@ class MutantRun:
     diff: list[str]
     fate: str
     error: float
-    failure: str  # why its error is infinite, if it is
+    failure: str  # why no tolerance at all would pass it, if none would
 
     @property
     def title(self) -> str:

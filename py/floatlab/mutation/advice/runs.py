@@ -20,8 +20,8 @@ from floatlab.mutation.advice.program import Function, Program
 from floatlab.mutation.advice.restraint import GrowthBudget, without_effects
 from floatlab.mutation.budget import allowance
 from floatlab.mutation.runner import Outcome, attempt
-from floatlab.simulation import simulate
-from floatlab.simulation.errors import UnsupportedError
+from floatlab.simulation.frames import UnsupportedError
+from floatlab.simulation.simulator import simulate
 
 Way = Callable[[Function, list[object]], object]  # calls a function on inputs, in some arithmetic
 
@@ -49,9 +49,10 @@ class Arithmetic:
         return natively(self.format) if self.is_native else self.simulated("forward")
 
     def simulated(self, order: str, draw: int = 0, mode: str = "") -> Way:
-        seed = (self.seed + draw) % 2**64
-        options = {"accumulator": self.accumulator, "mode": mode or self.mode.name, "seed": seed}
-        return lambda function, inputs: simulate(function, self.format, order, **options)(*inputs)
+        seed, mode = (self.seed + draw) % 2**64, mode or self.mode.name
+        return lambda function, inputs: simulate(
+            function, self.format, order, accumulator=self.accumulator, mode=mode, seed=seed
+        )(*inputs)
 
     def correct_ways(self) -> list[tuple[str, str, Way]]:
         """Each has a kind and a name.
@@ -81,18 +82,16 @@ def in_high_precision(function: Function, inputs: list[object]) -> object:
     return simulate(function, FP64).trace(*inputs).exact
 
 
-def nudged(by: float, seed: int) -> Way:
-    """In float64, with each input value moved at random by up to `by` of itself."""
+def nudged(way: Way, by: float, seed: int) -> Way:
+    """That way, with each input value moved at random by up to `by` of itself."""
 
-    def call(function: Function, inputs: list[object]) -> object:
-        for at, x in enumerate(inputs):
-            if is_data(x):
-                inputs[at] = x * (
-                    1 + by * (2 * seeded.uniform(x.size, seed, at) - 1).reshape(x.shape)
-                )
-        return function(*inputs)
+    def moved(x: Array, stream: int) -> Array:
+        shifts = by * (2 * seeded.uniform(x.size, seed, stream) - 1)
+        return x * (1 + shifts.reshape(x.shape).astype(np.float64))
 
-    return call
+    return lambda function, inputs: way(
+        function, [moved(x, at) if is_data(x) else x for at, x in enumerate(inputs)]
+    )
 
 
 def is_data(value: object) -> TypeGuard[Array]:

@@ -1,7 +1,6 @@
 """Measures the correct runs, sets a tolerance above them, and tries it on each mutant."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from types import CodeType
 
@@ -13,10 +12,10 @@ from floatlab.errors import InputError
 from floatlab.floats import seeded
 from floatlab.floats.arrays import Array
 from floatlab.floats.closeness import isclose, narrower_format
-from floatlab.floats.formats import FORMATS, FP32, FP64, Format, format_named
+from floatlab.floats.formats import FP16, FP32, FP64, Format, format_named
 from floatlab.floats.modes import mode_named
-from floatlab.floats.text import brief
-from floatlab.i18n import _, spaced
+from floatlab.i18n import _
+from floatlab.mutation.advice import words
 from floatlab.mutation.advice.noise import RULE, SLACK, Noise, gaps, least_rtol
 from floatlab.mutation.advice.program import Program
 from floatlab.mutation.advice.result import (
@@ -36,14 +35,13 @@ from floatlab.mutation.advice.runs import (
     nudged,
     rounded_input,
 )
-from floatlab.mutation.advice.writing import Writer
+from floatlab.mutation.advice.writing import Writer, as_written
 from floatlab.mutation.generator.numerical import does_not_apply
 from floatlab.mutation.patches import Mutant
-from floatlab.mutation.runner import HANG
 
 _MOST_TRACED = 4096  # input values; for more, float64 is the truth of the narrower formats
 _TRACED_EPSILON = 1e-45
-_NUDGES = 8
+_NUDGES, _LEAST_NUDGE = 8, 2.0**-44  # float64 must be able to hold a nudge
 
 
 def suggest_test(
@@ -61,8 +59,11 @@ def suggest_test(
     their steps, and may not change files. Raises InputError if the function has no source, fails,
     is not repeatable, or cannot be simulated.
     """
-    options = {"format": format, "accumulator": accumulator}
-    return finish(suggestion_steps(function, *inputs, **options, mode=mode, seed=seed))
+    return finish(
+        suggestion_steps(
+            function, *inputs, format=format, accumulator=accumulator, mode=mode, seed=seed
+        )
+    )
 
 
 def suggestion_steps(
@@ -80,19 +81,22 @@ def suggestion_steps(
     program = Program(function)
     runner = Runner(program, [rounded_input(x, format) for x in inputs])
     yield 0.0
-    is_traced = format.fraction_bits > FP32.fraction_bits or runner.input_size <= _MOST_TRACED
+    is_traced = _is_wide(format) or runner.input_size <= _MOST_TRACED
     expected = runner.checked(in_high_precision) if is_traced else runner.in_float64
     if not np.isfinite(values := expected.values).any():
         message = _("{name} returns no finite number for these inputs, so there is nothing to test")
         raise InputError(message.format(name=program.name))
 
-    ways, apart = arithmetic.correct_ways(), []
+    ways = arithmetic.correct_ways()
+    apart: list[Array] = []
+    failures: list[str] = []
     for _kind, _name, way in ways:
         yield 0.7 * len(apart) / len(ways)
         if (result := runner.run(way)).unsupported:
             raise result.unsupported
         apart.append(_gaps_of(result, expected))
-    sensitivity = yield from subtask(_sensitivity(runner, arithmetic), 0.7, 0.05)
+        failures.append(words.failure(result, expected))
+    sensitivity = yield from subtask(_sensitivity(runner, arithmetic, expected), 0.7, 0.05)
     epsilon = _TRACED_EPSILON if is_traced else FP64.epsilon
     noise = Noise(format, values, epsilon, np.max(apart, axis=0), sensitivity, runner.input_size)
     size = 0.0 if noise.is_answer_lost else noise.best_size()
@@ -101,37 +105,27 @@ def suggestion_steps(
         for (kind, name, _way), each in zip(ways, apart, strict=True)
     ]
     if noise.is_answer_lost:
-        return Advice(program.name, format.name, correct, refusal=_refusal(noise, correct))
+        refusal = words.refusal(noise, correct, failures)
+        return Advice(program.name, format.name, correct, refusal=refusal)
 
     rtol = rtol_above(noise.level(size))
-    test = _Test(runner, arithmetic, expected, rtol, size)
-    mutants = [mutant for mutant in program.mutants() if not _widens(mutant, format)]
-    tried, untried = [], 0
-    for done, mutant in enumerate(mutants):
-        yield 0.75 + 0.25 * done / len(mutants)
-        code = program.compiled(mutant.source)
-        result = runner.run(arithmetic.as_tested, code)
-        if result.refused or result.unsupported:
-            untried += 1
-        elif not does_not_apply(mutant, [result.outcome]):
-            tried.append(test.judge(mutant, code, result))
-    writer, notes = Writer(program, arithmetic), list(_notes(noise, test.atol, untried))
-    text = writer.test(runner.inputs, expected, rtol, test.atol)
+    test = _Test(runner, arithmetic, as_written(expected, format), rtol, size)
+    mutants, untried = yield from subtask(test.try_mutants(), 0.75, 0.25)
+    notes = list(words.notes(noise, correct, size, test.atol))
+    if untried:
+        message = _("Mutants left out, since they change a file or cannot be simulated: {n}.")
+        notes.append(message.format(n=untried))
+    writer = Writer(program, arithmetic)
+    text = writer.test(runner.inputs, test.expected, rtol, test.atol)
     return Advice(
-        program.name,
-        format.name,
-        correct,
-        tried,
-        rtol,
-        test.atol,
-        text,
-        notes=notes,
-        data=writer.data(),
+        program.name, format.name, correct, mutants, rtol, test.atol, text, "", notes, writer.data()
     )
 
 
 @dataclass(frozen=True)
 class _Test:
+    """The suggested test, which judges a mutant just as its text will."""
+
     runner: Runner
     arithmetic: Arithmetic
     expected: Result
@@ -142,7 +136,21 @@ class _Test:
     def atol(self) -> float:
         return atol_for(self.rtol, self.size)
 
-    def judge(self, mutant: Mutant, code: CodeType, result: Result) -> MutantRun:
+    def try_mutants(self) -> Work[tuple[list[MutantRun], int]]:
+        """Return those that were tried, and the number that could not be."""
+        program, tried, untried = self.runner.program, [], 0
+        mutants = [each for each in program.mutants() if not _widens(each, self.arithmetic)]
+        for done, mutant in enumerate(mutants):
+            yield done / len(mutants)
+            code = program.compiled(mutant.source)
+            result = self.runner.run(self.arithmetic.as_tested, code)
+            if result.refused or result.unsupported:
+                untried += 1
+            elif not does_not_apply(mutant, [result.outcome]):
+                tried.append(self._judge(mutant, code, result))
+        return tried, untried
+
+    def _judge(self, mutant: Mutant, code: CodeType, result: Result) -> MutantRun:
         error = self._error(result, self.expected)
         passes = (
             error < math.inf
@@ -151,7 +159,7 @@ class _Test:
             ).all()
         )
         fate = CAUGHT if not passes else EQUIVALENT if self._is_equivalent(code) else HIDDEN
-        failure = _failure(result, self.expected) if error == math.inf else ""
+        failure = words.failure(result, self.expected)
         return MutantRun(
             mutant.name, mutant.line, mutant.summary, mutant.diff, fate, error, failure
         )
@@ -171,66 +179,25 @@ def _gaps_of(result: Result, expected: Result) -> Array:
     return gaps(result.values, expected.values)
 
 
-def _sensitivity(runner: Runner, arithmetic: Arithmetic) -> Work[Array]:
-    moved = np.zeros_like(runner.in_float64.values)
+def _sensitivity(runner: Runner, arithmetic: Arithmetic, expected: Result) -> Work[Array]:
+    """How far each value of the result moves when the inputs move by a step of the format."""
+    format, way, usual = arithmetic.format, natively(FP64), runner.in_float64
+    if _is_wide(format):  # the noise of float64 would pass for sensitivity
+        way, usual = in_high_precision, expected
+    by, moved = max(format.epsilon, _LEAST_NUDGE), np.zeros_like(expected.values)
     for n in range(_NUDGES):
         yield n / _NUDGES
-        result = runner.run(nudged(arithmetic.format.epsilon, (arithmetic.seed + n) % 2**64))
-        apart = _gaps_of(result, runner.in_float64)
+        apart = _gaps_of(runner.run(nudged(way, by, (arithmetic.seed + n) % 2**64)), usual)
         moved = np.maximum(moved, np.where(np.isinf(apart), 0.0, apart))
-    return moved
+    return moved * (format.epsilon / by)
 
 
-def _widens(mutant: Mutant, format: Format) -> bool:
-    """Whether it adds in float32 or float16, though the data is no wider. That is no bug."""
+def _is_wide(format: Format) -> bool:
+    return format.fraction_bits > FP32.fraction_bits
+
+
+def _widens(mutant: Mutant, arithmetic: Arithmetic) -> bool:
+    """Whether it adds in float32 or float16, though the sums had no more digits. That is no bug."""
     new = mutant.edits[0][2] if mutant.kind == "accumulator" else ""
-    wider = (each for each in FORMATS.values() if each.holds(format))
-    return any(f'"{each.dtype}"' in new for each in wider)
-
-
-def _failure(result: Result, expected: Result) -> str:
-    if result.outcome.kind == HANG:
-        return _("it never ends")
-    if result.outcome.failed:
-        return result.outcome.message or "AssertionError"
-    if result.shapes != expected.shapes:
-        return _("its result has another shape")
-    if np.isinf(gaps(result.values, expected.values)).any():
-        return _("it has a NaN or an infinity in another place")
-    return _("it misses an exact 0")
-
-
-def _refusal(noise: Noise, correct: list[CorrectRun]) -> str:
-    """Say how the answer is lost, and whether the order of the sums is to blame."""
-    worst = max(correct, key=lambda run: run.error)
-    if np.isinf(noise.seen).any():
-        cause = _("In {format}, a correct run ({run}) overflows, gives NaN, fails or never ends.")
-    else:
-        cause = _("In {format}, a correct run ({run}) is off by {error} times the true value.")
-    summed_exactly = next(run for run in correct if run.name == "exact")
-    if summed_exactly.error < noise.most_relative / 4 and worst.kind == "order":
-        remedy = _("With exact sums it does well, so add in a wider accumulator.")
-    else:
-        remedy = _("Rewrite the formula, or use a wider format.")
-    details = cause.format(format=noise.format.label, run=worst.name, error=brief(worst.error, 2))
-    return spaced(details) + remedy
-
-
-def _notes(noise: Noise, atol: float, untried: int) -> Iterator[str]:
-    count = noise.expected.size
-    if (near_zero := np.count_nonzero((noise.sizes <= atol) & (noise.bounds > 0))) == count:
-        yield _(
-            "The result is within atol of 0, so a function that returned 0 would pass too. "
-            "Add a test on other inputs."
-        )
-    elif near_zero:
-        message = _("Values within atol of 0, whose digits are not tested: {n} of {count}.")
-        yield message.format(n=near_zero, count=count)
-    if noise.unexplained.max(where=noise.sizes > atol, initial=0) > math.sqrt(noise.format.epsilon):
-        yield _(
-            "The formula loses over half of the format's digits, which these inputs do not "
-            "explain. A more stable one could have a tighter test."
-        )
-    if untried:
-        message = _("Mutants left out, since they change a file or cannot be simulated: {n}.")
-        yield message.format(n=untried)
+    bits = (arithmetic.accumulator or arithmetic.format).fraction_bits
+    return any(f'"{each.dtype}"' in new for each in (FP32, FP16) if each.fraction_bits >= bits)

@@ -3,15 +3,19 @@
 import ast
 import base64
 import io
+import math
 import sys
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from types import ModuleType
 
 import numpy as np
 
-from floatlab.floats.arrays import Array
+from floatlab.floats.arrays import Array, same_bits
+from floatlab.floats.formats import Format
 from floatlab.floats.modes import NEAREST
+from floatlab.floats.rounding import round_to
 from floatlab.floats.text import compact
 from floatlab.i18n import _
 from floatlab.mutation.advice.noise import RULE
@@ -19,8 +23,19 @@ from floatlab.mutation.advice.program import Program
 from floatlab.mutation.advice.runs import Arithmetic, Result, is_data
 
 MOST_WRITTEN = 1000  # values of one array; a longer one goes to a file
-_WIDTH = 88
+_WIDTH, _ALL_DIGITS = 88, 17
 _OUR_NAMES = ("np", "floatlab", "actual", "expected", "data", "simulated", "part", "wanted", "Path")
+
+
+def as_written(expected: Result, format: Format) -> Result:
+    """The expected values as the test holds them: with three more digits than the format has."""
+    digits = min(3 + math.ceil(-math.log10(format.epsilon)), _ALL_DIGITS)
+    parts = [x if x.size > MOST_WRITTEN else _shortened(x, digits) for x in expected.parts]
+    return replace(expected, parts=parts)
+
+
+def _shortened(values: Array, digits: int) -> Array:
+    return np.reshape([float(f"{x:.{digits}g}") for x in values.ravel()], values.shape)
 
 
 class Writer:
@@ -90,7 +105,11 @@ class Writer:
         format = self.arithmetic.format
         if self.arithmetic.is_native:
             return self._literal(value.astype(format.dtype), name_dtype=True)
-        return self._literal(value)
+        if value.size > MOST_WRITTEN:
+            return self._literal(value)
+        short = (_shortened(value, digits) for digits in range(1, _ALL_DIGITS + 1))
+        fewest = next(x for x in short if same_bits(round_to(x, format), value).all())
+        return f'floatlab.round_to({self._literal(fewest)}, "{format.name}")'
 
     def _simulation(self) -> str:
         self._imports.add("import floatlab")
@@ -113,6 +132,8 @@ class Writer:
                 return f'data["{key}"]'
             if value.ndim:
                 option = f", {dtype}" if name_dtype or value.dtype != float else ""
+                if value.size > 4 and (value == value.flat[0]).all() and value.flat[0]:
+                    return f"np.full({value.shape}, {_nested(value.flat[0])}{option})"
                 return f"np.array({_nested(value)}{option})"
             return f"{dtype}({_nested(value)})" if name_dtype else _nested(value)
         if isinstance(value, float):
