@@ -25,6 +25,7 @@ export function loadScript(name) {
   if (!scripts.has(name)) {
     const source = download(`${name}.bin`, (response) => response.text());
     // The page's policy allows eval, which BokehJS needs itself, and no script from a blob.
+    // oxlint-disable-next-line no-eval
     const loaded = Promise.all([source, lastScript]).then(([text]) => void globalThis.eval(`${text}\n//# sourceURL=${asset(name)}`));
     scripts.set(name, (lastScript = loaded));
     loaded.catch(() => {

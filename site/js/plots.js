@@ -99,7 +99,7 @@ function wire(view) {
   el.addEventListener("pointerdown", (event) => (pressed = event));
   el.addEventListener("pointermove", (event) => {
     highlight(figure, nearest(view, event, "series", "Text"));
-    if (slot().dataset.onPoint) surface.style.cursor = nearest(view, event, "key") == null ? "" : "pointer";
+    if (slot().dataset.onPoint) surface.style.cursor = nearest(view, event, "key") === undefined ? "" : "pointer";
   });
   el.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || highlight(figure));
   el.addEventListener("click", (event) => {
@@ -107,7 +107,7 @@ function wire(view) {
     if (pressed?.pointerType === "touch") hoverAt(surface, event);
     const [{ sx, sy }, { x_scale, y_scale, bbox }] = [placeOf(view, event), view.frame];
     const key = nearest(view, event, "key");
-    if (key != null && slot().dataset.onPoint) act(slot().dataset.onPoint, key);
+    if (key !== undefined && slot().dataset.onPoint) act(slot().dataset.onPoint, key);
     else if (bbox.contains(sx, sy)) act(slot().dataset.onClick, [x_scale.invert(sx), y_scale.invert(sy)]);
   });
 

@@ -47,7 +47,10 @@ function arrive() {
   readAddress();
   if (!shown?.slide || location.hash) return;
   const { link } = demos()[shown.slide - 1].dataset;
-  if (link) history.replaceState(null, "", link), send("link", link);
+  if (link) {
+    history.replaceState(null, "", link);
+    send("link", link);
+  }
   if (shown.answered) press();
 }
 

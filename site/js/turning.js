@@ -24,7 +24,10 @@ export async function turnTo(address, { push, leave }) {
   const offset = translates && partTop();
   if (push) history.pushState({ own: translates }, "", translates ? address.split("#")[0] + location.hash : address);
   shown = location.pathname;
-  for (const old of document.querySelectorAll("link[data-page]")) old === page.style ? (old.media = "all") : old.remove();
+  for (const old of document.querySelectorAll("link[data-page]")) {
+    if (old === page.style) old.media = "all";
+    else old.remove();
+  }
   for (const part of ["title", "#config", "meta[name=description]", "body"]) document.querySelector(part).replaceWith(page.querySelector(part));
   document.querySelector("noscript").remove(); // it was parsed as if there were no scripts
   document.documentElement.lang = page.documentElement.lang;
@@ -49,4 +52,4 @@ async function fetchPage(address) {
 }
 
 const icon = document.querySelector("link[rel=icon]");
-icon.href = icon.href; // it must not move with the address
+icon.setAttribute("href", icon.href); // it must not move with the address

@@ -35,9 +35,16 @@ const remove = (snapshot) => snapshot?.shown.then((removeView) => removeView && 
 export const showViews = (scope) => Promise.all(slotsIn(scope).map(show));
 
 function update() {
-  for (const [slot, snapshot] of snapshots) if (!slot.isConnected) remove(snapshot), snapshots.delete(slot);
+  for (const [slot, snapshot] of snapshots) {
+    if (slot.isConnected) continue;
+    remove(snapshot);
+    snapshots.delete(slot);
+  }
   observer.disconnect();
-  for (const slot of slotsIn(document.body)) slot.dataset.snapshot ? observer.observe(slot) : show(slot);
+  for (const slot of slotsIn(document.body)) {
+    if (slot.dataset.snapshot) observer.observe(slot);
+    else show(slot);
+  }
 }
 
 export async function showLiveViews(figures) {
