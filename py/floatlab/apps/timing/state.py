@@ -7,7 +7,7 @@ import param
 
 from floatlab.apps.kit.fields import counter, field, one_of, optional, whole_number
 from floatlab.apps.kit.state import State
-from floatlab.experiments.paired.protocol import measure_steps
+from floatlab.experiments.paired.protocol import time_pairs
 from floatlab.timing import WARM_UPS
 from floatlab.timing.conclusion import Conclusion
 from floatlab.timing.record import MAX_PAIRS, TimingRecord
@@ -81,7 +81,7 @@ class TimingState(State):
 
     def measure_a_pair(self) -> float:
         """Gives the fraction done. The page holds the run, so that new input does not end it."""
-        run, self.under_way = self.under_way or measure_steps(self.xp, self.waiting[0]), None
+        run, self.under_way = self.under_way or time_pairs(self.xp, self.waiting[0]), None
         try:
             done = next(run)
         except StopIteration as finished:

@@ -29,7 +29,7 @@ def measure(
     xp: Namespace = np, sins: frozenset[str] = frozenset(), pairs: int = PAIRS
 ) -> TimingRecord:
     """Time the decoder with and without its cache, and return the raw record."""
-    run = measure_steps(xp, sins, pairs)
+    run = time_pairs(xp, sins, pairs)
     while True:
         try:
             next(run)
@@ -38,7 +38,7 @@ def measure(
             return record
 
 
-def measure_steps(
+def time_pairs(
     xp: Namespace, sins: frozenset[str], pairs: int = PAIRS
 ) -> Generator[float, None, TimingRecord]:
     """`measure`, yielding the fraction done between pairs, so that each pair runs back to back."""
