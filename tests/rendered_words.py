@@ -24,7 +24,7 @@ CODE = {"code", "pre", "samp", "textarea", "script"}
 MODEL_TEXT = {"written", "letters", "prompt"}  # classes
 NAMES = """
     floatlab Python NumPy CuPy CUDA runtime driver NVIDIA H100 HBM3 CPU GPU SIMD JSON ASCII base64
-    PyTorch Worker Tab Esc hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
+    PyTorch Worker Tab Esc Ctrl hyperfine pytest-benchmark llama-bench google flan-t5-base Welch
     NaN nan inf ULP rtol atol max dtype float32 float64 math.isclose cupy.sum ms GB tok token
     P50 P95 P99 L2 RMS KL KV Top-1 logit logprob logprobs top_logprobs true softmax sigmoid tanh
     epsilon delta n-gram actual expected engine.py tests.py feed recur attend route mix_experts
