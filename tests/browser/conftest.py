@@ -81,15 +81,16 @@ class Tab:
         self.context.route("**/worker.js", lambda route: route.fulfill(**empty))
 
     def hold_python_back(self):
-        """Gives the function that lets it arrive."""
-        held = []
-        self.context.route("**/packages.bin", lambda route: held.append(route))
+        """Gives the function that lets it arrive, in the page's worker and in the sandbox."""
+        held, released = [], []
+        self.context.route(
+            "**/packages.bin", lambda route: route.continue_() if released else held.append(route)
+        )
 
         def release():
-            for _wait in range(600):
-                if not held:
-                    self.page.wait_for_timeout(50)
-            held[0].continue_()
+            released.append(True)
+            for route in held:
+                route.continue_()
 
         return release
 

@@ -78,7 +78,6 @@ def test_it_waits_for_python_and_keeps_what_was_typed_and_where(tab):
     tab.keyboard.type("b")
     editor.expect_text("# abc")
     tab.settle()
-    tab.context.unroute("**/packages.bin")
     tab.reload()
     editor.expect_text("# abc")
 
