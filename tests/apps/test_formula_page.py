@@ -249,5 +249,6 @@ def test_the_code_prints_what_the_page_shows(capsys):
     page = opened("formula", "preset=updates&seed=3&at=0.002&accumulator=fp32")
     exec(html.unescape(re.search("<code>(.*?)</code>", drawn(page, "formula_code"), re.S)[1]), {})
     printed = [line.split()[0] for line in capsys.readouterr().out.splitlines() if line[0] != " "]
-    shown = re.findall('class="result">= ([^<]*)', drawn(page, "editors"))
+    shown = re.findall('class="result">= (.*?)</p>', drawn(page, "editors"))
+    shown = [re.sub("</?mark>", "", each) for each in shown]
     assert [f"{float(each):.3g}" for each in printed] == shown

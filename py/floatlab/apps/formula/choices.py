@@ -8,7 +8,7 @@ from floatlab.apps.formula.state import FormulaState
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.editor import Annotation, code_editor
 from floatlab.apps.kit.links import fits_link, fragment_of
-from floatlab.apps.kit.markup import fold, join, note, tag
+from floatlab.apps.kit.markup import fold, join, note, say, tag
 from floatlab.apps.kit.section import Section, figure
 from floatlab.floats.formats import NAMED_FORMATS
 from floatlab.floats.modes import MODES
@@ -65,7 +65,7 @@ class Choices(Section):
             text,
             rows=3,
             annotations=[Annotation(problem.line, str(problem))] if problem else [],
-            hint=join(_("numbers, lists, or normal(n)")),
+            hint=say(_("numbers, lists, or {call}"), call=tag("code", "normal(n)")),
             eager=True,
         )
 
@@ -78,6 +78,7 @@ class Choices(Section):
             tag("option", name, value=name, selected=name == sweep.name)
             for name in state.parsed_inputs.numbers
         )
+        shown = brief(state.swept_value, 7)
         slider = tag(
             "input",
             type="range",
@@ -85,7 +86,7 @@ class Choices(Section):
             min=0,
             max=len(sweep.points) - 1,
             value=sweep.nearest_point(state.swept_value),
-            aria_valuetext=brief(state.swept_value, 7),
+            aria_valuetext=shown,
         )
         ends = (
             ui.labelled(
@@ -97,14 +98,13 @@ class Choices(Section):
             for name, label, end in (("low", _("From"), sweep.low), ("high", _("To"), sweep.high))
         )
         label = _("{name} = {value}. Slide, or click the plot")
-        return ui.row(
-            ui.labelled(_("Vary"), tag("select", names, name="vary")),
-            *ends,
-            ui.labelled(
-                label.format(name=sweep.name, value=brief(state.swept_value, 7)),
-                slider,
-                kind="wide",
+        return join(
+            ui.row(
+                ui.labelled(
+                    say(label, name=tag("code", sweep.name), value=shown), slider, kind="wide along"
+                )
             ),
+            ui.row(ui.labelled(_("Vary"), tag("select", names, name="vary")), *ends),
         )
 
     @figure("entries", "shelf", "is_held", "is_stored")

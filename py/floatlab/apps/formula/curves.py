@@ -14,7 +14,10 @@ from floatlab.experiments.formulas.sweep import Sweep
 from floatlab.floats.formats import Format
 from floatlab.i18n import _
 
-_TOP = 30  # larger errors, infinities and NaN are drawn here
+Errors = Mapping[str, Sequence[float | None]]  # by side
+
+_MARKERS = {"a": "circle", "b": "diamond"}
+_TOP = 100  # larger errors, infinities and NaN are drawn here
 
 
 class ErrorPlot(Plot):
@@ -22,6 +25,7 @@ class ErrorPlot(Plot):
 
     def __init__(self, x: AxisType = "linear") -> None:
         super().__init__(x=x, y="log")
+        self.figure.min_border_left, self.figure.min_border_right = 48, 20
         self.bands = Bands(self)
         self.rules = Lines(self, "rules")
         self.curves = Lines(self, "curves")
@@ -32,12 +36,13 @@ class ErrorPlot(Plot):
         )  # fmt: skip
         self.present = Dots(self, "present", tint=Field("tint"), fill="card", size=11)
         self.notes = Labels(self, "notes")
+        self.names = Labels(self, "names")
 
     def update(
         self,
         sweep: Sweep,
         format: Format,
-        errors: Mapping[str, Sequence[float | None]],
+        errors: Errors,
         value: float,
         present: Mapping[str, float],
     ) -> Markup:
@@ -58,7 +63,7 @@ class ErrorPlot(Plot):
         self.rules.show(guides + [Line(value, [0, _TOP], "faint", 1.25)] * is_shown)
         self.notes.show(
             [
-                Label(left, _TOP**0.4, _("no digit is right"), "loss", dx=4, dy=0),
+                Label(left, _TOP**0.5, _("no digit is right"), "loss", dx=4, dy=0),
                 Label(right, rounding, _("one rounding"), dx=-4, dy=11),
             ]
         )
@@ -71,6 +76,7 @@ class ErrorPlot(Plot):
             for side, curve in errors.items()
         )
         self._show_points(xs, errors)
+        self._show_names(xs, errors)
         return self.markup(
             _("The relative error of both formulas, as {name} varies").format(name=sweep.name),
             [
@@ -80,13 +86,23 @@ class ErrorPlot(Plot):
             ],
             x_label=sweep.name,
             y_label=_("relative error"),
+            kind="tall",
             on_click="pick",
             on_point="point",
         )
 
-    def _show_points(
-        self, xs: Mapping[str, list[float]], errors: Mapping[str, Sequence[float | None]]
-    ) -> None:
+    def _show_names(self, xs: Mapping[str, list[float]], errors: Errors) -> None:
+        """At the curves' ends, pushed apart if those are close."""
+        ends = {side: _heights(curve)[-1] for side, curve in errors.items() if curve}
+        ends = {side: y for side, y in ends.items() if not math.isnan(y)}
+        rising = sorted(ends, key=ends.__getitem__)
+        is_crowded = len(ends) == 2 and np.ptp(self.y.fraction(list(ends.values()))) < 0.06
+        self.names.show(
+            Label(xs[side][-1], ends[side], side.upper(), side, True, 8, dy, "left", side.upper())
+            for side, dy in zip(rising, (9, -4) if is_crowded else (0, 0), strict=False)
+        )
+
+    def _show_points(self, xs: Mapping[str, list[float]], errors: Errors) -> None:
         points = [
             (side, place, error)
             for side, curve in errors.items()
@@ -101,7 +117,7 @@ class ErrorPlot(Plot):
             key=[place for _side, place, _error in points],
             tint=[side for side, _place, _error in points],
             series=[side.upper() for side, _place, _error in points],
-            size=[5 if side == "a" else 6.5 for side, _place, _error in points],
+            size=[5 if side == "a" else 8 for side, _place, _error in points],
             marker=[_MARKERS[side] for side, _place, _error in points],
         )
 
@@ -109,9 +125,6 @@ class ErrorPlot(Plot):
 class LogErrorPlot(ErrorPlot):
     def __init__(self) -> None:
         super().__init__(x="log")
-
-
-_MARKERS = {"a": "circle", "b": "diamond"}
 
 
 def _heights(errors: Sequence[float | None]) -> list[float]:

@@ -11,7 +11,6 @@ from floatlab.apps.formula.state import SETUP, SWEPT, FormulaState
 from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.editor import Annotation, code_editor, line_link
 from floatlab.apps.kit.markup import code_block, join, note, say, sentence, tag, unseen
-from floatlab.apps.kit.plots import legend
 from floatlab.apps.kit.sandbox import Report
 from floatlab.apps.kit.section import Section, Slow, figure
 from floatlab.apps.kit.views import Views
@@ -134,7 +133,6 @@ class Lab(Section):
         is_cut = run and run.stopped and any(len(errors[side]) < POINTS for side in present)
         return join(
             plot.update(sweep, state.format, errors, state.swept_value, present),
-            legend(("●", "a", "A"), ("◆", "b", "B")),
             raises
             and note(_("A gap is where the formula raises an error. Click there to see it.")),
             _with_button(note(_("The plot is unfinished."), run.why_stopped()), _("Go on"), "retry")
@@ -152,5 +150,5 @@ class Lab(Section):
 
 
 def _with_button(told: Markup, label: str, action: str) -> Markup:
-    kind = None if action == "halt" else "primary"
-    return tag("div", told, ui.button(label, action, class_=kind), class_="with-button")
+    button = ui.button(label, action, class_=action != "halt" and "primary")
+    return tag("div", told, button, class_=f"with-button {action}")

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Mapping
+from os.path import commonprefix
 
 from markupsafe import Markup
 
 from floatlab.apps.kit.editor import Annotation, line_link
-from floatlab.apps.kit.markup import about, minus, say, sentence, tag, tinted
+from floatlab.apps.kit.markup import about, join, minus, note, say, sentence, tag, tinted
 from floatlab.experiments.formulas.readings import (
     LineReading,
     Reading,
@@ -66,28 +67,17 @@ def _remark(line: LineReading, format: Format) -> str:
 def result_line(reading: Reading, format: Format) -> Markup:
     """The result beside the exact one, and a pip for each of the format's digits."""
     result, total = reading["result"], digits_of(format)
-    right = total - digits_lost(reading["error"], format)
+    count, right = result["count"], total - digits_lost(reading["error"], format)
     pips = (tag("i", class_=None if n < right else "lost") for n in range(total))
-    exact = tinted(_shown(result["exact"], format), "truth")
-    many = _("exact: {exact}, for the worst of {n:,} numbers")
-    return tag(
-        "div",
-        tag("p", "= ", _shown(result["value"], format), class_="result"),
-        tag(
-            "p",
-            tag("span", pips, class_="pips", aria_hidden="true"),
-            _("digits right: {right} of {total}").format(right=right, total=total),
-            class_="digits",
-        ),
-        tag(
-            "p",
-            say(
-                _("exact: {exact}") if result["count"] == 1 else many,
-                exact=exact,
-                n=result["count"],
-            ),
-            class_="note",
-        ),
+    value, exact = (_shown(x, format) for x in (result["value"], result["exact"]))
+    same = len(commonprefix([value, exact]))  # noqa: RUF071
+    many = _("exact: {exact} (worst of {n:,})")
+    truth = say(_("exact: {exact}") if count == 1 else many, exact=tinted(exact, "truth"), n=count)
+    digits = _("digits right: {right} of {total}").format(right=right, total=total)
+    return join(
+        tag("p", "= ", value[:same], value[same:] and tag("mark", value[same:]), class_="result"),
+        note(truth),
+        tag("p", tag("span", pips, class_="pips", aria_hidden="true"), digits, class_="digits"),
     )
 
 
@@ -154,8 +144,8 @@ def _blame(side: str, reading: Reading, format: Format) -> Markup:
         )
     elif "cancellation" in events:
         message = _(
-            "{name} loses its digits at {line}, by cancellation: two nearly equal numbers leave "
-            "only {exact}, so their small rounding errors are now a large share of it."
+            "{name} loses its digits at {line}, by cancellation: nearly equal numbers are "
+            "subtracted, so the digits that they share vanish and their rounding errors remain."
         )
     elif "absorption" in events:
         message = _(
@@ -163,13 +153,16 @@ def _blame(side: str, reading: Reading, format: Format) -> Markup:
             "total that {format} rounds the sum back to what it was."
         )
     else:
-        message = _("{name} loses the most at {line}, which gives {value} where {exact} is right.")
+        message = _(
+            "{name} loses the most at {line}, which gives {value} in place of {exact}: errors pile "
+            "up or are magnified there."
+        )
     return say(
         message,
         name=name_of(side),
         line=_link(side, line["number"]),
         value=_shown(line["value"], format),
-        exact=about(line["exact"]),
+        exact=_shown(line["exact"], format),
         format=format.label,
         largest=about(format.largest),
         smallest=about(format.smallest_normal, 2),

@@ -80,7 +80,10 @@ def trace(case: Case) -> Trace:
         mode=case.mode,
         seed=case.seed,
     )
-    return simulated.trace(*arguments)
+    if "print" in case.source:  # a trace may run the formula again, and would print it all twice
+        simulated(*arguments)
+    with redirect_stdout(io.StringIO()):
+        return simulated.trace(*arguments)
 
 
 def read(case: Case) -> Reading:
