@@ -63,7 +63,7 @@ class Choices(Section):
             "edit:inputs",
             _("Inputs"),
             text,
-            rows=3,
+            rows=min(max(text.count("\n") + 1 + bool(problem), 2), 8),
             annotations=[Annotation(problem.line, str(problem))] if problem else [],
             hint=say(_("numbers, lists, or {call}"), call=tag("code", "normal(n)")),
             eager=True,

@@ -17,7 +17,7 @@ from floatlab.i18n import _
 Errors = Mapping[str, Sequence[float | None]]  # by side
 
 _MARKERS = {"a": "circle", "b": "diamond"}
-_TOP = 100  # larger errors, infinities and NaN are drawn here
+_HIGHEST, _TOP = 30, 80  # larger errors, infinities and NaN are drawn at the first, below the edge
 
 
 class ErrorPlot(Plot):
@@ -61,12 +61,7 @@ class ErrorPlot(Plot):
         self.bands.show([Band([left, right], 1, _TOP, "loss", 0.07)])
         guides = [Line([left, right], rounding, "muted", 1, dashed=True)]
         self.rules.show(guides + [Line(value, [0, _TOP], "faint", 1.25)] * is_shown)
-        self.notes.show(
-            [
-                Label(left, _TOP**0.5, _("no digit is right"), "loss", dx=4, dy=0),
-                Label(right, rounding, _("one rounding"), dx=-4, dy=11),
-            ]
-        )
+        self.notes.show([Label(left, 4, _("no digit is right"), "loss", dx=4, dy=0)])
         sides = list(present) if is_shown else []
         self.present.show(value, _heights([present[side] for side in sides]), tint=sides)
 
@@ -85,7 +80,7 @@ class ErrorPlot(Plot):
                 if curve
             ],
             x_label=sweep.name,
-            y_label=_("relative error"),
+            y_label=_("relative error (dashed: that of one rounding)"),
             kind="tall",
             on_click="pick",
             on_point="point",
@@ -128,5 +123,5 @@ class LogErrorPlot(ErrorPlot):
 
 
 def _heights(errors: Sequence[float | None]) -> list[float]:
-    """A NaN is as wrong as can be. A formula that raised leaves a gap."""
-    return [math.nan if x is None else math.inf if math.isnan(x) else x for x in errors]
+    """An error of NaN is drawn highest. A formula that raised leaves a gap."""
+    return [math.nan if x is None else x if x < _HIGHEST else _HIGHEST for x in errors]

@@ -35,7 +35,7 @@ def annotations(reading: Reading, format: Format, is_worse: bool) -> list[Annota
     return [
         Annotation(
             line["number"],
-            _value(line, format),
+            "".join(_among(_shown(line["value"], format), line)),
             "culprit" if is_worse and line["number"] == reading["guilty"] else "value",
             _remark(line, format),
         )
@@ -44,9 +44,12 @@ def annotations(reading: Reading, format: Format, is_worse: bool) -> list[Annota
     ]
 
 
-def _value(sample: Sample, format: Format) -> str:
-    text = _shown(sample["value"], format)
-    return text if sample["count"] == 1 else f"[{text}, …]"
+def _among(text: str, sample: Sample) -> list[str]:
+    """The text of a sample, with dots for the rest of its array."""
+    if sample["count"] == 1:
+        return [text]
+    is_first, is_last = sample["index"] == 0, sample["index"] == sample["count"] - 1
+    return ["[" if is_first else "[…, ", text, "]" if is_last else ", …]"]
 
 
 def _shown(value: float, format: Format) -> str:
@@ -67,16 +70,15 @@ def _remark(line: LineReading, format: Format) -> str:
 def result_line(reading: Reading, format: Format) -> Markup:
     """The result beside the exact one, and a pip for each of the format's digits."""
     result, total = reading["result"], digits_of(format)
-    count, right = result["count"], total - digits_lost(reading["error"], format)
+    right = total - digits_lost(reading["error"], format)
     pips = (tag("i", class_=None if n < right else "lost") for n in range(total))
     value, exact = (_shown(x, format) for x in (result["value"], result["exact"]))
     same = len(commonprefix([value, exact]))  # noqa: RUF071
-    many = _("exact: {exact} (worst of {n:,})")
-    truth = say(_("exact: {exact}") if count == 1 else many, exact=tinted(exact, "truth"), n=count)
+    marked = join(value[:same], value[same:] and tag("mark", value[same:]))
     digits = _("digits right: {right} of {total}").format(right=right, total=total)
     return join(
-        tag("p", "= ", value[:same], value[same:] and tag("mark", value[same:]), class_="result"),
-        note(truth),
+        tag("p", "= ", _among(marked, result), class_="result" + " long" * (len(value) > 16)),
+        note(say(_("exact: {exact}"), exact=tinted(_among(exact, result), "truth"))),
         tag("p", tag("span", pips, class_="pips", aria_hidden="true"), digits, class_="digits"),
     )
 
@@ -127,9 +129,9 @@ def _blame(side: str, reading: Reading, format: Format) -> Markup:
     if line is None:
         return say(_("{name} loses its digits a little at a time."), name=name_of(side))
     events, size = line["events"], abs(line["exact"])
-    if "overflow" in events and size > format.largest:
+    if "overflow" in events and format.largest < size < math.inf:
         message = _(
-            "{name} overflows at {line}: it should give {exact}, and {format} holds nothing above "
+            "{name} overflows at {line}: it should give {large}, and {format} holds nothing above "
             "{largest}."
         )
     elif "overflow" in events:
@@ -163,6 +165,7 @@ def _blame(side: str, reading: Reading, format: Format) -> Markup:
         line=_link(side, line["number"]),
         value=_shown(line["value"], format),
         exact=_shown(line["exact"], format),
+        large=about(round(line["exact"], 0)),
         format=format.label,
         largest=about(format.largest),
         smallest=about(format.smallest_normal, 2),

@@ -54,7 +54,7 @@ def welford(x):
         high="1e5",
     ),
     "quadratic": Preset(
-        for_later("Quadratic formula"),
+        for_later("Quadratic"),
         for_later("The small root of ax² + bx + c: as taught at school, and rearranged."),
         a="""\
 def school(a, b, c):

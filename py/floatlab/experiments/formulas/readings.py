@@ -13,7 +13,7 @@ import numpy as np
 from floatlab.experiments.formulas.cases import Case
 from floatlab.experiments.formulas.inputs import LineError, read_inputs
 from floatlab.floats.arrays import Array
-from floatlab.floats.formats import Format
+from floatlab.floats.formats import Format, format_named
 from floatlab.floats.text import compact
 from floatlab.i18n import _
 from floatlab.sandbox.usercode import describe
@@ -25,10 +25,11 @@ _REPORT_SECONDS = 0.1  # between two reports of a sweep
 
 
 class Sample(TypedDict):
-    """A number and its exact value. Of an array, it is the element with the largest error."""
+    """A number and its exact value. An array's is its first, or its worst if that lost a digit."""
 
     value: float
     exact: float
+    index: int
     count: int
 
 
@@ -89,7 +90,7 @@ def trace(case: Case) -> Trace:
 def read(case: Case) -> Reading:
     """Never raises for a fault of the formula's."""
     try:
-        traced = trace(case)
+        traced, format = trace(case), format_named(case.format)
         if not _flat(traced.result).size:
             raise LineError(_("the formula returns no number"), case.definition().end_lineno or 1)
         guilty, definition = traced.guilty, case.definition()
@@ -97,10 +98,10 @@ def read(case: Case) -> Reading:
         return {
             "name": definition.name,
             "takes": [name for name in names if name in read_inputs(case.inputs).values],
-            "result": _worst(traced.result, traced.exact),
+            "result": _sample(traced.result, traced.exact, format),
             "error": float(traced.error),
             "exact": _flat(traced.exact)[:64].tolist(),
-            "lines": [_line(line) for line in traced.lines if line.file == case.file],
+            "lines": [_line(line, format) for line in traced.lines if line.file == case.file],
             "guilty": guilty.number if guilty and guilty.file == case.file else None,
         }
     except UnsupportedError as refusal:
@@ -142,23 +143,29 @@ def reports(
         yield {"sweep": place, "errors": errors}
 
 
-def _line(line: LineTrace) -> LineReading:
+def _line(line: LineTrace, format: Format) -> LineReading:
     return {
-        **_worst(line.value, line.exact),
+        **_sample(line.value, line.exact, format),
         "number": line.number,
         "digits_lost": float(line.digits_lost),
         "events": list(line.events),
     }
 
 
-def _worst(value: object, exact: object) -> Sample:
+def _sample(value: object, exact: object, format: Format) -> Sample:
     values, exacts = _flat(value), _flat(exact)
     if not values.size:
-        return {"value": math.nan, "exact": math.nan, "count": 0}
+        return {"value": math.nan, "exact": math.nan, "index": 0, "count": 0}
     with np.errstate(all="ignore"):
         errors = np.where(values == exacts, 0, np.abs((values - exacts) / exacts))
     worst = int(np.argmax(errors))  # a NaN counts as the largest
-    return {"value": float(values[worst]), "exact": float(exacts[worst]), "count": values.size}
+    at = worst if digits_lost(errors[worst], format) else 0
+    return {
+        "value": values[at].item(),
+        "exact": exacts[at].item(),
+        "index": at,
+        "count": len(values),
+    }
 
 
 def _flat(value: object) -> Array:
