@@ -94,7 +94,7 @@ def test_the_code_holds_the_present_state_and_goes_when_it_is_closed():
     link = scanned(drawn(page, ["qr_code"]))
     assert link.startswith(ADDRESS + "#")
     phone = opened("order", ("link", urlsplit(link).fragment))
-    assert phone.texts == page.state.texts
+    assert phone.state.texts == page.state.texts
     page.receive([("share", "")])
     assert drawn(page, ["qr_code"]) == ""
 
