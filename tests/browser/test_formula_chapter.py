@@ -68,3 +68,20 @@ def test_code_from_a_link_waits_for_run(tab):
     assert (tab.results(), len(tab.workers)) == ([], 1)
     tab.figure("story").get_by_role("button", name="Run", exact=True).click()
     expect(tab.figure("story")).to_contain_text("by cancellation")
+
+
+def test_a_test_is_suggested_for_a_preset_at_once_and_for_own_code_on_a_click(tab):
+    tab.open("formula/#preset=quadratic")
+    advice = tab.figure("advice")
+    expect(advice).to_contain_text("It catches 6 of 11 mutants.")
+    dots = tab.layer("AdvicePlot", "mutants")
+    at = dots["name"].index("line 5: 2 → 3")
+    tab.mouse.click(*tab.place_of("AdvicePlot", dots["x"][at], dots["y"][at]))
+    expect(advice.locator(".opened-point")).to_contain_text("return 3 * c / bottom")
+
+    type_over(tab, "def f(b):\n    n = 0\n    while n < 3:\n        n += 1\n    return b / n")
+    tab.locator("label:has([name=tested][value=a])").click()
+    advice.get_by_role("button", name="Suggest a test").click()
+    expect(advice.locator(".suggested-test")).to_contain_text("expected = 1000.0")
+    advice.locator("[name=open_mutant]").select_option(label="line 4: a statement is dropped")
+    expect(advice.locator(".opened-point")).to_contain_text("it never ends")

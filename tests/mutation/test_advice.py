@@ -308,7 +308,7 @@ def test_advice_is_plain_data_with_words():
     advice = advice_on("softmax", "fp16")
     assert Advice.from_json(json.loads(json.dumps(advice.to_json()))) == advice
     text = str(advice)
-    assert text.startswith(f"softmax: Use rtol {advice.rtol} and atol 0.")
+    assert text.startswith(f"Use rtol {advice.rtol} and atol 0.")
     assert "+    odds = np.exp(x)\n" in text
     assert text.endswith(advice.test.rstrip())
 

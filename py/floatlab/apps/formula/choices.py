@@ -143,3 +143,8 @@ class Choices(Section):
         if not all(map(fits_link, self.state.draft.texts)):
             return _("It is too long for a link, but this browser keeps it.")
         return _("This browser keeps your text, and the page's address carries it.")
+
+
+def with_button(told: Markup, label: str, action: str) -> Markup:
+    button = ui.button(label, action, class_=action != "halt" and "primary")
+    return tag("div", told, button, class_=f"with-button {action}")

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from floatlab.apps.formula.state import FormulaState
 from floatlab.apps.kit.markup import literal, snippet
 from floatlab.experiments.formulas.cases import Case
+from floatlab.experiments.formulas.inputs import read_inputs
 from floatlab.experiments.formulas.readings import Reading
 
 
@@ -35,6 +36,22 @@ def sweep_snippet(state: FormulaState, readings: Mapping[str, Reading]) -> Marku
     return _snippet(state, readings, lines)
 
 
+def advice_snippet(case: Case, name: str, defaults: Mapping[str, str]) -> Markup:
+    """`defaults` has the source of a value for each parameter that no input is named after."""
+    given = read_inputs(case.inputs).values
+    arguments = (f'inputs["{each}"]' if each in given else defaults[each] for each in defaults)
+    call = ", ".join([name, *arguments, f'format="{case.format}"', *_options(case)])
+    return snippet(
+        *(["import math"] if "math." in case.source else []),
+        "import numpy as np",
+        "from floatlab import suggest_test",
+        "from floatlab.experiments.formulas.inputs import read_inputs",
+        *("", case.source.strip(), ""),
+        f"inputs = read_inputs({_quoted(case.inputs)}).values",
+        f"print(suggest_test({call}))",
+    )
+
+
 def _snippet(state: FormulaState, readings: Mapping[str, Reading], end: list[str]) -> Markup | None:
     """The formulas that work, each simulated as on the page, and then the lines of `end`."""
     working = {side: reading for side, reading in readings.items() if "result" in reading}
@@ -55,13 +72,16 @@ def _snippet(state: FormulaState, readings: Mapping[str, Reading], end: list[str
 
 
 def _arithmetic(case: Case) -> str:
+    return ", ".join([f'"{case.format}", "{case.order}"', *_options(case)])
+
+
+def _options(case: Case) -> list[str]:
     options = [
-        f'"{case.format}", "{case.order}"',
         case.accumulator and f'accumulator="{case.accumulator}"',
         case.mode != "nearest" and f'mode="{case.mode}"',
         case.seed and f"seed={case.seed}",
     ]
-    return ", ".join(str(option) for option in options if option)
+    return [str(option) for option in options if option]
 
 
 def _quoted(text: str) -> str:

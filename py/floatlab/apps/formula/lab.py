@@ -4,11 +4,11 @@ import param
 from markupsafe import Markup
 
 from floatlab.apps.formula import code, words
+from floatlab.apps.formula.choices import with_button
 from floatlab.apps.formula.curves import ErrorPlot, LogErrorPlot
 from floatlab.apps.formula.drafts import SIDES, STARTS
 from floatlab.apps.formula.results import Results
 from floatlab.apps.formula.state import SETUP, SWEPT, FormulaState
-from floatlab.apps.kit import controls as ui
 from floatlab.apps.kit.editor import Annotation, code_editor, line_link
 from floatlab.apps.kit.markup import code_block, join, note, say, sentence, tag, unseen
 from floatlab.apps.kit.sandbox import Report
@@ -93,7 +93,7 @@ class Lab(Section):
         if state.is_held:
             arrival = tag("b", _("This code came with the link, and has not run."))
             told = sentence(arrival, _("Read it, and press Run if you trust it."))
-            return _with_button(told, _("Run"), "trust")
+            return with_button(told, _("Run"), "trust")
         if problem := state.inputs_problem:
             line = line_link(_("line {n}").format(n=problem.line), "edit:inputs", problem.line)
             return tag("div", sentence(say(_("The inputs cannot be read, at {line}."), line=line)))
@@ -105,8 +105,8 @@ class Lab(Section):
                     run.why_stopped(),
                     _("Your text is still here."),
                 )
-                return _with_button(told, _("Run again"), "retry")
-            return _with_button(sentence(say(_("Running {name}…"), name=name)), _("Stop"), "halt")
+                return with_button(told, _("Run again"), "retry")
+            return with_button(sentence(say(_("Running {name}…"), name=name)), _("Stop"), "halt")
         return tag("div", words.story(readings, state.format))
 
     @figure("a", "b", "inputs", "preset")
@@ -135,7 +135,7 @@ class Lab(Section):
             plot.update(sweep, state.format, errors, state.swept_value, present),
             raises
             and note(_("A gap is where the formula raises an error. Click there to see it.")),
-            _with_button(note(_("The plot is unfinished."), run.why_stopped()), _("Go on"), "retry")
+            with_button(note(_("The plot is unfinished."), run.why_stopped()), _("Go on"), "retry")
             if run and is_cut and not self.results.waiting_for
             else None,
         )
@@ -147,8 +147,3 @@ class Lab(Section):
     @figure(*SWEPT, "reported")
     def sweep_code(self) -> Markup:
         return join(code.sweep_snippet(self.state, self._readings()))
-
-
-def _with_button(told: Markup, label: str, action: str) -> Markup:
-    button = ui.button(label, action, class_=action != "halt" and "primary")
-    return tag("div", told, button, class_=f"with-button {action}")

@@ -48,6 +48,7 @@ class FormulaState(State):
     low = field(_FIRST["low"], optional(read_end))
     high = field(_FIRST["high"], optional(read_end))
     at = field("", optional(read_end))  # the swept input's value, if it was picked on the plot
+    tested = field("b", one_of(drafts.SIDES))  # the formula that a test is suggested for
 
     is_held = param.Boolean(False, doc="The code came with a link, and the reader has not run it.")
     shelf = param.ClassSelector(class_=tuple, default=(), doc="Earlier drafts, the latest first.")

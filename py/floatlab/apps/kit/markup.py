@@ -157,9 +157,10 @@ def copyable(code: str, kind: str = "") -> Markup:
     return tag("div", tag("pre", tag("code", code), class_=kind), button, class_="copyable")
 
 
-def download(label: str, filename: str, text: str) -> Markup:
-    """A button that saves the text as a file."""
-    address = f"data:application/octet-stream;base64,{base64.b64encode(text.encode()).decode()}"
+def download(label: str, filename: str, content: str | bytes) -> Markup:
+    """A button that saves the content as a file."""
+    data = content.encode() if isinstance(content, str) else content
+    address = f"data:application/octet-stream;base64,{base64.b64encode(data).decode()}"
     return tag("a", label, href=address, download=filename, class_="as-button")
 
 

@@ -6,7 +6,6 @@ Only their `def` statements run again, never the rest of their module.
 import __future__
 
 import ast
-import builtins
 import copy
 import inspect
 import linecache
@@ -78,7 +77,8 @@ class Program:
         """The function from `compiled`. It has its own copy of any global array, list or dict."""
         outside = {name: _copy_of_data(value) for name, value in self.outside.items()}
         names = self.function.__globals__ | outside | {STEP: budget.step}
-        names["__builtins__"] = vars(builtins) | {STORE: lambda value: value}
+        builtins = self.function.__builtins__  # type: ignore[attr-defined]
+        names["__builtins__"] = builtins | {STORE: lambda value: value}  # unless it is simulated
         exec(code, names)
         return cast(Function, names[self.name])
 

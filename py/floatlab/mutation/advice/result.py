@@ -34,7 +34,11 @@ class MutantRun:
 
     @property
     def title(self) -> str:
-        return _("line {n}, {change}").format(n=self.line, change=self.summary)
+        return titled(_("line {n}").format(n=self.line), self.summary)
+
+    @property
+    def changed_lines(self) -> list[str]:
+        return [line for line in self.diff if line.startswith(("+", "-"))]
 
 
 @dataclass(frozen=True)
@@ -75,15 +79,21 @@ class Advice:
     @property
     def sentences(self) -> list[str]:
         if self.rtol is None or self.atol is None:
-            lost = _("It has lost its answer, so no tolerance would make an honest test.")
-            return [lost, self.refusal]
+            lost = _("{name} has lost its answer, so no tolerance would make an honest test.")
+            return [lost.format(name=self.function), self.refusal]
         choice = _("Use rtol {rtol} and atol {atol}.")
-        passes = _("That passes all {n} correct runs in {format}, whose largest error is {noise}.")
+        passes = _(
+            "That passes all {n} correct runs of {name} in {format}, "
+            "whose largest error is {noise}."
+        )
         catches = _("It catches {caught} of {n} mutants.")
         return [
             choice.format(rtol=compact(self.rtol), atol=compact(self.atol)),
             passes.format(
-                n=len(self.correct), format=self.format.upper(), noise=brief(self.noise, 2)
+                n=len(self.correct),
+                name=self.function,
+                format=self.format.upper(),
+                noise=brief(self.noise, 2),
             ),
             catches.format(caught=len(self.caught), n=len(self.mutants))
             if self.mutants
@@ -104,13 +114,11 @@ class Advice:
         return [(meaning, mutants) for meaning, mutants in groups if mutants]
 
     def __str__(self) -> str:
-        blocks = [
-            "\n".join([titled(self.function, self.sentences[0]), *self.sentences[1:], *self.notes])
-        ]
+        blocks = ["\n".join([*self.sentences, *self.notes])]
         for meaning, mutants in self.survivors:
             lines = [meaning]
             for mutant in mutants:
-                lines += [f"  {mutant.title}", *(f"    {x}" for x in mutant.diff if x[0] in "+-")]
+                lines += [f"  {mutant.title}", *(f"    {x}" for x in mutant.changed_lines)]
             blocks.append("\n".join(lines))
         return "\n\n".join(filter(None, [*blocks, self.test.rstrip()]))
 

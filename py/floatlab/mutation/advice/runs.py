@@ -87,7 +87,8 @@ def nudged(way: Way, by: float, seed: int) -> Way:
 
     def moved(x: Array, stream: int) -> Array:
         shifts = by * (2 * seeded.uniform(x.size, seed, stream) - 1)
-        return x * (1 + shifts.reshape(x.shape).astype(np.float64))
+        result: Array = x * (1 + shifts.reshape(x.shape))
+        return result
 
     return lambda function, inputs: way(
         function, [moved(x, at) if is_data(x) else x for at, x in enumerate(inputs)]

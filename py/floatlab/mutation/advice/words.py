@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from floatlab.floats.text import brief
+from floatlab.floats.text import brief, compact
 from floatlab.i18n import _, spaced
 from floatlab.mutation.advice.noise import Noise, gaps
 from floatlab.mutation.advice.result import CorrectRun
@@ -31,7 +31,8 @@ def refusal(noise: Noise, correct: list[CorrectRun], failures: list[str]) -> str
     """`failures` has the `failure` of each correct run."""
     format, worst = noise.format.label, max(correct, key=lambda run: run.error)
     message = _("In {format}, a correct run ({run}) is off by {percent}%.")
-    cause = message.format(format=format, run=worst.name, percent=brief(100 * worst.error, 2))
+    percent = compact(float(brief(100 * worst.error, 2)))
+    cause = message.format(format=format, run=worst.name, percent=percent)
     if failed := [(run, how) for run, how in zip(correct, failures, strict=True) if how]:
         message = _("In {format}, a correct run ({run}) fails: {how}.")
         cause = message.format(format=format, run=failed[0][0].name, how=failed[0][1])

@@ -49,7 +49,9 @@ class Writer:
         names = self._input_names(len(inputs))
         body = [f"{each} = {self._input(x)}" for each, x in zip(names, inputs, strict=True)]
         parts = [self._literal(part) for part in expected.parts]
-        body.append("# " + _("Worked out in higher precision, from the function as it was then."))
+        body.append(
+            "# " + _("The function's result in higher precision, when this test was written.")
+        )
         body.append("expected = " + (_listed(parts) if expected.is_tuple else parts[0]))
         if not self.arithmetic.is_native:
             body.append(f"simulated = {self._simulation()}")
