@@ -224,7 +224,7 @@ STATES = {
         "accumulator": formats,
         "length": st.sampled_from([16, 99]),
     },
-    "bits": {"value": numbers},
+    "bits": {"value": numbers, "number": numbers, "format": formats, "point": numbers},
     "hardware": {
         "a": numbers,
         "b": numbers,
@@ -278,7 +278,8 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "home": "values=1e8,%201,%20-1e8,%201",
         "order": "preset=lost-one&size=100&spread=3&seed=0&format=fp32&lanes=32&a=forward"
         "&b=pairwise&longest=10000",
-        "bits": "value=0.1&seed=0&converter=no-nan-guard",
+        "bits": "value=0.1&seed=0&converter=no-nan-guard&number=3.14&format=fp16&point=258.5"
+        "&line_format=bf16&span=1&block=mxfp4&outlier=24",
         "formula": "preset=variance&format=fp32&order=forward&mode=nearest&seed=0&sweep=offset"
         "&low=1&high=1e5",
         "tolerance": "actual=99.9990463256836&expected=100&rtol=1e-6&atol=1e-8&rule=math"

@@ -12,7 +12,7 @@ from floatlab.apps.kit.layers import Dots, Label, Labels, Line, Lines
 from floatlab.apps.kit.markup import about, join, literal, say, sentence, snippet, tinted
 from floatlab.apps.kit.plots import Plot, series_in_words
 from floatlab.apps.kit.section import Section, figure
-from floatlab.experiments.inspector import store
+from floatlab.experiments.inspector import store_exact
 from floatlab.floats.formats import BF16, E4M3, E5M2, FP16, FP32, FP64, TF32, Format
 from floatlab.floats.rounding import step_at
 from floatlab.i18n import _, listing
@@ -40,7 +40,7 @@ class Steps(Section):
 
     @figure("value")
     def steps(self) -> Markup:
-        half, brain = store(self.state.value, FP16), store(self.state.value, BF16)
+        half, brain = store_exact(self.state.value, FP16), store_exact(self.state.value, BF16)
         names = {"fp16": tinted("FP16", "a", "FP16"), "bf16": tinted("BF16", "b", "BF16")}
         if half.step and brain.step:
             message = _("At your number {fp16} steps by {half}, and {bf16} by {brain}.")
@@ -55,7 +55,7 @@ class Steps(Section):
             half=about(FP16.largest),
             brain=about(BF16.largest),
         )
-        size = abs(store(self.state.value, FP64).value)
+        size = abs(store_exact(self.state.value, FP64).value)
         return join(
             self.views.plot(StepsPlot).update(size),
             sentence(here, ends),

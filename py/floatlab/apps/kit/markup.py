@@ -106,7 +106,8 @@ def exactly(value: Fraction) -> str:
     if abs(value) < 1e300 and float(value) == value:
         return grouped(float(value))
     text = in_full(value)
-    return minus(text) if len(text) <= 20 else about(value, 18)
+    is_whole = len(text) <= 20 and Fraction(text) == value  # the digits of 1/3 never end
+    return minus(text) if is_whole else about(value, 18)
 
 
 def about(value: float | Fraction, digits: int = 3) -> str:
