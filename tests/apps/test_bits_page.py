@@ -146,7 +146,7 @@ def test_the_blocks_dots_are_gfloats_and_lie_on_its_lines(name, outlier):
     expected = gfloat.quantize_block(info, dots["value"], gfloat.compute_scale_amax)
     assert (dots["stored"].tolist(), dots["value"][11]) == (expected.tolist(), outlier)
     others, errors = np.delete(expected, 11), np.delete(expected - dots["value"], 11)
-    assert set(others) <= {ys[0] for ys in layer(page, "BlockPlot", "levels")["ys"]}
+    assert set(others) <= set(layer(page, "BlockPlot", "levels")["ys"][0])
     assert dots["tint"].count("loss") == (others == 0).sum()
     said = f"turns {(others == 0).sum()} of the other 31 values into zero; the mean error is "
     said += f"≈{abs(errors).mean():.2g}."

@@ -3,6 +3,7 @@
 import numpy as np
 from bokeh.core.property.vectorization import Field
 from markupsafe import Markup
+from numpy.typing import NDArray
 
 from floatlab.apps.bits.state import BitsState
 from floatlab.apps.kit import controls as ui
@@ -51,7 +52,7 @@ class Block(Section):
             sentence(
                 say(
                     message,
-                    scale=about(block.outlier_scale),
+                    scale=about(block.outlier_scale, 5),
                     step=about(block.finest_step),
                     n=LENGTH - 1,
                     zeroed=tinted(block.zeroed, "loss", _("became zero")),
@@ -93,9 +94,8 @@ class BlockPlot(Plot):
     def update(self, block: RoundedBlock) -> Markup:
         places, size = np.arange(LENGTH), block.format.size
         self.levels.show(
-            Line([n * size - 0.5, (n + 1) * size - 0.5], level, "faint", 0.75)
+            _rules(n * size - 0.5, (n + 1) * size - 0.5, levels[abs(levels) < _EDGE])
             for n, levels in enumerate(block.levels())
-            for level in levels[abs(levels) < _EDGE]
         )
         before, after = (each.clip(-_EDGE, _EDGE) for each in (block.values, block.stored))
         is_lost = (block.stored == 0) & (places != OUTLIER_INDEX)
@@ -141,3 +141,8 @@ class BlockPlot(Plot):
                 ("■", "loss", _("became zero")),
             ),
         )
+
+
+def _rules(left: float, right: float, heights: NDArray[np.float64]) -> Line:
+    """Level lines as one, broken by NaN: hundreds of separate ones are slow to send."""
+    return Line(np.tile([left, right, np.nan], len(heights)), heights.repeat(3), "faint", 0.75)

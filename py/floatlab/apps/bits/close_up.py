@@ -125,7 +125,7 @@ def _fields(stored: StoredNumber, pattern: int) -> Markup:
         (
             tinted(_("all bits"), "ink"),
             _stepper("pattern", _("all bits"), in_hex(pattern, format)),
-            tag("b", "= ", minus(in_full(stored.value)), data_says=True),
+            tag("b", "=\xa0", minus(in_full(stored.value)), data_says=True),
         ),
     )
     return join(

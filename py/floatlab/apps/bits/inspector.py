@@ -49,7 +49,7 @@ class Inspector(Section):
     def settings(self) -> Markup:
         examples = {label: {"value": text} for label, text in _EXAMPLES.items()}
         return ui.row(
-            ui.entry(self.state, "value", _("Type a number or a sum, or click a bit"), kind="wide"),
+            ui.entry(self.state, "value", _("Type a number, or click a bit"), kind="wide"),
             ui.presets(self.state, _("Examples"), examples),
         )
 
