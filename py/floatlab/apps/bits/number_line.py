@@ -119,11 +119,9 @@ def _axis(point: Fraction, stretch: Stretch) -> Markup:
 
 def _guides(point: Fraction, neighbours: _Odds, stretch: Stretch) -> Markup:
     """Lines down through the modes' rows, from the point and the values around it."""
-    places = [(value, "thin guide") for value in neighbours if value in stretch]
-    lines = [
-        f'<path class="{kind}" d="M{100 * stretch.share(x):.2f} 0V100"/>'
-        for x, kind in [*places, (point, "waiting")]
-    ]
+    places = [(stretch.share(value), "thin guide") for value in neighbours if value in stretch]
+    places.append((stretch.share(point), "waiting"))
+    lines = [f'<path class="{kind}" d="M{100 * share:.2f} 0V100"/>' for share, kind in places]
     return tag("div", canvas(lines, [], exactly(point)), class_="track guides", aria_hidden="true")
 
 
