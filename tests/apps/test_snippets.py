@@ -127,7 +127,7 @@ def test_long_output_is_cut_and_long_code_is_refused_but_kept():
 @pytest.mark.parametrize(
     ("cause", "words"),
     [
-        ("time", "Stopped after 30 seconds"),
+        ("time", "Stopped after 60 seconds"),
         ("memory", "more than 1 GB"),
         ("crash", "Its worker failed: why"),
         ("server", "This server runs no code"),

@@ -54,8 +54,8 @@ def test_an_edit_runs_shows_its_error_is_stopped_and_outlasts_the_figure(tab):
     editor.fill(endless)
     run.click()
     expect(output.locator("pre")).to_have_text("before")
-    tab.clock.fast_forward(30_000)
-    expect(output).to_contain_text("Stopped after 30 seconds")
+    tab.clock.fast_forward(60_000)
+    expect(output).to_contain_text("Stopped after 60 seconds")
 
     # The figure's other parts come and go, and it is still the same editor, with its history.
     tab.evaluate("location.hash = 'preset=random&size=5000&format=bf16'")

@@ -44,7 +44,7 @@ def run_reusably(text: str, send: Send, on_print: Send) -> bool:
         contextvars.copy_context().run(run_job, text, send, on_print)
     after = _contents()
     is_same = len(before) == len(after) and all(map(operator.is_, before, after))
-    if not (is_same and usercode.imported.issubset(_WATCHED)):
+    if not is_same or "floatlab" in usercode.imported:
         return False
     random.seed()
     np.random.seed()

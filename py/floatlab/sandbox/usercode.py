@@ -16,7 +16,7 @@ MODULES = (
 LONGEST_CODE = 100_000  # characters
 _LONGEST_MESSAGE = 300
 
-imported: set[str] = set()  # every module that a reader's code has asked for in this process
+imported: set[str] = set()  # every package that a reader's code has asked for in this process
 
 
 def load(source: str, file: str, **given: object) -> ModuleType:
@@ -32,10 +32,11 @@ def load(source: str, file: str, **given: object) -> ModuleType:
 
 def _restricted_import(name: str, *rest: Any) -> ModuleType:
     """Refuse modules that the worker may lack. This is no security measure: the worker is."""
-    if name.partition(".")[0] not in (*MODULES, "__future__"):
+    package = name.partition(".")[0]
+    if package not in (*MODULES, "__future__"):
         message = _("{name} cannot be imported here, only {modules}")
         raise ImportError(message.format(name=name, modules=listing(MODULES)))
-    imported.add(name)
+    imported.add(package)
     return __import__(name, *rest)
 
 

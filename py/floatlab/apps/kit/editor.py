@@ -49,7 +49,7 @@ def code_editor(
     """
     line_count = min(text.count("\n") + 1, _MOST_LINE_NUMBERS)
     marked = {each.line for each in annotations if each.kind != "value"}
-    numbers = (tag("mark", n) if n in marked else n for n in range(1, line_count + 1))
+    numbers = (tag("mark", n) if n in marked else str(n) for n in range(1, line_count + 1))
     textarea = tag(
         "textarea",
         "\n" + text,  # HTML drops a first newline

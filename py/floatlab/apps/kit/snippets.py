@@ -22,11 +22,12 @@ from floatlab.i18n import _
 from floatlab.sandbox import script
 from floatlab.sandbox.jobs import MOST_PRINTED
 
-SECONDS = 30
+SECONDS = 60
 _FEWEST_ROWS, _MOST_ROWS = 6, 18
 # In the code itself, and in any reader's text, "<" is escaped.
 _SNIPPET = re.compile(
-    r'(<details class="code">.*?<code>(.*?)</code>.*?)(</div></details>)', flags=re.DOTALL
+    r'(<details class="code"><summary>[^<]*</summary><div>'
+    r'<div class="copyable"><pre class="python"><code>([^<]*)</code>.*?</div>)</div></details>'
 )
 
 

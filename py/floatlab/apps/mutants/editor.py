@@ -96,11 +96,12 @@ class Editor(Section):
         self.trial = Trial({ENGINE_FILE: draft.engine, TESTS_FILE: draft.tests}, run)
 
     def _take(self, report: Report) -> None:
-        self.trial.take(report)
-        self.param.trigger("trial")
+        if self.trial:
+            self.trial.take(report)
+            self.param.trigger("trial")
 
     def _drop_trial(self, _event: object) -> None:
-        self.state.sandbox.cancel(self.trial and self.trial.run)
+        self.state.sandbox.cancel(self.trial.run if self.trial else None)
         self.trial = None
 
     # Figures
