@@ -102,6 +102,7 @@ def test_the_gpu_command_keeps_the_promise_and_saves_a_record(
         (420, []),
         (273, []),
         (41, []),
+        (9, []),
         (6, []),
         (4, []),
     ]

@@ -53,6 +53,9 @@ np.full(2, v[0]), np.full_like(v, 0.1), np.ones_like(x), np.zeros(2, int), np.ha
 np.array([[v[0], 1], [0.1, v[1]]]), np.sum([v, v], 0), np.sqrt([2, 3]), np.fromiter(v, float)
 np.vectorize(math.exp)(x), x.astype(int), np.arange(3).astype(float), np.atleast_2d(v)
 isinstance(x, np.ndarray), isinstance(v[0], float), np.isscalar(v[0])
+np.linalg.solve(x[:, :3], v[:3]), np.linalg.inv(x[:, 1:]), np.linalg.det(x[:, :3]), np.cov(v, v * v)
+np.linalg.cholesky(x @ x.T), np.linalg.matrix_power(x[:, :3], 5), np.corrcoef(x, rowvar=False)
+np.interp(x, np.sort(v), v), np.quantile(x, [0.1, 1], 1), np.percentile(v, 30), np.unique(x // 1)
 np.issubdtype(x.dtype, np.floating), v * [1, 2, 3, 4], v.astype(np.dtype(x.dtype))
 """.strip().splitlines()
 STATEMENTS = [

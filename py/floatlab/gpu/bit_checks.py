@@ -20,7 +20,8 @@ from floatlab.floats.rounding import round_to
 from floatlab.floats.spacing import ulp_distance
 from floatlab.floats.summation import Summation, ordered_sum
 from floatlab.floats.tensor_cores import CORES
-from floatlab.gpu.record import MODES_AND_BLOCKS, PRODUCTS, Check
+from floatlab.gpu.record import MODES_AND_BLOCKS, PRODUCTS, SIMULATIONS, Check
+from floatlab.gpu.simulation_cases import simulation_cases
 from floatlab.i18n import for_later
 from floatlab.mutation.runs import DEFAULT_TOLERANCES, Setup
 from floatlab.mutation.styles import mutation_table
@@ -148,6 +149,7 @@ GROUPS = {
     for_later("sums"): sum_cases,
     MODES_AND_BLOCKS: mode_cases,
     PRODUCTS: product_cases,
+    SIMULATIONS: simulation_cases,
     for_later("the model"): model_cases,
     for_later("the exhaustive check"): _sweep_cases,
 }

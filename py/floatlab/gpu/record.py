@@ -15,9 +15,10 @@ SIGNATURE = rb'\s*\{\s*"floatlab_gpu_record"'  # how a saved record starts
 
 MODES_AND_BLOCKS = for_later("rounding modes and block formats")
 PRODUCTS = for_later("matrix products")
+SIMULATIONS = for_later("simulated functions")
 TENSOR_CORES = for_later("the card's own tensor cores")
 # A record lacks these if it is older than they are, or from a card whose cores are not simulated.
-OPTIONAL_CHECKS = (MODES_AND_BLOCKS, PRODUCTS, TENSOR_CORES)
+OPTIONAL_CHECKS = (MODES_AND_BLOCKS, PRODUCTS, SIMULATIONS, TENSOR_CORES)
 
 
 @dataclass(frozen=True)

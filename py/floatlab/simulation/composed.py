@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.simulation.operands import cast, common_precision, floats, lifted
+from floatlab.i18n import _
+from floatlab.simulation.operands import as_written, cast, common_precision, floats, lifted
 from floatlab.simulation.reductions import Axis, running_precision, sum_rows, to_last_axis
 from floatlab.simulation.run import unsupported
 from floatlab.simulation.ufuncs import with_unrounded
@@ -175,3 +176,29 @@ def _vector_norm(x: Operand, *, axis: Axis = None, keepdims: bool = False, ord: 
     if ord in (0, 1):
         return floats(abs(x) if ord else x != 0).sum(axis, keepdims=keepdims)
     return ((x if ord == 2 else abs(x)) ** ord).sum(axis, keepdims=keepdims) ** (1 / ord)
+
+
+@handles(np.interp)
+def _interp(x: Operand, xp: Operand, fp: Operand) -> Operand:
+    xp, fp = floats(xp), floats(fp)
+    x = floats(x).clip(xp[0], xp[-1])
+    left = call(np.clip, xp.searchsorted(x, side="right") - 1, 0, len(xp) - 2)
+    line = (fp[left + 1] - fp[left]) / (xp[left + 1] - xp[left]) * (x - xp[left]) + fp[left]
+    return call(np.where, x == xp[-1], fp[-1], line)
+
+
+@handles(np.quantile)
+def _quantile(a: Operand, q: Operand, axis: Axis = None) -> Operand:
+    rows, _kept = to_last_axis(floats(a), axis)
+    rows = call(np.moveaxis, call(np.sort, rows), -1, 0)
+    place = np.asarray(as_written(q)) * (len(rows) - 1)
+    if not np.all((place >= 0) & (place <= len(rows) - 1)):
+        raise ValueError(_("a quantile is from 0 to 1, and a percentile from 0 to 100"))
+    low, high = rows[np.floor(place).astype(int)], rows[np.ceil(place).astype(int)]
+    between = low + (high - low) * np.reshape(place % 1, place.shape + (1,) * (rows.ndim - 1))
+    return call(np.where, call(np.isnan, rows[-1]), math.nan, between)
+
+
+@handles(np.percentile)
+def _percentile(a: Operand, q: Operand, axis: Axis = None) -> Operand:
+    return _quantile(a, np.divide(as_written(q), 100), axis)

@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.floats.arrays import to_host
 from floatlab.simulation.dtypes import FloatType, finfo, precision_of, real_type
 from floatlab.simulation.operands import (
     as_index,
+    as_written,
     cast,
     common_precision,
     floats,
     gathered,
     is_float,
-    plain,
     stored,
     wrapped,
 )
@@ -30,7 +29,7 @@ handles(np.dtype)(lambda dtype: dtype if isinstance(dtype, FloatType) else np.dt
 @handles(np.array, np.copy, np.astype)
 def _array(
     a: Operand,
-    dtype: object = None,
+    dtype: Any = None,
     *,
     copy: bool | None = True,
     order: object = None,
@@ -98,13 +97,6 @@ _add_filled("empty", 0)
 _add_filled("ones", 1)
 
 
-def _as_written(x: Operand) -> Any:
-    """A constant's number, or a simulated one's."""
-    if isinstance(x, Simulated):
-        return to_host(plain(x))[()] if x.constant is None else x.constant
-    return x
-
-
 def _is_computed(*numbers: Operand) -> bool:
     return any(isinstance(x, Simulated) and x.precision and x.constant is None for x in numbers)
 
@@ -112,7 +104,7 @@ def _is_computed(*numbers: Operand) -> bool:
 @handles(np.arange)
 def _arange(start: Any = 0, stop: Any = None, step: Any = 1, dtype: object = None) -> Operand:
     start, stop = (0, start) if stop is None else (start, stop)
-    numbers = np.arange(*map(_as_written, (start, stop, step)))
+    numbers = np.arange(*map(as_written, (start, stop, step)))
     if _is_computed(start, step):
         numbers = start + with_unrounded("multiply", step, np.arange(len(numbers)))
     return _array(numbers, dtype)
@@ -136,7 +128,7 @@ def _linspace(
         if endpoint and num > 1:
             points[-1] = stop
     else:
-        points, step = np.linspace(_as_written(start), _as_written(stop), num, endpoint, True)
+        points, step = np.linspace(as_written(start), as_written(stop), num, endpoint, retstep=True)
     points = _array(points, dtype)
     return (points, floats(step if gaps > 0 else math.nan)) if retstep else points
 
@@ -148,7 +140,7 @@ def _result_type(*kinds: Any) -> Any:
 
     examples = list(map(example, kinds))
     if not is_float(examples):
-        return np.result_type(*map(_as_written, examples))
+        return np.result_type(*map(as_written, examples))
     return Simulated(0.0, common_precision(examples)).dtype
 
 

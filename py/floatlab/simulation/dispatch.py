@@ -7,22 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from floatlab.floats.arrays import to_host
-from floatlab.simulation import algebra, composed, creation, reductions, shaping, ufuncs
-from floatlab.simulation.dtypes import FloatType, precision_of, real_type
+from floatlab.simulation import (
+    algebra,
+    composed,
+    creation,
+    matrices,
+    reductions,
+    selecting,
+    shaping,
+    ufuncs,
+)
+from floatlab.simulation.dtypes import FloatType, precision_of
 from floatlab.simulation.operands import (
+    as_written,
     cast,
     is_array,
     is_float,
-    plain,
     wrapped,
 )
 from floatlab.simulation.run import current_run, unsupported
 from floatlab.simulation.values import HANDLERS, Operand, Simulated, call, handles
 
 # Importing a module adds its handlers. Those that compute leave integers to NumPy.
-_TAKES_INTEGERS = {module.__name__: True for module in (creation, shaping)} | {
-    module.__name__: False for module in (algebra, composed, reductions, ufuncs)
+_TAKES_INTEGERS = {module.__name__: True for module in (creation, selecting, shaping)} | {
+    module.__name__: False for module in (algebra, composed, matrices, reductions, ufuncs)
 }
 
 
@@ -91,14 +99,7 @@ def _into(out: Operand, function: Any, args: tuple[Operand, ...], kwargs: Any) -
 
 
 def _on_host(function: Any, args: tuple[Operand, ...], kwargs: dict[str, Operand]) -> Any:
-    def bare(x: Operand) -> Any:
-        if type(x) in (list, tuple):
-            return type(x)(map(bare, x))
-        if isinstance(x, Simulated):
-            return to_host(plain(x)) if x.constant is None else x.constant
-        return real_type(x)
-
-    return function(*bare(args), **{name: bare(x) for name, x in kwargs.items()})
+    return function(*as_written(args), **{name: as_written(x) for name, x in kwargs.items()})
 
 
 def _of_constants(function: Any, args: tuple[Operand, ...], kwargs: dict[str, Operand]) -> Any:

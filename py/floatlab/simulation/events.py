@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format
 from floatlab.simulation.exactly import Exact, decimals, without_noise
 from floatlab.simulation.shadows import Shadow, Value, relative_error, relative_errors
@@ -37,7 +38,7 @@ def range_events(result: Shadow, operands: Sequence[Shadow], format: Format) -> 
 
 def scalar_addition_event(result: Shadow, a: float, b: float, format: Format) -> str | None:
     """`addition_events` for two floats, without the cost of arrays."""
-    size, a, b = abs(result.value), abs(a), abs(b)
+    size, a, b = abs(float(result.value)), abs(a), abs(b)
     if size * _CANCELLED < a:
         result.exact = without_noise(result.exact, Decimal(a))
         error = relative_error(result.decimal_value(), result.exact)
@@ -72,6 +73,6 @@ def _cancellation(result: Shadow, large: Value, format: Format) -> list[str]:
     return ["cancellation"] * _is_harmed(result, result.exact, cancelled, format)
 
 
-def _is_harmed(result: Shadow, truth: Exact, where: Value, format: Format) -> bool:
+def _is_harmed(result: Shadow, truth: Exact, where: Array, format: Format) -> bool:
     values, truth = decimals(np.asarray(result.value)[where]), np.asarray(truth)[where]
     return bool(np.any(relative_errors(values, truth, format) > _HARMFUL * format.epsilon))

@@ -15,7 +15,8 @@ import numpy as np
 from floatlab.floats.arrays import Array
 
 Exact: TypeAlias = Any  # a Decimal, or an object array of them
-ZERO, ONE, NAN, INFINITY = map(Decimal, ("0", "1", "NaN", "Infinity"))
+ZERO: Exact = Decimal(0)
+ONE = Decimal(1)
 _GUARD_DIGITS = 10  # the shadow's last digits, which are not trusted
 
 _to_decimals = np.frompyfunc(Decimal, 1, 1)
@@ -43,7 +44,7 @@ def _with_guard_digits(function: Callable[..., Decimal]) -> Callable[..., Decima
     def guarded(x: Decimal, *others: Decimal) -> Decimal:
         with localcontext() as wider:
             # A tiny x is lost in 1 + x, and a huge one needs that many digits of π.
-            wider.prec += _GUARD_DIGITS + min(abs(x.adjusted()), 700)
+            wider.prec += 2 * _GUARD_DIGITS + min(abs(x.adjusted()), 700)
             result = function(x, *others)
         return +result
 

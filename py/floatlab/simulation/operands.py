@@ -9,7 +9,7 @@ import numpy as np
 from floatlab.floats.arrays import as_float64, namespace_of, to_host
 from floatlab.floats.formats import FP64
 from floatlab.i18n import _
-from floatlab.simulation.dtypes import precision_of
+from floatlab.simulation.dtypes import precision_of, real_type
 from floatlab.simulation.exactly import Exact, decimals
 from floatlab.simulation.run import Precision, current_run, refusal, unsupported
 from floatlab.simulation.shadows import CONSTANT, Shadow, Value
@@ -44,6 +44,15 @@ def plain(x: Operand) -> Any:
     if type(x) in (list, tuple):
         return type(x)(map(plain, x))
     return current_run().array(x) if isinstance(x, np.ndarray) else x
+
+
+def as_written(x: Operand) -> Any:
+    """On the host: a constant's own number, or else the simulated values."""
+    if type(x) in (list, tuple):
+        return type(x)(map(as_written, x))
+    if isinstance(x, Simulated):
+        return to_host(x.value)[()] if x.constant is None else x.constant
+    return real_type(x)
 
 
 def wrapped(x: Operand) -> Operand:

@@ -9,21 +9,31 @@ import abc
 import builtins
 import contextlib
 from collections.abc import Callable
-from functools import partial
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from functools import cache, partial
+from types import (
+    CellType,
+    CodeType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+    new_class,
+)
 from typing import Any
 
 import numpy as np
 
-from floatlab.floats.arrays import is_torch
 from floatlab.floats.formats import Format
 from floatlab.simulation import dispatch, stand_ins
 from floatlab.simulation.dtypes import FORMAT_OF_DTYPE, FloatType
 from floatlab.simulation.frames import STORE, is_library
+from floatlab.simulation.nested import map_parts
 from floatlab.simulation.operands import is_array
 from floatlab.simulation.run import Run
 from floatlab.simulation.values import HANDLERS, Simulated
-from floatlab.simulation.variables import nested_code, with_stores
+from floatlab.simulation.variables import global_names, with_stores
+
+_CACHED: Any = type(cache(id))
 
 
 class _Module:
@@ -81,22 +91,16 @@ class Rebinder:
         return copy
 
     def _copy(self, value: Any) -> Any:
-        if is_array(value) or is_torch(value):
+        if is_array(value) or (hasattr(type(value), "__array__") and not np.isscalar(value)):
             return self.load(value)
         if isinstance(value, ModuleType):
             return _Module(value, self) if self._is_rebound(value) else value
-        if type(value) in (list, tuple, dict):
-            items = list(value.values() if type(value) is dict else value)
-            copies = list(map(self, items))
-            if all(copy is item for copy, item in zip(copies, items, strict=True)):
-                return value
-            return (
-                dict(zip(value, copies, strict=True))
-                if type(value) is dict
-                else type(value)(copies)
+        if isinstance(value, list | tuple | dict):
+            copy = map_parts(self, value)
+            pairs = zip(
+                *(x.values() if isinstance(x, dict) else x for x in (copy, value)), strict=True
             )
-        if isinstance(value, tuple) and hasattr(value, "_make"):
-            return value._make(map(self, value))
+            return value if all(new is old for new, old in pairs) else copy
         if isinstance(value, type):
             format = self._format_of(value)
             if format:
@@ -114,6 +118,8 @@ class Rebinder:
             return HANDLERS[np.vectorize](self(value.pyfunc))
         if isinstance(value, FunctionType):
             return self._function(value) if self._is_users(value) else value
+        if isinstance(value, _CACHED) and self._is_users(value.__wrapped__):
+            return cache(self(value.__wrapped__))  # its own cache holds plain floats
         if isinstance(value, MethodType):
             return MethodType(self(value.__func__), self(value.__self__))
         return self._instance(value)
@@ -136,9 +142,9 @@ class Rebinder:
             return True
         return not is_library(name) and "-packages" not in file
 
-    def _is_users(self, function: FunctionType) -> bool:
-        if STORE in function.__globals__:
-            return False  # already a copy
+    def _is_users(self, function: object) -> bool:
+        if not isinstance(function, FunctionType) or STORE in function.__globals__:
+            return False  # compiled, or already a copy
         if _package(function) in self.packages:
             return True
         is_installed = "-packages" in function.__code__.co_filename
@@ -169,7 +175,7 @@ class Rebinder:
         for cell in fresh:
             with contextlib.suppress(ValueError):  # a variable that has not been set yet
                 self.copies[id(cell)][1].cell_contents = self(cell.cell_contents)
-        for name in {name: None for each in nested_code(code) for name in each.co_names}:
+        for name in global_names(code):
             if name in original and name not in namespace:
                 namespace[name] = self(original[name])
         return copy
@@ -183,7 +189,7 @@ class Rebinder:
 
     def _instance(self, value: Any) -> Any:
         """One of the user's objects, as a copy whose arrays and methods are rebound."""
-        kind = type(value)
+        kind: Any = type(value)
         methods = {
             name: member
             for base in reversed(kind.__mro__)
@@ -201,7 +207,7 @@ class Rebinder:
             or (hasattr(kind, "__slots__") and kind.__slots__)
         ):
             return value
-        subclass = type(kind)(kind.__name__, (kind,), {"__module__": kind.__module__})
+        subclass = new_class(kind.__name__, (kind,))
         copy = self._keep(value, kind.__new__(subclass))
         for name, method in methods.items():
             setattr(subclass, name, self(method))

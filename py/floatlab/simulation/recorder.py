@@ -89,6 +89,8 @@ class Recorder:
                 locals_.append(operand.local)
             elif operand.pass_number == CONSTANT:
                 locals_.append(operand.exact)
+                if type(size := operand.value) is float and size and math.isfinite(size):
+                    self._check_constant(abs(size), format)
             else:
                 self._sources.append(operand.blame)
                 locals_.append(operand.decimal_value())
@@ -108,6 +110,13 @@ class Recorder:
             self.line.events.update(range_events(shadow, operands, format))
         self._results[shadow.blame] = shadow
         return shadow
+
+    def _check_constant(self, size: float, format: Format) -> None:
+        """An epsilon of 1e-8 is 0 in FP16, although the sum that it is in does not underflow."""
+        if size < format.smallest_subnormal / 2:
+            self.line.events.add("underflow")
+        elif size > format.largest * (1 + format.epsilon / 2):
+            self.line.events.add("overflow")
 
     def end_pass(self) -> None:
         line, worst = self.line, -1.0

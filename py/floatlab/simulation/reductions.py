@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from floatlab.floats.formats import FP16, FP32, FP64
 from floatlab.i18n import _
 from floatlab.simulation import exactly
 from floatlab.simulation.events import sum_events
 from floatlab.simulation.operands import cast, common_precision, computed, floats, moved
-from floatlab.simulation.run import Precision
+from floatlab.simulation.run import BASIC, Precision
 from floatlab.simulation.values import Operand, Simulated, call, handles
 
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -86,16 +87,18 @@ def accumulate(ufunc: np.ufunc, a: Operand, axis: int = 0, dtype: object = None)
     name = ufunc.__name__
 
     def step(total: Any, term: Any) -> Any:
-        if name in ("add", "multiply"):
+        if name in BASIC:
             return running.basic(name, total, term)
         return running.round(running.run.settled(getattr(running.run.xp, name)(total, term)))
 
-    terms = running.run.xp.moveaxis(a.value, axis, 0)
-    totals = terms.copy()
-    total = None
-    for place, term in enumerate(map(running.run.settled, terms)):
-        totals[place] = total = step(total, term) if place else term
-    value = running.run.xp.moveaxis(totals, 0, axis)
+    xp = running.run.xp
+    if xp is np and running.is_quick and running.format in (FP16, FP32, FP64) and name in BASIC:
+        value: Any = ufunc.accumulate(a.value.astype(running.format.dtype), axis).astype(float)
+    else:
+        totals, total = xp.moveaxis(a.value, axis, 0).copy(), None
+        for place, term in enumerate(map(running.run.settled, totals)):
+            totals[place] = total = step(total, term) if place else term
+        value = xp.moveaxis(totals, 0, axis)
     value = value if running is precision else precision.round(value)
     exact = np.frompyfunc(exactly.FUNCTIONS[name], 2, 1)
     return computed(precision, value, lambda x: exact.accumulate(x, axis=axis), a)

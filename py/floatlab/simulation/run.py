@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from floatlab.floats.rounding import round_array
 from floatlab.floats.seeded import Draws
 from floatlab.floats.summation import Summation
 from floatlab.floats.tensor_cores import CHIPS
+from floatlab.floats.unrounded import addition_error
 from floatlab.i18n import _
 from floatlab.simulation.frames import UnsupportedError, user_frame
 from floatlab.simulation.recorder import Recorder
@@ -30,6 +32,14 @@ BASIC: dict[str, Callable[..., Value]] = {
     "multiply": operator.mul,
     "divide": operator.truediv,
 }
+# As much of NumPy as a mode's rule needs, for one Python float and at a tenth of the cost.
+_SCALARS = SimpleNamespace(
+    floor=lambda x, out=None: math.floor(x),
+    ceil=lambda x, out=None: math.ceil(x),
+    trunc=lambda x, out=None: math.trunc(x),
+    rint=lambda x, out=None: round(x),
+    copysign=lambda x, sign, out=None: math.copysign(x, sign),
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,7 @@ class Precision:
         self.operations = Operations(format, self.mode, run.draws)
         # With over twice the digits, rounding to nearest in float64 first changes no result.
         self.is_quick = self.mode is NEAREST and format.is_ordinary
+        self._is_short = format.is_ordinary and format is not FP64
         self._low, self._high = format.smallest_normal, format.largest
         self._splitter = format.splitter
 
@@ -103,21 +114,34 @@ class Precision:
             return x
         if not isinstance(x, float):
             return round_array(x, self.format, self.mode, self.run.draws)
-        if self.is_quick and self._low <= abs(x) <= self._high:
-            spread = x * self._splitter  # Veltkamp's split
-            return spread - (spread - x)
+        if self._low <= abs(x) <= self._high:
+            if self.is_quick:
+                spread = x * self._splitter  # Veltkamp's split
+                return spread - (spread - x)
+            step = math.ldexp(self.format.epsilon, math.frexp(x)[1] - 1)
+            draws = self.run.draws.take(1).tolist() if self.mode.is_random else ()
+            return self.mode.to_whole(_SCALARS, x / step, *draws) * step
         if x == 0 and self.format.has_negative_zero:
             return x
         return float(self.operations.round(x))
 
     def basic(self, name: str, a: Value, b: Value) -> Value:
         """One of the `BASIC` operations, rounded once."""
-        if not self.is_quick:
+        if not (self.is_quick or self._float64_suffices(name, a, b)):
             return self.run.settled(getattr(self.operations, name)(a, b))
         try:
             return self.round(BASIC[name](a, b))
         except ZeroDivisionError:
             return self.round(float(np.divide(a, b)))
+
+    def _float64_suffices(self, name: str, a: Value, b: Value) -> bool:
+        """In any mode, for scalars: whether float64's result rounds as the exact one does."""
+        if not (self._is_short and type(a) is float and type(b) is float):
+            return False
+        if name in ("multiply", "divide"):  # a product is exact, and a quotient near no boundary
+            return True
+        b = b if name == "add" else -b
+        return not addition_error(a, b, a + b) and (a != -b or self.mode.is_random)
 
     def sqrt(self, x: Value) -> Value:
         if self.is_quick and isinstance(x, float) and x >= 0:

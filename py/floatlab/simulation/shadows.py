@@ -69,7 +69,7 @@ def relative_error(value: Decimal, exact: Decimal, least: Decimal | None = None)
     return 0.0 if value == exact or (value.is_nan() and exact.is_nan()) else math.inf
 
 
-_relative_errors = np.frompyfunc(relative_error, 3, 1)
+_relative_errors: Callable[..., Array] = np.frompyfunc(relative_error, 3, 1)
 
 
 def relative_errors(values: Exact, exact: Exact, format: Format) -> Array:

@@ -1,9 +1,8 @@
 """`simulate`: an ordinary NumPy function, with every operation rounded."""
 
-import copy as copy_module
 import math
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from decimal import getcontext, localcontext
 from functools import update_wrapper
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from floatlab.errors import InputError, quoted
-from floatlab.floats.arrays import Namespace, as_numbers, is_torch, namespace_of, to_host
+from floatlab.floats.arrays import Namespace, as_numbers, namespace_of, to_host
 from floatlab.floats.formats import FP32, Format, format_named
 from floatlab.floats.modes import mode_named
 from floatlab.floats.products import Product
@@ -19,6 +18,7 @@ from floatlab.floats.seeded import checked_seed
 from floatlab.floats.tensor_cores import CHIPS
 from floatlab.i18n import _
 from floatlab.simulation import exactly
+from floatlab.simulation.nested import leaves, map_leaves, map_parts
 from floatlab.simulation.operands import is_array, is_float, lift, stored
 from floatlab.simulation.rebinding import Rebinder
 from floatlab.simulation.recorder import Recorder
@@ -28,6 +28,7 @@ from floatlab.simulation.trace import Trace
 from floatlab.simulation.values import Simulated
 
 _DIGITS = 50  # the shadow's, at least
+_DIGITS_FOR_ZERO = 400  # an exact 0 may be something tiny, that the shadow too has absorbed
 _MOST_DIGITS = 1600
 _FEW_DIGITS = 0.6  # a result that lost no more, about two steps of its format, blames no line
 
@@ -63,9 +64,9 @@ class SimulatedFunction:
         self.function, self.settings = function, settings
 
     def __call__(self, *args: object, **kwargs: object) -> Any:
-        xp = namespace_of(*_leaves((args, kwargs)))
+        xp = namespace_of(*leaves((args, kwargs)))
         result = self._run(Run(self.settings, xp, None), args, kwargs)
-        return _mapped(lambda x: _unwrapped(x, xp), result)
+        return map_leaves(lambda x: _unwrapped(x, xp), result)
 
     def trace(self, *args: object, **kwargs: object) -> Trace:
         """Run on the CPU, beside exact arithmetic on the same rounded inputs.
@@ -74,12 +75,14 @@ class SimulatedFunction:
         twice the digits, until two shadows agree.
         """
         trace, digits = self._trace(_DIGITS, args, kwargs)
+        if any(is_float(x) and np.size(x) and not np.any(x) for x in leaves(trace.exact)):
+            trace, digits = self._trace(_DIGITS_FOR_ZERO, args, kwargs)
         while not trace.error < 0.01:
             earlier, (trace, digits) = trace, self._trace(2 * digits, args, kwargs)
             if _agree(trace.exact, earlier.exact) or not _agree(trace.result, earlier.result):
                 break
             if digits >= _MOST_DIGITS:
-                unknown = _mapped(lambda x: x * math.nan if is_float(x) else x, trace.exact)
+                unknown = map_leaves(lambda x: x * math.nan if is_float(x) else x, trace.exact)
                 return replace(trace, exact=unknown, error=math.nan, errors=unknown)
         return trace
 
@@ -89,14 +92,14 @@ class SimulatedFunction:
         with localcontext(exactly.context(digits)) as context, np.errstate(all="ignore"):
             result = self._run(Run(self.settings, np, recorder), args, kwargs)
             recorder.end_pass()
-            shadows = [x.shadow for x in _leaves(result) if getattr(x, "shadow", None)]
-            errors = _mapped(lambda x: _errors(x, format), result)
-        worst = [np.max(x, initial=0) for x in _leaves(errors) if is_float(x)]
+            shadows = [x.shadow for x in leaves(result) if getattr(x, "shadow", None)]
+            errors = map_leaves(lambda x: _errors(x, format), result)
+        worst = [np.max(x, initial=0) for x in leaves(errors) if is_float(x)]
         lines, error, guilty = recorder.line_traces(), float(max(worst, default=0)), None
         if recorder.wrong_digits(error) > _FEW_DIGITS:
             losses = max((each.blame for each in shadows), key=lambda blame: blame.error).losses
             guilty = lines.get(max(losses, key=losses.__getitem__)) if losses else None
-        values, exact = _mapped(lambda x: _unwrapped(x, np), result), _mapped(_exact, result)
+        values, exact = map_leaves(lambda x: _unwrapped(x, np), result), map_leaves(_exact, result)
         return Trace(values, exact, error, tuple(lines.values()), guilty, errors), context.prec
 
     def _run(self, run: Run, args: Any, kwargs: Any) -> Any:
@@ -105,11 +108,11 @@ class SimulatedFunction:
         rebinder = Rebinder(run, lambda x: _loaded(x, run, place))
 
         def argument(x: Any) -> Any:
-            if isinstance(x, float | np.floating) or _is_list_of_numbers(x):
+            if isinstance(x, float) or _is_list_of_numbers(x):
                 return _loaded(np.asarray(x, np.float64), run, place)
             if isinstance(x, np.generic) and is_float(x):
                 return _loaded(x, run, place)
-            return _mapped(argument, x, depth=1) if _parts(x) is not None else rebinder(x)
+            return map_parts(argument, x) if isinstance(x, list | tuple | dict) else rebinder(x)
 
         token = RUN.set(run)
         try:
@@ -118,7 +121,7 @@ class SimulatedFunction:
                 result = function(
                     *map(argument, args), **{k: argument(v) for k, v in kwargs.items()}
                 )
-                result = _mapped(lambda x: _returned(x, run, place), result)
+                result = map_leaves(lambda x: _returned(x, run, place), result)
         except Exception:
             if run.refusal is None:
                 raise
@@ -140,7 +143,7 @@ def _is_list_of_numbers(x: Any) -> bool:
 
 def _loaded(x: Any, run: Run, place: Place) -> Any:
     """A copy of an input, rounded. The shadow starts from that, unless the format lost it all."""
-    if not is_torch(x) and x.dtype.kind in "OSUMm":
+    if is_array(x) and x.dtype.kind in "SUMm":
         return x
     array = as_numbers(x)
     array = to_host(array) if run.xp is np else array
@@ -172,35 +175,6 @@ def _returned(x: Any, run: Run, place: Place) -> Any:
         return stored(x)
 
 
-def _parts(x: Any) -> list[Any] | None:
-    if isinstance(x, dict):
-        return list(x.values())
-    return list(x) if isinstance(x, list | tuple) else None
-
-
-def _leaves(x: Any) -> list[Any]:
-    leaves: list[Any] = []
-    _mapped(leaves.append, x)
-    return leaves
-
-
-def _mapped(function: Callable[[Any], Any], x: Any, depth: float = math.inf) -> Any:
-    """`function` of each thing in nested lists, tuples, dicts and dataclasses, nested alike."""
-    if depth and is_dataclass(x) and not isinstance(x, type):
-        copy = copy_module.copy(x)
-        for field in fields(x):
-            object.__setattr__(
-                copy, field.name, _mapped(function, getattr(x, field.name), depth - 1)
-            )
-        return copy
-    if not depth or (parts := _parts(x)) is None:
-        return function(x)
-    parts = [_mapped(function, part, depth - 1) for part in parts]
-    if isinstance(x, dict):
-        return dict(zip(x, parts, strict=True))
-    return x._make(parts) if hasattr(x, "_make") else type(x)(parts)
-
-
 def _unwrapped(x: Any, xp: Namespace) -> Any:
     return xp.asarray(x.value)[()] if isinstance(x, Simulated) else x
 
@@ -217,7 +191,7 @@ def _errors(x: Any, format: Format) -> Any:
 
 
 def _agree(a: Any, b: Any) -> bool:
-    first, second = ([x for x in _leaves(each) if is_float(x)] for each in (a, b))
+    first, second = ([x for x in leaves(each) if is_float(x)] for each in (a, b))
     return len(first) == len(second) and all(
         np.array_equal(x, y, equal_nan=True) for x, y in zip(first, second, strict=True)
     )

@@ -30,7 +30,7 @@ from floatlab.simulation.operands import (
     wrapped,
 )
 from floatlab.simulation.run import BASIC, current_run
-from floatlab.simulation.shadows import Value
+from floatlab.simulation.shadows import CONSTANT, NO_PASS, Value
 from floatlab.simulation.values import Operand, Simulated, call, handles
 
 _TESTS = """less less_equal greater greater_equal equal not_equal isnan isinf isfinite signbit
@@ -42,7 +42,7 @@ _SPECIAL: dict[str, Callable[..., Any]] = {
     "erf": np.vectorize(math.erf, otypes=[float]),
     "erfc": np.vectorize(math.erfc, otypes=[float]),
     "ndtr": np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float]),
-    "expit": lambda x: np.exp(-np.logaddexp(0, -x)) if np.any(x < -700) else 1 / (1 + np.exp(-x)),
+    "expit": lambda x: 1 / (1 + np.exp(-x)),
     "logit": lambda x: np.log(x / (1 - x)),
 }
 
@@ -88,7 +88,8 @@ def elementwise(name: str, *inputs: Operand, dtype: object = None) -> Simulated:
         value = value if name in _SELECTING else precision.round(value)
     result = computed(precision, value, exactly.FUNCTIONS[name], *operands)
     if (recorder := precision.run.recorder) and name in ("add", "subtract"):
-        recorder.line.events.update(addition_events(result.shadow, *values, precision.format))
+        a, b = values
+        recorder.line.events.update(addition_events(result.shadow, a, b, precision.format))
     return result
 
 
@@ -97,6 +98,8 @@ def with_unrounded(name: str, x: Operand, other: Operand) -> Simulated:
     x = floats(x)
     precision = common_precision([x])
     second = lift(gathered(other), precision.run.precision(FP64))
+    if second.shadow and second.shadow.pass_number == CONSTANT:
+        second.shadow.pass_number = NO_PASS  # it loses nothing, so the line is not charged
     if name in BASIC:
         value = getattr(precision.operations, name)(x.value, second.value)
     else:

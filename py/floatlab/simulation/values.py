@@ -41,27 +41,34 @@ def call(function: object, *args: Operand, **kwargs: Operand) -> Operand:
     return HANDLERS[call](function, args, kwargs)
 
 
+def _scalar_beside(x: "Simulated", other: Operand) -> float | None:
+    """`other` as a float in the precision of x, if both are plainly scalars."""
+    if type(x.value) is not float or x.precision is None:
+        return None
+    if type(other) is Simulated:
+        return (
+            other.value if other.precision is x.precision and type(other.value) is float else None
+        )
+    return x.precision.round(float(other)) if type(other) in (int, float) else None  # type: ignore[return-value]
+
+
 def _operator(ufunc: np.ufunc, reflected: bool = False) -> Callable[..., Operand]:
     """+, −, × or ÷, with a short path for the scalars of a loop over elements."""
     name = ufunc.__name__
     exactly, is_addition = BASIC[name], name in ("add", "subtract")
 
     def method(self: "Simulated", other: Operand) -> Operand:
-        a, precision, kind = self.value, self.precision, type(other)
-        if type(a) is not float or precision is None:
-            b = None
-        elif kind is Simulated:
-            b = other.value if other.precision is precision else None
-        elif (kind is int or kind is float) and abs(other) <= precision.format.largest:
-            b = precision.round(float(other))
-        else:
-            b = None
-        if type(b) is not float or precision is None:
+        a, b, precision = self.value, _scalar_beside(self, other), self.precision
+        if b is None or precision is None:
             return call(ufunc, other, self) if reflected else call(ufunc, self, other)
         value = precision.basic(name, b, a) if reflected else precision.basic(name, a, b)
         if (recorder := precision.run.recorder) is None:
             return Simulated(value, precision)
-        second = other.shadow if kind is Simulated else Shadow(b, Decimal(other), None, CONSTANT)
+        second = (
+            other.shadow
+            if type(other) is Simulated
+            else Shadow(float(other), Decimal(other), None, CONSTANT)
+        )
         operands = (second, self.shadow) if reflected else (self.shadow, second)
         shadow = recorder.record(exactly, operands, value, precision.format)
         if is_addition and (event := scalar_addition_event(shadow, a, b, precision.format)):
@@ -84,10 +91,8 @@ def _comparison(ufunc: np.ufunc, compare: Callable[..., bool]) -> Callable[..., 
     def method(self: "Simulated", other: Operand) -> Operand:
         if other is None or isinstance(other, str):
             return NotImplemented
-        is_alike = type(other) is Simulated and other.precision is self.precision
-        if is_alike and type(self.value) is type(other.value) is float:
-            return np.bool_(compare(self.value, other.value))
-        return call(ufunc, self, other)
+        b = _scalar_beside(self, other)
+        return call(ufunc, self, other) if b is None else np.bool_(compare(self.value, b))
 
     return method
 

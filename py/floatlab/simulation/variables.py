@@ -45,11 +45,18 @@ def _stored(node: ast.expr) -> ast.expr:
     return node
 
 
-def nested_code(code: CodeType) -> Iterator[CodeType]:
+@lru_cache(maxsize=256)
+def global_names(code: CodeType) -> tuple[str, ...]:
+    steps = (step for each in _nested_code(code) for step in dis.get_instructions(each))
+    names = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    return tuple(dict.fromkeys(names))
+
+
+def _nested_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from nested_code(constant)
+            yield from _nested_code(constant)
 
 
 @lru_cache(maxsize=32)
@@ -60,10 +67,10 @@ def _rewritten(source: str, file: str) -> dict[CodeType, CodeType]:
     """
     try:
         tree = ast.parse(source)
-        before = list(nested_code(compile(tree, file, "exec", dont_inherit=True)))
+        before = list(_nested_code(compile(tree, file, "exec", dont_inherit=True)))
     except (SyntaxError, ValueError):
         return {}
-    after = list(nested_code(compile(Stores().visit(tree), file, "exec", dont_inherit=True)))
+    after = list(_nested_code(compile(Stores().visit(tree), file, "exec", dont_inherit=True)))
     return dict(zip(before, after, strict=True)) if len(before) == len(after) else {}
 
 
