@@ -17,7 +17,7 @@ from floatlab.stats.speedup import Speedup
 from floatlab.stats.timing import sample_seconds
 
 pychop.backend("numpy")
-CHOP = pychop.Chop(exp_bits=8, sig_bits=7, rmode=1)
+CHOP = pychop.Chop(exp_bits=8, sig_bits=7, rmode=1, chunk_size=2**30)  # whole, and not through Dask
 
 
 def polynomial(x):
@@ -25,8 +25,9 @@ def polynomial(x):
 
 
 def layer_norm(x):
-    centred = x - x.mean(axis=-1, keepdims=True)
-    return centred / np.sqrt((centred * centred).mean(axis=-1, keepdims=True) + 2.0**-17)
+    centred = x - x.sum(axis=-1, keepdims=True) / x.shape[-1]  # pychop cannot run `.mean()`
+    variance = (centred * centred).sum(axis=-1, keepdims=True) / x.shape[-1]
+    return centred / np.sqrt(variance + 2.0**-17)
 
 
 def softmax(x):

@@ -56,6 +56,8 @@ isinstance(x, np.ndarray), isinstance(v[0], float), np.isscalar(v[0])
 np.linalg.solve(x[:, :3], v[:3]), np.linalg.inv(x[:, 1:]), np.linalg.det(x[:, :3]), np.cov(v, v * v)
 np.linalg.cholesky(x @ x.T), np.linalg.matrix_power(x[:, :3], 5), np.corrcoef(x, rowvar=False)
 np.interp(x, np.sort(v), v), np.quantile(x, [0.1, 1], 1), np.percentile(v, 30), np.unique(x // 1)
+np.kron(x, v), np.correlate(v, v[:3], "same"), np.correlate(v[:2], v, "same"), np.sinc(x), x.flat[5]
+np.frexp(x), np.modf(x), np.bincount([0, 2, 2, 0], v), math.dist(v, x[0]), list(np.ndenumerate(v))
 np.issubdtype(x.dtype, np.floating), v * [1, 2, 3, 4], v.astype(np.dtype(x.dtype))
 """.strip().splitlines()
 STATEMENTS = [
@@ -64,6 +66,7 @@ STATEMENTS = [
     "np.multiply(x, v, out=x); np.add(x, 0.1, x); np.exp(x, out=x, where=x < 0)",
     "np.sum(x, axis=0, out=v); x **= 2; x @= np.eye(4) / 3; np.clip(x, 0, 0.1, out=x)",
     "np.add.at(v, [0, 0, 2], x[:, 0]); np.fill_diagonal(x, 0.1); np.copyto(x, v, where=x < 0)",
+    "held = np.zeros(()); np.sum(v, out=held); v *= held; x.flat[::5] += 0.1",
     "first = v[0]; first += 1; v.sort(); x[0].fill(first); x[1, 0], x[2, 0] = x[2, 0], x[1, 0]",
 ]
 

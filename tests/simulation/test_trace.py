@@ -71,6 +71,14 @@ def test_a_product_is_measured_at_its_worst_element():
     assert trace.error == trace.errors.max() == trace.lines[0].own_error
 
 
+def test_a_call_of_many_steps_is_one_pass():
+    a = round_to(bell(4, 4), "fp16")
+    trace = simulate(lambda a: np.linalg.solve(a, a[0]), "fp16").trace(a)
+    truth = mpmath.lu_solve(mpmath.matrix(a.tolist()), mpmath.matrix(a[0].tolist()))
+    assert trace.errors.tolist() == list(map(error_of, trace.result, truth))
+    assert [(line.passes, line.own_error) for line in trace.lines] == [(1, trace.error)]
+
+
 ORACLES = {
     **{name: getattr(mpmath, name) for name in exactly.FUNCTIONS if hasattr(mpmath, name)},
     **{f"arc{n}": getattr(mpmath, f"a{n}") for n in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},

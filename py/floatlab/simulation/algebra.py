@@ -107,6 +107,21 @@ def _convolve(a: Operand, v: Operand, mode: str = "full") -> Operand:
     return _matmul(windows, v[::-1])
 
 
+@handles(np.correlate)
+def _correlate(a: Operand, v: Operand, mode: str = "valid") -> Operand:
+    if len(a) < len(v):
+        return _correlate(v, a, mode)[::-1]
+    return _convolve(a, floats(v)[::-1], mode)
+
+
+@handles(np.kron)
+def _kron(a: Operand, b: Operand) -> Operand:
+    rank = max(floats(x).ndim for x in (a, b))
+    a, b = (call(np.array, x, ndmin=rank) for x in (a, b))
+    product = a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]
+    return product.reshape(np.multiply(a.shape, b.shape).tolist())
+
+
 @handles(np.einsum)
 def _einsum(subscripts: Any, *operands: Operand, optimize: object = False) -> Operand:
     """Two operands at a time, from the left, whatever `optimize` says."""

@@ -5,8 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from floatlab.floats.arrays import to_host
 from floatlab.i18n import _
-from floatlab.simulation.operands import as_written, cast, common_precision, floats, lifted
+from floatlab.simulation.operands import (
+    as_index,
+    as_written,
+    cast,
+    common_precision,
+    floats,
+    lifted,
+    wrapped,
+)
 from floatlab.simulation.reductions import Axis, running_precision, sum_rows, to_last_axis
 from floatlab.simulation.run import unsupported
 from floatlab.simulation.ufuncs import with_unrounded
@@ -202,3 +211,18 @@ def _quantile(a: Operand, q: Operand, axis: Axis = None) -> Operand:
 @handles(np.percentile)
 def _percentile(a: Operand, q: Operand, axis: Axis = None) -> Operand:
     return _quantile(a, np.divide(as_written(q), 100), axis)
+
+
+@handles(np.bincount)
+def _bincount(x: Operand, weights: Operand = None, minlength: int = 0) -> Operand:
+    bins = to_host(as_index(x))
+    counts = np.bincount(bins, minlength=minlength)
+    if weights is None:
+        return wrapped(counts)
+    return call(np.array, [floats(weights)[bins == each].sum() for each in range(len(counts))])
+
+
+@handles(np.sinc)
+def _sinc(x: Operand) -> Operand:
+    angle = math.pi * floats(x)
+    return call(np.where, angle == 0, 1.0, call(np.sin, angle) / angle)

@@ -111,6 +111,20 @@ class Recorder:
         self._results[shadow.blame] = shadow
         return shadow
 
+    def assign(self, target: Shadow, index: object, new: Shadow, replaces_all: bool) -> None:
+        """Follow `target[index] = new`, before the value is written."""
+        if target.pass_number == self.pass_number:  # the line is still building the array
+            is_fresh = new.pass_number == self.pass_number
+            self._results.pop(new.blame, None)
+            self._results[target.blame] = target
+            self._sources.append(new.blame)
+            target.local[index] = new.local if is_fresh else new.decimal_value()
+        else:
+            self.end_pass()
+            if replaces_all or new.blame.error >= target.blame.error:
+                target.blame.error, target.blame.losses = new.blame.error, new.blame.losses
+        target.exact[index] = new.exact
+
     def _check_constant(self, size: float, format: Format) -> None:
         """An epsilon of 1e-8 is 0 in FP16, although the sum that it is in does not underflow."""
         if size < format.smallest_subnormal / 2:

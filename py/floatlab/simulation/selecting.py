@@ -130,3 +130,9 @@ def _unique(ar: Operand, **options: bool) -> Operand:
     _values, first, *rest = np.unique(to_host(flat.value), return_index=True, **options)  # type: ignore[call-overload]
     extras = wrapped([first] * is_asked + rest)
     return (flat[first], *extras) if extras else flat[first]
+
+
+@handles(np.ndenumerate)
+def _ndenumerate(arr: Operand) -> Operand:
+    arr = as_simulated(arr)
+    return zip(np.ndindex(arr.shape), arr.ravel(), strict=True)

@@ -73,13 +73,13 @@ def _setitem(x: Simulated, index: Operand, new: Operand) -> None:
         x.value[index] = plain(gathered(new))
         return
     new, recorder = cast(new, x.precision), x.precision.run.recorder
-    x.value[index] = new.value
+    if is_whole and not x.ndim:  # as np.zeros(()) is
+        new = new.item()
+        x.value, x.shadow, x.constant = new.value, new.shadow, None
+        return
     if recorder:
-        recorder.end_pass()
-        x.shadow.exact[index] = new.shadow.exact
-        old, blame = x.shadow.blame, new.shadow.blame
-        if blame.error >= old.error or (is_whole and x.value.base is None):
-            old.error, old.losses = blame.error, blame.losses
+        recorder.assign(x.shadow, index, new.shadow, is_whole and x.value.base is None)
+    x.value[index] = new.value
 
 
 handles(operator.index)(as_index)

@@ -54,8 +54,8 @@ def math_function(function: Callable[..., Any]) -> Callable[..., Operand]:
         if name in ("log", "hypot") and len(args) != (1 if name == "log" else 2):
             steps = map(partial(call, np.log), args) if name == "log" else args
             return reduce(partial(call, np.divide if name == "log" else np.hypot), steps)
-        if name == "ldexp":
-            return call(np.ldexp, *args)
+        if name in ("ldexp", "frexp", "modf"):
+            return call(getattr(np, name), *args)
         if name == "remainder" or _UFUNC_NAMES.get(name, name) not in exactly.FUNCTIONS:
             raise unsupported(f"math.{name}")
         return elementwise(_UFUNC_NAMES.get(name, name), *args)
@@ -75,7 +75,12 @@ def _prod(values: Iterable[Operand], *, start: Operand = 1) -> Operand:
     return math.prod(map(store, values), start=store(start))
 
 
-_SEVERAL: dict[str, Callable[..., Operand]] = {"fsum": _fsum, "prod": _prod}
+_SEVERAL: dict[str, Callable[..., Operand]] = {
+    "fsum": _fsum,
+    "prod": _prod,
+    "dist": lambda p, q: reduce(partial(call, np.hypot), floats(p) - floats(q), 0),
+    "sumprod": lambda p, q: call(np.dot, list(p), list(q)),
+}
 
 
 def _sum(values: Iterable[Operand], /, start: Operand = 0) -> Operand:

@@ -136,7 +136,19 @@ def _unchanged(x: Operand) -> Operand:
 
 @handles(np.ldexp)
 def _ldexp(x: Operand, exponent: Operand) -> Operand:
-    return with_unrounded("multiply", x, 2.0 ** to_host(as_index(exponent)))
+    return with_unrounded("multiply", x, np.ldexp(1.0, to_host(as_index(exponent))))
+
+
+@handles(np.frexp)
+def _frexp(x: Operand) -> Operand:
+    x = floats(x)
+    exponent = wrapped(np.frexp(to_host(x.value))[1])
+    return _ldexp(x, -exponent), exponent
+
+
+@handles(np.modf)
+def _modf(x: Operand) -> Operand:
+    return call(np.fmod, x, 1.0), call(np.trunc, floats(x))
 
 
 @handles(np.divmod)

@@ -222,6 +222,15 @@ class Simulated(NDArrayOperatorsMixin):
     def sort(self, axis: int = -1, kind: str | None = None) -> None:
         self[...] = call(np.sort, self, axis)
 
+    def is_integer(self) -> bool:
+        return float(self._number()).is_integer()
+
+    @property
+    def flat(self) -> Operand:
+        if self.ndim and not self.value.flags.c_contiguous:  # a write to it would reach a copy
+            raise unsupported(_("`.flat` of a transposed or strided array"))
+        return self.ravel()
+
     def item(self, *index: int) -> Operand:
         if not index and self.size != 1:
             raise ValueError(_("only an array of one element is a single number"))
