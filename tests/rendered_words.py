@@ -32,7 +32,7 @@ NAMES = """
     scales offsets codes attention_in embedding first-layer norm rotation lookup end-heads
     all-heads attention experts copy itertools functools operator collections dataclasses typing
     fractions statistics random chat legacy off example letters ratings no-label
-    argmax OpenAI Ollama
+    argmax OpenAI Ollama FNUZ FP6 FP4
 """
 # What layers are called in a sample file, what this machine calls itself, and Python's own words.
 QUOTED = r"layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
