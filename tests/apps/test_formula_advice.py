@@ -37,6 +37,7 @@ def pasted(page):
     return html.unescape(re.search('"suggested-test"><code>(.*?)</code>', advice(page), re.S)[1])
 
 
+@pytest.mark.slow
 def test_the_plot_holds_the_errors_of_real_float32_and_a_click_opens_the_diff():
     page = opened("formula", "preset=quadratic")
     b, exact = np.float32(3000), 2 / (-3000 - np.sqrt(3000.0**2 - 4))

@@ -113,6 +113,13 @@ def test_a_function_with_no_sum_passes_its_rearrangements_and_little_else(format
         assert passes(advice, other, truth)
 
 
+def test_a_count_must_be_exact_however_few_digits_the_format_has():
+    function = defined("def f(x): return np.sum(x > 0)")
+    advice = floatlab.suggest_test(function, np.arange(400.0), format="bf16")
+    assert (advice.rtol, advice.atol) == (0, 0)
+    assert titles(advice.caught) == [(2, "> → >="), (2, "0 → 1")]
+
+
 def test_results_near_0_get_an_atol_and_others_none():
     a = np.random.default_rng(2).normal(size=(6, 16)).astype(np.float16)
     b = np.linalg.svd(a[:1].astype(float))[2][-3:].T.astype(np.float16)  # at right angles to a[0]
@@ -304,6 +311,14 @@ def test_a_function_in_no_module_is_copied_into_its_test_with_all_that_it_uses()
         load(advice.test.replace("SCALE = 0.5", "SCALE = 0.501"), "pasted.py").test_f()
 
 
+def test_what_cannot_be_written_or_judged_is_said():
+    advice = floatlab.suggest_test(defined("def f(x, g): return g(x)"), 1.0, lambda x: x / 3)
+    assert "g = ...  # Put your function here." in advice.test
+    assert advice.notes == ["Fill in each ... in the test: those values could not be written out."]
+    with pytest.raises(InputError, match="E5M2 has too few digits"):
+        floatlab.suggest_test(layer("total"), X, format="e5m2")
+
+
 def test_advice_is_plain_data_with_words():
     advice = advice_on("softmax", "fp16")
     assert Advice.from_json(json.loads(json.dumps(advice.to_json()))) == advice
@@ -328,6 +343,8 @@ def test_advice_is_plain_data_with_words():
         ("def f(x, y): return x", 1.0, "missing 1 required"),
         ("def f(x): x + 1", 1.0, "no finite number"),
         ("def f(x): np.save('x.npy', x)", 1.0, r"changes a file .*x\.npy"),
+        ("def f(x): return {'y': x}", 1.0, "must return a number"),
+        ("def f(x): return x['w']", {"w": X}, "its own input"),
         ("def f(x): return x", 1e6, "too large for FP16"),
         ("def f(x): return np.linalg.det(x)", [[1.0]], "det"),
         pytest.param("def f(x):\n while True: pass", 1.0, "out of steps", marks=pytest.mark.slow),

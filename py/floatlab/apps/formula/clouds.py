@@ -63,7 +63,7 @@ class AdvicePlot(Plot):
         self.x.set(step / 30, 3 * _FARTHEST, zero=True)
         places = np.minimum(errors, _FARTHEST)
 
-        rtols = [advice.rtol] if advice.rtol else []
+        rtols = [] if advice.rtol is None else [advice.rtol]
         self.passing.show(Band([0, rtol], bottom, _TOP, "faint") for rtol in rtols)
         self.tolerance.show(Line(rtol, [bottom, _TOP]) for rtol in rtols)
         self.tolerance_name.show(

@@ -101,7 +101,7 @@ class Noise:
         powers = range(max(math.floor(lowest), -300), min(math.ceil(highest), 308) + 1)
         allowed = {}  # the mean of log2 of what each value is allowed
         for size in [0.0, *(float(f"1e{power}") for power in powers)]:
-            if (level := self.level(size)) <= max(self.most_relative, self.format.epsilon):
+            if (level := self.level(size)) <= self.most_relative:
                 allowed[size] = math.log2(level) + np.log2(self.sizes[noisy] + size).mean()
         least = min(allowed.values(), default=math.inf)
         if allowed.get(0.0, math.inf) <= least + 1:

@@ -102,9 +102,11 @@ def is_data(value: object) -> TypeGuard[Array]:
 
 def rounded_input(value: object, format: Format) -> object:
     """Floats and lists of numbers become float64 arrays of the format's values. The rest stays."""
-    is_sequence = isinstance(value, list) or (
-        isinstance(value, tuple) and any(isinstance(each, float) for each in value)
-    )
+    if isinstance(value, dict | tuple):
+        members = value.values() if isinstance(value, dict) else value
+        if any(is_data(rounded_input(each, format)) for each in members):
+            raise InputError(_("pass each array or float as its own input, not in a tuple or dict"))
+    is_sequence = isinstance(value, list)
     if not (is_sequence or isinstance(value, float) or hasattr(value, "dtype") or is_torch(value)):
         return value
     array = to_host(as_numbers(value))
@@ -123,6 +125,7 @@ class Result:
     outcome: Outcome = field(default_factory=Outcome)
     parts: list[Array] = field(default_factory=list)  # several, if it returned a tuple
     is_tuple: bool = False
+    is_whole: bool = False  # whether it returned only integers or Booleans
     refused: list[str] = field(default_factory=list)  # the files and programs that it asked for
     error: BaseException | None = None
 
@@ -166,7 +169,10 @@ class Runner:
                 returned = way(function, copy.deepcopy(self.inputs))
                 result.is_tuple = isinstance(returned, tuple)
                 parts = returned if isinstance(returned, tuple) else [returned]
+                if any(isinstance(part, dict | str) for part in parts):
+                    raise TypeError(_("it must return a number, an array, or a tuple of them"))
                 result.parts = [np.asarray(part, np.float64) for part in parts]
+                result.is_whole = all(np.asarray(part).dtype.kind in "biu" for part in parts)
             except Exception as error:
                 result.error = error
                 raise

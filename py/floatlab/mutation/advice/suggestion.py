@@ -6,7 +6,7 @@ from types import CodeType
 
 import numpy as np
 
-from floatlab.compare.calibration import atol_for, rtol_above
+from floatlab.compare.calibration import MOST_NOISE, atol_for, rtol_above
 from floatlab.compare.work import Work, finish, subtask
 from floatlab.errors import InputError
 from floatlab.floats import seeded
@@ -76,6 +76,9 @@ def suggestion_steps(
 ) -> Work[Advice]:
     """As `suggest_test`, yielding the fraction done between runs."""
     format = format_named(format or narrower_format(*(x for x in inputs if hasattr(x, "dtype"))))
+    if format.epsilon >= MOST_NOISE:
+        message = _("{format} has too few digits for a tolerance: test it bit for bit")
+        raise InputError(message.format(format=format.label))
     wide = format_named(accumulator) if accumulator else None
     arithmetic = Arithmetic(format, wide, mode_named(mode), seeded.checked_seed(seed))
     program = Program(function)
@@ -108,8 +111,11 @@ def suggestion_steps(
         refusal = words.refusal(noise, correct, failures)
         return Advice(program.name, format.name, correct, refusal=refusal)
 
-    rtol = rtol_above(noise.level(size))
-    test = _Test(runner, arithmetic, as_written(expected, format), rtol, size)
+    is_exact = runner.in_float64.is_whole and not noise.seen.any()  # as a count or an index is
+    rtol = 0.0 if is_exact else rtol_above(noise.level(size))
+    test = _Test(
+        runner, arithmetic, expected if is_exact else as_written(expected, format), rtol, size
+    )
     mutants, untried = yield from subtask(test.try_mutants(), 0.75, 0.25)
     notes = list(words.notes(noise, correct, size, test.atol))
     if untried:
@@ -117,6 +123,8 @@ def suggestion_steps(
         notes.append(message.format(n=untried))
     writer = Writer(program, arithmetic)
     text = writer.test(runner.inputs, test.expected, rtol, test.atol)
+    if writer.has_blanks:
+        notes.append(_("Fill in each ... in the test: those values could not be written out."))
     return Advice(
         program.name, format.name, correct, mutants, rtol, test.atol, text, "", notes, writer.data()
     )

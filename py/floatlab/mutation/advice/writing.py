@@ -41,6 +41,7 @@ def _shortened(values: Array, digits: int) -> Array:
 class Writer:
     def __init__(self, program: Program, arithmetic: Arithmetic) -> None:
         self.program, self.arithmetic = program, arithmetic
+        self.has_blanks = False  # whether the test lacks a value that has no literal
         self._imports = {"import numpy as np"}
         self._arrays: dict[str, Array] = {}  # those that are too long to write out
 
@@ -143,6 +144,7 @@ class Writer:
         try:
             ast.literal_eval(repr(value))
         except (ValueError, SyntaxError):
+            self.has_blanks = True
             return "...  # " + _("Put your {kind} here.").format(kind=type(value).__name__)
         return repr(value)
 
