@@ -14,6 +14,7 @@ MINE = "def f(x):\n    y = x + 1\n    return y - 1"
 def type_over(tab, text):
     editor = Editor(tab, "Formula A").show()
     editor.content.press("ControlOrMeta+a")
+    editor.content.press("Delete")  # text inserted over an annotated line can gain a line break
     tab.keyboard.insert_text(text)
     expect(editor.textarea).to_have_value(text)
     return editor
