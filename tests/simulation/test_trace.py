@@ -200,6 +200,14 @@ def test_branches_follow_the_simulated_values():
     assert simulate(function, "fp32").trace(2.0**-30).exact == (2.0**-30, 2.0**-30)
 
 
+def test_a_condition_is_a_lines_value_only_if_it_has_no_other():
+    def function(x):
+        if x + 1 > 0:
+            return np.where(x + 1 - 1 > 0, x, x * 2)
+
+    assert [line.value for line in simulate(function, "bf16").trace(2.0**-9).lines] == [1, 2.0**-8]
+
+
 def test_a_line_keeps_its_value_when_a_later_one_writes_to_it():
     def function(x):
         y = x + 1

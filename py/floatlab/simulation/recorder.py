@@ -43,6 +43,7 @@ class Recorder:
         self._code: CodeType | None = None
         self._instruction = 0
         self._results: dict[Blame, Shadow] = {}
+        self._tested: list[Shadow] = []
         self._sources: list[Blame] = []
 
     def locate(self) -> None:
@@ -125,6 +126,11 @@ class Recorder:
                 target.blame.error, target.blame.losses = new.blame.error, new.blame.losses
         target.exact[index] = new.exact
 
+    def tested(self, shadow: Shadow) -> None:
+        """A value that was only compared is the line's result if the line has no other."""
+        if self._results.pop(shadow.blame, None):
+            self._tested = [shadow]
+
     def _check_constant(self, size: float, format: Format) -> None:
         """An epsilon of 1e-8 is 0 in FP16, although the sum that it is in does not underflow."""
         if size < format.smallest_subnormal / 2:
@@ -134,7 +140,7 @@ class Recorder:
 
     def end_pass(self) -> None:
         line, worst = self.line, -1.0
-        for shadow in self._results.values():
+        for shadow in self._results.values() or self._tested:
             held, blame = shadow.decimal_value(), shadow.blame
             line.own_error = max(line.own_error, worst_error(held, shadow.local, self.format))
             blame.error = worst_error(held, shadow.exact, self.format)
@@ -148,6 +154,7 @@ class Recorder:
                     line.value, line.exact = shadow.value.copy(), shadow.exact.copy()
         line.passes += worst >= 0
         self._results.clear()
+        self._tested = []
         self._sources.clear()
         self.pass_number += 1
 

@@ -70,7 +70,7 @@ def _insert(arr: Operand, obj: Operand, values: Operand, axis: int | None = None
 @handles(np.argsort)
 def _argsort(a: Operand, axis: int | None = -1, kind: object = None, stable: Any = None) -> Operand:
     """Always stable, so that ties fall alike on every machine."""
-    return wrapped(current_run().xp.argsort(as_simulated(a).value, axis=axis, kind="stable"))
+    return wrapped(current_run().xp.argsort(as_simulated(a).tested(), axis=axis, kind="stable"))
 
 
 @handles(np.sort)

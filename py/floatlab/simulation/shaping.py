@@ -122,7 +122,7 @@ def _add_looking(name: str) -> None:
     def handler(*args: Operand, **options: Operand) -> Operand:
         def on_host(x: Operand) -> Any:
             x = gathered(x)
-            return to_host(x.value) if isinstance(x, Simulated) else x
+            return to_host(x.tested()) if isinstance(x, Simulated) else x
 
         bare = {key: on_host(x) for key, x in options.items()}
         return wrapped(getattr(np, name)(*map(on_host, args), **bare))

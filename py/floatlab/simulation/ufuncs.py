@@ -73,7 +73,7 @@ def _in_float64(name: str, *values: Value) -> Any:
 
 def _test(name: str, *inputs: Operand) -> Operand:
     _precision, operands = lifted(inputs)
-    return wrapped(_in_float64(name, *(x.value for x in operands)))
+    return wrapped(_in_float64(name, *(x.tested() for x in operands)))
 
 
 def elementwise(name: str, *inputs: Operand, dtype: object = None) -> Simulated:

@@ -92,7 +92,11 @@ def _comparison(ufunc: np.ufunc, compare: Callable[..., bool]) -> Callable[..., 
         if other is None or isinstance(other, str):
             return NotImplemented
         b = _scalar_beside(self, other)
-        return call(ufunc, self, other) if b is None else np.bool_(compare(self.value, b))
+        if b is None:
+            return call(ufunc, self, other)
+        if type(other) is Simulated:
+            other.tested()
+        return np.bool_(compare(self.tested(), b))
 
     return method
 
@@ -147,6 +151,12 @@ class Simulated(NDArrayOperatorsMixin):
         return int(self._number().__ceil__())
 
     __trunc__ = __int__
+
+    def tested(self) -> Any:
+        """The bare values, for a comparison or a search."""
+        if self.precision and (recorder := self.precision.run.recorder):
+            recorder.tested(self.shadow)
+        return self.value
 
     def _number(self) -> float:
         """On the way to an integer, a constant such as n / 2 is a count, and is not rounded."""
