@@ -1,31 +1,63 @@
 """CPU adders. All give the same bits, and `cpu_adder` picks the fastest that applies."""
 
+import importlib
 import math
 import operator
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, partial, reduce
 
 import numpy as np
 
-from floatlab.floats.addition import add_in_range, addition_for, chain_in_range, scalar_addition
+from floatlab.floats.addition import (
+    add_members,
+    addition_for,
+    addition_in_range,
+    chain_in_range,
+    scalar_addition,
+    stays_in_range,
+)
 from floatlab.floats.arrays import Array
-from floatlab.floats.elementwise import BLOCK, Formula, apply
+from floatlab.floats.elementwise import BLOCK, apply
 from floatlab.floats.formats import FP16, FP32, FP64, Format
 from floatlab.floats.orders import Adder, FoldStep, fold
+
+FEW = 2048  # terms: up to here, one call of a slow dtype beats several of float64
+_WORTH_AN_IMPORT = 2**23  # terms: ml_dtypes saves on these about what it takes to load
+_NUMPY_DTYPES: dict[Format, type] = {FP64: np.float64, FP32: np.float32, FP16: np.float16}
 
 
 def cpu_adder(terms: Array, format: Format, accumulator: Format) -> tuple[Adder, Array]:
     """An adder for these terms, and the terms in the dtype that it works in."""
-    formula = addition_for(format, accumulator)
-    if accumulator.holds(format):
-        if accumulator is FP64 or accumulator is FP32:
-            return NativeAdder(), terms.astype(accumulator.dtype, copy=False)
-        # No partial sum exceeds count² times the largest term, nor Kahan's a few times that.
-        if max(terms.max(), -terms.min()) * 16 * len(terms) ** 2 < accumulator.largest:
-            formula = add_in_range
-        elif accumulator is FP16:
-            return NativeAdder(), terms.astype(np.float16)
-    return _rounding_adder(formula, format, accumulator), terms
+    dtype = _real_dtype(format, accumulator)
+    if terms.dtype.type is dtype:
+        return NATIVE_ADDER, terms
+    if dtype and (accumulator is FP64 or accumulator is FP32 or terms.size <= FEW):
+        return NATIVE_ADDER, _cast(terms, dtype)
+    in_range = addition_for(format, accumulator) is add_members and stays_in_range(
+        accumulator, float(max(terms.max(), -terms.min())), len(terms)
+    )
+    return _rounding_adder(format, accumulator, in_range), terms
+
+
+def _real_dtype(format: Format, accumulator: Format) -> type | None:
+    """A dtype that holds the format's values and adds them as the accumulator does.
+
+    Those narrower than FP32 add in FP32 and round again, which is harmless, since FP32 has over
+    twice their digits. ml_dtypes' count only if it is loaded: the browser has no build of it.
+    """
+    if format is not accumulator and not (accumulator.holds(format) and accumulator.has_infinity):
+        return None
+    return _NUMPY_DTYPES.get(accumulator) or getattr(
+        sys.modules.get("ml_dtypes"), accumulator.dtype or "", None
+    )
+
+
+def _cast(terms: Array, dtype: type) -> Array:
+    """Convert values that the dtype holds. ml_dtypes reads FP32 several times faster."""
+    is_numpys = dtype in _NUMPY_DTYPES.values()
+    return terms.astype(dtype) if is_numpys else terms.astype(np.float32).astype(dtype)
 
 
 def _is_narrow(terms: Array) -> bool:
@@ -34,18 +66,21 @@ def _is_narrow(terms: Array) -> bool:
     return bool(width == 1 or (width <= 32 and count >= 8 * width))
 
 
-class NativeAdder(Adder):
-    """Adds in the terms' own dtype, for accumulators that NumPy has."""
+class _NativeAdder(Adder):
+    """Adds in the terms' own dtype."""
 
     def __init__(self) -> None:
         super().__init__(operator.add)
 
     def chain(self, terms: Array) -> Array:
-        if terms.shape[1] > 1 and terms.flags.c_contiguous and terms.dtype != np.float16:
+        if terms.shape[1] > 1 and terms.flags.c_contiguous:
             # NumPy reorders a sum only along the axis that is contiguous in memory.
             return np.add.reduce(terms, axis=0, initial=-0.0)
         if terms.shape[1] > 256:
             return super().chain(terms)
+        if terms.itemsize >= 4:
+            # It never reorders a subtraction, but it would widen FP16's total.
+            return np.subtract.reduce(-terms, axis=0, initial=-0.0)
         return np.add.accumulate(terms)[-1]
 
     def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
@@ -54,20 +89,29 @@ class NativeAdder(Adder):
         return list(np.array(super().fold(step, [part[0] for part in state], terms[:, 0]))[:, None])
 
 
+NATIVE_ADDER = _NativeAdder()
+
+
 class _RoundingAdder(Adder):
-    """Adds in float64 and rounds each sum, for accumulators that NumPy lacks."""
+    """Adds in float64 and rounds each sum, where a real dtype is slower or lacking."""
 
     STRETCH = 384  # terms taken one at a time, after a wrong guess
 
-    def __init__(self, formula: Formula, format: Format, accumulator: Format) -> None:
+    def __init__(self, format: Format, accumulator: Format, in_range: bool) -> None:
+        formula = addition_for(format, accumulator)
+        add_block = (
+            addition_in_range(accumulator) if in_range else partial(formula, np, accumulator)
+        )
+
         def add(a: Array, b: Array) -> Array:
             if a.size <= BLOCK:
-                return formula(np, accumulator, a, b)
-            return apply(formula, accumulator, a, b)
+                return add_block(a, b)
+            return apply(lambda _xp, _format, a, b, out: add_block(a, b, out), accumulator, a, b)
 
         super().__init__(add)
-        self.accumulator, self.add_floats = accumulator, scalar_addition(format, accumulator)
-        self.in_range = formula is add_in_range
+        self.format, self.accumulator = format, accumulator
+        self.add_floats = scalar_addition(format, accumulator)
+        self.in_range = in_range
 
     def fold(self, step: FoldStep, state: Sequence[Array], terms: Array) -> Sequence[Array]:
         if not _is_narrow(terms):
@@ -77,6 +121,12 @@ class _RoundingAdder(Adder):
         return list(np.array(states).T)
 
     def chain(self, terms: Array) -> Array:
+        if terms.shape[1] <= 64:  # too few columns to hide the cost of our calls for each row
+            if terms.size >= _WORTH_AN_IMPORT and self.accumulator is not FP16:
+                with suppress(ImportError):
+                    importlib.import_module("ml_dtypes")
+            if dtype := _real_dtype(self.format, self.accumulator):
+                return NATIVE_ADDER.chain(_cast(terms, dtype)).astype(np.float64)
         if not _is_narrow(terms):
             return super().chain(terms)
         return np.array([self.chain_column(column) for column in np.ascontiguousarray(terms.T)])

@@ -1,11 +1,13 @@
 """One addition, rounded to nearest in a format that `is_ordinary`.
 
-The first three are formulas for `elementwise`. `operations` adds in every other format and mode.
+The first two are formulas for `elementwise`. `operations` adds in every other format and mode.
 """
 
 import math
 from collections.abc import Callable, Iterable
 from functools import cache
+
+import numpy as np
 
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import Formula
@@ -36,20 +38,32 @@ def add_any(xp: Namespace, format: Format, a: Array, b: Array, out: Array | None
     return nearest(xp, format, add_to_odd(xp, a, b), out)
 
 
-def add_in_range(
-    xp: Namespace, format: Format, a: Array, b: Array, out: Array | None = None
-) -> Array:
+def addition_in_range(format: Format, dtype: type = np.float64) -> Callable[..., Array]:
     """`add_members` in four operations (Veltkamp's split), for sums that cannot overflow.
 
     A subnormal sum of two values of the format is exact, so underflow needs no special case.
+    The arrays' dtype must have over twice the format's digits.
     """
-    total = xp.add(a, b, out)
-    spread = total * format.splitter
-    return xp.subtract(spread, xp.subtract(spread, total, total), total)
+    # A 0-d array, since converting a float costs as much as a small operation.
+    splitter: Array = np.array(format.epsilon / np.finfo(dtype).eps + 1, dtype)
+
+    def add(a: Array, b: Array, out: Array | None = None) -> Array:
+        total = a + b
+        spread = total * splitter
+        return np.subtract(spread, np.subtract(spread, total, total), total if out is None else out)
+
+    return add
+
+
+def stays_in_range(format: Format, peak: float, count: int) -> bool:
+    """Whether no order can overflow the format, with `count` terms of magnitude up to `peak`."""
+    # Rounding enlarges a sum by under ε at each addition, and by under `count` times in all.
+    growth = math.exp(min(count * format.epsilon, math.log(count)))
+    return peak * count * growth * 16 < format.largest  # 16 leaves room for Kahan's corrections
 
 
 def chain_in_range(format: Format, terms: Iterable[float], total: float) -> float:
-    """Add the terms to `total` one by one, as `add_in_range` would, on Python floats."""
+    """Add the terms to `total` one by one, as `addition_in_range` would, on Python floats."""
     split = format.splitter
     for term in terms:
         total += term

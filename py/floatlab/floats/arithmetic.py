@@ -2,7 +2,7 @@
 
 Values are held as float64, where one +, -, ×, ÷ or square root of narrow operands, rounded to the
 format, is the correctly rounded result. So `round(a * b)` is the format's multiplication. On a CPU,
-FP32 values are held as float32, and need no further rounding.
+FP32 values are held as float32, and need no further rounding. Only `round` takes other values.
 """
 
 import math
@@ -11,11 +11,13 @@ from functools import cache
 
 import numpy as np
 
-from floatlab.floats.adders import NativeAdder
+from floatlab.floats.adders import NATIVE_ADDER
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import BLOCK, apply
 from floatlab.floats.formats import BF16, E5M2, FP16, FP32, FP64, Format
+from floatlab.floats.orders import Adder
 from floatlab.floats.rounding import nearest
+from floatlab.floats.sixteen_bits import QUICK_DOTS, bf16_products, every_value, look_up
 from floatlab.floats.summation import Summation
 
 _FLOAT32 = np.dtype(np.float32)
@@ -33,8 +35,10 @@ class Arithmetic:
     def __init__(self, summation: Summation, xp: Namespace = np) -> None:
         self.summation, self.format, self.xp = summation, summation.format, xp
         self.dtype = working_dtype(self.format, xp)
-        native = self.dtype is np.float32 and summation.accumulator is FP32
-        self.native_adder = NativeAdder() if native else None
+        adds_in_format = summation.accumulator is self.format and summation.is_ordinary
+        is_plain = xp is np and adds_in_format and summation.order.combine is not None
+        self.adds_in_float32 = is_plain and self.format is FP32
+        self.quick_dots = QUICK_DOTS.get(self.format) if is_plain else None
 
     def narrower(self) -> "Arithmetic":
         """A copy whose accumulator has fewer digits."""
@@ -55,12 +59,16 @@ class Arithmetic:
         """Sum over the first axis, in the chosen order."""
         if len(terms) == 0:
             return self.xp.zeros(terms.shape[1:], self.dtype)
-        columns, how = terms.reshape(len(terms), -1), self.summation
-        if self.native_adder and how.order.combine:
-            columns = self.round(columns[how.order.arrange(columns, how.seed)])
-            return how.order.combine(self.native_adder, columns, how.lanes).reshape(terms.shape[1:])
-        sums = how.columns(columns.astype(np.float64, copy=False))
+        columns = terms.reshape(len(terms), -1)
+        if self.adds_in_float32:
+            return self._combine(NATIVE_ADDER, self.round(columns)).reshape(terms.shape[1:])
+        sums = self.summation.columns(columns.astype(np.float64, copy=False))
         return sums.astype(self.dtype, copy=False).reshape(terms.shape[1:])
+
+    def _combine(self, adder: Adder, columns: Array) -> Array:
+        how = self.summation
+        assert how.order.combine
+        return how.order.combine(adder, columns[how.order.arrange(columns, how.seed)], how.lanes)
 
     def causal_sum(self, terms: Array) -> Array:
         """For (positions, ..., tokens): each token's sum over the positions up to its own."""
@@ -75,25 +83,43 @@ class Arithmetic:
 
         `values` is (positions, ..., tokens), where the tokens are the last of the positions.
         """
-        order = self.xp.arange(len(values))
-        future = order.reshape(-1, *[1] * (values.ndim - 1)) > order[-values.shape[-1] :]
-        return self.xp.where(future, filler, values)
+        masked = values.copy()
+        recent = masked[-values.shape[-1] :]  # no earlier position is in any token's future
+        order = self.xp.arange(len(recent))
+        future = order.reshape(-1, *[1] * (values.ndim - 1)) > order
+        recent[...] = self.xp.where(future, filler, recent)
+        return masked
 
     def dot(self, a: Array, b: Array) -> Array:
         """Round every product, then sum over the first axis."""
+        if self.quick_dots and (exact := np.multiply(a, b, order="C")).size:
+            sums = self.quick_dots(exact.reshape(len(exact), -1), self._combine)
+            if sums is not None:
+                return sums.astype(np.float64, copy=False).reshape(exact.shape[1:])
         return self.sum(self.multiply(a, b))
 
     def multiply(self, a: Array, b: Array) -> Array:
-        # Laid out row by row, the terms of a sum need no copy.
-        return self.round(np.multiply(a, b, order="C") if self.xp is np else a * b)
+        if self.xp is not np:
+            return self.round(a * b)
+        exact = np.multiply(a, b, order="C")  # row by row, so the terms of a sum need no copy
+        return bf16_products(exact).astype(np.float64) if self.format is BF16 else self.round(exact)
 
     def sqrt(self, x: Array) -> Array:
         return self.round(self.xp.sqrt(x))
 
     def exp(self, x: Array) -> Array:
+        if self.xp is np and self.format in (BF16, FP16):
+            return look_up(_exp_table(self.format), x, self.format)
         if self.xp is np and x.size > BLOCK and len(x) > 1:  # in parts that stay in the cache
             return np.concatenate([self.exp(half) for half in np.array_split(x, 2)])
         return self.round(portable_exp(self.xp, x))
+
+
+@cache
+@np.errstate(all="ignore")
+def _exp_table(format: Format) -> Array:
+    """e**x for every bit pattern of a 16-bit format."""
+    return apply(nearest, format, portable_exp(np, every_value(format)))
 
 
 def portable_exp(xp: Namespace, x: Array) -> Array:

@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Integral
 
 import numpy as np
 
 from floatlab.errors import InputError, quoted
 from floatlab.floats import seeded
-from floatlab.floats.adders import cpu_adder
+from floatlab.floats.adders import FEW, cpu_adder
 from floatlab.floats.arrays import Array, as_float64, as_numbers, namespace_of
+from floatlab.floats.elementwise import apply
 from floatlab.floats.exact import exact_sums, exact_sums_in_mode
-from floatlab.floats.formats import FP32, FP64, Format, format_named
+from floatlab.floats.formats import FP16, FP32, FP64, Format, format_named
 from floatlab.floats.gpu_adder import GpuAdder
 from floatlab.floats.modes import NEAREST, Mode, mode_named
 from floatlab.floats.operations import Operations
 from floatlab.floats.orders import Adder, Order, order_named
-from floatlab.floats.rounding import round_to
+from floatlab.floats.rounding import nearest, round_to
 from floatlab.i18n import _
 
 _ROWS_AT_ONCE = 2048  # on the CPU: enough to hide the cost of a call, few enough to stay cached
@@ -39,7 +40,11 @@ def ordered_sum(
     The `numpy` order is only an order: `numpy.sum` of FP16 also has `accumulator="fp32"`.
     A sum starts from its first term, so a sum of -0 is -0. An empty sum is 0.
     """
-    return Summation.of(format, order, accumulator, lanes, seed)(values)
+    try:
+        summation = _remembered(format, order, accumulator, lanes, seed)
+    except TypeError:  # an argument that cannot be hashed: let `of` say what is wrong with it
+        summation = Summation.of(format, order, accumulator, lanes, seed)
+    return summation(values)
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ class Summation:
         adds_in = self.accumulator if self.order.combine else self.format
         return self.mode is NEAREST and adds_in.is_ordinary
 
+    @np.errstate(all="ignore")
     def __call__(self, values: object, draws: seeded.Draws | None = None) -> Array:
         """A stochastic mode continues `draws`, or else starts from the seed at every call."""
         array = as_numbers(values)
@@ -86,26 +92,32 @@ class Summation:
         if array.size == 0:
             return xp.zeros(tuple(batch))[()]
         rows = array.reshape(math.prod(batch), count)
-        with np.errstate(all="ignore"):
-            if self.is_ordinary:
-                sums = self.rows_on_cpu(rows) if xp is np else self.rows_on_gpu(rows)
-            else:
-                storing = Operations(self.format, self.mode, draws or self.seed)
-                sums = self.columns(storing.round(rows).T, storing.draws)
+        if self.is_ordinary:
+            sums = self.rows_on_cpu(rows) if xp is np else self.rows_on_gpu(rows)
+        else:
+            storing = Operations(self.format, self.mode, draws or self.seed)
+            sums = self.columns(storing.round(rows).T, storing.draws)
         # Machines disagree on the sign and payload of the NaN that they make.
+        if xp is np and not batch:
+            return np.float64(np.nan) if math.isnan(sums[0]) else sums[0]  # type: ignore[return-value]
         return xp.where(xp.isnan(sums), np.nan, sums).reshape(tuple(batch))[()]
 
     def rows_on_cpu(self, rows: Array) -> Array:
-        parts = (
-            rows[start : start + _ROWS_AT_ONCE] for start in range(0, len(rows), _ROWS_AT_ONCE)
-        )
-        return np.concatenate([self.columns(self.stored(part).T) for part in parts])
+        if len(rows) <= _ROWS_AT_ONCE:
+            return self.columns(self.stored(rows).T)
+        starts = range(0, len(rows), _ROWS_AT_ONCE)
+        return np.concatenate([self.rows_on_cpu(rows[at : at + _ROWS_AT_ONCE]) for at in starts])
 
-    def stored(self, values: Array) -> Array:
-        """Round to the format, keeping float32 if the whole sum can be done in it."""
-        if self.format is self.accumulator is FP32 and self.order.combine:
-            return (values if values.dtype == np.float32 else as_float64(values)).astype(np.float32)
-        return as_float64(values) if self.format is FP64 else round_to(values, self.format)
+    def stored(self, rows: Array) -> Array:
+        """Round to the format, in its own dtype if the whole sum is quickest there."""
+        format = self.format
+        if format is FP64:
+            return rows.astype(np.float64, copy=False)
+        if format is self.accumulator and self.order.combine:
+            is_serial = len(rows) == 1 and self.order.name != "pairwise"
+            if format is FP32 or (format is FP16 and (is_serial or rows.size <= FEW)):
+                return (rows if rows.dtype.char in "efd" else as_float64(rows)).astype(format.dtype)
+        return apply(nearest, format, rows)
 
     def rows_on_gpu(self, rows: Array) -> Array:
         if self.order.name != "pairwise":
@@ -121,7 +133,7 @@ class Summation:
             return exact_sums(terms, self.format)
         terms = terms[self.order.arrange(terms, self.seed)]
         adder: Adder
-        if namespace_of(terms) is np:
+        if isinstance(terms, np.ndarray):
             adder, terms = cpu_adder(terms, self.format, self.accumulator)
         else:
             adder = GpuAdder(self.format, self.accumulator)
@@ -139,3 +151,6 @@ class Summation:
         if self.accumulator is self.format:
             return sums.astype(np.float64, copy=False)
         return round_to(sums, self.format)
+
+
+_remembered = lru_cache(maxsize=64, typed=True)(Summation.of)  # it costs as much as a short sum
