@@ -142,6 +142,7 @@ def test_scalars_round_as_arrays_do_in_every_mode(format, mode):
     oracle.assert_same_bits(simulate(each, format, mode=mode)(x, y), expected)
 
 
+@pytest.mark.slow
 def test_small_updates_vanish_unless_rounding_is_stochastic():
     def updates(weight):
         for _ in range(2000):

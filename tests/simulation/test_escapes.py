@@ -62,6 +62,7 @@ SIMULATED = [
     "total = zeros(1)\ntotal[0] = 256\ntotal += 1\nreturn total[0] - 256",
     "total = 0.0\nfor _ in range(257):\n    total += 1\nreturn total - 256",
     "big, small = 256.0, 1.0\nreturn big + small - 256",
+    "odd = 257.0\nreturn math.fmod(odd, 2)",
     "import numpy\nreturn numpy.full(1, 256.0)[0] + 1 - 256",
     "from math import exp\nreturn exp(x[1] - 1) + 256 - 256",
     "def inner(y: float | None):\n    return float(y) + 1\nreturn inner(x[0]) - 256",
@@ -126,9 +127,9 @@ def test_an_expression_of_constants_is_rounded_once():
 def test_a_count_is_not_rounded():
     def middle(n):
         half = n / 2
-        return int(half), math.ceil(half), int(math.sqrt(n))
+        return int(half), math.ceil(half), int(math.sqrt(n)), int(np.ceil(np.sqrt(n)))
 
-    assert simulate(middle, "bf16")(1001 * 1001) == (501000, 501001, 1001)
+    assert simulate(middle, "bf16")(1001 * 1001) == (501000, 501001, 1001, 1001)
 
 
 def test_closures_modules_partials_caches_and_series_are_reached():

@@ -105,6 +105,7 @@ def test_the_shadows_functions_are_right_to_45_digits(name):
     [
         (lambda x: np.exp(x) - 1, 1e-200, 1e-200),
         (lambda x: (1 + x**8) - 1, 2.0**-50, 2.0**-400),
+        (lambda x: math.exp(1e-30) - x, 1.0, 1e-30),
         (lambda x: x / 3 * 3 - x, 1.0, 0),
     ],
 )

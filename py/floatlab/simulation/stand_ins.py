@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from floatlab.floats.summation import Summation
-from floatlab.simulation import exactly
 from floatlab.simulation.dtypes import FloatType, real_type
+from floatlab.simulation.exactly import FUNCTIONS, ZERO
 from floatlab.simulation.operands import (
     common_precision,
     computed,
@@ -47,18 +47,21 @@ def math_function(function: Callable[..., Any]) -> Callable[..., Operand]:
     def simulated(*args: Operand, **kwargs: Operand) -> Operand:
         if name in _SEVERAL:
             return _SEVERAL[name](*args, **kwargs)
-        if not any(isinstance(x, Simulated) and x.constant is None for x in args):
+        ufunc = _UFUNC_NAMES.get(name, name)
+        # math's remainder is not NumPy's, and its log and hypot take more arguments.
+        has_ufunc = name != "remainder" and len(args) == getattr(FUNCTIONS.get(ufunc), "nin", -1)
+        if not has_ufunc and not any(isinstance(x, Simulated) for x in args):
             return store(function(*args, **kwargs))
         if name in ("isnan", "isinf", "isfinite", "isclose"):
             return function(*(getattr(x, "value", x) for x in args), **kwargs)
-        if name in ("log", "hypot") and len(args) != (1 if name == "log" else 2):
-            steps = map(partial(call, np.log), args) if name == "log" else args
+        if name in ("log", "hypot") and not has_ufunc:
+            steps = map(partial(call, np.log), args) if name == "log" else (0, *args)
             return reduce(partial(call, np.divide if name == "log" else np.hypot), steps)
         if name in ("ldexp", "frexp", "modf"):
             return call(getattr(np, name), *args)
-        if name == "remainder" or _UFUNC_NAMES.get(name, name) not in exactly.FUNCTIONS:
+        if not has_ufunc:
             raise unsupported(f"math.{name}")
-        return elementwise(_UFUNC_NAMES.get(name, name), *args)
+        return elementwise(ufunc, *args)
 
     return simulated
 
@@ -68,7 +71,7 @@ def _fsum(values: Iterable[Operand]) -> Operand:
     precision = common_precision([terms])
     summation = Summation.of(precision.format, "exact", mode=precision.mode)
     total = summation(terms.value, precision.run.draws)
-    return computed(precision, total, lambda x: x.sum(initial=exactly.ZERO), terms)
+    return computed(precision, total, lambda x: x.sum(initial=ZERO), terms)
 
 
 def _prod(values: Iterable[Operand], *, start: Operand = 1) -> Operand:

@@ -27,6 +27,7 @@ from floatlab.simulation.operands import (
     lift,
     lifted,
     plain,
+    stored,
     wrapped,
 )
 from floatlab.simulation.run import BASIC, current_run
@@ -37,6 +38,7 @@ _TESTS = """less less_equal greater greater_equal equal not_equal isnan isinf is
 logical_and logical_or logical_xor logical_not""".split()  # noqa: SIM905
 # Their result is an operand, or its negative, so it needs no rounding.
 _SELECTING = {"maximum", "minimum", "fmax", "fmin", "absolute", "fabs"}
+_TO_WHOLE = {"floor", "ceil", "trunc", "rint"}
 # SciPy's, which is not always there, and whose functions CuPy keeps elsewhere.
 _SPECIAL: dict[str, Callable[..., Any]] = {
     "erf": np.vectorize(math.erf, otypes=[float]),
@@ -67,7 +69,7 @@ def handler_for(ufunc: np.ufunc, method: str) -> Callable[..., Operand] | None:
 def _in_float64(name: str, *values: Value) -> Any:
     run = current_run()
     if name in _SPECIAL:
-        return run.array(_SPECIAL[name](*map(to_host, values)))
+        return run.settled(run.array(_SPECIAL[name](*map(to_host, values))))
     return getattr(np if all(isinstance(x, float) for x in values) else run.xp, name)(*values)
 
 
@@ -76,7 +78,20 @@ def _test(name: str, *inputs: Operand) -> Operand:
     return wrapped(_in_float64(name, *(x.tested() for x in operands)))
 
 
+def _of_constants(name: str, *numbers: float) -> Simulated:
+    """Such as `np.sqrt(width)`: only the result is rounded, since the format may lack `width`."""
+    result = stored(float(_in_float64(name, *numbers)))
+    if result.shadow:
+        result.shadow.exact = result.shadow.local = exactly.FUNCTIONS[name](*map(Decimal, numbers))
+    return result
+
+
 def elementwise(name: str, *inputs: Operand, dtype: object = None) -> Simulated:
+    if dtype is None and name not in BASIC and current_run().working.format is not FP64:
+        if name in _TO_WHOLE and getattr(inputs[0], "constant", None) is not None:
+            inputs = (inputs[0].constant,)  # on its way to being a count
+        if all(isinstance(x, int | float | np.integer) for x in inputs):
+            return _of_constants(name, *map(float, inputs))
     precision, operands = lifted(inputs, dtype)
     values = [x.value for x in operands]
     if name in BASIC:
