@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from floatlab.mutation.advice import suggest_test
     from floatlab.simulation.simulator import simulate
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = [
     "app",
     "assert_close",
