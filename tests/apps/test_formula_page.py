@@ -148,6 +148,19 @@ def test_formulas_that_differ_on_paper_are_said_to():
     assert "Even in exact arithmetic A and B differ" in story(page)
 
 
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        ("preset=expm1", "B keeps 6 more digits."),
+        ("preset=quadratic&at=1", "A has no finite answer on these inputs"),
+        ("preset=rmsnorm&at=1e6", "meets a number that FP16 cannot hold"),
+        ("preset=rmsnorm&at=1e6", "does no better"),
+    ],
+)
+def test_the_sentence_covers_the_other_formula_and_inputs_with_no_answer(link, words):
+    assert words in story(opened("formula", link))
+
+
 def test_a_stopped_run_says_why_keeps_the_text_and_runs_again_only_when_asked():
     page = edited()
     page.receive([(f"report:{job(page)['id']}", '{"stopped": "time"}')])
@@ -174,6 +187,10 @@ def test_the_sweep_follows_the_inputs():
     page = opened("formula", "preset=expm1&at=5", ("edit:inputs", "t = 2\nx = t * ones(2)"))
     sweep = page.state.swept
     assert (sweep.name, sweep.low, sweep.high, page.state.swept_value) == ("t", 0.002, 2000, 2)
+    page.receive([("low", "1"), ("high", "9"), ("edit:inputs", "t = 3\nx = t")])
+    assert (page.state.swept.low, page.state.swept.high) == (1, 9)
+    page.receive([("edit:inputs", "t = 3e-5\nx = t")])
+    assert page.state.swept.low < 3e-5 < page.state.swept.high
     page.receive([("edit:inputs", "x = [1, 2]")])
     assert "a single number to vary" in text_of(page, "error_curves")
 

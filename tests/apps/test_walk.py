@@ -9,11 +9,13 @@ import pytest
 from floatlab.apps import MODEL_PAGES, PAGES
 from floatlab.apps.kit import uploads
 from samples import RECORD
+from sandboxed import run_sandbox
 from walk import Chooser, Visit, controls_of, prerendered
 
 # What no link carries: sweeps, measurements, files and earlier drafts.
 OFF_THE_LINK = {
     "bits": {"exhaustive"},
+    "formula": {"earlier_drafts"},
     "hardware": {"measured"},
     "mutants": {"kill_matrix", "editor", "own_results"},
     "timing": {"settings", "race", "steps", "order_effect", "records"},
@@ -32,15 +34,26 @@ def differing(figures, others):
     return {name for name in figures if figures[name] != others[name]}
 
 
+def with_formulas_run(visit):
+    """The settled figures. On formula/, the texts that the walk typed are run first."""
+    if visit.name == "formula":
+        visit.send("trust", "")
+        visit.send("retry", "")
+        visit.settle()
+        if "formulas.readings" in str(visit.page.status["sandbox_job"]):
+            run_sandbox(visit.page)
+    return visit.settle()
+
+
 def check(visit):
-    figures, page = visit.settle(), visit.page
+    figures, page = with_formulas_run(visit), visit.page
     assert differing(figures, visit.redrawn()) == set(), "stale"
     if not (page.state.refused or any(getattr(page.state, "files", {}).values())):
         reopened = Visit(visit.name, page.state.link)
         assert reopened.page.state.notices == []
-        assert differing(figures, reopened.settle()) <= OFF_THE_LINK.get(visit.name, set()), (
-            page.state.link
-        )
+        assert differing(figures, with_formulas_run(reopened)) <= OFF_THE_LINK.get(
+            visit.name, set()
+        ), page.state.link
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FLOATLAB_WALKS", "1"))))

@@ -143,7 +143,7 @@ def test_a_sweep_gives_each_points_error_and_none_where_the_formula_raises():
         ("def f(x):\n    y = x\n    return np.linalg.eigvals(y * np.eye(2))", "eigvals", 3),
         ("import os\ndef f(x):\n    return x", "cannot be imported", 1),
         ("\ndef f(x, y):\n    return x", "no input named y", 2),
-        ("x + 1", "with def", 1),
+        ("x + 1", "as a function", 1),
         ("def f(x):\n    y = x + 1", "returns no number", 2),
         ("def f(x):\n    return 'one'", "returns no number", 2),
         ("def f(x):\n    raise SystemExit", "SystemExit", 2),

@@ -133,8 +133,7 @@ class Lab(Section):
         is_cut = run and run.stopped and any(len(errors[side]) < POINTS for side in present)
         return join(
             plot.update(sweep, state.format, errors, state.swept_value, present),
-            raises
-            and note(_("A gap is where the formula raises an error. Click there to see it.")),
+            raises and note(_("At a gap the formula has no answer. Click there to see why.")),
             with_button(note(_("The plot is unfinished."), run.why_stopped()), _("Go on"), "retry")
             if run and is_cut and not self.results.waiting_for
             else None,

@@ -89,7 +89,7 @@ class Results:
             self._start(cases, curves)
 
     def _start(self, cases: list[Case], curves: list[Curve]) -> None:
-        errors = [_keep(self._errors, each, list(self._errors.get(each, []))) for each in curves]
+        errors = [list(self._errors.get(curve, [])) for curve in curves]
         sweeps = [
             {"case": asdict(case), "name": sweep.name, "points": sweep.points[len(so_far) :]}
             for (case, sweep), so_far in zip(curves, errors, strict=True)
@@ -100,8 +100,8 @@ class Results:
                 _keep(self._readings, cases[report["case"]], report["reading"])
                 _keep(self._printed, cases[report["case"]], self._printed_since())
                 self._printed_count = len(report["printed"])
-            if "errors" in report:
-                errors[report["sweep"]] += report["errors"]
+            for curve, earlier, new in zip(curves, errors, report.get("errors", []), strict=False):
+                _keep(self._errors, curve, earlier + new)
             self._on_report(report)
 
         self._printed_count = 0  # how much of the run's output belongs to finished cases

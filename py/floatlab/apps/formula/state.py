@@ -120,6 +120,8 @@ class FormulaState(State):
         if name == "inputs":
             self.enter("at", "")
             self._sweep_an_input()
+            if (sweep := self.swept) and not sweep.low <= self.swept_value <= sweep.high:
+                self.do_vary(sweep.name)  # the plot follows a value that has left it
         # Undo can bring a link's code back into an editor.
         unread = {source for old in self.shelf if old.is_held for source in old.foreign_sources}
         foreign = self.draft.foreign_sources

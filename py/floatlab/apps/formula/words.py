@@ -18,7 +18,7 @@ from floatlab.experiments.formulas.readings import (
 )
 from floatlab.floats.formats import Format
 from floatlab.floats.text import brief
-from floatlab.i18n import _, ngettext, stopped
+from floatlab.i18n import _, ngettext
 
 
 def worse_side(readings: Mapping[str, Reading], format: Format) -> str | None:
@@ -69,36 +69,48 @@ def _remark(line: LineReading, format: Format) -> str:
 
 def result_line(reading: Reading, format: Format) -> Markup:
     """The result beside the exact one, and a pip for each of the format's digits."""
-    result, total = reading["result"], digits_of(format)
-    right = total - digits_lost(reading["error"], format)
-    pips = (tag("i", class_=None if n < right else "lost") for n in range(total))
+    result = reading["result"]
     value, exact = (_shown(x, format) for x in (result["value"], result["exact"]))
     same = len(commonprefix([value, exact]))  # noqa: RUF071
     marked = join(value[:same], value[same:] and tag("mark", value[same:]))
-    digits = _("digits right: {right} of {total}").format(right=right, total=total)
     return join(
         tag("p", "= ", _among(marked, result), class_="result" + " long" * (len(value) > 16)),
         note(say(_("exact: {exact}"), exact=tinted(_among(exact, result), "truth"))),
-        tag("p", tag("span", pips, class_="pips", aria_hidden="true"), digits, class_="digits"),
+        "error" in reading and _digits_right(reading["error"], format),
     )
+
+
+def _digits_right(error: float, format: Format) -> Markup:
+    total = digits_of(format)
+    right = total - digits_lost(error, format)
+    pips = (tag("i", class_=None if n < right else "lost") for n in range(total))
+    text = _("digits right: {right} of {total}").format(right=right, total=total)
+    return tag("p", tag("span", pips, class_="pips", aria_hidden="true"), text, class_="digits")
 
 
 def story(readings: Mapping[str, Reading], format: Format) -> Markup:
-    problems = [
-        _problem(side, *each["problem"]) for side, each in readings.items() if "problem" in each
-    ]
-    worse = worse_side(readings, format)
-    if len(problems) < len(readings) and not worse:
+    lost = {side: digits_lost(x["error"], format) for side, x in readings.items() if "error" in x}
+    parts = [_no_answer(side, reading) for side, reading in readings.items() if side not in lost]
+    if worse := worse_side(readings, format):
+        parts.append(_blame(worse, readings[worse], format))
+    is_same_formula = len(lost) < len(readings) or not differ_on_paper(
+        readings["a"], readings["b"], format
+    )
+    if not is_same_formula:
+        message = _("Even in exact arithmetic {a} and {b} differ, so each is judged by itself.")
+        parts.append(say(message, a=name_of("a"), b=name_of("b")))
+    elif worse:
+        parts += [_rival(side, lost[worse] - lost[side]) for side in lost if side != worse]
+    if lost and not worse:
         both = _("On these inputs neither formula loses a digit of {format}.")
         one = _("On these inputs the other formula loses no digit of {format}.")
-        return sentence(
-            *problems,
-            say(one if problems else both, format=format.label),
-            _mismatch(readings, format),
-        )
-    return sentence(
-        *problems, worse and _blame(worse, readings[worse], format), _mismatch(readings, format)
-    )
+        parts.append(say(both if len(lost) == len(readings) else one, format=format.label))
+    return sentence(*parts)
+
+
+def _rival(side: str, gain: int) -> Markup:
+    better = ngettext("{name} keeps {n} more digit.", "{name} keeps {n} more digits.", gain)
+    return say(better if gain else _("{name} does no better."), name=name_of(side), n=gain)
 
 
 def name_of(side: str) -> Markup:
@@ -109,19 +121,13 @@ def _link(side: str, line: int) -> Markup:
     return line_link(_("line {n}").format(n=line), f"edit:{side}", line)
 
 
-def _problem(side: str, message: str, line: int) -> Markup:
-    text = _("{name} stops at {line}: {message}") if line else _("{name} stops: {message}")
-    return say(
-        stopped(text), name=name_of(side), line=_link(side, line), message=message.rstrip(".")
-    )
-
-
-def _mismatch(readings: Mapping[str, Reading], format: Format) -> Markup | None:
-    a, b = readings.values()
-    if "problem" in a or "problem" in b or not differ_on_paper(a, b, format):
-        return None
-    message = _("Even in exact arithmetic {a} and {b} differ, so each is measured against itself.")
-    return say(message, a=name_of("a"), b=name_of("b"))
+def _no_answer(side: str, reading: Reading) -> Markup:
+    if "problem" not in reading:
+        message = _("{name} has no finite answer on these inputs, even in exact arithmetic.")
+        return say(message, name=name_of(side))
+    message, line = reading["problem"]
+    text = _("{name} stops at {line}: {message}.") if line else _("{name} stops: {message}.")
+    return say(text, name=name_of(side), line=_link(side, line), message=message.rstrip("."))
 
 
 def _blame(side: str, reading: Reading, format: Format) -> Markup:
@@ -129,15 +135,17 @@ def _blame(side: str, reading: Reading, format: Format) -> Markup:
     if line is None:
         return say(_("{name} loses its digits a little at a time."), name=name_of(side))
     events, size = line["events"], abs(line["exact"])
-    if "overflow" in events and format.largest < size < math.inf:
+    if line["number"] == reading["first_line"] and {"overflow", "underflow"} & {*events}:
+        message = _("{name} meets a number that {format} cannot hold: {exact} becomes {value}.")
+    elif "overflow" in events and format.largest < size < math.inf:
         message = _(
             "{name} overflows at {line}: it should give {large}, and {format} holds nothing above "
             "{largest}."
         )
     elif "overflow" in events:
         message = _(
-            "{name} overflows at {line}: a number on the way is above {largest}, the largest that "
-            "{format} holds."
+            "{name} overflows at {line}: a number on the way is too large to hold, and {format} "
+            "ends at {largest}."
         )
     elif "underflow" in events:
         message = _(

@@ -10,12 +10,13 @@ import numpy as np
 
 from floatlab.errors import quoted
 from floatlab.experiments.formulas.inputs import LineError, Value, read_inputs
-from floatlab.i18n import _
+from floatlab.i18n import _, for_later
 from floatlab.sandbox import usercode
 
 Function = Callable[..., object]
 
 LONGEST_SOURCE = 20_000  # characters
+_NO_FUNCTION = for_later("write the formula as a function, such as def f(x): return x + 1")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Case:
         definition = self.definition()
         module = usercode.load(self.source, self.file, np=np, math=math)
         if not callable(function := getattr(module, definition.name, None)):
-            raise LineError(_("write the formula as a function, with def"), definition.lineno)
+            raise LineError(_(_NO_FUNCTION), definition.lineno)
         return function, _arguments(function, self.inputs, definition.lineno)
 
     def definition(self) -> ast.FunctionDef:
@@ -47,7 +48,7 @@ class Case:
         body = ast.parse(self.source, self.file).body
         if functions := [each for each in body if isinstance(each, ast.FunctionDef)]:
             return functions[-1]
-        raise LineError(_("write the formula as a function, with def"), 1)
+        raise LineError(_(_NO_FUNCTION), 1)
 
 
 def _arguments(function: Function, inputs: str, line: int) -> list[Value]:

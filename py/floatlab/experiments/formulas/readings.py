@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
+from itertools import islice
 from typing import Any, TypedDict
 
 import numpy as np
 
 from floatlab.experiments.formulas.cases import Case
 from floatlab.experiments.formulas.inputs import LineError, read_inputs
+from floatlab.experiments.formulas.sweep import POINTS
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import Format, format_named
 from floatlab.floats.text import compact
@@ -44,9 +46,10 @@ class Reading(TypedDict, total=False):
 
     problem: tuple[str, int]
     name: str  # of the function
+    first_line: int  # of its `def`, where the inputs are rounded
     takes: list[str]  # the inputs that it has parameters for
     result: Sample
-    error: float  # relative, of the worst element
+    error: float  # relative, of the worst element; missing if no exact answer is finite
     exact: list[float]  # the first few, to tell whether two formulas are equal on paper
     lines: list[LineReading]
     guilty: int | None
@@ -95,15 +98,18 @@ def read(case: Case) -> Reading:
             raise LineError(_("the formula returns no number"), case.definition().end_lineno or 1)
         guilty, definition = traced.guilty, case.definition()
         names = [each.arg for each in definition.args.args]
-        return {
+        reading: Reading = {
             "name": definition.name,
+            "first_line": definition.lineno,
             "takes": [name for name in names if name in read_inputs(case.inputs).values],
             "result": _sample(traced.result, traced.exact, format),
-            "error": float(traced.error),
             "exact": _flat(traced.exact)[:64].tolist(),
             "lines": [_line(line, format) for line in traced.lines if line.file == case.file],
             "guilty": guilty.number if guilty and guilty.file == case.file else None,
         }
+        if traced.error > 0 or np.isfinite(_flat(traced.exact)).any():
+            reading["error"] = float(traced.error)
+        return reading
     except UnsupportedError as refusal:
         return {"problem": (refusal.reason, refusal.line if refusal.file == case.file else 0)}
     except LineError as error:
@@ -114,7 +120,7 @@ def read(case: Case) -> Reading:
 
 
 def errors_over(case: Case, name: str, points: Sequence[float]) -> Iterator[float | None]:
-    """The relative error with the input `name` at each point, or None where the formula raises."""
+    """The relative error with the input `name` at each point, or None where there is none."""
     inputs = read_inputs(case.inputs)
     for point in points:
         with redirect_stdout(io.StringIO()):
@@ -125,22 +131,28 @@ def errors_over(case: Case, name: str, points: Sequence[float]) -> Iterator[floa
 def reports(
     cases: Sequence[Mapping[str, Any]], sweeps: Sequence[Mapping[str, Any]]
 ) -> Iterator[dict[str, object]]:
-    """The sandbox's job: read each case, and then run each sweep. Reports name them by place."""
+    """The sandbox's job: read each case, named by its place, and then report all errors so far."""
     broken = set()
     for place, fields in enumerate(cases):
         if "problem" in (reading := read(case := Case(**fields))):
             broken.add(case.file)
         yield {"case": place, "reading": reading}
-    for place, sweep in enumerate(sweeps):
-        if (case := Case(**sweep["case"])).file in broken:
-            continue
-        errors, due = [], time.perf_counter() + _REPORT_SECONDS
-        for error in errors_over(case, sweep["name"], sweep["points"]):
-            errors.append(error)
+    # The sweeps take turns, so that both get as far as a point that is too slow.
+    running = [
+        errors_over(Case(**sweep["case"]), sweep["name"], sweep["points"])
+        if sweep["case"]["file"] not in broken
+        else iter(())
+        for sweep in sweeps
+    ]
+    found: list[list[float | None]] = [[] for _sweep in sweeps]
+    due = time.perf_counter() + _REPORT_SECONDS
+    for _turn in range(POINTS):
+        for errors, points in zip(found, running, strict=True):
+            errors += islice(points, 1)
             if time.perf_counter() > due:
-                yield {"sweep": place, "errors": errors}
-                errors, due = [], time.perf_counter() + _REPORT_SECONDS
-        yield {"sweep": place, "errors": errors}
+                yield {"errors": found}
+                due = time.perf_counter() + _REPORT_SECONDS
+    yield {"errors": found, "done": True}
 
 
 def _line(line: LineTrace, format: Format) -> LineReading:
@@ -157,7 +169,9 @@ def _sample(value: object, exact: object, format: Format) -> Sample:
     if not values.size:
         return {"value": math.nan, "exact": math.nan, "index": 0, "count": 0}
     with np.errstate(all="ignore"):
-        errors = np.where(values == exacts, 0, np.abs((values - exacts) / exacts))
+        errors = np.where(
+            (values == exacts) | np.isnan(exacts), 0, np.abs((values - exacts) / exacts)
+        )
     worst = int(np.argmax(errors))  # a NaN counts as the largest
     at = worst if digits_lost(errors[worst], format) else 0
     return {
