@@ -15,7 +15,7 @@ from walk import Chooser, Visit, controls_of, prerendered
 # What no link carries: sweeps, measurements, files and earlier drafts.
 OFF_THE_LINK = {
     "bits": {"exhaustive"},
-    "formula": {"earlier_drafts"},
+    "formula": {"earlier_drafts", "advice"},
     "hardware": {"measured"},
     "mutants": {"kill_matrix", "editor", "own_results"},
     "timing": {"settings", "race", "steps", "order_effect", "records"},

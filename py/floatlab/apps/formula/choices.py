@@ -13,7 +13,7 @@ from floatlab.apps.kit.section import Section, figure
 from floatlab.floats.formats import NAMED_FORMATS
 from floatlab.floats.modes import MODES
 from floatlab.floats.text import brief
-from floatlab.i18n import _
+from floatlab.i18n import _, pgettext
 
 _CROWDED = 12  # with more drafts than this, the reader is offered to forget them
 _LONGEST_PREVIEW = 80  # characters
@@ -61,7 +61,7 @@ class Choices(Section):
         problem, text = self.state.inputs_problem, self.state.shown_inputs
         return code_editor(
             "edit:inputs",
-            _("Inputs"),
+            pgettext("of a formula", "Inputs"),
             text,
             rows=min(max(text.count("\n") + 1 + bool(problem), 2), 8),
             annotations=[Annotation(problem.line, str(problem))] if problem else [],
