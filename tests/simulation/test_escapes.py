@@ -4,7 +4,7 @@ import linecache
 import math
 import pickle
 from functools import cache, partial
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -146,6 +146,28 @@ def test_closures_modules_partials_caches_and_series_are_reached():
     assert function(pd.Series(big)) == [257] * 3
     assert simulate(function, "bf16")(pd.Series(big)) == [256] * 3
     assert function(big) == [257] * 3
+
+
+def test_an_objects_methods_properties_and_arrays_are_reached():
+    class Model:
+        shared = np.ones(257)
+
+        def __init__(self):
+            self.own = np.ones(257)
+
+        @property
+        def total(self):
+            return self.own.sum() - 256
+
+        @staticmethod
+        def fresh():
+            return np.ones(257).sum() - 256
+
+        def forward(self):
+            return SimpleNamespace(sums=[self.shared.sum() - 256, self.total, self.fresh()])
+
+    assert Model().forward().sums == [1, 1, 1]
+    assert simulate(Model().forward, "bf16")().sums == [0, 0, 0]
 
 
 @pytest.mark.parametrize("format", ["fp64", "bf16"])

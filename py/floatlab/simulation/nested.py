@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from types import SimpleNamespace
 from typing import Any
 
 
@@ -18,6 +19,8 @@ def map_parts(function: Callable[[Any], Any], x: Any) -> Any:
 def map_leaves(function: Callable[[Any], Any], x: Any) -> Any:
     if isinstance(x, list | tuple | dict):
         return map_parts(lambda part: map_leaves(function, part), x)
+    if isinstance(x, SimpleNamespace):
+        return SimpleNamespace(**map_leaves(function, vars(x)))
     if not is_dataclass(x) or isinstance(x, type):
         return function(x)
     mapped = copy.copy(x)

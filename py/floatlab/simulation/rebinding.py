@@ -8,6 +8,7 @@ nor the user's function is changed.
 import abc
 import builtins
 import contextlib
+from collections import ChainMap
 from collections.abc import Callable
 from functools import cache, partial
 from types import (
@@ -187,30 +188,29 @@ class Rebinder:
         with recorder.at((code.co_filename, line)):
             return stand_ins.store(value)
 
+    def _is_users_class(self, kind: Any) -> bool:
+        """And an ordinary one, whose instances are wholly their `__dict__`."""
+        if type(kind) not in (type, abc.ABCMeta) or kind.__new__ is not object.__new__:
+            return False
+        members = (each for base in kind.__mro__ for each in vars(base).values())
+        return not getattr(kind, "__slots__", ()) and any(map(self._is_users, members))
+
     def _instance(self, value: Any) -> Any:
         """One of the user's objects, as a copy whose arrays and methods are rebound."""
         kind: Any = type(value)
-        methods = {
-            name: member
-            for base in reversed(kind.__mro__)
-            for name, member in vars(base).items()
-            if isinstance(member, FunctionType)
-        }
-        methods = {name: each for name, each in methods.items() if self._is_users(each)}
-        is_plain = type(kind) in (type, abc.ABCMeta) and kind.__new__ is object.__new__
-        is_ours = kind is SimpleNamespace or (
-            is_plain and methods and not is_library(kind.__module__)
-        )
-        if (
-            not is_ours
-            or not hasattr(value, "__dict__")
-            or (hasattr(kind, "__slots__") and kind.__slots__)
+        if not (kind is SimpleNamespace or self._is_users_class(kind)) or not hasattr(
+            value, "__dict__"
         ):
             return value
         subclass = new_class(kind.__name__, (kind,))
         copy = self._keep(value, kind.__new__(subclass))
-        for name, method in methods.items():
-            setattr(subclass, name, self(method))
+        for name, member in ChainMap(*(dict(vars(base)) for base in kind.__mro__)).items():
+            if isinstance(member, staticmethod | classmethod):
+                setattr(subclass, name, type(member)(self(member.__func__)))
+            elif isinstance(member, property):
+                setattr(subclass, name, member.getter(self(member.fget)))
+            elif is_array(member) or self._is_users(member):
+                setattr(subclass, name, self(member))
         vars(copy).update({name: self(member) for name, member in vars(value).items()})
         return copy
 
