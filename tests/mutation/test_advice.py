@@ -346,7 +346,7 @@ def test_advice_is_plain_data_with_words():
         ("def f(x): return {'y': x}", 1.0, "must return a number"),
         ("def f(x): return x['w']", {"w": X}, "its own input"),
         ("def f(x): return x", 1e6, "too large for FP16"),
-        ("def f(x): return np.linalg.det(x)", [[1.0]], "det"),
+        ("def f(x): return np.linalg.eigvals(x)", [[1.0]], "eigvals"),
         pytest.param("def f(x):\n while True: pass", 1.0, "out of steps", marks=pytest.mark.slow),
     ],
 )
