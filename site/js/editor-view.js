@@ -51,7 +51,7 @@ export function createView(element, replaced) {
   }
 
   // Takes up the text and the annotations that Python has drawn.
-  let shown = "[]";
+  let [shown, shownOn] = ["[]", null]; // the annotations, and the document that they were placed in
   function update() {
     const isReplaced = textarea.value !== view.state.doc.toString();
     if (isReplaced) {
@@ -60,8 +60,8 @@ export function createView(element, replaced) {
       if (!view.hasFocus) scrollTo(change.changes.from);
     }
     const drawn = textarea.value === textarea.defaultValue ? element.dataset.annotations : "[]"; // not those of an older text
-    if (drawn === shown && !isReplaced) return;
-    shown = drawn;
+    if (drawn === shown && (drawn === "[]" || shownOn === view.state.doc)) return;
+    [shown, shownOn] = [drawn, view.state.doc];
     const annotations = JSON.parse(drawn).filter(({ line }) => line >= 1 && line <= view.state.doc.lines);
     view.dispatch({ effects: setAnnotations.of(annotations) });
     const error = annotations.find(({ kind }) => kind === "error");

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from floatlab.apps.kit.links import fragment_of
+from floatlab.apps.kit.prose import Prose
 from floatlab.experiments.formulas.presets import PRESETS, STARTER
 from pages import layer, opened, text_of
 from sandboxed import run_sandbox
@@ -65,6 +66,11 @@ def test_a_preset_answers_in_the_pages_own_python(link, words):
     page = opened("formula", link)
     assert words in story(page)
     assert (job(page), page.state.link, page.state.notices) == (None, link, [])
+
+
+@pytest.mark.parametrize("link", re.findall('href="(#[^"]*)"', Prose.of("formula").html))
+def test_every_thing_to_try_gives_both_results_at_once(link):
+    assert drawn(opened("formula", html.unescape(link)), "editors").count('class="result') == 2
 
 
 def test_each_line_has_its_value_and_only_the_guilty_one_stands_out():

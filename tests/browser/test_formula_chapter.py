@@ -40,8 +40,9 @@ def test_a_teacher_clicks_the_plot_edits_breaks_and_loses_no_text(tab):
     assert tab.link == "#preset=expm1&at=1"
     tab.locator("[name=point]").press("Home")
 
-    editor = type_over(tab, MINE)
-    expect(tab.locator(".formula.a .has-culprit")).to_contain_text("y")
+    tab.settle()
+    editor = type_over(tab, MINE)  # at this input, its annotations are those of the preset
+    expect(tab.locator(".formula.a .has-culprit")).to_contain_text("return y - 1")
     assert tab.results()[0] == "= 0"
     assert len(tab.layer("LogErrorPlot", "points")["x"]) == 82
 
