@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from floatlab.floats.adders import NATIVE_ADDER
+from floatlab.floats.adders import FEW, NATIVE_ADDER
 from floatlab.floats.arrays import Array, Namespace
 from floatlab.floats.elementwise import BLOCK, apply
 from floatlab.floats.formats import BF16, E5M2, FP16, FP32, FP64, Format
@@ -21,7 +21,6 @@ from floatlab.floats.sixteen_bits import QUICK_DOTS, bf16_products, every_value,
 from floatlab.floats.summation import Summation
 
 _FLOAT32 = np.dtype(np.float32)
-_SMALL_ARRAY = 1024  # elements: below this, two slow casts beat a dozen quick calls
 
 
 def working_dtype(format: Format, xp: Namespace) -> type:
@@ -51,7 +50,7 @@ class Arithmetic:
             return x if x.dtype is _FLOAT32 else x.astype(_FLOAT32)
         if self.xp is not np or x.size > BLOCK:
             return apply(nearest, self.format, x)
-        if self.format is FP16 and x.size < _SMALL_ARRAY:
+        if self.format is FP16 and x.size <= FEW:
             return x.astype(np.float16).astype(np.float64)
         return nearest(np, self.format, x.astype(np.float64, copy=False))
 

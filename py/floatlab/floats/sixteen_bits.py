@@ -69,7 +69,7 @@ def bf16_dots(exact: Array, combine: Combine) -> Array | None:
 
 
 def fp16_dots(exact: Array, combine: Combine) -> Array | None:
-    """The same for FP16."""
+    """The same for FP16, in place. None also if the sign of a zero is in doubt."""
     if exact.size <= FEW:
         return combine(NATIVE_ADDER, exact.astype(np.float16))
     offset = (exact.view(np.int64) & EXPONENT_FIELD).view(np.float64)
@@ -78,12 +78,11 @@ def fp16_dots(exact: Array, combine: Combine) -> Array | None:
     # Beside its offset, a product keeps only FP16's digits. But -0 becomes 0.
     offset.clip(*_FP16_BINADES, offset)
     offset *= _FP16_OFFSET
-    products = exact + offset
-    products -= offset
-    sums = combine(_FP16_ADDER, products)
-    if len(zeros := np.flatnonzero(sums == 0)):  # such a sum is -0 only if every term was
-        sums[zeros] = np.where(np.signbit(exact[:, zeros]).all(axis=0), -0.0, 0.0)
-    return sums
+    exact += offset
+    exact -= offset
+    sums = combine(_FP16_ADDER, exact)
+    # That matters only where every term is zero.
+    return sums if exact[:, sums == 0].any(axis=0).all() else None
 
 
 QUICK_DOTS = {BF16: bf16_dots, FP16: fp16_dots}
