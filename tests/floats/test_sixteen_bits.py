@@ -56,6 +56,16 @@ def test_dots_at_the_ends_of_the_range(format, order, width):
             check_dots(a, np.full((1, 1), factor), format, order)
 
 
+def test_rounding_at_and_beside_every_tie(format):
+    ops = Arithmetic(Summation.of(format, "forward"))
+    values = np.unique(abs(every_value(format)))[:-2]  # without infinity and NaN
+    ties = (values + np.append(values[1:], 2 * format.top_binade)) / 2
+    beside = np.stack([values, np.nextafter(ties, 0), ties, np.nextafter(ties, np.inf)], axis=1)
+    for part in np.array_split(beside, 256):
+        for x in (part, -part, part[:, 2], part[:0]):
+            assert_same_bits(ops.round(x), round_to(x, format))
+
+
 def test_the_table_of_exponentials_is_the_formula(format):
     values = every_value(format)
     assert_same_bits(values[::97], [from_bits(pattern, format) for pattern in range(0, 2**16, 97)])

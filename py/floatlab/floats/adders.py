@@ -20,7 +20,7 @@ from floatlab.floats.addition import (
 )
 from floatlab.floats.arrays import Array
 from floatlab.floats.elementwise import BLOCK, apply
-from floatlab.floats.formats import FP16, FP32, FP64, Format
+from floatlab.floats.formats import FP16, FP32, FP64, TF32, Format
 from floatlab.floats.orders import Adder, FoldStep, fold
 
 FEW = 2048  # terms: up to here, one call of a slow dtype beats several of float64
@@ -122,7 +122,7 @@ class _RoundingAdder(Adder):
 
     def chain(self, terms: Array) -> Array:
         if terms.shape[1] <= 64:  # too few columns to hide the cost of our calls for each row
-            if terms.size >= _WORTH_AN_IMPORT and self.accumulator is not FP16:
+            if terms.size >= _WORTH_AN_IMPORT and self.accumulator not in (FP16, TF32):
                 with suppress(ImportError):
                     importlib.import_module("ml_dtypes")
             if dtype := _real_dtype(self.format, self.accumulator):

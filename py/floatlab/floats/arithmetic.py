@@ -17,7 +17,7 @@ from floatlab.floats.elementwise import BLOCK, apply
 from floatlab.floats.formats import BF16, E5M2, FP16, FP32, FP64, Format
 from floatlab.floats.orders import Adder
 from floatlab.floats.rounding import nearest
-from floatlab.floats.sixteen_bits import QUICK_DOTS, bf16_products, every_value, look_up
+from floatlab.floats.sixteen_bits import QUICK_DOTS, bf16_products, every_value, look_up, round_bf16
 from floatlab.floats.summation import Summation
 
 _FLOAT32 = np.dtype(np.float32)
@@ -52,7 +52,8 @@ class Arithmetic:
             return apply(nearest, self.format, x)
         if self.format is FP16 and x.size <= FEW:
             return x.astype(np.float16).astype(np.float64)
-        return nearest(np, self.format, x.astype(np.float64, copy=False))
+        x = x.astype(np.float64, copy=False)
+        return round_bf16(x) if self.format is BF16 else nearest(np, self.format, x)
 
     def sum(self, terms: Array) -> Array:
         """Sum over the first axis, in the chosen order."""

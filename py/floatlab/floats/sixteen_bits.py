@@ -14,7 +14,7 @@ from floatlab.floats.addition import addition_in_range, stays_in_range
 from floatlab.floats.arrays import Array
 from floatlab.floats.formats import BF16, FP16, FP64, Format
 from floatlab.floats.orders import Adder
-from floatlab.floats.rounding import EXPONENT_FIELD
+from floatlab.floats.rounding import EXPONENT_FIELD, nearest
 
 Combine = Callable[[Adder, Array], Array]  # sums each column, in some order
 
@@ -25,6 +25,7 @@ _BF16_MASKS = {
     word: [np.array(n, word) for n in (16, ones, 0x7FFF * ones, 0xFFFF0000 * ones)]
     for word, ones in ((np.uint32, 1), (np.uint64, 2**32 + 1))
 }
+_BF16_SPLITTER = np.array(BF16.splitter)
 _FP16_BINADES = np.array(FP16.smallest_normal), np.array(FP16.top_binade)
 _FP16_OFFSET = np.array(1.5 * FP16.epsilon / FP64.epsilon)
 
@@ -42,6 +43,20 @@ def look_up(table: Array, values: Array, format: Format) -> Array:
     if format is FP16:
         return table.take(values.astype(np.float16).view(np.uint16))
     return table.take(values.astype(np.float32).view(np.int32) >> 16)  # negative: from the end
+
+
+def round_bf16(x: Array) -> Array:
+    """`nearest`, by Veltkamp's split if every value is in the normal range, as is usual."""
+    sizes = abs(x).ravel()
+    if not (
+        len(sizes)
+        and sizes.item(sizes.argmin()) >= BF16.smallest_normal
+        and sizes.item(sizes.argmax()) <= BF16.largest
+    ):
+        return nearest(np, BF16, x)
+    spread = x * _BF16_SPLITTER
+    spread -= spread - x
+    return spread
 
 
 def bf16_products(exact: Array) -> Array:
@@ -82,7 +97,7 @@ def fp16_dots(exact: Array, combine: Combine) -> Array | None:
     exact -= offset
     sums = combine(_FP16_ADDER, exact)
     # That matters only where every term is zero.
-    return sums if exact[:, sums == 0].any(axis=0).all() else None
+    return sums if sums.all() or exact[:, sums == 0].any(axis=0).all() else None
 
 
 QUICK_DOTS = {BF16: bf16_dots, FP16: fp16_dots}
