@@ -45,7 +45,7 @@ def _real_dtype(format: Format, accumulator: Format) -> type | None:
     """A dtype that holds the format's values and adds them as the accumulator does.
 
     Those narrower than FP32 add in FP32 and round again, which is harmless, since FP32 has over
-    twice their digits. ml_dtypes' count only if it is loaded: the browser has no build of it.
+    twice their digits. ml_dtypes is used only if it is loaded: the browser has no build of it.
     """
     if format is not accumulator and not (accumulator.holds(format) and accumulator.has_infinity):
         return None

@@ -2,7 +2,9 @@
 
 Values are held as float64, where one +, -, ×, ÷ or square root of narrow operands, rounded to the
 format, is the correctly rounded result. So `round(a * b)` is the format's multiplication. On a CPU,
-FP32 values are held as float32, and need no further rounding. Only `round` takes other values.
+FP32 values are held as float32, and need no further rounding.
+
+Every operation but `round` expects values of the format.
 """
 
 import math
