@@ -25,6 +25,9 @@ def helper(x):
 class Plain:
     def __init__(self):
         self.array = np.zeros(2)
+class Uncopied(Exception):
+    def __init__(self):
+        self.array = np.zeros(2)
 def function(x):
 """
 FIRST_LINE = PRELUDE.count("\n") + 1
@@ -63,12 +66,14 @@ SIMULATED = [
     "total = 0.0\nfor _ in range(257):\n    total += 1\nreturn total - 256",
     "big, small = 256.0, 1.0\nreturn big + small - 256",
     "odd = 257.0\nreturn math.fmod(odd, 2)",
+    "held = Plain()\nheld.array += x\nreturn held.array.sum() - 256",
     "import numpy\nreturn numpy.full(1, 256.0)[0] + 1 - 256",
     "from math import exp\nreturn exp(x[1] - 1) + 256 - 256",
     "def inner(y: float | None):\n    return float(y) + 1\nreturn inner(x[0]) - 256",
 ]
 NEED_SOURCE = [
     "total = 0\nfor k in range(257):\n    total += 1 / 1**k\nreturn total - 256",
+    "return np.random.default_rng(0).uniform(1, 1, 257).sum() - 256",
     "parts = [256.0, 1.0]\nreturn parts[0] + parts[1] - 256",
     "draws = np.random.default_rng(0).uniform(256, 256, 1)\nreturn draws[0] + 1 - 256",
 ]
@@ -96,8 +101,8 @@ def test_a_way_out_is_simulated(body, with_source):
         ("scipy.special.gamma(x)", "gamma cannot be simulated"),
         ("scipy.special.softmax(x)", "would become a plain float64"),
         ("statistics.fmean(x)", "would become a plain float64"),
-        ("Plain().array[0] = x[0]", "would become a plain float64"),
-        ("holder = Plain(); holder.array += x", "would become a plain float64"),
+        ("Uncopied().array[0] = x[0]", "would become a plain float64"),
+        ("holder = Uncopied(); holder.array += x", "would become a plain float64"),
         ("x.view(np.int64)", "ndarray.view cannot be simulated"),
         ("x * 1j", "a complex number cannot be simulated"),
         ("np.zeros(2, complex)", "complex128 cannot be simulated"),
@@ -195,7 +200,7 @@ def test_code_that_differs_from_its_file_runs_as_it_is():
 
 def test_a_value_that_leaks_out_cannot_be_used():
     seen = []
-    simulate(lambda x: seen.append(x), "bf16")(1.0)
+    simulate(lambda x, keep: keep(x), "bf16")(1.0, seen.append)
     with pytest.raises(InputError, match="outside its function"):
         math.exp(seen[0])
 

@@ -50,9 +50,20 @@ def _array(
     return call(np.reshape, result, (1,) * missing + result.shape) if missing > 0 else result
 
 
-@handles(np.asarray, np.asanyarray, np.ascontiguousarray, np.asfortranarray)
+@handles(np.asarray, np.asanyarray)
 def _asarray(a: Operand, dtype: object = None, order: Any = None, copy: Any = None) -> Operand:
     return _array(a, dtype, copy=copy)
+
+
+def _add_laid_out(function: object, layout: str) -> None:
+    @handles(function)
+    def handler(a: Operand, dtype: object = None) -> Operand:
+        a = _array(a, dtype, copy=None, ndmin=1)
+        return a if getattr(a.value.flags, layout) else call(np.copy, a)
+
+
+_add_laid_out(np.ascontiguousarray, "c_contiguous")
+_add_laid_out(np.asfortranarray, "f_contiguous")
 
 
 @handles(FloatType)

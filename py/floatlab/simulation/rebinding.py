@@ -5,11 +5,13 @@ NumPy's protocols pass us every call that has a simulated argument. They miss `n
 nor the user's function is changed.
 """
 
-import abc
 import builtins
 import contextlib
-from collections import ChainMap
+import inspect
+import operator
+import sys
 from collections.abc import Callable
+from copy import copy as shallow_copy
 from functools import cache, partial
 from types import (
     CellType,
@@ -18,17 +20,16 @@ from types import (
     MethodType,
     ModuleType,
     SimpleNamespace,
-    new_class,
 )
 from typing import Any
 
 import numpy as np
 
 from floatlab.floats.formats import Format
-from floatlab.simulation import dispatch, stand_ins
+from floatlab.simulation import classes, dispatch, stand_ins
 from floatlab.simulation.dtypes import FORMAT_OF_DTYPE, FloatType
 from floatlab.simulation.frames import STORE, is_library
-from floatlab.simulation.nested import map_parts
+from floatlab.simulation.nested import MUTABLE, map_parts, refilled
 from floatlab.simulation.operands import is_array
 from floatlab.simulation.run import Run
 from floatlab.simulation.values import HANDLERS, Simulated
@@ -72,7 +73,7 @@ class Rebinder:
         self.builtins = stand_ins.BUILTINS | {"float": self(float), "__import__": self._import}
 
     def entry(self, function: Any) -> Any:
-        inner = function
+        inner = inspect.unwrap(function)
         while isinstance(inner, partial):
             inner = inner.func
         if isinstance(getattr(inner, "__func__", inner), FunctionType) or not _is_numpy(inner):
@@ -83,7 +84,6 @@ class Rebinder:
         if value is None or isinstance(value, int | float | str | bytes | Simulated):
             return value
         if id(value) not in self.copies:
-            self._keep(value, value)  # for a container that holds itself
             self._keep(value, self._copy(value))
         return self.copies[id(value)][1]
 
@@ -96,16 +96,20 @@ class Rebinder:
             return self.load(value)
         if isinstance(value, ModuleType):
             return _Module(value, self) if self._is_rebound(value) else value
-        if isinstance(value, list | tuple | dict):
-            copy = map_parts(self, value)
-            pairs = zip(
-                *(x.values() if isinstance(x, dict) else x for x in (copy, value)), strict=True
-            )
-            return value if all(new is old for new, old in pairs) else copy
+        if isinstance(value, tuple):
+            parts = map_parts(self, value)
+            return value if all(map(operator.is_, parts, value)) else parts
+        if isinstance(value, MUTABLE):
+            # Never shared, or a cache would keep one format's values for the next.
+            return refilled(self._keep(value, shallow_copy(value)), self)
+        if isinstance(value, set):
+            return value.copy()
         if isinstance(value, type):
             format = self._format_of(value)
             if format:
                 return FloatType(format, value, HANDLERS[FloatType])
+            if self._is_users_class(value):
+                return self._class(value)
             return _NumpyFunction(value) if value in HANDLERS else value
         if isinstance(value, partial):
             return partial(self(value.func), *self(value.args), **self(value.keywords))
@@ -148,6 +152,8 @@ class Rebinder:
             return False  # compiled, or already a copy
         if _package(function) in self.packages:
             return True
+        if self._is_users(getattr(function, "__wrapped__", None)):
+            return True  # under a library's decorator, such as np.errstate
         is_installed = "-packages" in function.__code__.co_filename
         return not is_installed and not is_library(function.__globals__.get("__name__"))
 
@@ -188,31 +194,31 @@ class Rebinder:
         with recorder.at((code.co_filename, line)):
             return stand_ins.store(value)
 
-    def _is_users_class(self, kind: Any) -> bool:
-        """And an ordinary one, whose instances are wholly their `__dict__`."""
-        if type(kind) not in (type, abc.ABCMeta) or kind.__new__ is not object.__new__:
+    def _is_users_class(self, kind: type) -> bool:
+        if not classes.is_plain(kind) or classes.original(kind) is not kind:
             return False
-        members = (each for base in kind.__mro__ for each in vars(base).values())
-        return not getattr(kind, "__slots__", ()) and any(map(self._is_users, members))
+        if any(map(self._is_users, vars(kind).values())):
+            return True
+        file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+        return not is_library(kind.__module__) and "-packages" not in file
+
+    def _class(self, kind: type) -> type:
+        twin = classes.empty_twin(kind, self)
+        # A method of a base may refer to this class, which is then already there.
+        if id(kind) not in self.copies:
+            classes.fill_twin(self._keep(kind, twin), kind, self)
+        return self.copies[id(kind)][1]  # type: ignore[no-any-return]
 
     def _instance(self, value: Any) -> Any:
         """One of the user's objects, as a copy whose arrays and methods are rebound."""
-        kind: Any = type(value)
-        if not (kind is SimpleNamespace or self._is_users_class(kind)) or not hasattr(
-            value, "__dict__"
-        ):
+        kind = type(value)
+        if kind is not SimpleNamespace and not self._is_users_class(kind):
             return value
-        subclass = new_class(kind.__name__, (kind,))
-        copy = self._keep(value, kind.__new__(subclass))
-        for name, member in ChainMap(*(dict(vars(base)) for base in kind.__mro__)).items():
-            if isinstance(member, staticmethod | classmethod):
-                setattr(subclass, name, type(member)(self(member.__func__)))
-            elif isinstance(member, property):
-                setattr(subclass, name, member.getter(self(member.fget)))
-            elif is_array(member) or self._is_users(member):
-                setattr(subclass, name, self(member))
-        vars(copy).update({name: self(member) for name, member in vars(value).items()})
-        return copy
+        twin = self(kind)
+        if id(value) not in self.copies:  # as its class may have referred to it
+            copy = self._keep(value, twin.__new__(twin))
+            vars(copy).update(map_parts(self, classes.attributes(value)))
+        return self.copies[id(value)][1]
 
     def _import(self, *args: Any, **kwargs: Any) -> object:
         return self(builtins.__import__(*args, **kwargs))

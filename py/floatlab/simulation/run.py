@@ -56,6 +56,7 @@ class Run:
         self.settings, self.xp, self.recorder = settings, xp, recorder
         self.draws = Draws(settings.seed)
         self.refusal: UnsupportedError | None = None
+        self.has_foreign_arrays = False  # such as tensors, which arrive as NumPy's
         self._precisions: dict[Format, Precision] = {}
         self.working = self.precision(settings.format)
 

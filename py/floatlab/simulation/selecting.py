@@ -32,10 +32,13 @@ def _by_places(x: Operand, move: Callable[[Any], Any]) -> Operand:
 def _pad(a: Operand, pad_width: Any, mode: Any = "constant", constant_values: Any = 0) -> Operand:
     if mode not in ("constant", "edge", "reflect", "symmetric", "wrap"):
         raise unsupported(f"numpy.pad(mode={mode!r})")
-    padded = _by_places(a, lambda at: np.pad(at, pad_width, "edge" if mode == "constant" else mode))
     if mode != "constant":
-        return padded
-    return _where(np.pad(np.ones(as_simulated(a).shape, bool), pad_width), padded, constant_values)
+        return _by_places(a, lambda at: np.pad(at, pad_width, mode))
+    a = as_simulated(a)
+    fills = as_simulated(call(np.array, constant_values, a.dtype))
+    places = np.arange(a.size).reshape(a.shape)
+    of_fills = a.size + np.arange(fills.size).reshape(fills.shape)
+    return _append(a, fills)[np.pad(places, pad_width, constant_values=of_fills)]
 
 
 @handles(np.where)

@@ -1,7 +1,7 @@
 """`simulate`: an ordinary NumPy function, with every operation rounded."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import getcontext, localcontext
 from functools import update_wrapper
@@ -18,7 +18,8 @@ from floatlab.floats.seeded import checked_seed
 from floatlab.floats.tensor_cores import CHIPS
 from floatlab.i18n import _
 from floatlab.simulation import exactly
-from floatlab.simulation.nested import leaves, map_leaves, map_parts
+from floatlab.simulation.frames import UnsupportedError
+from floatlab.simulation.nested import MUTABLE, leaves, map_leaves, map_parts
 from floatlab.simulation.operands import is_array, is_float, lift, stored
 from floatlab.simulation.rebinding import Rebinder
 from floatlab.simulation.recorder import Recorder
@@ -112,7 +113,7 @@ class SimulatedFunction:
                 return _loaded(np.asarray(x, np.float64), run, place)
             if isinstance(x, np.generic) and is_float(x):
                 return _loaded(x, run, place)
-            return map_parts(argument, x) if isinstance(x, list | tuple | dict) else rebinder(x)
+            return map_parts(argument, x) if isinstance(x, (tuple, *MUTABLE)) else rebinder(x)
 
         token = RUN.set(run)
         try:
@@ -145,6 +146,7 @@ def _loaded(x: Any, run: Run, place: Place) -> Any:
     """A copy of an input, rounded. The shadow starts from that, unless the format lost it all."""
     if is_array(x) and x.dtype.kind in "SUMm":
         return x
+    run.has_foreign_arrays |= not (is_array(x) or np.isscalar(x))
     array = as_numbers(x)
     array = to_host(array) if run.xp is np else array
     if not is_float(array):
@@ -167,6 +169,9 @@ def _loaded(x: Any, run: Run, place: Place) -> Any:
 
 def _returned(x: Any, run: Run, place: Place) -> Any:
     """A constant that is returned as it stands is rounded too."""
+    if isinstance(x, Iterator):
+        reason = _("a generator would compute after the simulation has ended: return a list")
+        raise UnsupportedError(reason, *place)
     if isinstance(x, Simulated) or not (isinstance(x, float) or is_array(x)) or not is_float(x):
         return x
     if run.recorder is None:

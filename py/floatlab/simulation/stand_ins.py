@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from floatlab.floats.arrays import is_torch
 from floatlab.floats.summation import Summation
 from floatlab.simulation.dtypes import FloatType, real_type
 from floatlab.simulation.exactly import FUNCTIONS, ZERO
@@ -29,12 +30,14 @@ _UFUNC_NAMES = {"pow": "power", "atan2": "arctan2"} | {
 _GIVE_INTEGERS = {"floor", "ceil", "trunc"}  # these ask the value itself
 
 
-def store(value: Operand) -> Operand:
+def store(value: Operand, arrays_only: bool = False) -> Operand:
     """What a variable holds after it is set to `value`."""
     if type(value) is Simulated:
         return value
-    if isinstance(value, float):
+    if isinstance(value, float) and not arrays_only:
         return stored(value)
+    if is_torch(value):
+        raise unsupported("PyTorch")
     return wrapped(value) if is_array(value) else value
 
 

@@ -74,7 +74,9 @@ def _in_float64(name: str, *values: Value) -> Any:
 
 
 def _test(name: str, *inputs: Operand) -> Operand:
-    _precision, operands = lifted(inputs)
+    # An array of integers is compared as it is, or a mask of positions would be wrong.
+    has_integers = any(not is_float(x) and getattr(x, "ndim", 0) for x in inputs)
+    _precision, operands = lifted(inputs, np.float64 if has_integers else None)
     return wrapped(_in_float64(name, *(x.tested() for x in operands)))
 
 

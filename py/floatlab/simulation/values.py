@@ -6,7 +6,7 @@ It only routes: the other modules fill `HANDLERS` with what each NumPy function 
 import operator
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -15,7 +15,7 @@ from floatlab.floats.arrays import to_host
 from floatlab.i18n import _
 from floatlab.simulation.dtypes import FloatType
 from floatlab.simulation.events import scalar_addition_event
-from floatlab.simulation.run import BASIC, Precision, refusal, unsupported
+from floatlab.simulation.run import BASIC, Precision, current_run, refusal, unsupported
 from floatlab.simulation.shadows import CONSTANT, Shadow
 
 Operand: TypeAlias = Any  # whatever NumPy takes as an array: simulated or not, a list, a number
@@ -120,6 +120,10 @@ class Simulated(NDArrayOperatorsMixin):
     def __array_function__(self, function: object, types: object, args: Any, kwargs: Any) -> Any:
         return call(function, *args, **kwargs)
 
+    @classmethod
+    def __torch_function__(cls, *call: object, **options: object) -> NoReturn:
+        raise unsupported("PyTorch")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
         if self.precision is None:
             return np.array(to_host(self.value), dtype)
@@ -195,6 +199,9 @@ class Simulated(NDArrayOperatorsMixin):
     __deepcopy__ = __copy__
 
     def __getattr__(self, name: str) -> Any:
+        if name in ("var", "std") and current_run().has_foreign_arrays:
+            message = _("{name}() divides by n - 1 in PyTorch and pandas: use numpy.{name}")
+            raise refusal(message.format(name=name))
         if name in _METHODS:
             return lambda *args, **kwargs: call(getattr(np, name), self, *args, **kwargs)
         if name.startswith("_") or not hasattr(np.ndarray, name):

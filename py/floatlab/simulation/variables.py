@@ -26,6 +26,16 @@ class Stores(ast.NodeTransformer):
 
     visit_AugAssign = visit_AnnAssign = visit_NamedExpr = visit_Assign  # noqa: N815
 
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        """An array that comes from outside, as `rng.normal(size=n)` does, need not be assigned."""
+        self.generic_visit(node)
+        return _through_store(node, ast.Constant(True))
+
+
+def _through_store(node: ast.expr, *options: ast.expr) -> ast.expr:
+    call = ast.Call(ast.Name(STORE, ast.Load()), [node, *options], [])
+    return ast.fix_missing_locations(ast.copy_location(call, node))
+
 
 def _stored(node: ast.expr) -> ast.expr:
     match node:
@@ -40,8 +50,7 @@ def _stored(node: ast.expr) -> ast.expr:
         case ast.Starred():
             pass
         case _:
-            name = ast.copy_location(ast.Name(STORE, ast.Load()), node)
-            return ast.copy_location(ast.Call(name, [node], []), node)
+            return _through_store(node)
     return node
 
 

@@ -78,7 +78,7 @@ class Program:
         outside = {name: _copy_of_data(value) for name, value in self.outside.items()}
         names = self.function.__globals__ | outside | {STEP: budget.step}
         builtins = self.function.__builtins__  # type: ignore[attr-defined]
-        names["__builtins__"] = builtins | {STORE: lambda value: value}  # unless it is simulated
+        names["__builtins__"] = builtins | {STORE: lambda x, *_options: x}  # unless simulated
         exec(code, names)
         return cast(Function, names[self.name])
 
