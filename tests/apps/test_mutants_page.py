@@ -208,7 +208,8 @@ def test_rows_and_tests_added_after_the_prediction_are_not_scored():
 def annotations(page):
     """Those of engine.py and of tests.py."""
     found = re.findall(r'data-annotations="(.*?)"', drawn(page, "editor"))
-    return [[tuple(each.values()) for each in json.loads(Markup(x).unescape())] for x in found]
+    editors = [json.loads(Markup(each).unescape()) for each in found]
+    return [[(each["line"], each["text"], each["kind"]) for each in notes] for notes in editors]
 
 
 @pytest.mark.parametrize(
