@@ -12,6 +12,7 @@ from html import escape, unescape
 from html.parser import HTMLParser
 
 from floatlab.apps import MODEL_PAGES, PAGES, page_class
+from floatlab.apps.formula.drafts import STARTS
 from floatlab.apps.kit.prose import Prose
 from floatlab.errors import InputError
 from floatlab.experiments.scoring.recordings import recording
@@ -57,6 +58,15 @@ def names():
 
 
 @cache
+def formula_names():
+    """The names in formula/'s own code, in its mutants, and of the files of its tests."""
+    code = " ".join(f"{each.a} {each.b} {each.inputs}" for each in STARTS.values())
+    found = set(re.findall(r"\w+", re.sub("#.*", "", code)))
+    others = "Softmax RMSNorm Welford ax bx min float16"
+    return found | {f"test_{name}.py" for name in found} | set(others.split())
+
+
+@cache
 def quotations():
     """QUOTED, and the questions that scoring/'s model was asked, with their options."""
     asked = {replies[0].question for replies in recording().replies}
@@ -86,7 +96,8 @@ class Words(HTMLParser):
     def handle_data(self, text):
         if not self.exempt[-1]:
             own = quotations().sub(" ", text) if self.page == "scoring" else text
-            for word in set(WORD.findall(re.sub(QUOTED, " ", own))) - names():
+            known = names() | formula_names() if self.page == "formula" else names()
+            for word in set(WORD.findall(re.sub(QUOTED, " ", own))) - known:
                 self.found.setdefault(word, text[:200])
 
 
