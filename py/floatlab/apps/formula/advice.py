@@ -153,5 +153,7 @@ def _test(advice: Advice) -> Markup:
         label = _("Save its inputs beside it, as {file}").format(file=f"{stem}.npz")
         files.append(download(label, f"{stem}.npz", base64.b64decode(advice.data)))
     return join(
-        tag("h3", _("A test to paste")), copyable(advice.test, "suggested-test"), ui.row(files)
+        tag("h3", _("A test to paste")),
+        copyable(advice.test, "suggested-test", scrolls=True),
+        ui.row(files),
     )

@@ -153,9 +153,10 @@ def fold(summary: object, *children: object, kind: str = "more") -> Markup:
     return tag("details", tag("summary", summary), tag("div", children), class_=kind)
 
 
-def copyable(code: str, kind: str = "") -> Markup:
+def copyable(code: str, kind: str = "", scrolls: bool = False) -> Markup:
     button = tag("button", _("Copy"), type="button", data_copy=_("Copied"))
-    return tag("div", tag("pre", tag("code", code), class_=kind), button, class_="copyable")
+    block = code_block(code, kind) if scrolls else tag("pre", tag("code", code), class_=kind)
+    return tag("div", block, button, class_="copyable")
 
 
 def download(label: str, filename: str, content: str | bytes) -> Markup:
