@@ -216,3 +216,31 @@ def test_a_line_keeps_its_value_when_a_later_one_writes_to_it():
         return y
 
     assert line_with(simulate(function, "fp32").trace([1.0]), "y = ").value == [2]
+
+
+def _masks_an_overflow(x):
+    third = x / 3
+    bad = np.exp(x * 100)
+    chosen = np.where(x < 0, bad, third + 30)
+    return chosen - 30
+
+
+def _reads_a_good_element(x):
+    mixed = np.array([x[0] + 1000 - 1000, x[1]])
+    shifted = mixed[1] + 30
+    return shifted - 30
+
+
+def _overwrites_the_error(x):
+    buffer = x + 1000 - 1000
+    buffer[:] = x + 30
+    return buffer - 30
+
+
+@pytest.mark.parametrize(
+    "function", [_masks_an_overflow, _reads_a_good_element, _overwrites_the_error]
+)
+def test_an_error_that_never_reaches_the_result_is_not_blamed(function):
+    guilty = simulate(function, "fp16").trace([0.1, 0.2, 0.3]).guilty
+    assert guilty.source.startswith("return")
+    assert guilty.digits_lost > 1

@@ -93,8 +93,10 @@ class Recorder:
                 if type(size := operand.value) is float and size and math.isfinite(size):
                     self._check_constant(abs(size), format)
             else:
-                self._sources.append(operand.blame)
-                locals_.append(operand.decimal_value())
+                locals_.append(held := operand.decimal_value())
+                blame = operand.blame
+                is_whole = blame.measured is operand.value
+                self._sources.append(blame if is_whole else self.share(blame, held, operand.exact))
         exact, local = function(*exacts), function(*locals_)
         if isinstance(value, float):
             if isinstance(exact, np.ndarray):
@@ -112,6 +114,16 @@ class Recorder:
         self._results[shadow.blame] = shadow
         return shadow
 
+    def share(self, blame: Blame, held: Exact, exact: Exact) -> Blame:
+        """The blame of some elements, which need not be the worst of their array."""
+        whole = self.wrong_digits(blame.error)
+        if not whole or (error := worst_error(held, exact, self.format)) >= blame.error:
+            return blame
+        part, fraction = Blame(), self.wrong_digits(error) / whole
+        part.error = error
+        part.losses = {place: digits * fraction for place, digits in blame.losses.items()}
+        return part
+
     def assign(self, target: Shadow, index: object, new: Shadow, replaces_all: bool) -> None:
         """Follow `target[index] = new`, before the value is written."""
         if target.pass_number == self.pass_number:  # the line is still building the array
@@ -124,7 +136,7 @@ class Recorder:
             self.end_pass()
             if replaces_all or new.blame.error >= target.blame.error:
                 target.blame.error, target.blame.losses = new.blame.error, new.blame.losses
-        target.exact[index] = new.exact
+        target.exact[index], target.blame.measured = new.exact, None
 
     def tested(self, shadow: Shadow) -> None:
         """A value that was only compared is the line's result if the line has no other."""
@@ -144,7 +156,7 @@ class Recorder:
             held, blame = shadow.decimal_value(), shadow.blame
             line.own_error = max(line.own_error, worst_error(held, shadow.local, self.format))
             blame.error = worst_error(held, shadow.exact, self.format)
-            shadow.local = None
+            shadow.local, blame.measured = None, shadow.value
             self._charge(blame)
             if blame.error >= worst:
                 worst = line.carried_error = blame.error

@@ -11,8 +11,9 @@ from floatlab.simulation.operands import (
     wrapped,
 )
 from floatlab.simulation.run import current_run, unsupported
+from floatlab.simulation.shadows import Shadow
 from floatlab.simulation.shaping import as_simulated, joined
-from floatlab.simulation.values import Operand, call, handles
+from floatlab.simulation.values import Operand, Simulated, call, handles
 
 
 @handles(np.lib.stride_tricks.sliding_window_view)
@@ -47,7 +48,19 @@ def _where(condition: Operand, *choices: Operand) -> Operand:
     if not choices:
         return call(np.nonzero, condition)
     mask = xp.asarray(mask) != 0
+    if current_run().recorder:
+        choices = tuple(map(_chosen_at, choices, (mask, ~mask)))
     return joined(lambda a, b: xp.where(mask, a, b), choices)
+
+
+def _chosen_at(x: Operand, mask: Any) -> Operand:
+    """x, blamed only for the elements that are chosen. The others may well have overflowed."""
+    recorder, shadow = current_run().recorder, getattr(x, "shadow", None)
+    if not recorder or not shadow or not shadow.blame.error or x.constant is not None:
+        return x
+    held, exact, mask = np.broadcast_arrays(shadow.decimal_value(), shadow.exact, mask)
+    blame = recorder.share(shadow.blame, held[mask], exact[mask])
+    return Simulated(x.value, x.precision, Shadow(x.value, shadow.exact, blame=blame))
 
 
 @handles(np.select)

@@ -18,12 +18,16 @@ CONSTANT = -2  # in place of a pass: the number is as it was written, and no lin
 
 
 class Blame:
-    """A value's error, and the digits that each line cost it. An array's views share one."""
+    """A value's error, and the digits that each line cost it. An array's views share one.
 
-    __slots__ = ("error", "losses")
+    `measured` is the value that the error is of, until something is written to it.
+    """
+
+    __slots__ = ("error", "losses", "measured")
 
     def __init__(self) -> None:
         self.error = 0.0
+        self.measured: Value | None = None
         self.losses: dict[Place, float] = {}
 
 

@@ -78,6 +78,7 @@ def _setitem(x: Simulated, index: Operand, new: Operand) -> None:
         x.value, x.shadow, x.constant = new.value, new.shadow, None
         return
     if recorder:
+        is_whole = is_whole or (type(index) is slice and index == slice(None))
         recorder.assign(x.shadow, index, new.shadow, is_whole and x.value.base is None)
     x.value[index] = new.value
 
