@@ -3,6 +3,8 @@
 import linecache
 import math
 import pickle
+import subprocess
+import sys
 from functools import cache, partial
 from types import ModuleType, SimpleNamespace
 
@@ -209,3 +211,15 @@ def test_a_librarys_function_can_be_simulated_itself():
     assert simulate(np.sum, "bf16")([1] * 1000) == 256
     assert simulate(math.exp, "fp16")(1.0) == np.float16(math.e)
     assert simulate(scipy.special.erf, "fp16")(0.5) == np.float16(math.erf(0.5))
+
+
+@pytest.mark.slow
+def test_the_source_of_python_c_is_found():
+    text = """import floatlab
+def count(n):
+    total = 0
+    for k in range(1, n):
+        total += k / k
+    return total - 256
+print(floatlab.simulate(count, "bf16")(300))"""
+    assert subprocess.check_output([sys.executable, "-c", text, "more"], text=True) == "0.0\n"

@@ -6,6 +6,7 @@ NumPy never hears of arithmetic on those, so each assignment's value is passed t
 import ast
 import dis
 import linecache
+import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import pairwise
@@ -89,6 +90,8 @@ def with_stores(code: CodeType, store: Callable[[float, CodeType, int], object])
     `store(literal, code, line)` then gives what takes such a literal's place.
     """
     source = "".join(linecache.getlines(code.co_filename))
+    if not source and sys.argv[:1] == ["-c"] and len(sys.argv) < len(sys.orig_argv):
+        source = sys.orig_argv[-len(sys.argv)]  # the text that follows `python -c`
     return _rewritten(source, code.co_filename).get(code) or _with_literals(code, store)
 
 
