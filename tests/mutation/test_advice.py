@@ -367,3 +367,22 @@ def test_a_loop_that_ends_only_in_float64_has_lost_its_answer():
             return x
     """)
     assert "never ends" in floatlab.suggest_test(function, 7.0, format="bf16").refusal
+
+
+class _Settings:
+    def __init__(self):
+        self.scale = np.array([2.0])
+
+
+_SETTINGS = _Settings()
+
+
+def _rescaled(x):
+    _SETTINGS.scale *= 1
+    return x * _SETTINGS.scale
+
+
+def test_a_mutant_does_not_change_a_global_object():
+    advice = floatlab.suggest_test(_rescaled, [1.0, 3.0], format="fp32")
+    assert any(mutant.summary == "1 → 2" for mutant in advice.caught)
+    assert _SETTINGS.scale == 2

@@ -6,12 +6,13 @@ Only their `def` statements run again, never the rest of their module.
 import __future__
 
 import ast
+import contextlib
 import copy
 import inspect
 import linecache
 import textwrap
 from collections.abc import Callable, Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import cast
 
 import numpy as np
@@ -21,7 +22,9 @@ from floatlab.i18n import _
 from floatlab.mutation.budget import STEP, Budget, compile_counted
 from floatlab.mutation.generator import generate_mutants
 from floatlab.mutation.patches import Mutant
-from floatlab.simulation.frames import STORE
+from floatlab.simulation.classes import is_plain
+from floatlab.simulation.frames import STORE, is_library
+from floatlab.simulation.nested import MUTABLE
 from floatlab.simulation.variables import Stores
 
 Function = Callable[..., object]
@@ -74,7 +77,7 @@ class Program:
         )
 
     def loaded(self, code: CodeType, budget: Budget) -> Function:
-        """The function from `compiled`. It has its own copy of any global array, list or dict."""
+        """The function from `compiled`. It has its own copy of any global data."""
         outside = {name: _copy_of_data(value) for name, value in self.outside.items()}
         names = self.function.__globals__ | outside | {STEP: budget.step}
         builtins = self.function.__builtins__  # type: ignore[attr-defined]
@@ -112,8 +115,15 @@ class Program:
 
 
 def _copy_of_data(value: object) -> object:
-    is_data = isinstance(value, np.ndarray | list | tuple | dict | set)
-    return copy.deepcopy(value) if is_data else value
+    """Also of an object that holds settings or weights, which a mutant could otherwise change."""
+    is_object = is_plain(type(value)) and not is_library(type(value).__module__)
+    is_object &= not hasattr(value, "__name__")  # a wrapped function, which the test imports
+    if is_object or isinstance(value, (np.ndarray, tuple, set, SimpleNamespace, *MUTABLE)):
+        with contextlib.suppress(
+            TypeError, RuntimeError
+        ):  # it holds a module, a lock or an open file
+            return copy.deepcopy(value)
+    return value
 
 
 def _definitions(source: str) -> list[ast.FunctionDef]:
