@@ -74,6 +74,15 @@ def test_what_a_function_refers_to_is_simulated(function):
     assert simulate(function, "bf16").trace().exact == function() == N
 
 
+def test_objects_and_classes_are_still_keys():
+    table, members = {BARE: 1, Child: 2}, {BARE}
+
+    def function(given):
+        return table.get(BARE), table.get(type(CHILD)), BARE in members, given.get(BARE)
+
+    assert simulate(function, "bf16")(table) == (1, 2, True, 1)
+
+
 def test_an_objects_arrays_are_not_changed():
     def double():
         BARE.own *= 2

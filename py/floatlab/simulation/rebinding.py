@@ -87,6 +87,15 @@ class Rebinder:
             self._keep(value, self._copy(value))
         return self.copies[id(value)][1]
 
+    def rekeyed(self, container: Any) -> Any:
+        """A dict's keys are rebound too, or the copy of an object would not find its entry."""
+        if isinstance(container, dict):
+            items = list(container.items())
+            container.clear()
+            for key, part in items:
+                container[self(key)] = part
+        return container
+
     def _keep(self, value: object, copy: Any) -> Any:
         self.copies[id(value)] = value, copy
         return copy
@@ -101,9 +110,9 @@ class Rebinder:
             return value if all(map(operator.is_, parts, value)) else parts
         if isinstance(value, MUTABLE):
             # Never shared, or a cache would keep one format's values for the next.
-            return refilled(self._keep(value, shallow_copy(value)), self)
-        if isinstance(value, set):
-            return value.copy()
+            return self.rekeyed(refilled(self._keep(value, shallow_copy(value)), self))
+        if type(value) in (set, frozenset):
+            return type(value)(map(self, value))
         if isinstance(value, type):
             format = self._format_of(value)
             if format:

@@ -113,7 +113,9 @@ class SimulatedFunction:
                 return _loaded(np.asarray(x, np.float64), run, place)
             if isinstance(x, np.generic) and is_float(x):
                 return _loaded(x, run, place)
-            return map_parts(argument, x) if isinstance(x, (tuple, *MUTABLE)) else rebinder(x)
+            if isinstance(x, (tuple, *MUTABLE)):
+                return rebinder.rekeyed(map_parts(argument, x))
+            return rebinder(x)
 
         token = RUN.set(run)
         try:
