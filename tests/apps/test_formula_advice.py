@@ -34,7 +34,8 @@ def dots(page, name):
 
 
 def pasted(page):
-    return html.unescape(re.search('"suggested-test"><code>(.*?)</code>', advice(page), re.S)[1])
+    code = re.search("suggested-test[^>]*><code>(.*?)</code>", advice(page), re.S)[1]
+    return html.unescape(code)
 
 
 @pytest.mark.slow
