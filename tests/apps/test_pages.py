@@ -281,7 +281,7 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
         "bits": "value=0.1&seed=0&converter=no-nan-guard&number=3.14&format=fp16&point=258.5"
         "&line_format=bf16&span=1&block=mxfp4&outlier=24",
         "formula": "preset=variance&format=fp32&order=forward&mode=nearest&seed=0&sweep=offset"
-        "&low=1&high=1e5",
+        "&low=1&high=1e5&tested=b",
         "tolerance": "actual=99.9990463256836&expected=100&rtol=1e-6&atol=1e-8&rule=math"
         "&format=fp32&length=256",
         "hardware": "format=fp32&seed=0&lanes=32&batch=16&core=h100-fp16&signs=mixed&dot=1"
