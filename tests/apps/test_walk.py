@@ -8,7 +8,6 @@ import pytest
 
 from floatlab.apps import MODEL_PAGES, PAGES
 from floatlab.apps.kit import uploads
-from floatlab.apps.kit.snippets import Snippets
 from samples import RECORD
 from sandboxed import run_sandbox
 from walk import Chooser, Visit, controls_of, prerendered
@@ -52,10 +51,9 @@ def check(visit):
     if not (page.state.refused or any(getattr(page.state, "files", {}).values())):
         reopened = Visit(visit.name, page.state.link)
         assert reopened.page.state.notices == []
-        for section in page.sections:  # no link carries the editors of "Run and edit"
-            if isinstance(section, Snippets) and section.edits:
-                section.edits.clear()
-                figures = visit.redrawn()
+        if edits := page._snippets.edits:  # no link carries the editors of "Run and edit"
+            edits.clear()
+            figures = visit.redrawn()
         others = with_formulas_run(reopened)
         assert differing(figures, others) <= OFF_THE_LINK.get(visit.name, set()), page.state.link
 
