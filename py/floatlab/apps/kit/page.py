@@ -130,11 +130,12 @@ class Page(pn.viewable.Viewer):
             "sandbox_job": state.sandbox.job,
             "pending": [name for name in scheduler.stale if self._params[name] != ("entries",)],
             "changed": list(self._outdated_figures()),
-            "refused": {
-                field: [name for name, params in self._params.items() if field in params]
-                for field in state.refused
-            },
+            "refused": {field: self.dependents(field) for field in state.refused},
         }
+
+    def dependents(self, field: str) -> list[str]:
+        """The figures that are drawn again when the field changes."""
+        return [name for name, params in self._params.items() if field in params]
 
     def close(self) -> SavedPage:
         """Stop all work."""
