@@ -33,10 +33,10 @@ NAMES = """
     scales offsets codes attention_in embedding first-layer norm rotation lookup end-heads
     all-heads attention experts copy itertools functools operator collections dataclasses typing
     fractions statistics random chat legacy off example letters ratings no-label
-    argmax OpenAI Ollama FNUZ FP6 FP4
+    argmax OpenAI Ollama FNUZ FP6 FP4 A100 JavaScript
 """
-# What layers are called in a sample file, what this machine calls itself, and Python's own words.
-QUOTED = r"layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
+# A format of any widths, a sample file's layers, this machine's name, and Python's own words.
+QUOTED = r"E\d+M\d+|layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
 # The model's pages take a minute in full. Without this, their longest figures are left undrawn.
 IN_FULL = bool(os.environ.get("FLOATLAB_SLOW_FIGURES"))
 

@@ -120,8 +120,9 @@ def test_keys_links_and_controls_of_the_projector_view(new_tab):
     assert tab.link == "#rtol=1.5e-6"
     tab.keyboard.press("PageUp")
     tab.keyboard.press("PageUp")
-    expect(tab.locator("#question")).to_have_text(demos_of("bits", "en")[-1].question.striptags())
-    expect_slide(tab, len(demos_of("bits", "en")), "answer")
+    before = demos_of("formula", "en")
+    expect(tab.locator("#question")).to_have_text(before[-1].question.striptags())
+    expect_slide(tab, len(before), "answer")
 
 
 def test_a_phone_that_scans_the_screen_gets_the_ordinary_page_in_that_state(new_tab, site):

@@ -49,7 +49,8 @@ class Stretch:
     @classmethod
     def around(cls, point: Fraction, format: Format, span: int) -> "Stretch":
         """2**span steps to each side of the format's finite value that is nearest to the point."""
-        centre = round_number(min(max(point, -format.largest), format.largest), format) + 0.0
+        largest = Fraction(format.largest)
+        centre = round_number(min(max(point, -largest), largest), format) + 0.0
         return cls(format, centre, step_near(centre, format) * 2 ** min(span, widest_span(format)))
 
     def __contains__(self, x: Fraction | float) -> bool:

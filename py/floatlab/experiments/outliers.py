@@ -70,4 +70,4 @@ class RoundedBlock:
         element = self.format.element
         count = to_bits(element.largest, element) + 1
         sizes = np.array([from_bits(pattern, element) for pattern in range(count)])
-        return self.scales[:, None] * np.concatenate([-sizes[:0:-1], sizes])
+        return np.outer(self.scales, np.concatenate([-sizes[:0:-1], sizes]))

@@ -67,7 +67,7 @@ def bf16_products(exact: Array) -> Array:
     products = exact.astype(np.float32, order="C")
     word = np.uint32 if products.size % 2 else np.uint64  # two at a time, if they pair up
     shift, last_bit, under_half, kept = _BF16_MASKS[word]
-    bits = products.ravel().view(word)
+    bits: Array = products.ravel().view(word)
     is_odd = bits >> shift
     is_odd &= last_bit
     bits += is_odd  # so that a tie goes up only from an odd value

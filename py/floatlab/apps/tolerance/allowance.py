@@ -52,7 +52,7 @@ class AllowancePlot(Plot):
         ]
         knee_names = [
             Label(x, y, _("knee at {size}").format(size=brief(x, 2)), "a", dy=14, series="allowed")
-            for x, y in zip(knees, allowed[sizes == knee].tolist(), strict=True)
+            for x, y in zip(knees, allowed[np.isin(sizes, knees)].tolist(), strict=True)
         ]
         self.names.show([*regions, *knee_names])
 

@@ -66,7 +66,7 @@ def _shown_gaps(block: Block, failing: Array) -> Array:
 def stored_bits(tensor: Tensor, place: int) -> list[str]:
     """An element's bit pattern as binary digits. A complex number has one for each part."""
     index = tuple(slice(at, at + 1) for at in tensor.layout.index(place))
-    value, format = to_host(tensor.stored[(*index, ...)]).reshape(1), tensor.format
+    value, format = to_host(tensor.stored[index or ...]).reshape(1), tensor.format
 
     def bits(part: Array) -> str:
         width = min(8 * part.itemsize, format.bits if format else 64)

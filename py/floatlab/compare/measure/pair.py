@@ -136,7 +136,8 @@ class Pair:
 
     def integers_at(self, places: Array) -> Array:
         """Of `integers` by column, the entry for each of these flat positions."""
-        found: Array = self.xp.asarray(self.integers[places % len(self.integers)])
+        by_column = np.atleast_1d(self.integers)
+        found: Array = self.xp.asarray(by_column[places % len(by_column)])
         return found
 
     @property

@@ -190,7 +190,7 @@ class _Reader:
 
 
 def _shape(sides: list[Value]) -> list[int]:
-    lengths = np.ravel(sides).astype(float).tolist()
+    lengths = np.asarray(sides, float).ravel().tolist()
     if not all(length >= 1 and length.is_integer() for length in lengths):
         raise InputError(_("a length is a whole number, 1 or more"))
     _check_size(math.prod(lengths))
