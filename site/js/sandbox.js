@@ -87,8 +87,10 @@ function execute(worker, { request, seconds, warm }, tell, unwanted) {
     worker.onerror = (event) => (event.preventDefault(), stop("crash", event.message));
     worker.onmessage = ({ data }) => {
       if (typeof data === "string") stop("crash", JSON.parse(data).error);
-      else if (data.report) (wind(), tell(data.report));
-      else if (data.printed) {
+      else if (data.report) {
+        wind();
+        tell(data.report);
+      } else if (data.printed) {
         printed = data.printed;
         printing ??= setTimeout(() => ((printing = null), tell(JSON.stringify({ printed }))), PRINT_PAUSE);
       } else resolve(data.isReusable);
