@@ -61,7 +61,7 @@ const variable = (element, name) => getComputedStyle(element).getPropertyValue(`
 const isCovered = (slot) => !["", "none"].includes(variable(slot, "covered"));
 
 export function styleFigure(figure, slot) {
-  if (!isOurs(figure)) return;
+  if (!isOurs(figure) || !slot.isConnected) return; // the reader may have turned the page meanwhile
   const palette = paletteOf(figure);
   const colours = Object.fromEntries(Object.keys(palette.args.colours).map((tint) => [tint, variable(slot, VARIABLES[tint] ?? tint)]));
   const factor = Number(variable(slot, "plot-scale") || 1);

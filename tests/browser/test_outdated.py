@@ -85,6 +85,9 @@ def test_a_refused_text_in_any_box_of_any_page_marks_its_results_until_it_is_men
                     ]
                     assert moved, (name, field)
                     break
+                if field == "edit:inputs":  # formula/ takes its results away instead
+                    assert (tab.results(), tab.locator("#settings .plot").count()) == ([], 0)
+                    break
             else:
                 assert (name, field) == ("mutants", "opening"), "only this takes any text"
             enter(tab, box, good_text)
