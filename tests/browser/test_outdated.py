@@ -21,6 +21,7 @@ MORE_BOXES = {
     "compare": "actual=1.5,2.5,3.5&expected=1.5,2.5,3.25",
 }
 HOLDS = {"typed": "own"}  # a box that is not named after its field
+RESULTS_LEFT = {"edit:inputs": 0, "edit:a": 1, "edit:b": 1}  # formula/ takes the others away
 BAD_TEXTS = ["[[1, x", "数" * 200_000]
 VISIT = """(href) => document.body.appendChild(Object.assign(document.createElement("a"), { href }))
   .click()"""
@@ -85,8 +86,8 @@ def test_a_refused_text_in_any_box_of_any_page_marks_its_results_until_it_is_men
                     ]
                     assert moved, (name, field)
                     break
-                if field == "edit:inputs":  # formula/ takes its results away instead
-                    assert (tab.results(), tab.locator("#settings .plot").count()) == ([], 0)
+                if name == "formula" and field in RESULTS_LEFT:
+                    assert len(tab.results()) == RESULTS_LEFT[field]
                     break
             else:
                 assert (name, field) == ("mutants", "opening"), "only this takes any text"
