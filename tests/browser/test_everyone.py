@@ -41,7 +41,7 @@ USE = """([kind, name, text]) => {
   const control = {
     link: () => all("main a").find((a) => a.getAttribute("href") === text) ?? all("#reset")[0],
     move: () => all("[data-move]")[from],
-    pick: () => all("[data-pick]")[0],
+    click: () => all(`[data-on-click="${name}"]`)[0],
     radio: () => named.find((each) => each.value === text),
     button: () => named.find((each) => each.value === text),
   }[kind]?.() ?? named.find((each) => each.type !== "file" && each.type !== "button");
@@ -50,10 +50,8 @@ USE = """([kind, name, text]) => {
   const send = (Type, type, more) =>
     control.dispatchEvent(new Type(type, { bubbles: true, ...more }));
   if (kind === "move") send(KeyboardEvent, "keydown", { key: to > from ? "ArrowDown" : "ArrowUp" });
-  else if (kind === "pick") {
-    const { x, y, width, height } = control.getBoundingClientRect();
-    send(MouseEvent, "click", { clientX: x + from * width, clientY: y + to * height });
-  } else if (["text", "range", "select"].includes(kind)) {
+  else if (kind === "click") send(CustomEvent, "action", { detail: [name, text] });
+  else if (["text", "range", "select"].includes(kind)) {
     control.value = text;
     send(Event, "input");
   } else control.click();
@@ -65,7 +63,9 @@ UNLIKE_PYTHON = """() => [...document.querySelectorAll("[data-figure]")].filter(
   if (slot.sent === undefined) return false;
   const [shown, sent] = [slot.cloneNode(true), slot.cloneNode()];
   sent.innerHTML = slot.sent;
-  for (const fold of shown.querySelectorAll("details")) fold.open = false;
+  for (const fold of [shown, sent].flatMap((each) => [...each.querySelectorAll("details")])) {
+    fold.open = false;
+  }
   for (const own of shown.querySelectorAll("[data-own]")) own.replaceChildren();
   const states = (form) => [...form.elements].map(({ value, checked }) => [value, checked]).join();
   return !shown.isEqualNode(sent) || states(slot) !== states(sent);
