@@ -36,7 +36,7 @@ NAMES = """
     argmax OpenAI Ollama FNUZ FP6 FP4 A100 JavaScript
 """
 # A format of any widths, a sample file's layers, this machine's name, and Python's own words.
-QUOTED = r"E\d+M\d+|layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
+QUOTED = r"\bE\d+M\d+|layer\.\d+|CPU, \w+ \w+;|Expecting value|'[^']*'"
 # The model's pages take a minute in full. Without this, their longest figures are left undrawn.
 IN_FULL = bool(os.environ.get("FLOATLAB_SLOW_FIGURES"))
 

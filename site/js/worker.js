@@ -26,9 +26,9 @@ async function boot({ sizes, language }, archives) {
 
   // Pyodide has no option to be handed its WebAssembly, which it would fetch uncompressed, and no
   // way to do without its zipped library. Those two requests are answered here.
-  const realFetch = fetch;
+  const [realFetch, wasmBytes] = [fetch, await wasm]; // so Pyodide never meets a failed download
   const answers = {
-    [asset("pyodide.asm.wasm")]: async () => new Response(await wasm, { headers: { "Content-Type": "application/wasm" } }),
+    [asset("pyodide.asm.wasm")]: async () => new Response(wasmBytes, { headers: { "Content-Type": "application/wasm" } }),
     [asset("python_stdlib.zip")]: async () => new Response(),
   };
   self.fetch = (address, options) => answers[address]?.() ?? realFetch(address, options);

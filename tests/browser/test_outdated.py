@@ -119,6 +119,7 @@ def test_typing_through_a_bad_value_neither_flashes_nor_moves_anything(tab):
     for key in "e-":
         box.press(key)
         tab.clock.run_for(700)
+        tab.settle()
         expect(box).to_have_attribute("aria-invalid", "true")
         assert (outdated(tab), tab.figure("picture").bounding_box()) == (set(), place)
     tab.clock.run_for(700)
