@@ -30,6 +30,7 @@ def test_a_page_that_was_left_is_let_go():
         assert thread.submit(asyncio.run, read_the_book()).result() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["order", "tolerance"])
 def test_a_run_of_presets_is_previewed_as_the_page_would_draw_it(name):
     answers, page, link = previews.answers(page_class(name)), page_class(name)(), ""

@@ -68,6 +68,7 @@ def test_the_lesson_takes_45_minutes_and_every_link_is_a_step():
     assert len(STEPS) == LESSON.count("](http")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("question", "link", "sees"), [step[1:] for step in STEPS])
 def test_a_link_of_the_lesson_asks_its_question_and_says_what_is_quoted(question, link, sees):
     address = urlsplit(link)

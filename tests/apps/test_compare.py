@@ -52,6 +52,7 @@ def drop(tmp_path, monkeypatch):
     return drop
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "figure", "words"),
     [

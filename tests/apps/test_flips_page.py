@@ -31,6 +31,7 @@ def text_of(page, figure):
     return Markup(figures[figure]).striptags()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "figure", "expected"),
     [

@@ -50,6 +50,7 @@ def test_the_defaults_that_links_leave_out_stay_as_they_are():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "link", "figure", "expected"),
     [

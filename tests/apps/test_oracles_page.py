@@ -23,6 +23,7 @@ def text_of(page, figure):
     return Markup(page.render()[figure].replace("><", "> <")).striptags()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "figure", "expected"),
     [
@@ -149,6 +150,7 @@ STATE = {
 }
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(st.fixed_dictionaries(STATE))
 def test_no_state_breaks_a_figure(state):

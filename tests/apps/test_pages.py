@@ -21,6 +21,7 @@ def try_links(name):
     return [html.unescape(link) for link in re.findall(r'href="#([^"]*)"', Prose.of(name).html)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "link", "figure", "expected"),
     [
@@ -115,6 +116,7 @@ def test_every_thing_to_try_opens_and_its_own_link_opens_the_same(name, link):
     assert text_of(opened(name, page.state.link)) == text_of(page)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "link"),
     [
@@ -176,6 +178,7 @@ def test_a_bad_tolerance_is_refused_and_stays_in_its_box(text):
     assert page.state.rtol == 1e-6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAGES)
 def test_markup_in_any_field_stays_text(name):
     attack = '"></textarea><img src=x onerror=alert(1)>'
@@ -246,6 +249,7 @@ STATES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STATES)
 @settings(max_examples=80)
 @given(st.data())

@@ -36,6 +36,7 @@ def run_snippet(page, figure, capsys):
     return capsys.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("link", "figure", "expected"),
     [

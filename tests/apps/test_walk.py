@@ -58,6 +58,7 @@ def check(visit):
         assert differing(figures, others) <= OFF_THE_LINK.get(visit.name, set()), page.state.link
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FLOATLAB_WALKS", "1"))))
 @pytest.mark.parametrize("name", PAGES)
 def test_a_walk_meets_no_fault_stuck_page_or_stale_figure(

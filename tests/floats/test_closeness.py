@@ -39,6 +39,7 @@ def test_any_pair_is_judged_as_the_real_function_does(rule, a, b, rtol, atol):
     assert isclose(a, b, rtol=rtol, atol=atol, rule=rule) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", REAL)
 @given(st.floats(-1e9, 1e9), tolerances, tolerances)
 def test_the_verdict_flips_at_the_same_float_as_the_real_function(rule, b, rtol, atol):
