@@ -241,6 +241,6 @@ def _overwrites_the_error(x):
     "function", [_masks_an_overflow, _reads_a_good_element, _overwrites_the_error]
 )
 def test_an_error_that_never_reaches_the_result_is_not_blamed(function):
-    guilty = simulate(function, "fp16").trace([0.1, 0.2, 0.3]).guilty
+    guilty = simulate(function, "fp16").trace(np.array([0.1, 0.2, 0.3])).guilty
     assert guilty.source.startswith("return")
     assert guilty.digits_lost > 1

@@ -29,6 +29,7 @@ from floatlab.floats.formats import Format
 from floatlab.simulation import classes, dispatch, stand_ins
 from floatlab.simulation.dtypes import FORMAT_OF_DTYPE, FloatType
 from floatlab.simulation.frames import STORE, is_library
+from floatlab.simulation.lists import as_arrays
 from floatlab.simulation.nested import MUTABLE, map_parts, refilled
 from floatlab.simulation.operands import is_array
 from floatlab.simulation.run import Run
@@ -56,7 +57,7 @@ class _NumpyFunction:
         self.real = function
 
     def __call__(self, *args: object, **kwargs: object) -> object:
-        return dispatch.dispatch(self.real, args, kwargs)
+        return dispatch.dispatch(self.real, as_arrays(self.real, args), kwargs)
 
     def __getattr__(self, name: str) -> object:
         member = getattr(self.real, name)  # such as np.add.reduce

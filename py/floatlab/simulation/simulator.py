@@ -19,6 +19,7 @@ from floatlab.floats.tensor_cores import CHIPS
 from floatlab.i18n import _
 from floatlab.simulation import exactly
 from floatlab.simulation.frames import UnsupportedError
+from floatlab.simulation.lists import NumberList
 from floatlab.simulation.nested import MUTABLE, leaves, map_leaves, map_parts
 from floatlab.simulation.operands import is_array, is_float, lift, stored
 from floatlab.simulation.rebinding import Rebinder
@@ -109,7 +110,9 @@ class SimulatedFunction:
         rebinder = Rebinder(run, lambda x: _loaded(x, run, place))
 
         def argument(x: Any) -> Any:
-            if isinstance(x, float) or _is_list_of_numbers(x):
+            if _is_list_of_numbers(x):
+                return NumberList.of(_loaded(np.asarray(x, np.float64), run, place))
+            if isinstance(x, float):
                 return _loaded(np.asarray(x, np.float64), run, place)
             if isinstance(x, np.generic) and is_float(x):
                 return _loaded(x, run, place)

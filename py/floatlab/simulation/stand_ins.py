@@ -12,6 +12,7 @@ from floatlab.floats.arrays import is_torch
 from floatlab.floats.summation import Summation
 from floatlab.simulation.dtypes import FloatType, real_type
 from floatlab.simulation.exactly import FUNCTIONS, ZERO
+from floatlab.simulation.lists import NumberList
 from floatlab.simulation.operands import (
     common_precision,
     computed,
@@ -99,7 +100,9 @@ def _isinstance(value: object, kinds: Any) -> bool:
         return any(_isinstance(value, kind) for kind in kinds)
     if not isinstance(kinds, type | FloatType):
         kinds = getattr(kinds, "real", kinds)  # the stand-in for np.dtype
-    if isinstance(value, Simulated):
+    if isinstance(value, NumberList):
+        value = []
+    elif isinstance(value, Simulated):
         if value.ndim:
             value = np.empty(0)
         elif isinstance(kinds, FloatType) and kinds == value.dtype:
